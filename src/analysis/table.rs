@@ -1,0 +1,66 @@
+//! Objects as `kubectl get` lists them.
+
+use std::io::{self, Write};
+
+use tabwriter::TabWriter;
+
+use super::columns;
+use crate::error::printable;
+use crate::object::{Object, Time};
+use crate::store::Store;
+
+/// Writes a table for each kind. With several kinds, a name has its kind in front.
+pub(crate) fn write_tables(
+    out: &mut dyn Write,
+    store: &Store,
+    objects: &[&Object],
+    now: Time,
+    show_namespaces: bool,
+) -> io::Result<()> {
+    let mut objects = objects.to_vec();
+    objects.sort_by_key(|object| object.kind());
+    let tables: Vec<&[&Object]> = objects.chunk_by(|a, b| a.kind() == b.kind()).collect();
+    for (index, objects) in tables.iter().enumerate() {
+        let kind = objects[0].kind();
+        let prefix = if tables.len() > 1 { kind.qualify(&kind.name().to_lowercase()) + "/" } else { String::new() };
+        let row = |object: &&Object| {
+            let key = object.key();
+            let namespace = if show_namespaces { key.namespace() } else { "" };
+            let place = [
+                ("CLUSTER", key.cluster().name().into()),
+                ("NAMESPACE", namespace.into()),
+                ("NAME", format!("{prefix}{}", key.name())),
+            ];
+            let derived_by = store.derivation(key).map_or("", |derivation| derivation.reconciler());
+            place.into_iter().chain(columns::cells(object, now)).chain([("DERIVED-BY", derived_by.into())]).collect()
+        };
+        if index > 0 {
+            writeln!(out)?;
+        }
+        write_table(out, &objects.iter().map(row).collect::<Vec<_>>())?;
+    }
+    Ok(())
+}
+
+/// Columns that are empty in every row are left out.
+fn write_table(out: &mut dyn Write, rows: &[Vec<(&str, String)>]) -> io::Result<()> {
+    let widest = rows.iter().max_by_key(|row| row.len()).map_or(&[][..], Vec::as_slice);
+    let cell = |row: &[(&str, String)], heading: &str| {
+        row.iter().find(|(own, _)| *own == heading).map(|(_, text)| text.clone()).unwrap_or_default()
+    };
+    let is_used = |heading: &&str| rows.iter().any(|row| !cell(row, heading).is_empty());
+    let headings: Vec<&str> = widest.iter().map(|(heading, _)| *heading).filter(is_used).collect();
+    let lines = rows.iter().map(|row| headings.iter().map(|heading| cell(row, heading)).collect());
+    write_aligned(out, [headings.iter().map(ToString::to_string).collect()].into_iter().chain(lines))
+}
+
+/// Writes lines of cells in columns, with nothing in them that a terminal would obey.
+pub(super) fn write_aligned(out: &mut dyn Write, lines: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
+    let mut aligned = Vec::new();
+    let mut table = TabWriter::new(&mut aligned).padding(3);
+    for cells in lines {
+        writeln!(table, "{}", cells.iter().map(|cell| printable(cell)).collect::<Vec<_>>().join("\t"))?;
+    }
+    table.flush()?;
+    String::from_utf8_lossy(&aligned).lines().try_for_each(|line| writeln!(out, "{}", line.trim_end()))
+}

@@ -1,0 +1,121 @@
+//! Creating an object.
+
+use serde_json::{Value, json};
+
+use super::validation::{Problems, check_metadata};
+use super::{Outcome, Reason, Refusal, Reply, Request, old_shapes};
+use crate::object::tree::Tree;
+use crate::object::{Key, Kind, Object, old_api};
+use crate::trace::Fact;
+
+/// A generated name is at most this much of its prefix, and five random characters.
+const MAX_PREFIX: usize = 58;
+
+impl Request<'_> {
+    pub(super) fn create(&self, mut tree: Value, generate_name: bool) -> Outcome {
+        let key = if generate_name { self.unused_name() } else { self.key.clone() };
+        if generate_name {
+            tree.set("/metadata/generateName", self.key.name());
+        }
+        address(&mut tree, &key)?;
+        self.admit_to_namespace(&key)?;
+        let mut problems = Problems::default();
+        problems.name("metadata.name", key.name(), self.rules.name_format());
+        problems.into_result(&key)?;
+
+        let had_version = !tree.text("/metadata/resourceVersion").is_empty();
+        tree.remove("/metadata/deletionTimestamp");
+        tree.remove("/metadata/deletionGracePeriodSeconds");
+        tree.set("/metadata/uid", self.draws("uid").uid());
+        tree.set("/metadata/creationTimestamp", json!(self.now));
+        let object = if old_shapes::is_old(&tree) { self.create_old(tree)? } else { self.create_current(&key, tree)? };
+
+        if had_version {
+            return Err(Refusal::new(
+                Reason::InternalError,
+                "resourceVersion should not be set on objects to be created",
+            ));
+        }
+        if self.store.get(&key).is_some() {
+            return Err(Refusal::already_exists(&key));
+        }
+        Ok(Reply { code: 201, object: object.clone(), facts: vec![Fact::Added(object)] })
+    }
+
+    fn create_current(&self, key: &Key, mut tree: Value) -> Result<Object, Refusal> {
+        if self.rules.has_status() && !self.rules.keeps_first_status() {
+            tree.remove("/status");
+        }
+        tree.set("/metadata/generation", self.rules.counts_generations().then_some(1));
+        self.rules.normalize(&mut tree);
+        self.rules.prepare(self, &mut tree, None)?;
+
+        let object = self.seal(&mut tree, None)?;
+        let mut problems = Problems::default();
+        check_metadata(&object, self.store, &mut problems)?;
+        self.rules.check(self, &object, &tree, &mut problems).map_err(Refusal::bad_request)?;
+        problems.into_result(key)?;
+        Ok(object)
+    }
+
+    /// Today's defaults and checks did not exist in 2015.
+    fn create_old(&self, mut tree: Value) -> Result<Object, Refusal> {
+        tree.set("/metadata/resourceVersion", self.store.next_version(self.key.cluster()).to_string());
+        let old = old_api::from_v1(&tree, tree.text("/apiVersion"));
+        old.and_then(|old| Object::from_tree(self.key.cluster(), &old)).map_err(Refusal::bad_request)
+    }
+
+    fn unused_name(&self) -> Key {
+        let prefix: String = self.key.name().chars().take(MAX_PREFIX).collect();
+        let mut draws = self.draws("name");
+        loop {
+            let key = self.key.sibling(self.key.kind(), &format!("{prefix}{}", draws.name(5)));
+            if self.store.get(&key).is_none() {
+                return key;
+            }
+        }
+    }
+
+    fn admit_to_namespace(&self, key: &Key) -> Result<(), Refusal> {
+        if key.namespace().is_empty() {
+            return Ok(());
+        }
+        let namespace = key.sibling(Kind::NAMESPACE, key.namespace());
+        match self.store.get(&namespace) {
+            None if self.store.knows(&namespace) => Err(Refusal::not_found(&namespace)),
+            Some(found) if found.meta().is_terminating() => {
+                let why = format!(
+                    "unable to create new content in namespace {} because it is being terminated",
+                    found.name()
+                );
+                Err(Refusal { namespace_terminating: true, ..Refusal::forbidden(key, why) })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Completes a body from the key that it was sent to, and refuses one that names another object.
+pub(super) fn address(tree: &mut Value, key: &Key) -> Result<(), Refusal> {
+    let built_in = key.kind().built_in();
+    tree.set_default("/apiVersion", built_in.map(|built_in| built_in.api_version));
+    tree.set_default("/kind", key.kind().name());
+    tree.set_default("/metadata/name", key.name());
+    match key.namespace() {
+        "" if built_in.is_some_and(|built_in| built_in.namespaced) => {
+            return Err(Refusal::bad_request(format!("a {} needs a namespace", key.kind())));
+        }
+        "" => drop(tree.remove("/metadata/namespace")),
+        namespace => tree.set_default("/metadata/namespace", namespace),
+    }
+    if tree.text("/apiVersion").is_empty() {
+        return Err(Refusal::bad_request(format!("the body of {key} has no apiVersion")));
+    }
+    let kind = Kind::of(tree.text("/apiVersion"), tree.text("/kind"));
+    let named = Key::new(key.cluster(), kind, tree.text("/metadata/namespace"), tree.text("/metadata/name"));
+    // In 2015 another name was left for validation to find.
+    if named != *key && !old_shapes::is_old(tree) {
+        return Err(Refusal::bad_request(format!("the body is of {named}, but it was sent to {key}")));
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! Deleting an object: at once, after a grace period, or behind finalizers.
+
+use serde_json::json;
+
+use super::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Outcome, Propagation, Refusal, Reply, Request};
+use crate::object::tree::Tree;
+use crate::object::views::{Namespace, Pod};
+use crate::object::{Kind, Object, Text, seconds};
+use crate::trace::Fact;
+
+const PERMANENT_NAMESPACES: [&str; 3] = ["default", "kube-system", "kube-public"];
+
+impl Request<'_> {
+    pub(super) fn delete(&self, stored: &Object, options: &DeleteOptions) -> Outcome {
+        let (kind, meta) = (stored.kind(), stored.meta());
+        if kind == Kind::NAMESPACE && PERMANENT_NAMESPACES.contains(&stored.name()) {
+            return Err(Refusal::forbidden(self.key, "this namespace may not be deleted"));
+        }
+        self.check_uid(stored, options.uid.as_deref())?;
+        if let Some(expected) = options.resource_version.as_ref().filter(|version| **version != meta.resource_version) {
+            let why =
+                format!("the precondition is resourceVersion {expected}, but the object has {}", meta.resource_version);
+            return Err(Refusal::conflict(self.key, why));
+        }
+        if stored.is_old() {
+            return Ok(self.remove(stored.clone()));
+        }
+
+        let grace = match meta.deletion_grace_seconds.filter(|_| meta.is_terminating()) {
+            // A grace period that is running can only be shortened.
+            Some(running @ 1..) if options.grace_seconds.is_none_or(|asked| asked >= running) => {
+                return Ok(Reply::unchanged(stored));
+            }
+            Some(1..) | None => grace_seconds(stored, options),
+            Some(_) => 0,
+        };
+        let finalizers = finalizers(stored, options.propagation);
+        if finalizers.is_empty() && grace == 0 && !matches!(kind, Kind::POD | Kind::NAMESPACE) {
+            return Ok(self.remove(stored.clone()));
+        }
+
+        let was = stored.tree();
+        let mut tree = was.clone();
+        tree.set("/metadata/finalizers", (!finalizers.is_empty()).then(|| json!(finalizers)));
+        tree.set("/metadata/deletionTimestamp", json!(meta.terminating_since().unwrap_or(self.now) + seconds(grace)));
+        if kind == Kind::NAMESPACE {
+            tree.set("/status/phase", "Terminating");
+        } else {
+            tree.set("/metadata/deletionGracePeriodSeconds", grace);
+        }
+        if !meta.is_terminating() && meta.generation > 0 {
+            tree.set("/metadata/generation", meta.generation.saturating_add(1));
+        }
+        if tree == was && !is_released(stored) {
+            return Ok(Reply::unchanged(stored));
+        }
+        let object = self.seal(&mut tree, Some(stored))?;
+        Ok(self.keep_or_remove(object))
+    }
+
+    /// Stores the next version of an object, unless that version lets its deletion finish.
+    pub(super) fn keep_or_remove(&self, object: Object) -> Reply {
+        if is_released(&object) { self.remove(object) } else { Reply::modified(object) }
+    }
+
+    /// Takes the object out of the store. A Service takes its Endpoints along.
+    fn remove(&self, object: Object) -> Reply {
+        let endpoints = (object.kind() == Kind::SERVICE).then(|| self.store.get(&self.key.namesake(Kind::ENDPOINTS)));
+        let facts = [&object].into_iter().chain(endpoints.flatten()).cloned().map(Fact::Deleted).collect();
+        Reply { code: 200, object, facts }
+    }
+
+    pub(super) fn check_uid(&self, stored: &Object, expected: Option<&str>) -> Result<(), Refusal> {
+        let actual = &stored.meta().uid;
+        match expected.filter(|expected| expected != actual) {
+            Some(expected) => Err(Refusal::conflict(
+                self.key,
+                format!("the precondition is uid {expected}, but the object has {actual}"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Whether the object's deletion has begun and nothing holds it any more.
+fn is_released(object: &Object) -> bool {
+    let meta = object.meta();
+    let holds_contents = || object.view::<Namespace>().is_ok_and(|namespace| !namespace.spec.finalizers.is_empty());
+    meta.is_terminating()
+        && meta.finalizers.is_empty()
+        && meta.deletion_grace_seconds.unwrap_or(0) == 0
+        && !(object.kind() == Kind::NAMESPACE && holds_contents())
+}
+
+/// Only a pod that may be running has something to stop.
+fn grace_seconds(stored: &Object, options: &DeleteOptions) -> i64 {
+    let pod = (stored.kind() == Kind::POD).then(|| stored.view::<Pod>().ok()).flatten();
+    let Some(pod) = pod.filter(|pod| !pod.spec.node_name.is_empty() && !pod.is_finished()) else { return 0 };
+    match options.grace_seconds.or(pod.spec.termination_grace_period_seconds).unwrap_or(0) {
+        ..0 => 1,
+        grace => grace,
+    }
+}
+
+/// The object's finalizers, with the garbage collector's set as the policy asks.
+fn finalizers(stored: &Object, propagation: Option<Propagation>) -> Vec<Text> {
+    let meta = stored.meta();
+    let wanted = match propagation {
+        Some(Propagation::Background) => None,
+        Some(Propagation::Foreground) => Some(FOREGROUND_FINALIZER),
+        Some(Propagation::Orphan) => Some(ORPHAN_FINALIZER),
+        None if meta.has_finalizer(FOREGROUND_FINALIZER) => Some(FOREGROUND_FINALIZER),
+        // ReplicationControllers keep the default from before there was a garbage collector.
+        None if meta.has_finalizer(ORPHAN_FINALIZER) || stored.kind() == Kind::REPLICATION_CONTROLLER => {
+            Some(ORPHAN_FINALIZER)
+        }
+        None => None,
+    };
+    let mut finalizers = meta.finalizers.to_vec();
+    finalizers.retain(|held| {
+        Some(held.as_str()) == wanted || ![ORPHAN_FINALIZER, FOREGROUND_FINALIZER].contains(&held.as_str())
+    });
+    finalizers.extend(wanted.filter(|wanted| !meta.has_finalizer(wanted)).map(Text::from));
+    finalizers
+}

@@ -1,0 +1,125 @@
+//! The API server's rules for writes: each becomes events, or is refused.
+
+mod create;
+mod delete;
+mod draws;
+mod normalize;
+mod old_shapes;
+mod refusal;
+mod rules;
+mod subresources;
+mod update;
+mod validation;
+mod write;
+
+pub(crate) use draws::Draws;
+pub use refusal::{Reason, Refusal};
+use serde_json::Value;
+pub use write::{Action, DeleteOptions, Propagation, Subresource, Write};
+pub(crate) use write::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
+
+use crate::object::tree::Tree;
+use crate::object::{Key, Map, Object, Time};
+use crate::store::Store;
+use crate::trace::Fact;
+use rules::Rules;
+
+/// What a write came to.
+pub type Outcome = Result<Reply, Refusal>;
+
+/// The answer to a write that was accepted.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reply {
+    /// The HTTP status code.
+    pub code: u16,
+    /// The object after the write or, if the write removed it, its last state.
+    pub object: Object,
+    /// What the write changed. Empty if the object was so already.
+    pub facts: Vec<Fact>,
+}
+
+impl Reply {
+    fn modified(object: Object) -> Self {
+        Self { code: 200, object: object.clone(), facts: vec![Fact::Modified(object)] }
+    }
+
+    fn unchanged(stored: &Object) -> Self {
+        Self { code: 200, object: stored.clone(), facts: Vec::new() }
+    }
+}
+
+/// The state of an API server beside its store.
+#[derive(Clone, Default)]
+pub(crate) struct Server {
+    seed: u64,
+    /// How often each name or name prefix has been created, so that no uid or name is drawn twice.
+    creations: Map<Key, u64>,
+}
+
+impl Server {
+    pub fn new(seed: u64) -> Self {
+        Self { seed, ..Self::default() }
+    }
+
+    /// What `write` would come to. Nothing changes until the caller applies the reply's facts.
+    pub fn dry_run(&self, store: &Store, write: &Write, now: Time) -> Outcome {
+        let key = write.key();
+        let request = Request {
+            store,
+            key,
+            now: now.whole_seconds(),
+            rules: rules::of(key, store),
+            seed: self.seed,
+            incarnation: self.creations.get(key).copied().unwrap_or(0),
+        };
+        match write.action() {
+            Action::Create(body) => request.create(old_shapes::read(body)?, false),
+            Action::Generate(body) => request.create(old_shapes::read(body)?, true),
+            Action::Update(subresource, body) => request.update(*subresource, old_shapes::read(body)?),
+            Action::Edit { subresource, base, fields } => request.edit(*subresource, base, fields),
+            Action::Patch(subresource, patch) => request.patch(*subresource, patch),
+            Action::Delete(options) => request.delete(request.stored()?, options),
+            Action::Bind(node) => request.bind(node),
+            Action::Evict(options) => request.evict(options),
+        }
+    }
+
+    /// As [`Server::dry_run`], for a caller that does apply the facts.
+    pub fn handle(&mut self, store: &Store, write: &Write, now: Time) -> Outcome {
+        let reply = self.dry_run(store, write, now)?;
+        if let [Fact::Added(_)] = reply.facts[..] {
+            *self.creations.entry(write.key().clone()).or_default() += 1;
+        }
+        Ok(reply)
+    }
+}
+
+/// One write, and all that deciding it takes.
+struct Request<'a> {
+    store: &'a Store,
+    key: &'a Key,
+    now: Time,
+    rules: &'static dyn Rules,
+    seed: u64,
+    incarnation: u64,
+}
+
+impl<'a> Request<'a> {
+    fn stored(&self) -> Result<&'a Object, Refusal> {
+        self.store.get(self.key).ok_or_else(|| Refusal::not_found(self.key))
+    }
+
+    fn draws(&self, purpose: &str) -> Draws {
+        Draws::new(self.seed, purpose, self.key, self.incarnation)
+    }
+
+    /// Makes `tree` the next version, in the shape of the `stored` one if that is old.
+    fn seal(&self, tree: &mut Value, stored: Option<&Object>) -> Result<Object, Refusal> {
+        let cluster = self.key.cluster();
+        tree.set("/metadata/resourceVersion", self.store.next_version(cluster).to_string());
+        stored
+            .map_or_else(|| Object::from_tree(cluster, tree), |stored| stored.with_tree(tree))
+            .map_err(Refusal::bad_request)
+    }
+}

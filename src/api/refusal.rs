@@ -1,0 +1,110 @@
+//! Why a write was refused.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+use crate::object::Key;
+
+/// A refused write, as the API server's `Status` tells it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{reason} ({}): {message}", reason.code())]
+#[non_exhaustive]
+pub struct Refusal {
+    /// The sort of refusal.
+    pub reason: Reason,
+    /// The explanation for people.
+    pub message: String,
+    /// Whether a create was refused because its namespace is terminating, so that retries are futile.
+    pub namespace_terminating: bool,
+}
+
+/// The `reason` of a `Status`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The request is malformed.
+    BadRequest,
+    /// Admission does not allow it.
+    Forbidden,
+    /// The object, its namespace or the subresource does not exist.
+    NotFound,
+    /// The subresource does not offer this verb.
+    MethodNotAllowed,
+    /// The name is taken.
+    AlreadyExists,
+    /// The object is not in the state that the write relies on.
+    Conflict,
+    /// The kind does not take this sort of patch.
+    UnsupportedMediaType,
+    /// The resulting object would break a rule.
+    Invalid,
+    /// The server could not do it.
+    InternalError,
+}
+
+impl Reason {
+    /// The HTTP status code.
+    pub fn code(self) -> u16 {
+        match self {
+            Self::BadRequest => 400,
+            Self::Forbidden => 403,
+            Self::NotFound => 404,
+            Self::MethodNotAllowed => 405,
+            Self::AlreadyExists | Self::Conflict => 409,
+            Self::UnsupportedMediaType => 415,
+            Self::Invalid => 422,
+            Self::InternalError => 500,
+        }
+    }
+
+    /// Whether the fault is in the write itself, and not in a race that a retry may win.
+    pub(crate) fn is_lasting(self) -> bool {
+        matches!(self, Self::BadRequest | Self::MethodNotAllowed | Self::UnsupportedMediaType | Self::Invalid)
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+impl Refusal {
+    pub(crate) fn new(reason: Reason, message: impl fmt::Display) -> Self {
+        Self { reason, message: message.to_string(), namespace_terminating: false }
+    }
+
+    pub(super) fn bad_request(message: impl fmt::Display) -> Self {
+        Self::new(Reason::BadRequest, message)
+    }
+
+    pub(super) fn not_found(key: &Key) -> Self {
+        Self::new(Reason::NotFound, format!("{} not found", subject(key)))
+    }
+
+    pub(super) fn no_such_subresource() -> Self {
+        Self::new(Reason::NotFound, "the server could not find the requested resource")
+    }
+
+    pub(super) fn already_exists(key: &Key) -> Self {
+        Self::new(Reason::AlreadyExists, format!("{} already exists", subject(key)))
+    }
+
+    pub(super) fn forbidden(key: &Key, why: impl fmt::Display) -> Self {
+        Self::new(Reason::Forbidden, format!("{} is forbidden: {why}", subject(key)))
+    }
+
+    pub(super) fn conflict(key: &Key, why: impl fmt::Display) -> Self {
+        Self::new(Reason::Conflict, format!("Operation cannot be fulfilled on {}: {why}", subject(key)))
+    }
+
+    pub(super) fn invalid(key: &Key, why: impl fmt::Display) -> Self {
+        let kind = key.kind();
+        Self::new(Reason::Invalid, format!("{} {:?} is invalid: {why}", kind.qualify(kind.name()), key.name()))
+    }
+}
+
+fn subject(key: &Key) -> String {
+    format!("{} {:?}", key.kind().qualify(&key.kind().plural()), key.name())
+}

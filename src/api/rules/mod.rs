@@ -1,0 +1,99 @@
+//! What differs from kind to kind: defaults, admission and validation.
+
+mod cluster;
+mod endpoints;
+mod generic;
+mod pod;
+mod service;
+mod service_addresses;
+mod workload;
+
+use serde_json::Value;
+
+use super::validation::{NameFormat, Problems};
+use super::{Refusal, Request, normalize};
+use crate::error::Result;
+use crate::object::{Key, Kind, Object};
+use crate::store::Store;
+
+/// The rules of one kind. A check's `Err` says that the object cannot even be decoded.
+pub(super) trait Rules {
+    fn name_format(&self) -> NameFormat {
+        NameFormat::Subdomain
+    }
+
+    /// Whether the status is a subresource, which other writes leave alone.
+    fn has_status(&self) -> bool {
+        true
+    }
+
+    /// Whether an object may be created with a status.
+    fn keeps_first_status(&self) -> bool {
+        false
+    }
+
+    /// What a status write leaves alone, beside the spec.
+    fn kept_by_status(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What an ordinary write leaves alone, beside the status.
+    fn kept_by_update(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn creates_on_update(&self) -> bool {
+        false
+    }
+
+    fn counts_generations(&self) -> bool {
+        false
+    }
+
+    fn is_new_generation(&self, tree: &Value, was: &Value) -> bool {
+        content_differs(tree, was)
+    }
+
+    /// Drops empty values and fills in defaults.
+    fn normalize(&self, tree: &mut Value) {
+        normalize::prune(tree);
+        self.fill_defaults(tree);
+    }
+
+    fn fill_defaults(&self, _tree: &mut Value) {}
+
+    /// Admission and allocation, for a new object or for an ordinary write to one that `was`.
+    fn prepare(&self, _request: &Request<'_>, _tree: &mut Value, _was: Option<&Value>) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    fn check(&self, _request: &Request<'_>, _object: &Object, _tree: &Value, _problems: &mut Problems) -> Result<()> {
+        Ok(())
+    }
+
+    fn check_update(&self, _tree: &Value, _was: &Value, _problems: &mut Problems) {}
+
+    fn check_status(&self, _object: &Object, _problems: &mut Problems) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub(super) fn of(key: &Key, store: &Store) -> &'static dyn Rules {
+    match key.kind() {
+        Kind::POD => &pod::Pods,
+        Kind::SERVICE => &service::Services,
+        Kind::ENDPOINTS => &endpoints::EndpointsRules,
+        Kind::ENDPOINT_SLICE => &endpoints::Slices,
+        Kind::DEPLOYMENT => &workload::Deployments,
+        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER => &workload::ReplicaSets,
+        Kind::NAMESPACE => &cluster::Namespaces,
+        Kind::NODE => &cluster::Nodes,
+        _ => generic::of(key, store),
+    }
+}
+
+/// Whether anything differs outside the metadata.
+pub(super) fn content_differs(tree: &Value, was: &Value) -> bool {
+    let mut fields = [tree, was].into_iter().filter_map(Value::as_object).flat_map(serde_json::Map::keys);
+    fields.any(|field| field != "metadata" && tree[field] != was[field])
+}

@@ -1,0 +1,71 @@
+//! The subresources that are objects of their own: `scale`, `binding` and `eviction`.
+
+use serde_json::{Value, json};
+
+use super::{DeleteOptions, Outcome, Refusal, Reply, Request, old_shapes};
+use crate::object::tree::Tree;
+use crate::object::views::{Condition, Pod};
+use crate::object::{Kind, Object, Typed};
+
+const SCALE_FIELDS: [&str; 3] = ["/metadata/uid", "/metadata/resourceVersion", "/spec/replicas"];
+
+/// The `Scale` of a workload.
+pub(super) fn scale_of(workload: &Value) -> Value {
+    let mut scale = json!({"apiVersion": "autoscaling/v1", "kind": "Scale"});
+    for path in ["/metadata/name", "/metadata/namespace", "/status/replicas"].into_iter().chain(SCALE_FIELDS) {
+        scale.copy_from(workload, path);
+    }
+    scale
+}
+
+/// The workload that a written `Scale` asks for.
+pub(super) fn scaled(workload: &Value, scale: &Value) -> Value {
+    let mut tree = workload.clone();
+    SCALE_FIELDS.into_iter().for_each(|path| tree.copy_from(scale, path));
+    tree.set_default("/spec/replicas", 0);
+    tree
+}
+
+impl Request<'_> {
+    pub(super) fn bind(&self, node: &str) -> Outcome {
+        let pod = self.stored_pod()?;
+        if pod.meta().is_terminating() {
+            return Err(Refusal::conflict(self.key, "the pod is being deleted, and cannot be assigned to a host"));
+        }
+        if !pod.spec.node_name.is_empty() {
+            return Err(Refusal::conflict(
+                self.key,
+                format!("the pod is already assigned to node {:?}", pod.spec.node_name),
+            ));
+        }
+        let mut tree = pod.object().tree();
+        tree.set("/spec/nodeName", node);
+        if !pod.object().is_old() {
+            Condition::new("PodScheduled", true, self.now).set_on_pod(&mut tree);
+        }
+        let bound = old_shapes::repeat_host(self.seal(&mut tree, Some(pod.object()))?, node);
+        Ok(Reply { code: 201, ..Reply::modified(bound.map_err(Refusal::bad_request)?) })
+    }
+
+    /// Marks the pod as disrupted, and deletes it. Disruption budgets are not consulted.
+    pub(super) fn evict(&self, options: &DeleteOptions) -> Outcome {
+        let pod = self.stored_pod()?;
+        let mut tree = pod.object().tree();
+        let disrupted = Condition::new("DisruptionTarget", true, self.now);
+        disrupted.because("EvictionByEvictionAPI", "Eviction API: evicting").set_on_pod(&mut tree);
+        // The mark and the deletion are one write here, so the version moves once.
+        let marked = Object::from_tree(self.key.cluster(), &tree).map_err(Refusal::bad_request)?;
+        let mut reply = self.delete(&marked, options)?;
+        if reply.facts.is_empty() && tree != pod.object().tree() {
+            reply = Reply::modified(self.seal(&mut tree, Some(pod.object()))?);
+        }
+        Ok(Reply { code: 201, ..reply })
+    }
+
+    fn stored_pod(&self) -> Result<Typed<'_, Pod>, Refusal> {
+        if self.key.kind() != Kind::POD {
+            return Err(Refusal::no_such_subresource());
+        }
+        self.stored()?.typed().map_err(Refusal::bad_request)
+    }
+}

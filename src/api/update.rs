@@ -1,0 +1,187 @@
+//! Updating and patching an object. Every form ends in one pipeline, [`Request::replace`].
+
+use serde_json::Value;
+
+use super::create::address;
+use super::validation::{Problems, check_metadata, check_metadata_update};
+use super::{Outcome, Reason, Refusal, Reply, Request, Subresource, old_shapes, subresources};
+use crate::object::patch::PatchError;
+use crate::object::tree::Tree;
+use crate::object::{Kind, Object, Patch};
+
+const VERSION: &str = "/metadata/resourceVersion";
+const UID: &str = "/metadata/uid";
+
+impl Request<'_> {
+    pub(super) fn update(&self, subresource: Option<Subresource>, mut body: Value) -> Outcome {
+        self.check_offered(subresource)?;
+        if subresource != Some(Subresource::Scale) {
+            address(&mut body, self.key)?;
+        }
+        if subresource.is_none() && self.rules.creates_on_update() && self.store.get(self.key).is_none() {
+            body.remove(VERSION);
+            return self.create(body, false);
+        }
+        let stored = self.stored()?;
+        if !stored.is_old() {
+            self.check_uid(stored, body.at(UID).as_str().filter(|uid| !uid.is_empty()))?;
+        }
+        if self.key.kind().is_custom() && body.text(VERSION).is_empty() {
+            return Err(Refusal::invalid(
+                self.key,
+                "metadata.resourceVersion: Invalid value: 0: must be specified for an update",
+            ));
+        }
+        let was = stored.tree();
+        let tree = if subresource == Some(Subresource::Scale) { subresources::scaled(&was, &body) } else { body };
+        self.replace(subresource, stored, was, tree)
+    }
+
+    pub(super) fn edit(&self, subresource: Option<Subresource>, base: &Object, fields: &[(String, Value)]) -> Outcome {
+        self.check_offered(subresource)?;
+        let stored = self.stored()?;
+        if stored != base {
+            return Err(self.modified());
+        }
+        let was = stored.tree();
+        let mut tree = was.clone();
+        fields.iter().for_each(|(path, value)| tree.set(path, value.clone()));
+        self.replace(subresource, stored, was, tree)
+    }
+
+    pub(super) fn patch(&self, subresource: Option<Subresource>, patch: &Patch) -> Outcome {
+        self.check_offered(subresource)?;
+        if matches!(patch, Patch::Strategic(_)) && self.key.kind().is_custom() {
+            return Err(Refusal::new(
+                Reason::UnsupportedMediaType,
+                "custom resources take only merge and JSON patches",
+            ));
+        }
+        let stored = self.stored()?;
+        if subresource == Some(Subresource::Finalize) || (subresource.is_some() && stored.is_old()) {
+            return Err(Refusal::new(Reason::MethodNotAllowed, "this subresource offers only update"));
+        }
+        let was = stored.tree();
+        let scales = subresource == Some(Subresource::Scale);
+        let mut tree = if scales { subresources::scale_of(&was) } else { was.clone() };
+        patch.apply(&mut tree).map_err(|error| match error {
+            PatchError::Malformed(why) => Refusal::bad_request(why),
+            PatchError::NoMergeKey(_) => Refusal::new(Reason::InternalError, error),
+            PatchError::Inapplicable(why) => Refusal::invalid(self.key, why),
+        })?;
+        if scales {
+            tree = subresources::scaled(&was, &tree);
+        }
+        address(&mut tree, self.key)?;
+        // A body that cannot be decoded is a bad request, but a patch that leads to one is invalid.
+        self.replace(subresource, stored, was, tree).map_err(|refusal| match refusal.reason {
+            Reason::BadRequest => Refusal::invalid(self.key, refusal.message),
+            _ => refusal,
+        })
+    }
+
+    /// Replaces `stored`, whose tree is `was`, by as much of `tree` as the subresource may change.
+    pub(super) fn replace(
+        &self,
+        subresource: Option<Subresource>,
+        stored: &Object,
+        mut was: Value,
+        mut tree: Value,
+    ) -> Outcome {
+        if !["", was.text(VERSION)].contains(&tree.text(VERSION)) {
+            return Err(self.modified());
+        }
+        self.keep_protected_fields(subresource, &was, &mut tree);
+        if !stored.is_old() {
+            // The server applies defaults to what it has stored too, so that they never look like a change.
+            self.rules.normalize(&mut was);
+            self.rules.normalize(&mut tree);
+            if subresource != Some(Subresource::Status) {
+                self.rules.prepare(self, &mut tree, Some(&was))?;
+                if self.rules.counts_generations() && self.rules.is_new_generation(&tree, &was) {
+                    tree.set("/metadata/generation", stored.meta().generation.saturating_add(1));
+                }
+            }
+        }
+        if tree == was {
+            return Ok(Reply::unchanged(stored));
+        }
+        let object = self.seal(&mut tree, Some(stored))?;
+        self.check_replacement(subresource, (&object, &tree), (stored, &was))?;
+        // An old shape may have no place for what changed.
+        if stored.is_old() && self.seal(&mut was, Some(stored))? == object {
+            return Ok(Reply::unchanged(stored));
+        }
+        Ok(self.keep_or_remove(object))
+    }
+
+    fn keep_protected_fields(&self, subresource: Option<Subresource>, was: &Value, tree: &mut Value) {
+        tree.set_default(UID, was.at(UID).clone());
+        let mut keep = |path| tree.copy_from(was, path);
+        ["/apiVersion", VERSION, "/metadata/creationTimestamp", "/metadata/generation"].into_iter().for_each(&mut keep);
+        if !was.at("/metadata/deletionTimestamp").is_null() {
+            ["/metadata/deletionTimestamp", "/metadata/deletionGracePeriodSeconds"].into_iter().for_each(&mut keep);
+        }
+        match subresource {
+            Some(Subresource::Status) if self.key.kind().is_custom() => {
+                let status = tree.remove("/status");
+                *tree = was.clone();
+                tree.set("/status", status);
+            }
+            Some(Subresource::Status) => ["/spec"].iter().chain(self.rules.kept_by_status()).copied().for_each(keep),
+            Some(Subresource::Finalize) => keep("/status"),
+            _ => self
+                .rules
+                .has_status()
+                .then_some("/status")
+                .into_iter()
+                .chain(self.rules.kept_by_update())
+                .for_each(keep),
+        }
+    }
+
+    fn check_replacement(
+        &self,
+        subresource: Option<Subresource>,
+        (object, tree): (&Object, &Value),
+        (stored, was): (&Object, &Value),
+    ) -> Result<(), Refusal> {
+        let mut problems = Problems::default();
+        check_metadata_update(object, stored, &mut problems);
+        check_metadata(object, self.store, &mut problems)?;
+        let is_status = subresource == Some(Subresource::Status);
+        if stored.is_old() {
+            if stored.kind() == Kind::POD && is_status {
+                old_shapes::check_host(object, stored, &mut problems);
+            } else if stored.kind() == Kind::POD && tree.at("/spec/nodeName") != was.at("/spec/nodeName") {
+                problems.immutable("spec.host", tree.text("/spec/nodeName"));
+            }
+        } else if is_status {
+            self.rules.check_status(object, &mut problems).map_err(Refusal::bad_request)?;
+        } else if super::rules::content_differs(tree, was) {
+            self.rules.check(self, object, tree, &mut problems).map_err(Refusal::bad_request)?;
+            self.rules.check_update(tree, was, &mut problems);
+        }
+        problems.into_result(self.key)
+    }
+
+    fn check_offered(&self, subresource: Option<Subresource>) -> Result<(), Refusal> {
+        let kind = self.key.kind();
+        let offered = match subresource {
+            None => true,
+            Some(Subresource::Status) => self.rules.has_status(),
+            Some(Subresource::Finalize) => kind == Kind::NAMESPACE,
+            Some(Subresource::Scale) => {
+                matches!(kind, Kind::DEPLOYMENT | Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER | Kind::STATEFUL_SET)
+            }
+        };
+        offered.then_some(()).ok_or_else(Refusal::no_such_subresource)
+    }
+
+    fn modified(&self) -> Refusal {
+        Refusal::conflict(
+            self.key,
+            "the object has been modified; please apply your changes to the latest version and try again",
+        )
+    }
+}

@@ -1,0 +1,87 @@
+//! The command line: arguments and printing.
+
+mod args;
+mod files;
+mod replay;
+mod scenarios;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use anstyle::{AnsiColor, Style};
+use clap::{Parser, Subcommand};
+
+use crate::engine::Registry;
+use crate::error::Error;
+
+/// The exit status for bad usage or input. clap uses it too.
+const BAD_INPUT: u8 = 2;
+
+/// Replays recorded Kubernetes watch events through reconcilers, deterministically.
+#[derive(Parser)]
+#[command(name = "kreplay", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Replay(Box<replay::Args>),
+    #[command(flatten)]
+    Scenarios(scenarios::Command),
+    #[command(flatten)]
+    Files(files::Command),
+}
+
+/// Why a command stopped early.
+enum Failure {
+    Input(Error),
+    Output(io::Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Input(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+/// Runs the `kreplay` command line with the reconcilers of `registry`.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     kreplay::cli::main(kreplay::Registry::built_in())
+/// }
+/// ```
+pub fn main(registry: Registry) -> ExitCode {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let outcome = match Cli::parse().command {
+        Command::Replay(args) => args.run(registry, &mut out),
+        Command::Scenarios(command) => command.run(registry, &mut out),
+        Command::Files(command) => command.run(registry, &mut out),
+    };
+    let error = match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
+        Ok(status) => return status,
+        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+        Err(Failure::Output(error)) => Error::new(format!("cannot write the output: {error}")),
+        Err(Failure::Input(error)) => error,
+    };
+    tell("error", AnsiColor::Red, &error);
+    ExitCode::from(BAD_INPUT)
+}
+
+fn warn(warning: &Error) {
+    tell("warning", AnsiColor::Yellow, warning);
+}
+
+fn tell(level: &str, colour: AnsiColor, message: &Error) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    // With standard error closed there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{style}{level}:{style:#} {message}");
+}

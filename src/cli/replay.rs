@@ -1,0 +1,80 @@
+//! `kreplay replay`.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+
+use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, warn_about};
+use super::{Failure, warn};
+use crate::analysis::{ListFormat, write_list, write_summary, write_tables};
+use crate::engine::{Registry, Replay};
+use crate::trace::Moment;
+
+const EXAMPLES: &str = "\
+Examples:
+  kreplay replay incident.jsonl
+  kreplay replay incident.jsonl --at 10:42 -n shop --kind pods,svc -o table
+  kreplay replay east=a.jsonl west=b.jsonl --drive services -o yaml";
+
+/// Print the cluster as it was at the end of a trace, or at any moment of it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    trace: TraceArgs,
+
+    /// Stop at 2026-03-01T10:42:07Z, a time of day in UTC (10:42:07), an offset (90s) or an event ('#120')
+    #[arg(long, value_name = "TIME")]
+    at: Option<Moment>,
+
+    /// What to print
+    #[arg(short, long, value_name = "FORM", default_value = "summary")]
+    output: Form,
+
+    /// Keep managedFields in yaml and json, which leave them out as kubectl does
+    #[arg(long)]
+    show_managed_fields: bool,
+
+    #[command(flatten)]
+    filter: FilterArgs,
+
+    #[command(flatten)]
+    reconcilers: ReconcilerArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Form {
+    /// What was read, which reconcilers ran, and what is unhealthy
+    Summary,
+    /// As kubectl get
+    Table,
+    /// One List, as kubectl get -o yaml
+    Yaml,
+    /// One List, as kubectl get -o json
+    Json,
+    /// Canonical YAML, for review and for tests
+    Snapshot,
+}
+
+impl Args {
+    pub fn run(self, registry: Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
+        let registry = self.reconcilers.choose(registry)?;
+        let run = Replay::new(&self.trace.open()?, &registry).until(self.at).run()?;
+        warn_about(&run);
+
+        let (store, filter) = (run.engine.store(), self.filter.filter());
+        let objects = store.filtered(&filter)?;
+        if objects.is_empty() {
+            warn(&store.why_nothing_passes(&filter));
+        }
+        match self.output {
+            Form::Summary => write_summary(out, &run, &objects)?,
+            Form::Table => write_tables(out, store, &objects, run.engine.now(), filter.namespaces.len() != 1)?,
+            Form::Yaml => write_list(out, ListFormat::Yaml, store, &objects, self.show_managed_fields)?,
+            Form::Json => write_list(out, ListFormat::Json, store, &objects, self.show_managed_fields)?,
+            Form::Snapshot => out.write_all(store.snapshot(objects, run.start()).as_bytes())?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

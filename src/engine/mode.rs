@@ -1,0 +1,143 @@
+//! Deciding from a trace's coverage what each reconciler does in a replay.
+
+use std::fmt;
+
+use super::registry::Choice;
+use super::worker::Worker;
+use super::{Registry, Spec};
+use crate::error::Result;
+use crate::object::{Cluster, Kind, Set};
+use crate::trace::{Census, Trace};
+
+/// What a reconciler's writes do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// They are held against what the real controller went on to do, and never applied.
+    Shadows,
+    /// They are applied.
+    Drives,
+    /// It stands in for the world, and they are applied to derived objects only.
+    Tends,
+    /// It does not run, for this reason.
+    Off(String),
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Shadows => f.write_str("shadows"),
+            Self::Drives => f.write_str("drives"),
+            Self::Tends => f.write_str("tends derived objects"),
+            Self::Off(reason) => write!(f, "off: {reason}"),
+        }
+    }
+}
+
+/// What a trace has of each reconciler's inputs, outputs and real counterpart.
+#[derive(Default)]
+pub(super) struct Evidence {
+    pub census: Census,
+    /// The reconcilers whose real counterpart left a mark, and the kinds that it left one on.
+    marks: Set<(&'static str, Cluster, Kind)>,
+}
+
+impl Evidence {
+    /// Takes the census, unless no reconciler is there to need it.
+    pub fn gather(trace: &Trace, registry: &Registry) -> Result<Self> {
+        let specs: Vec<&Spec> = registry.chosen().filter(|spec| !spec.stands_in).collect();
+        if specs.is_empty() {
+            return Ok(Self::default());
+        }
+        let mut marks = Set::default();
+        let census = Census::take(trace, |object| {
+            for spec in &specs {
+                let mark = (spec.name, object.key().cluster(), object.kind());
+                if !marks.contains(&mark) && spec.is_mark(object) {
+                    marks.insert(mark);
+                }
+            }
+        })?;
+        Ok(Self { census, marks })
+    }
+
+    /// The workers of a replay, each in its mode.
+    pub fn assign(&self, registry: &Registry, clusters: &[Cluster]) -> Vec<Worker> {
+        let (mut workers, choices): (Vec<Worker>, Vec<Choice>) = registry.workers(clusters).into_iter().unzip();
+        // What one driver makes is an input of the next, so this repeats until nothing more is made.
+        let mut made = Made::default();
+        loop {
+            for (worker, &choice) in workers.iter_mut().zip(&choices) {
+                if choice != Choice::LeftOut && !worker.spec.stands_in {
+                    worker.activity.mode = self.mode(worker, choice, clusters, &made);
+                }
+            }
+            let before = made.0.len();
+            for worker in workers.iter().filter(|worker| worker.drives()) {
+                made.0
+                    .extend(worker.spec.creations().map(|(kind, only_derived)| (worker.cluster(), kind, only_derived)));
+            }
+            if made.0.len() == before {
+                break;
+            }
+        }
+        for worker in &mut workers {
+            let (spec, cluster) = (worker.spec.clone(), worker.cluster());
+            worker.tends = spec.tends_derived && made.any(cluster, |kind, _| spec.reads_kind(kind));
+            worker.unrecorded = spec.kinds().filter(|kind| !self.has(worker, *kind, clusters, &made)).collect();
+            if spec.stands_in && worker.tends {
+                worker.activity.mode = Mode::Tends;
+            }
+        }
+        workers
+    }
+
+    fn mode(&self, worker: &Worker, choice: Choice, clusters: &[Cluster], made: &Made) -> Mode {
+        let (spec, cluster) = (&worker.spec, worker.cluster());
+        let lacking = |kinds: &[Kind]| {
+            let was_seen = kinds.iter().any(|kind| self.census.has_seen(cluster, *kind));
+            let names: Vec<String> = kinds.iter().map(|kind| kind.plural()).collect();
+            let problem = if was_seen { "the trace begins without a list of" } else { "the trace has no" };
+            Mode::Off(format!("{problem} {}", names.join(" or ")))
+        };
+        let has = |kind: &Kind| self.has(worker, *kind, clusters, made);
+        if let Some(missing) = spec.required.iter().find(|kinds| !kinds.iter().any(has)) {
+            return lacking(missing);
+        }
+
+        // The recorded outputs answer to the recorded inputs, so they say nothing about made-up ones.
+        let has_made_up_input = made.any(cluster, |kind, only_derived| !only_derived && spec.reads_kind(kind));
+        let is_marked = |kind| self.marks.contains(&(spec.name, cluster, kind));
+        let only_derives = spec.creations().next().is_some() && spec.creations().all(|(_, only_derived)| only_derived);
+        let fills_in = only_derives && (has_made_up_input || !spec.creations().any(|(kind, _)| is_marked(kind)));
+        if choice == Choice::Drive || fills_in {
+            Mode::Drives
+        } else if has_made_up_input {
+            Mode::Off("its inputs are driven".into())
+        } else if let Some((kind, _)) = spec.creations().find(|(kind, _)| !self.census.has_listed(cluster, *kind)) {
+            lacking(&[kind])
+        } else if self.marks.iter().any(|(name, place, _)| (*name, *place) == (spec.name, cluster)) {
+            Mode::Shadows
+        } else {
+            Mode::Off("its controller left no mark in the trace".into())
+        }
+    }
+
+    /// Whether the worker gets to know all objects of `kind`, from the trace or from a driver.
+    fn has(&self, worker: &Worker, kind: Kind, clusters: &[Cluster], made: &Made) -> bool {
+        clusters.iter().filter(|cluster| worker.sees(**cluster)).any(|&cluster| {
+            self.census.has_listed(cluster, kind)
+                || (!self.census.has_seen(cluster, kind) && made.any(cluster, |own, _| own == kind))
+        })
+    }
+}
+
+/// The kinds of which drivers make objects, and whether those are only derived.
+#[derive(Default)]
+struct Made(Set<(Cluster, Kind, bool)>);
+
+impl Made {
+    fn any(&self, cluster: Cluster, test: impl Fn(Kind, bool) -> bool) -> bool {
+        self.0.iter().any(|&(place, kind, only_derived)| place == cluster && test(kind, only_derived))
+    }
+}

@@ -1,0 +1,102 @@
+//! The trait that every reconciler implements, built in or not.
+
+use dyn_clone::DynClone;
+
+use super::{Context, Queue, Setting, Spec, Unknown, View};
+use crate::api::{Outcome, Write};
+use crate::object::{Key, Time};
+use crate::store::Change;
+
+/// A controller without I/O: it reads a view and returns writes.
+///
+/// Its fields are its private state. That state must be `Clone`, is lost in a restart, and can
+/// change only in [`observe`](Self::observe) and [`written`](Self::written).
+pub trait Reconciler: DynClone + Send + Sync + 'static {
+    /// Its name, what it reads, and what it owns.
+    fn spec(&self) -> Spec;
+
+    /// What a user can set before a run. Settings outlast a restart.
+    fn settings(&mut self) -> Vec<Setting<'_>> {
+        Vec::new()
+    }
+
+    /// Queues the keys that need work after a change to something it reads.
+    ///
+    /// By default that is the changed object if it is of the first kind in the spec, and
+    /// otherwise its controller, if that is.
+    fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
+        let primary = view.primary_kind();
+        if Some(change.key().kind()) == primary {
+            return queue.add(change.key().clone());
+        }
+        let controllers = change.versions().filter_map(|object| object.meta().controller());
+        queue.extend(controllers.map(|owner| owner.key(change.key())).filter(|key| Some(key.kind()) == primary));
+    }
+
+    /// Returns the writes that would bring `key` to its desired state; none if it is there.
+    ///
+    /// # Errors
+    /// [`Unknown`] if the trace leaves something unknown. The key is tried again once more is known.
+    fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown>;
+
+    /// Learns the outcome of a write that was planned for `key`, before the change is observed.
+    /// A shadow's writes are never made, so it never learns any.
+    fn written(&mut self, _key: &Key, _write: &Write, _outcome: &Outcome, _now: Time) {}
+}
+
+dyn_clone::clone_trait_object!(Reconciler);
+
+/// What a reconcile wants done.
+///
+/// The writes are made one at a time. A refusal drops the rest, and the key is tried again
+/// after a back-off.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Plan {
+    pub(super) writes: Vec<Write>,
+    pub(super) again: Option<Time>,
+    pub(super) retry: bool,
+    pub(super) reports: Vec<String>,
+}
+
+impl Plan {
+    /// Nothing to do.
+    pub fn none() -> Self {
+        Self::default()
+    }
+
+    /// Adds writes after the others.
+    pub fn and(mut self, writes: impl IntoIterator<Item = Write>) -> Self {
+        self.writes.extend(writes);
+        self
+    }
+
+    /// Asks to be called again at `time`. Of several times the earliest counts.
+    pub fn again_at(mut self, time: impl Into<Option<Time>>) -> Self {
+        self.again = self.again.into_iter().chain(time.into()).min();
+        self
+    }
+
+    /// Asks to be called again after a back-off, as if a write had been refused.
+    pub fn retry(self) -> Self {
+        Self { retry: true, ..self }
+    }
+
+    /// Tells the user something about this key, as a controller's log would.
+    pub fn report(mut self, message: impl Into<String>) -> Self {
+        self.reports.push(message.into());
+        self
+    }
+}
+
+impl From<Write> for Plan {
+    fn from(write: Write) -> Self {
+        Self::none().and([write])
+    }
+}
+
+impl FromIterator<Write> for Plan {
+    fn from_iter<I: IntoIterator<Item = Write>>(writes: I) -> Self {
+        Self::none().and(writes)
+    }
+}

@@ -1,0 +1,112 @@
+//! The one error type, which also words warnings.
+
+use std::borrow::Cow;
+use std::fmt;
+
+/// A result whose error is kreplay's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What is wrong, where, and what to do next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(Box<Parts>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Parts {
+    place: Option<String>,
+    message: String,
+    notes: Vec<String>,
+    help: Option<String>,
+}
+
+impl Error {
+    /// An error that says `message`.
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self(Box::new(Parts { message: message.to_string(), ..Parts::default() }))
+    }
+
+    /// Says where, such as `file:line:column`. The first place given is the most exact, and stays.
+    #[must_use]
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.0.place.get_or_insert_with(|| place.to_string());
+        self
+    }
+
+    /// Adds a fact that helps to understand the error.
+    #[must_use]
+    pub fn note(mut self, note: impl fmt::Display) -> Self {
+        self.0.notes.push(note.to_string());
+        self
+    }
+
+    /// Says what to do next.
+    #[must_use]
+    pub fn help(mut self, help: impl fmt::Display) -> Self {
+        self.0.help = Some(help.to_string());
+        self
+    }
+
+    /// The message and the help, for handing to a parser that adds its own position.
+    pub(crate) fn one_line(&self) -> String {
+        self.0.help.iter().fold(self.0.message.clone(), |message, help| format!("{message}; {help}"))
+    }
+
+    /// An error for a `name` that is none of the `known` ones, with the nearest of them.
+    pub(crate) fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        let known: Vec<&str> = known.into_iter().collect();
+        let error = Self::new(format!("there is no {what} `{name}`")).note(format!("known: {}", known.join(", ")));
+        match nearest(name, known) {
+            Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
+            None => error,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(place) = &self.0.place {
+            write!(f, "{}: ", printable(place))?;
+        }
+        f.write_str(&printable(&self.0.message))?;
+        for note in &self.0.notes {
+            let lines: Vec<_> = note.lines().map(printable).collect();
+            write!(f, "\n note: {}", lines.join("\n       "))?;
+        }
+        if let Some(help) = &self.0.help {
+            write!(f, "\n help: {}", printable(help))?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::damerau_levenshtein(name, candidate), candidate))
+        .filter(|(distance, candidate)| *distance <= candidate.len().div_ceil(3))
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// Whether a terminal would obey `character` instead of showing it.
+pub(crate) fn steers_terminal(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` on one line, with everything escaped that a terminal would obey.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(steers_terminal) {
+        return text.into();
+    }
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if steers_terminal(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped.into()
+}

@@ -1,0 +1,1 @@
+//! A real cluster as the target of a scenario.

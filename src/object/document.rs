@@ -1,0 +1,269 @@
+//! One version of an object.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::json::{self, Cursor, Fault, FaultKind, Scan};
+use super::{Cluster, Key, Kind, Labels, Meta, OwnerRef, Text, Typed, old_api};
+use crate::error::{Error, Result};
+
+/// The largest object that is read. etcd stores at most 1.5 MiB by default.
+pub(crate) const MAX_OBJECT_BYTES: usize = 16 << 20;
+
+/// One immutable version of a Kubernetes object, cheap to clone.
+///
+/// It holds the object's compact JSON, so unknown kinds and fields pass through unchanged. Only
+/// the [`Meta`] is parsed up front; other fields are reached through [`Object::view`].
+#[derive(Clone)]
+pub struct Object(Arc<Version>);
+
+struct Version {
+    key: Key,
+    api_version: Text,
+    meta: Meta,
+    json: Box<str>,
+    /// The `v1` form, if `json` has one of 2015's shapes.
+    converted: Option<Box<str>>,
+    views: Views,
+}
+
+/// The views decoded so far: a list that only grows, and so needs no lock to read.
+#[derive(Default)]
+struct Views(OnceLock<Box<(Box<dyn Any + Send + Sync>, Views)>>);
+
+impl Object {
+    /// Reads an object of `cluster` from JSON text.
+    ///
+    /// # Errors
+    /// If the text is not a JSON object with a `kind` and a name, or is over a limit.
+    pub fn parse(cluster: Cluster, text: &str) -> Result<Self> {
+        let mut cursor = Cursor::new(text.as_bytes());
+        Header::read(&mut cursor)
+            .and_then(|header| match cursor.peek() {
+                Ok(_) => Err(cursor.invalid("is followed by more text")),
+                Err(_) => header.into_object(cluster),
+            })
+            .map_err(|fault| Error::new(format!("the object {}", fault.kind)))
+    }
+
+    /// Makes an object of `cluster` from a tree.
+    ///
+    /// # Errors
+    /// As [`Object::parse`].
+    pub fn from_tree(cluster: Cluster, tree: &Value) -> Result<Self> {
+        Self::parse(cluster, &serde_json::to_string(tree).map_err(Error::new)?)
+    }
+
+    /// Where the object lives.
+    pub fn key(&self) -> &Key {
+        &self.0.key
+    }
+
+    /// The kind.
+    pub fn kind(&self) -> Kind {
+        self.key().kind()
+    }
+
+    /// The name.
+    pub fn name(&self) -> &str {
+        self.key().name()
+    }
+
+    /// The `apiVersion` that the object was written in.
+    pub fn api_version(&self) -> &str {
+        &self.0.api_version
+    }
+
+    /// The metadata.
+    pub fn meta(&self) -> &Meta {
+        &self.0.meta
+    }
+
+    /// The labels.
+    pub fn labels(&self) -> &Labels {
+        &self.meta().labels
+    }
+
+    /// The annotations, decoded on first use.
+    ///
+    /// # Errors
+    /// If they are not a map of strings.
+    pub fn annotations(&self) -> Result<&Labels> {
+        #[derive(Deserialize)]
+        struct Annotated {
+            metadata: Metadata,
+        }
+        #[derive(Deserialize)]
+        struct Metadata {
+            #[serde(default)]
+            annotations: Labels,
+        }
+        Ok(&self.view::<Annotated>()?.metadata.annotations)
+    }
+
+    /// The object as compact JSON, exactly as it was recorded or written.
+    pub fn json(&self) -> &str {
+        &self.0.json
+    }
+
+    /// The object as a tree, for building a write. An object of 2015's API is given in its `v1` form.
+    pub fn tree(&self) -> Value {
+        parse_tree(self.current_form())
+    }
+
+    /// As [`Object::tree`], but an old object keeps its shape.
+    pub(crate) fn recorded_tree(&self) -> Value {
+        parse_tree(self.json())
+    }
+
+    /// The object decoded as a `T`, which is done at most once for each type.
+    ///
+    /// # Errors
+    /// If the object does not fit `T`.
+    pub fn view<T: DeserializeOwned + Send + Sync + 'static>(&self) -> Result<&T> {
+        let mut views = &self.0.views;
+        loop {
+            let (view, rest) = &**match views.0.get() {
+                Some(entry) => entry,
+                None => {
+                    let view: T = json::decode(self.current_form()).map_err(|error| {
+                        Error::new(format!("{} cannot be read: {}", self.key(), json::without_position(&error)))
+                    })?;
+                    views.0.get_or_init(|| Box::new((Box::new(view), Views::default())))
+                }
+            };
+            match view.downcast_ref() {
+                Some(view) => return Ok(view),
+                None => views = rest,
+            }
+        }
+    }
+
+    /// The object together with its view as a `T`.
+    ///
+    /// # Errors
+    /// If the object does not fit `T`.
+    pub fn typed<T: DeserializeOwned + Send + Sync + 'static>(&self) -> Result<Typed<'_, T>> {
+        Ok(Typed::new(self, self.view()?))
+    }
+
+    /// An owner reference that names this object as the controller.
+    pub fn controller_ref(&self) -> OwnerRef {
+        OwnerRef {
+            api_version: self.0.api_version.clone(),
+            kind: self.kind().name().into(),
+            name: self.name().into(),
+            uid: self.meta().uid.clone(),
+            controller: Some(true),
+            block_owner_deletion: Some(true),
+        }
+    }
+
+    /// Another version of this object, made from a changed [`Object::tree`] and in the same shape.
+    pub(crate) fn with_tree(&self, tree: &Value) -> Result<Self> {
+        let cluster = self.key().cluster();
+        if self.is_old() {
+            return Self::from_tree(cluster, &old_api::from_v1(tree, self.api_version())?);
+        }
+        Self::from_tree(cluster, tree)
+    }
+
+    /// Whether the object has one of 2015's shapes.
+    pub(crate) fn is_old(&self) -> bool {
+        self.0.converted.is_some()
+    }
+
+    fn current_form(&self) -> &str {
+        self.0.converted.as_deref().unwrap_or(&self.0.json)
+    }
+}
+
+fn parse_tree(text: &str) -> Value {
+    json::decode(text).expect("the JSON was validated when the object was read")
+}
+
+/// Objects are equal when they are in the same place and have the same JSON text.
+impl PartialEq for Object {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || (self.json() == other.json() && self.key() == other.key())
+    }
+}
+
+impl Eq for Object {}
+
+impl fmt::Debug for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.json())
+    }
+}
+
+/// What one pass over a JSON object finds. It may be less than an object, as a bookmark is.
+#[derive(Default)]
+pub(crate) struct Header {
+    pub api_version: Text,
+    pub kind: Text,
+    pub namespace: Text,
+    pub name: Text,
+    pub json: Box<str>,
+    meta: Meta,
+    offset: usize,
+}
+
+impl Header {
+    pub fn read(cursor: &mut Cursor<'_>) -> Scan<Self> {
+        cursor.peek()?;
+        let mut header = Self { offset: cursor.offset(), ..Self::default() };
+        cursor.as_root(|cursor| cursor.members(|cursor, key| header.read_member(cursor, key)))?;
+        header.json = cursor.compact_since(header.offset)?;
+        Ok(header)
+    }
+
+    fn read_member(&mut self, cursor: &mut Cursor<'_>, key: &str) -> Scan<()> {
+        match key {
+            "apiVersion" => self.api_version = cursor.field(key)?,
+            "kind" => self.kind = cursor.field(key)?,
+            "metadata" if cursor.peek()? == b'{' => cursor.members(|cursor, key| match key {
+                "name" => cursor.field("metadata.name").map(|name| self.name = name),
+                "namespace" => cursor.field("metadata.namespace").map(|namespace| self.namespace = namespace),
+                _ => self.meta.read_member(cursor, key),
+            })?,
+            _ => cursor.skip()?,
+        }
+        Ok(())
+    }
+
+    pub fn into_object(mut self, cluster: Cluster) -> Scan<Object> {
+        let offset = self.offset;
+        let invalid = |problem: String| Fault { offset, kind: FaultKind::Invalid(problem) };
+        if self.json.len() > MAX_OBJECT_BYTES {
+            return Err(invalid(format!("is larger than the limit of {} MiB", MAX_OBJECT_BYTES >> 20)));
+        }
+        if self.kind.is_empty() {
+            return Err(invalid("has no `kind`".into()));
+        }
+        let kind = Kind::of(&self.api_version, &self.kind);
+        let mut converted = None;
+        if old_api::is_old(&self.api_version, kind) {
+            let old: Value = json::decode(&self.json).map_err(|error| invalid(error.to_string()))?;
+            let text = old_api::to_v1(&old).map_err(|error| invalid(error.to_string()))?.to_string();
+            let v1 = Self::read(&mut Cursor::new(text.as_bytes())).map_err(|fault| Fault { offset, ..fault })?;
+            (self.namespace, self.name, self.meta, converted) = (v1.namespace, v1.name, v1.meta, Some(v1.json));
+        }
+        if self.name.is_empty() {
+            return Err(invalid("has no `metadata.name`".into()));
+        }
+        Ok(Object(Arc::new(Version {
+            key: Key::new(cluster, kind, &self.namespace, &self.name),
+            api_version: self.api_version,
+            meta: self.meta,
+            json: self.json,
+            converted,
+            views: Views::default(),
+        })))
+    }
+}

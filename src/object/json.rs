@@ -1,0 +1,303 @@
+//! A validating cursor over JSON text.
+//!
+//! One pass finds where an object ends, reads its header, bounds its nesting and notices white
+//! space. With `serde_json` that takes three passes, and reading events is most of a replay's
+//! time. Whatever the cursor accepts, `serde_json` can decode.
+
+use std::borrow::Cow;
+
+use serde::de::DeserializeOwned;
+
+/// How deep an object may nest. Real ones, CustomResourceDefinitions included, stay under 60.
+pub(crate) const MAX_DEPTH: usize = 128;
+
+/// Why reading stopped, and at which byte.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub offset: usize,
+    pub kind: FaultKind,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum FaultKind {
+    /// The text, or the line of a string, ended too soon.
+    BreaksOff {
+        in_string: bool,
+    },
+    Invalid(String),
+}
+
+impl std::fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::BreaksOff { in_string: true } => f.write_str("breaks off inside a string"),
+            Self::BreaksOff { in_string: false } => f.write_str("breaks off before its end"),
+            Self::Invalid(problem) => f.write_str(problem),
+        }
+    }
+}
+
+pub(crate) type Scan<T> = Result<T, Fault>;
+
+pub(crate) struct Cursor<'a> {
+    text: &'a [u8],
+    offset: usize,
+    depth: usize,
+    /// Where white space between tokens was last passed.
+    last_space: Option<usize>,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        Self { text, offset: 0, depth: 0, last_space: None }
+    }
+
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    pub fn invalid(&self, problem: impl Into<String>) -> Fault {
+        Fault { offset: self.offset, kind: FaultKind::Invalid(problem.into()) }
+    }
+
+    /// The first byte of the next token.
+    #[inline]
+    pub fn peek(&mut self) -> Scan<u8> {
+        loop {
+            match self.text.get(self.offset) {
+                Some(b' ' | b'\n' | b'\r' | b'\t') => {
+                    self.last_space = Some(self.offset);
+                    self.offset += 1;
+                }
+                Some(&byte) => return Ok(byte),
+                None => return Err(self.breaks_off(false)),
+            }
+        }
+    }
+
+    /// Runs `read` on a value whose nesting is counted from here, not from its envelope.
+    pub fn as_root<T>(&mut self, read: impl FnOnce(&mut Self) -> Scan<T>) -> Scan<T> {
+        let outer = std::mem::take(&mut self.depth);
+        let value = read(self);
+        self.depth = outer;
+        value
+    }
+
+    /// Reads an object. `member` is given each key, and must read or skip its value.
+    pub fn members(&mut self, mut member: impl FnMut(&mut Self, &str) -> Scan<()>) -> Scan<()> {
+        self.sequence(b'{', b'}', |cursor| {
+            let key = cursor.string()?;
+            cursor.expect(b':')?;
+            member(cursor, &key)
+        })
+    }
+
+    /// Passes over a value of any type.
+    pub fn skip(&mut self) -> Scan<()> {
+        match self.peek()? {
+            b'"' => self.skip_string().map(drop),
+            b'{' => self.sequence(b'{', b'}', |cursor| {
+                cursor.skip_string()?;
+                cursor.expect(b':')?;
+                cursor.skip()
+            }),
+            b'[' => self.sequence(b'[', b']', Self::skip),
+            b't' => self.word("true"),
+            b'f' => self.word("false"),
+            b'n' => self.word("null"),
+            b'-' | b'0'..=b'9' => self.skip_number(),
+            _ => Err(self.unexpected("a value")),
+        }
+    }
+
+    pub fn string(&mut self) -> Scan<Cow<'a, str>> {
+        self.peek()?;
+        let start = self.offset;
+        let escaped = self.skip_string()?;
+        let quoted = self.text_since(start)?;
+        if escaped {
+            serde_json::from_str(quoted).map(Cow::Owned).map_err(|error| self.invalid(error.to_string()))
+        } else {
+            Ok(Cow::Borrowed(&quoted[1..quoted.len() - 1]))
+        }
+    }
+
+    /// Decodes the value of the field `name`. `null` gives the default.
+    pub fn field<T: DeserializeOwned + Default>(&mut self, name: &str) -> Scan<T> {
+        self.peek()?;
+        let start = self.offset;
+        self.skip()?;
+        match serde_json::from_str::<Option<T>>(self.text_since(start)?) {
+            Ok(value) => Ok(value.unwrap_or_default()),
+            Err(error) => {
+                self.offset = start;
+                Err(self.invalid(format!("has a bad `{name}`: {}", without_position(&error))))
+            }
+        }
+    }
+
+    /// The text from `start` to here, without white space between tokens.
+    pub fn compact_since(&self, start: usize) -> Scan<Box<str>> {
+        let text = self.text_since(start)?;
+        if self.last_space.is_none_or(|space| space < start) {
+            return Ok(text.into());
+        }
+        let (mut in_string, mut escaped) = (false, false);
+        let mut compact = text.to_owned();
+        compact.retain(|character| {
+            in_string ^= character == '"' && !escaped;
+            escaped = character == '\\' && !escaped;
+            in_string || !character.is_ascii_whitespace()
+        });
+        Ok(compact.into())
+    }
+
+    fn text_since(&self, start: usize) -> Scan<&'a str> {
+        str::from_utf8(&self.text[start..self.offset]).map_err(|error| Fault {
+            offset: start + error.valid_up_to(),
+            kind: FaultKind::Invalid("has bytes that are not UTF-8".into()),
+        })
+    }
+
+    #[inline]
+    fn sequence(&mut self, open: u8, close: u8, mut item: impl FnMut(&mut Self) -> Scan<()>) -> Scan<()> {
+        self.expect(open)?;
+        if self.depth == MAX_DEPTH {
+            return Err(self.invalid(format!("nests deeper than the limit of {MAX_DEPTH} levels")));
+        }
+        self.depth += 1;
+        if self.peek()? != close {
+            item(self)?;
+            while self.peek()? == b',' {
+                self.offset += 1;
+                item(self)?;
+            }
+        }
+        self.depth -= 1;
+        self.expect(close)
+    }
+
+    #[inline]
+    fn expect(&mut self, wanted: u8) -> Scan<()> {
+        if self.peek()? != wanted {
+            return Err(self.unexpected(&format!("`{}`", char::from(wanted))));
+        }
+        self.offset += 1;
+        Ok(())
+    }
+
+    /// Returns whether the string has escapes.
+    #[inline]
+    fn skip_string(&mut self) -> Scan<bool> {
+        self.expect(b'"')?;
+        let mut escaped = false;
+        loop {
+            self.offset += plain_length(&self.text[self.offset..]);
+            match self.text.get(self.offset) {
+                Some(b'"') => {
+                    self.offset += 1;
+                    return Ok(escaped);
+                }
+                Some(b'\\') => {
+                    escaped = true;
+                    self.skip_escape()?;
+                }
+                None | Some(b'\n' | b'\r') => return Err(self.breaks_off(true)),
+                Some(_) => return Err(self.invalid("has a control character inside a string")),
+            }
+        }
+    }
+
+    fn skip_escape(&mut self) -> Scan<()> {
+        let length = match &self.text[self.offset + 1..] {
+            [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => {
+                self.offset += 2;
+                return Ok(());
+            }
+            // The first half of a surrogate pair is valid only with the second.
+            [b'u', b'd' | b'D', b'8' | b'9' | b'a' | b'b' | b'A' | b'B', ..] => 12,
+            [b'u', ..] => 6,
+            _ => 2,
+        };
+        let escape = self.text[self.offset..].iter().take(length).take_while(|byte| !matches!(byte, b'\n' | b'\r'));
+        let quoted: Vec<u8> = b"\"".iter().chain(escape).chain(b"\"").copied().collect();
+        if serde_json::from_slice::<char>(&quoted).is_ok() && quoted.len() == length + 2 {
+            self.offset += length;
+            Ok(())
+        } else if quoted.len() < length + 2 {
+            self.offset += quoted.len() - 2;
+            Err(self.breaks_off(true))
+        } else {
+            Err(self.invalid("has a bad escape inside a string"))
+        }
+    }
+
+    fn skip_number(&mut self) -> Scan<()> {
+        let rest = &self.text[self.offset..];
+        let length =
+            rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E')).count();
+        let number = &rest[..length];
+        let is_plain = length < 19 && number.iter().all(u8::is_ascii_digit) && (length == 1 || number[0] != b'0');
+        // A number at the very end may be incomplete, and whatever holds it certainly is.
+        if !is_plain && length < rest.len() && serde_json::from_slice::<serde_json::Number>(number).is_err() {
+            return Err(self.invalid("has a malformed number"));
+        }
+        self.offset += length;
+        Ok(())
+    }
+
+    fn word(&mut self, word: &str) -> Scan<()> {
+        for wanted in word.bytes() {
+            match self.text.get(self.offset) {
+                Some(&byte) if byte == wanted => self.offset += 1,
+                None | Some(b'\n' | b'\r') => return Err(self.breaks_off(false)),
+                Some(_) => return Err(self.unexpected(&format!("the rest of `{word}`"))),
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn breaks_off(&self, in_string: bool) -> Fault {
+        Fault { offset: self.offset, kind: FaultKind::BreaksOff { in_string } }
+    }
+
+    #[cold]
+    fn unexpected(&self, wanted: &str) -> Fault {
+        let byte = self.text[self.offset];
+        let found =
+            if byte.is_ascii_graphic() { format!("`{}`", char::from(byte)) } else { format!("the byte {byte:#04x}") };
+        self.invalid(format!("has {found} where JSON needs {wanted}"))
+    }
+}
+
+/// The number of bytes before the first quote, backslash or control character, found eight at a time.
+#[inline]
+fn plain_length(text: &[u8]) -> usize {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let below = |word: u64, limit: u64| word.wrapping_sub(EACH * limit) & !word & (EACH << 7);
+    let equal = |word: u64, byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
+
+    let (words, tail) = text.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let stops = below(word, 0x20) | equal(word, b'"') | equal(word, b'\\');
+        if stops != 0 {
+            return index * 8 + stops.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + tail.iter().take_while(|byte| !matches!(byte, ..0x20 | b'"' | b'\\')).count()
+}
+
+/// Decodes text that the cursor has accepted, and so has bounded in depth already.
+pub(crate) fn decode<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    let mut deserializer = serde_json::Deserializer::from_str(text);
+    deserializer.disable_recursion_limit();
+    T::deserialize(&mut deserializer)
+}
+
+/// The error's message without its position, which is one in a fragment that the user never sees.
+pub(crate) fn without_position(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message).to_owned()
+}

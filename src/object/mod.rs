@@ -1,0 +1,38 @@
+//! Kubernetes objects: their keys, their bytes, typed views of them, and patches to them.
+
+mod document;
+pub(crate) mod json;
+mod key;
+mod kind;
+mod labels;
+mod meta;
+pub mod old_api;
+pub(crate) mod patch;
+pub(crate) mod quantity;
+mod selector;
+mod time;
+pub(crate) mod tree;
+mod typed;
+pub(crate) mod views;
+pub(crate) mod yaml;
+
+pub use document::Object;
+pub(crate) use document::{Header, MAX_OBJECT_BYTES};
+pub use key::{Cluster, Key};
+pub use kind::Kind;
+pub use labels::Labels;
+pub use meta::{Meta, OwnerRef};
+pub use patch::Patch;
+pub use selector::Selector;
+pub use time::Time;
+pub(crate) use time::{Span, parse_duration, seconds};
+pub use typed::{Resource, Typed};
+
+/// A string that is cheap to clone, and needs no allocation when short.
+pub type Text = smol_str::SmolStr;
+
+/// A hash map that iterates in an order which does not depend on the hashes.
+pub(crate) type Map<K, V> = indexmap::IndexMap<K, V, foldhash::fast::RandomState>;
+
+/// A hash set that iterates in an order which does not depend on the hashes.
+pub(crate) type Set<K> = indexmap::IndexSet<K, foldhash::fast::RandomState>;

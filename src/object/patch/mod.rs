@@ -1,0 +1,50 @@
+//! The three kinds of patch.
+
+mod strategic;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(crate) use strategic::three_way;
+
+/// A change to an object, in one of the API server's patch formats.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Patch {
+    /// A JSON merge patch (RFC 7386): maps merge, null removes, lists are replaced whole.
+    Merge(Value),
+    /// A strategic merge patch: as a merge patch, but well-known lists merge by their key.
+    Strategic(Value),
+    /// A JSON patch (RFC 6902): a list of operations.
+    Json(Value),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum PatchError {
+    /// It is no patch of its format.
+    #[error("{0}")]
+    Malformed(String),
+    /// It does not fit this object.
+    #[error("{0}")]
+    Inapplicable(String),
+    #[error("an item of `{0}` does not contain its merge key")]
+    NoMergeKey(String),
+}
+
+impl Patch {
+    pub(crate) fn apply(&self, tree: &mut Value) -> Result<(), PatchError> {
+        match self {
+            Self::Merge(patch @ Value::Object(_)) => {
+                json_patch::merge(tree, patch);
+                Ok(())
+            }
+            Self::Strategic(patch @ Value::Object(_)) => strategic::apply(tree, patch),
+            Self::Merge(_) | Self::Strategic(_) => Err(PatchError::Malformed("a merge patch must be a map".into())),
+            Self::Json(operations) => {
+                let operations = json_patch::Patch::deserialize(operations)
+                    .map_err(|error| PatchError::Malformed(error.to_string()))?;
+                json_patch::patch(tree, &operations).map_err(|error| PatchError::Inapplicable(error.to_string()))
+            }
+        }
+    }
+}

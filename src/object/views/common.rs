@@ -1,0 +1,180 @@
+//! Pieces that several kinds share.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::nullable;
+use crate::object::tree::Tree;
+use crate::object::{Text, Time};
+
+/// An entry of `status.conditions`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Condition {
+    pub r#type: Text,
+    pub status: Text,
+    #[serde(skip_serializing_if = "Text::is_empty")]
+    pub reason: Text,
+    #[serde(skip_serializing_if = "Text::is_empty")]
+    pub message: Text,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_transition_time: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_update_time: Option<Time>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_heartbeat_time: Option<Time>,
+}
+
+impl Condition {
+    pub fn new(r#type: &str, holds: bool, now: Time) -> Self {
+        Self {
+            r#type: r#type.into(),
+            status: if holds { "True" } else { "False" }.into(),
+            last_transition_time: Some(now.whole_seconds()),
+            ..Self::default()
+        }
+    }
+
+    pub fn because(self, reason: &str, message: &str) -> Self {
+        Self { reason: reason.into(), message: message.into(), ..self }
+    }
+
+    pub fn holds(&self) -> bool {
+        self.status == "True"
+    }
+
+    /// Adds this to the tree of a pod, or replaces its namesake, and leaves the others whole.
+    /// The time of transition moves only with the status.
+    pub fn set_on_pod(self, pod: &mut Value) {
+        let mut condition = json!(self);
+        condition["lastProbeTime"] = Value::Null;
+        match pod.items_mut("/status/conditions").iter_mut().find(|present| present["type"] == condition["type"]) {
+            Some(present) => {
+                if present["status"] == condition["status"] {
+                    condition.copy_from(present, "/lastTransitionTime");
+                }
+                *present = condition;
+            }
+            None => pod.push("/status/conditions", condition),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Conditions(#[serde(deserialize_with = "nullable")] pub Vec<Condition>);
+
+impl Conditions {
+    pub fn get(&self, r#type: &str) -> Option<&Condition> {
+        self.0.iter().find(|condition| condition.r#type == r#type)
+    }
+
+    pub fn holds(&self, r#type: &str) -> bool {
+        self.get(r#type).is_some_and(Condition::holds)
+    }
+
+    /// Adds `condition`, or replaces its namesake. The time of transition moves only with the status.
+    pub fn set(&mut self, mut condition: Condition) {
+        match self.0.iter_mut().find(|present| present.r#type == condition.r#type) {
+            Some(present) => {
+                if present.status == condition.status {
+                    condition.last_transition_time = present.last_transition_time;
+                }
+                *present = condition;
+            }
+            None => self.0.push(condition),
+        }
+    }
+
+    pub fn remove(&mut self, r#type: &str) {
+        self.0.retain(|condition| condition.r#type != r#type);
+    }
+}
+
+/// A port's number or name, or a count or percentage.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(untagged, expecting = "expected a whole number or a string")]
+pub(crate) enum IntOrString {
+    Int(i32),
+    String(Text),
+}
+
+impl IntOrString {
+    pub fn percentage(&self) -> Option<i32> {
+        match self {
+            Self::String(text) => text.strip_suffix('%')?.parse().ok(),
+            Self::Int(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for IntOrString {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(number) => number.fmt(f),
+            Self::String(text) => text.fmt(f),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub(crate) enum Protocol {
+    #[default]
+    #[serde(alias = "")]
+    Tcp,
+    Udp,
+    Sctp,
+    /// Anything else, which is for validation to refuse.
+    #[serde(other)]
+    Unsupported,
+}
+
+impl fmt::Display for Protocol {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum AddressType {
+    #[default]
+    IPv4,
+    IPv6,
+    #[serde(rename = "FQDN", other)]
+    Fqdn,
+}
+
+impl AddressType {
+    pub fn of(ip: &str) -> Self {
+        if ip.contains(':') { Self::IPv6 } else { Self::IPv4 }
+    }
+}
+
+impl fmt::Display for AddressType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Namespace {
+    pub spec: NamespaceSpec,
+    pub status: NamespaceStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct NamespaceSpec {
+    #[serde(deserialize_with = "nullable")]
+    pub finalizers: Vec<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct NamespaceStatus {
+    pub phase: Text,
+    pub conditions: Conditions,
+}

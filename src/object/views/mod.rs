@@ -1,0 +1,36 @@
+//! Views of the built-in kinds, with only the fields that kreplay reads.
+
+mod common;
+mod endpoints;
+mod node;
+mod pod;
+mod service;
+mod workload;
+
+use serde::{Deserialize, Deserializer};
+
+pub(crate) use common::*;
+pub(crate) use endpoints::*;
+pub(crate) use node::*;
+pub(crate) use pod::*;
+pub(crate) use service::*;
+pub(crate) use workload::*;
+
+use super::{Kind, Resource};
+
+pub(crate) const DEPLOYMENTS: Resource<Deployment> = Resource::new(Kind::DEPLOYMENT);
+pub(crate) const ENDPOINTS: Resource<Endpoints> = Resource::new(Kind::ENDPOINTS);
+pub(crate) const ENDPOINT_SLICES: Resource<EndpointSlice> = Resource::new(Kind::ENDPOINT_SLICE);
+pub(crate) const LEASES: Resource<Lease> = Resource::new(Kind::LEASE);
+pub(crate) const NAMESPACES: Resource<Namespace> = Resource::new(Kind::NAMESPACE);
+pub(crate) const NODES: Resource<Node> = Resource::new(Kind::NODE);
+pub(crate) const PODS: Resource<Pod> = Resource::new(Kind::POD);
+pub(crate) const REPLICA_SETS: Resource<ReplicaSet> = Resource::new(Kind::REPLICA_SET);
+pub(crate) const SERVICES: Resource<Service> = Resource::new(Kind::SERVICE);
+
+/// Reads `null` as the default, which is how Go writes an empty list.
+pub(crate) fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}

@@ -1,0 +1,136 @@
+//! Deployments, ReplicaSets and ReplicationControllers.
+//!
+//! Counts are 32 bits wide in the API. The accessors widen them, so that sums cannot overflow.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Conditions, IntOrString};
+use crate::object::Selector;
+
+/// A ReplicaSet or a ReplicationController.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct ReplicaSet {
+    pub spec: ReplicaSetSpec,
+    pub status: ReplicaSetStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ReplicaSetSpec {
+    replicas: Option<i32>,
+    pub min_ready_seconds: i64,
+    pub selector: Selector,
+    pub template: Value,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ReplicaSetStatus {
+    pub observed_generation: i64,
+    #[serde(deserialize_with = "count")]
+    pub replicas: i64,
+    #[serde(deserialize_with = "count")]
+    pub fully_labeled_replicas: i64,
+    #[serde(deserialize_with = "count")]
+    pub ready_replicas: i64,
+    #[serde(deserialize_with = "count")]
+    pub available_replicas: i64,
+    pub conditions: Conditions,
+}
+
+impl ReplicaSet {
+    pub fn replicas(&self) -> i64 {
+        self.spec.replicas.unwrap_or(1).into()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Deployment {
+    pub spec: DeploymentSpec,
+    pub status: DeploymentStatus,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct DeploymentSpec {
+    replicas: Option<i32>,
+    pub min_ready_seconds: i64,
+    pub selector: Selector,
+    pub template: Value,
+    pub strategy: Strategy,
+    pub paused: bool,
+    pub revision_history_limit: Option<i32>,
+    pub progress_deadline_seconds: Option<i32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Strategy {
+    pub r#type: String,
+    pub rolling_update: Option<RollingUpdate>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct RollingUpdate {
+    pub max_surge: Option<IntOrString>,
+    pub max_unavailable: Option<IntOrString>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct DeploymentStatus {
+    pub observed_generation: i64,
+    #[serde(deserialize_with = "count")]
+    pub replicas: i64,
+    #[serde(deserialize_with = "count")]
+    pub updated_replicas: i64,
+    #[serde(deserialize_with = "count")]
+    pub ready_replicas: i64,
+    #[serde(deserialize_with = "count")]
+    pub available_replicas: i64,
+    #[serde(deserialize_with = "count")]
+    pub unavailable_replicas: i64,
+    pub collision_count: Option<i32>,
+    pub conditions: Conditions,
+}
+
+impl Deployment {
+    pub fn replicas(&self) -> i64 {
+        self.spec.replicas.unwrap_or(1).into()
+    }
+
+    pub fn recreates(&self) -> bool {
+        self.spec.strategy.r#type == "Recreate"
+    }
+
+    /// How many pods there may be beyond the wanted number. A percentage rounds up.
+    pub fn max_surge(&self) -> i64 {
+        self.rolling_limit(|rolling| &rolling.max_surge, 99)
+    }
+
+    /// How many of the wanted pods may be unavailable. A percentage rounds down, but not so far
+    /// that a rollout could take no step.
+    pub fn max_unavailable(&self) -> i64 {
+        let limit = self.rolling_limit(|rolling| &rolling.max_unavailable, 0);
+        let least = i64::from(!self.recreates() && self.max_surge() == 0);
+        limit.max(least).min(self.replicas())
+    }
+
+    fn rolling_limit(&self, field: fn(&RollingUpdate) -> &Option<IntOrString>, rounding: i64) -> i64 {
+        let percent = match self.spec.strategy.rolling_update.as_ref().and_then(|rolling| field(rolling).as_ref()) {
+            _ if self.recreates() => 0,
+            Some(IntOrString::Int(count)) => return (*count).into(),
+            Some(share) => share.percentage().unwrap_or(0),
+            None => 25,
+        };
+        (i64::from(percent) * self.replicas() + rounding) / 100
+    }
+}
+
+fn count<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<i64, D::Error> {
+    i32::deserialize(deserializer).map(i64::from)
+}

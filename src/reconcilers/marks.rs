@@ -1,0 +1,57 @@
+//! Recognising what the real kube-controller-manager has written.
+
+use crate::engine::Spec;
+use crate::object::views::{Deployment, Endpoints, ReplicaSet};
+use crate::object::{Kind, Object};
+
+pub(super) const ENDPOINTS_MANAGER: (&str, &str) = ("endpoints.kubernetes.io/managed-by", "endpoint-controller");
+pub(super) const SLICE_MANAGER_LABEL: &str = "endpointslice.kubernetes.io/managed-by";
+pub(super) const SLICE_CONTROLLER: &str = "endpointslice-controller.k8s.io";
+pub(super) const MIRRORING_CONTROLLER: &str = "endpointslicemirroring-controller.k8s.io";
+
+/// The spec of a controller of kube-controller-manager. They are one program, so a mark of any
+/// of them shows that all are installed.
+pub(super) fn controller_manager(name: &'static str, family: &'static str) -> Spec {
+    Spec::new(name).family(family).marked_by(bears_mark)
+}
+
+fn bears_mark(object: &Object) -> bool {
+    let controllers =
+        [Kind::REPLICA_SET, Kind::REPLICATION_CONTROLLER, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];
+    match object.kind() {
+        Kind::POD => is_controlled_by(object, &controllers),
+        Kind::ENDPOINTS => is_controller_endpoints(object),
+        Kind::ENDPOINT_SLICE => {
+            matches!(object.labels().get(SLICE_MANAGER_LABEL), Some(SLICE_CONTROLLER | MIRRORING_CONTROLLER))
+        }
+        Kind::DEPLOYMENT => object.view::<Deployment>().is_ok_and(|view| view.status.observed_generation > 0),
+        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER => {
+            object.view::<ReplicaSet>().is_ok_and(|set| set.status.observed_generation > 0 || set.status.replicas > 0)
+        }
+        Kind::NODE => {
+            object.annotations().is_ok_and(|annotations| annotations.get("node.alpha.kubernetes.io/ttl").is_some())
+        }
+        _ => false,
+    }
+}
+
+pub(super) fn is_controlled_by(object: &Object, kinds: &[Kind]) -> bool {
+    object.meta().controller().is_some_and(|owner| kinds.contains(&Kind::of(&owner.api_version, &owner.kind)))
+}
+
+/// The label exists only since 1.33, and kubectl leaves out `managedFields`, so there are fallbacks.
+pub(super) fn is_controller_endpoints(endpoints: &Object) -> bool {
+    let (label, manager) = ENDPOINTS_MANAGER;
+    let json = endpoints.json();
+    if endpoints.labels().get(label) == Some(manager) || endpoints.is_old() {
+        return true;
+    }
+    if json.contains(r#""managedFields":"#) {
+        return json.contains(r#""manager":"kube-controller-manager""#);
+    }
+    let lists_pods = |view: &Endpoints| {
+        let mut addresses = view.subsets.iter().flat_map(|subset| subset.all_addresses());
+        addresses.any(|(address, _)| address.target_ref.as_ref().is_some_and(|target| target.kind == "Pod"))
+    };
+    json.contains("endpoints.kubernetes.io/last-change-trigger-time") || endpoints.view().is_ok_and(lists_pods)
+}

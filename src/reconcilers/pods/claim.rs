@@ -1,0 +1,75 @@
+//! Adopting and releasing: how a controller comes to own exactly what its selector matches.
+
+use serde_json::json;
+
+use crate::api::Write;
+use crate::engine::{Context, Queue, Unknown, View};
+use crate::object::{Kind, Object, Selector};
+use crate::store::{Change, Query};
+
+pub(super) struct Claim<'a> {
+    /// What the owner controls and still selects.
+    pub owned: Vec<&'a Object>,
+    /// The adoptions and releases that are due. Nothing else should be decided until they are made.
+    pub writes: Vec<Write>,
+}
+
+/// Claims for `owner` the objects of `kind` that are `eligible`.
+pub(super) fn claim<'a>(
+    owner: &Object,
+    selector: &Selector,
+    kind: Kind,
+    eligible: impl Fn(&Object) -> bool,
+    cx: &Context<'a>,
+) -> Result<Claim<'a>, Unknown> {
+    let mut selected = cx.objects(kind, Query::Matching(owner.key().namespace(), selector))?;
+    selected.retain(|object| eligible(object));
+    // There were no owner references in 2015: to select was to own.
+    if owner.is_old() {
+        return Ok(Claim { owned: selected, writes: Vec::new() });
+    }
+    let is_ours = |object: &Object| object.meta().controller().is_some_and(|controller| controller.refers_to(owner));
+    let (owned, mut orphans): (Vec<_>, Vec<_>) = selected.into_iter().partition(|object| is_ours(object));
+    if owner.meta().is_terminating() {
+        return Ok(Claim { owned, writes: Vec::new() });
+    }
+
+    let strays = cx.objects(kind, Query::OwnedBy(owner))?.into_iter();
+    let strays = strays.filter(|object| is_ours(object) && !selector.matches(object.labels()) && eligible(object));
+    let mut writes: Vec<Write> = strays.map(|stray| disown(stray, |uid| uid == owner.meta().uid)).collect();
+
+    orphans.retain(|object| object.meta().controller().is_none() && !object.meta().is_terminating());
+    // A lagging view may hide that the owner is being deleted, and has just orphaned these.
+    let is_live = |fresh: &Object| fresh.meta().uid == owner.meta().uid && !fresh.meta().is_terminating();
+    if !orphans.is_empty() && cx.fresh().object(owner.key())?.is_some_and(is_live) {
+        writes.extend(orphans.into_iter().map(|orphan| adopt(orphan, owner)));
+    }
+    Ok(Claim { owned, writes })
+}
+
+fn adopt(orphan: &Object, owner: &Object) -> Write {
+    let others = orphan.meta().owners.iter().filter(|other| !other.refers_to(owner)).cloned();
+    let owners: Vec<_> = others.chain([owner.controller_ref()]).collect();
+    Write::edit(orphan, [("/metadata/ownerReferences", json!(owners))])
+}
+
+/// Removes the owner references whose uid `goes`.
+pub(super) fn disown(dependent: &Object, goes: impl Fn(&str) -> bool) -> Write {
+    let owners: Vec<_> = dependent.meta().owners.iter().filter(|owner| !goes(&owner.uid)).collect();
+    Write::edit(dependent, [("/metadata/ownerReferences", json!(owners))])
+}
+
+/// Queues the controller of a changed object if it is of one of `kinds` or, for an orphan, all that select it.
+pub(super) fn queue_claimants(change: &Change, kinds: &[Kind], view: &View<'_>, queue: &mut Queue<'_>) {
+    for object in change.versions() {
+        match object.meta().controller() {
+            Some(controller) => {
+                queue.extend(Some(controller.key(object.key())).filter(|key| kinds.contains(&key.kind())))
+            }
+            None => {
+                let selecting = kinds.iter().flat_map(|kind| view.seen(*kind, Query::Selecting(object)));
+                queue.extend(selecting.map(|claimant| claimant.key().clone()));
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! `deployment`: moves a Deployment's pods from its old ReplicaSets to its new one.
+//!
+//! Each pass takes one step. Its writes wake the Deployment again, for the next.
+
+mod revisions;
+mod scaling;
+mod status;
+mod strategy;
+
+use super::FAMILY;
+use super::claim::{claim, queue_claimants};
+use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::object::views::{DEPLOYMENTS, Deployment, PODS, Pod, REPLICA_SETS, ReplicaSet};
+use crate::object::{Key, Kind, Object, Typed};
+use crate::reconcilers::marks::{controller_manager, is_controlled_by};
+use crate::store::Change;
+
+const OWNED_FIELDS: &[&str] = &["/status", "/metadata/annotations/deployment.kubernetes.io~1revision"];
+
+type Set<'a> = Typed<'a, ReplicaSet>;
+
+/// A Deployment and its ReplicaSets.
+struct Rollout<'a> {
+    deployment: Typed<'a, Deployment>,
+    /// The set that has the Deployment's template.
+    new: Option<Set<'a>>,
+    /// The others, oldest first.
+    old: Vec<Set<'a>>,
+}
+
+impl<'a> Rollout<'a> {
+    fn sets(&self) -> impl Iterator<Item = Set<'a>> {
+        self.old.iter().copied().chain(self.new)
+    }
+
+    fn total(&self, count: impl Fn(&ReplicaSet) -> i64) -> i64 {
+        self.sets().map(|set| count(&set)).sum()
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct DeploymentController;
+
+impl Reconciler for DeploymentController {
+    fn spec(&self) -> Spec {
+        controller_manager("deployment", FAMILY)
+            .reads(DEPLOYMENTS)
+            .reads_optional(PODS)
+            .owns(Output::objects(REPLICA_SETS, |set| is_controlled_by(set, &[Kind::DEPLOYMENT])))
+            .owns(Output::fields(DEPLOYMENTS, OWNED_FIELDS))
+    }
+
+    fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
+        match change.key().kind() {
+            Kind::DEPLOYMENT => queue.add(change.key().clone()),
+            Kind::REPLICA_SET => queue_claimants(change, &[Kind::DEPLOYMENT], view, queue),
+            // Only `Recreate` waits for pods, and only for them to stop.
+            _ if change.after().is_none_or(|pod| pod.view().is_ok_and(Pod::is_finished)) => {
+                let controller = |object: &Object| view.peek(&object.meta().controller()?.key(object.key()));
+                let deployment =
+                    controller(change.object()).and_then(controller).filter(|owner| owner.kind() == Kind::DEPLOYMENT);
+                queue.extend(
+                    deployment
+                        .filter(|owner| owner.view().is_ok_and(Deployment::recreates))
+                        .map(|owner| owner.key().clone()),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        let Some(deployment) = cx.get(DEPLOYMENTS, key)?.filter(|deployment| !deployment.spec.selector.is_empty())
+        else {
+            return Ok(Plan::none());
+        };
+        let claim = claim(deployment.object(), &deployment.spec.selector, Kind::REPLICA_SET, |_| true, cx)?;
+        if !claim.writes.is_empty() {
+            return Ok(Plan::none().and(claim.writes));
+        }
+        let sets = claim.owned.into_iter().map(Object::typed).collect::<Result<_, _>>()?;
+        let rollout = Rollout::new(deployment, sets, cx);
+        if let Some(write) = rollout.bring_new_set_up_to_date()? {
+            return Ok(write.into());
+        }
+
+        let mut status = rollout.status(cx.now());
+        let mut writes = Vec::new();
+        if deployment.meta().is_terminating() {
+            // Only the status is kept up.
+        } else if deployment.spec.paused || rollout.is_being_scaled() {
+            writes = rollout.rescale();
+            if deployment.spec.paused && writes.is_empty() {
+                writes = rollout.prune_history();
+            }
+        } else {
+            match rollout.next_step(cx)? {
+                strategy::Step::CreateNewSet => return rollout.create_new_set(status, cx),
+                strategy::Step::Scale(scalings) => writes = scalings,
+                strategy::Step::Wait if rollout.is_complete(&deployment.status) => writes = rollout.prune_history(),
+                strategy::Step::Wait => {}
+            }
+            rollout.judge_progress(&mut status, cx.now());
+        }
+        let deadline = rollout.progress_deadline(&status).filter(|deadline| *deadline > cx.now());
+        Ok(Plan::none()
+            .and(writes)
+            .and(rollout.publish(&status, rollout.new.map(revisions::revision)))
+            .again_at(deadline))
+    }
+}

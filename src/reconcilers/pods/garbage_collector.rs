@@ -1,0 +1,160 @@
+//! `garbage-collector`: deletes objects whose owners are gone, and carries out the propagation policies.
+
+use serde_json::json;
+
+use super::FAMILY;
+use super::claim::disown;
+use crate::api::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation, Write};
+use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::object::{Key, Kind, Object, OwnerRef};
+use crate::reconcilers::marks::controller_manager;
+use crate::store::{Change, Query};
+
+#[derive(Clone)]
+pub(super) struct GarbageCollector;
+
+#[derive(PartialEq, Eq)]
+enum Standing {
+    Live,
+    /// Deleted in the foreground, and waiting for its dependents to go.
+    Waiting,
+    Gone,
+}
+
+impl Reconciler for GarbageCollector {
+    fn spec(&self) -> Spec {
+        controller_manager("garbage-collector", FAMILY).reads_everything().tends_derived()
+    }
+
+    fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
+        if !change.alters(|object| (&object.meta().owners, &object.meta().finalizers, object.meta().is_terminating())) {
+            return;
+        }
+        let object = change.object();
+        if !object.meta().owners.is_empty() || object.meta().is_terminating() || change.before().is_some() {
+            queue.add(object.key().clone());
+        }
+        if change.after().is_none_or(waits_for_dependents) {
+            queue.extend(dependents(object, view).map(|dependent| dependent.key().clone()));
+        }
+        let owners = change.versions().flat_map(|version| &version.meta().owners);
+        let owners = owners.flat_map(|owner| places_of(owner, object.key())).filter_map(|key| view.peek(&key));
+        queue.extend(owners.filter(|owner| owner.meta().is_terminating()).map(|owner| owner.key().clone()));
+    }
+
+    fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        match cx.object(key)? {
+            Some(object) if object.meta().is_terminating() => finish_deletion(object, cx),
+            Some(object) => collect(object, cx),
+            None => Ok(Plan::none()),
+        }
+    }
+}
+
+/// Releases an owner that one of the collector's two finalizers holds.
+fn finish_deletion(owner: &Object, view: &View<'_>) -> Result<Plan, Unknown> {
+    let Some(finalizer) =
+        [ORPHAN_FINALIZER, FOREGROUND_FINALIZER].into_iter().find(|name| owner.meta().has_finalizer(name))
+    else {
+        return Ok(Plan::none());
+    };
+    let mut plan = Plan::none();
+    for dependent in dependents(owner, view) {
+        if finalizer == ORPHAN_FINALIZER {
+            plan = plan.and([disown(dependent, |uid| uid == owner.meta().uid)]);
+        } else if dependent
+            .meta()
+            .owners
+            .iter()
+            .any(|link| link.refers_to(owner) && link.block_owner_deletion == Some(true))
+        {
+            return Ok(Plan::none());
+        }
+    }
+    Ok(plan.and(knows_all_dependents(owner, view)?.then(|| Write::remove_finalizer(owner, finalizer))))
+}
+
+fn collect(object: &Object, cx: &Context<'_>) -> Result<Plan, Unknown> {
+    let owners = &object.meta().owners;
+    let standings = owners.iter().map(|owner| standing(owner, object.key(), cx)).collect::<Result<Vec<_>, _>>()?;
+    if standings.iter().all(|standing| *standing == Standing::Live) {
+        return Ok(Plan::none());
+    }
+    if standings.contains(&Standing::Live) {
+        let is_leaving = |uid: &str| {
+            owners.iter().zip(&standings).any(|(owner, standing)| owner.uid == uid && *standing != Standing::Live)
+        };
+        return Ok(disown(object, is_leaving).into());
+    }
+
+    let is_awaited = standings.contains(&Standing::Waiting);
+    // A dependent that waits too may be waiting for this very object. Unblocking breaks the cycle.
+    if is_awaited
+        && owners.iter().any(|owner| owner.block_owner_deletion == Some(true))
+        && dependents(object, cx).any(waits_for_dependents)
+    {
+        let unblocked: Vec<_> =
+            owners.iter().map(|owner| OwnerRef { block_owner_deletion: Some(false), ..owner.clone() }).collect();
+        return Ok(Write::edit(object, [("/metadata/ownerReferences", json!(unblocked))]).into());
+    }
+    let propagation = if (is_awaited && dependents(object, cx).next().is_some())
+        || object.meta().has_finalizer(FOREGROUND_FINALIZER)
+    {
+        Propagation::Foreground
+    } else if object.meta().has_finalizer(ORPHAN_FINALIZER) {
+        Propagation::Orphan
+    } else {
+        Propagation::Background
+    };
+    // The version guards against an adoption that the view has not shown yet.
+    let resource_version = Some(object.meta().resource_version.clone());
+    let options = DeleteOptions { propagation: Some(propagation), resource_version, ..DeleteOptions::of(object) };
+    Ok(Write::delete_with(object.key(), options).into())
+}
+
+/// Read fresh, because a dependent can show up in a view before its owner does.
+fn standing(owner: &OwnerRef, dependent: &Key, cx: &Context<'_>) -> Result<Standing, Unknown> {
+    let fresh = cx.fresh();
+    let [nearby, cluster_wide] = places_of(owner, dependent);
+    // A cluster-wide object cannot name a namespaced owner. The real collector leaves it alone.
+    if nearby.namespace().is_empty() && nearby.kind().built_in().is_some_and(|kind| kind.namespaced) {
+        return Ok(Standing::Live);
+    }
+    let found = fresh.object(if fresh.peek(&cluster_wide).is_some() { &cluster_wide } else { &nearby })?;
+    Ok(match found.filter(|found| owner.refers_to(found)) {
+        Some(found) if waits_for_dependents(found) => Standing::Waiting,
+        Some(_) => Standing::Live,
+        None => Standing::Gone,
+    })
+}
+
+/// A reference does not say whether its kind is namespaced.
+fn places_of(owner: &OwnerRef, dependent: &Key) -> [Key; 2] {
+    let nearby = owner.key(dependent);
+    let cluster_wide = Key::new(nearby.cluster(), nearby.kind(), "", nearby.name());
+    [nearby, cluster_wide]
+}
+
+fn waits_for_dependents(object: &Object) -> bool {
+    object.meta().is_terminating() && object.meta().has_finalizer(FOREGROUND_FINALIZER)
+}
+
+fn dependents<'a>(owner: &'a Object, view: &View<'a>) -> impl Iterator<Item = &'a Object> + use<'a> {
+    let view = *view;
+    view.kinds().flat_map(move |kind| view.seen(kind, Query::OwnedBy(owner)))
+}
+
+/// A dependent of a kind that was not recorded could be holding the owner.
+fn knows_all_dependents(owner: &Object, view: &View<'_>) -> Result<bool, Unknown> {
+    let usual = match owner.kind() {
+        _ if view.sees_everything_in(owner.key().namespace()) => return Ok(true),
+        Kind::DEPLOYMENT => Kind::REPLICA_SET,
+        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER | Kind::STATEFUL_SET | Kind::DAEMON_SET | Kind::JOB => {
+            Kind::POD
+        }
+        Kind::SERVICE | Kind::ENDPOINTS => Kind::ENDPOINT_SLICE,
+        Kind::CRON_JOB => Kind::JOB,
+        _ => return Ok(false),
+    };
+    view.objects(usual, Query::OwnedBy(owner)).map(|_| true)
+}

@@ -1,0 +1,151 @@
+//! `namespace`: empties a terminating namespace, and then lets it go.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::FAMILY;
+use crate::api::{DeleteOptions, Propagation, Subresource, Write};
+use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::object::views::{Condition, Conditions, NAMESPACES, Namespace};
+use crate::object::{Key, Kind, Object, Time, Typed};
+use crate::reconcilers::marks::controller_manager;
+use crate::store::{Change, Query};
+
+/// Lets every API server learn of the deletion, so that none admits an object after the sweep.
+const START_DELAY: Duration = Duration::from_secs(5);
+
+const FINALIZER: &str = "kubernetes";
+const CONTENT_REMAINING: &str = "NamespaceContentRemaining";
+const REMAINING_INTRO: &str = "Some resources are remaining: ";
+
+/// Troubles that the simulated server never has, with the reason and message of their absence.
+const FAILURES: [(&str, &str, &str); 3] = [
+    ("NamespaceDeletionDiscoveryFailure", "ResourcesDiscovered", "All resources successfully discovered"),
+    ("NamespaceDeletionGroupVersionParsingFailure", "ParsedGroupVersions", "All legacy kube types successfully parsed"),
+    (
+        "NamespaceDeletionContentFailure",
+        "ContentDeleted",
+        "All content successfully deleted, may be waiting on finalization",
+    ),
+];
+
+#[derive(Clone)]
+pub(super) struct NamespaceController;
+
+impl Reconciler for NamespaceController {
+    fn spec(&self) -> Spec {
+        controller_manager("namespace", FAMILY).reads(NAMESPACES).reads_everything().tends_derived()
+    }
+
+    fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
+        let key = change.key();
+        if key.kind() == Kind::NAMESPACE {
+            queue.add(key.clone());
+        } else if change.alters(|object| (&object.meta().finalizers, object.meta().is_terminating())) {
+            let namespace = key.sibling(NAMESPACES, key.namespace());
+            queue
+                .extend(view.peek(&namespace).filter(|namespace| namespace.meta().is_terminating()).map(|_| namespace));
+        }
+    }
+
+    fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        let Some(namespace) =
+            cx.get(NAMESPACES, key)?.filter(|namespace| namespace.spec.finalizers.contains(&FINALIZER.into()))
+        else {
+            return Ok(Plan::none());
+        };
+        let Some(start) = namespace.meta().deletion.map(|deletion| deletion + START_DELAY) else {
+            return Ok(Plan::none());
+        };
+        if cx.now() < start {
+            return Ok(Plan::none().again_at(start));
+        }
+
+        let fresh = cx.fresh();
+        let contents: Vec<&Object> =
+            fresh.kinds().flat_map(|kind| fresh.seen(kind, Query::InNamespace(key.name()))).collect();
+        let untouched = contents.iter().filter(|object| !object.meta().is_terminating());
+        let deletions: Vec<Write> = untouched.map(|object| delete(object)).collect();
+        if !deletions.is_empty() || is_held_by_the_unseen(namespace, cx) {
+            return Ok(Plan::none().and(deletions));
+        }
+
+        let conditions = conditions(&namespace.status.conditions, &contents, cx.now());
+        // The messages count what is left, so they can be judged only if everything is seen.
+        let is_exact = cx.sees_everything_in(key.name());
+        let agrees =
+            |(ours, theirs): (&Condition, &Condition)| ours.holds() == theirs.holds() && (!is_exact || ours == theirs);
+        let published = &namespace.status.conditions.0;
+        if conditions.0.len() != published.len() || !conditions.0.iter().zip(published).all(agrees) {
+            return Ok(Write::edit(namespace.object(), [("/status/conditions", json!(conditions))])
+                .to(Subresource::Status)
+                .into());
+        }
+        let others: Vec<_> = namespace.spec.finalizers.iter().filter(|finalizer| *finalizer != FINALIZER).collect();
+        let finalize = Write::edit(namespace.object(), [("/spec/finalizers", json!(others))]).to(Subresource::Finalize);
+        Ok(Plan::none().and(contents.is_empty().then_some(finalize)))
+    }
+}
+
+fn delete(object: &Object) -> Write {
+    Write::delete_with(
+        object.key(),
+        DeleteOptions { propagation: Some(Propagation::Background), ..DeleteOptions::of(object) },
+    )
+}
+
+/// Whether the recorded conditions tell of a trouble, or of a kind, that the trace cannot show.
+fn is_held_by_the_unseen(namespace: Typed<'_, Namespace>, view: &View<'_>) -> bool {
+    let conditions = &namespace.status.conditions;
+    let is_seen = |resource: &str| {
+        view.kinds().any(|kind| {
+            resource_name(kind) == resource && view.objects(kind, Query::InNamespace(namespace.name())).is_ok()
+        })
+    };
+    let remaining =
+        conditions.get(CONTENT_REMAINING).and_then(|condition| condition.message.strip_prefix(REMAINING_INTRO));
+    let mut resources =
+        remaining.into_iter().flat_map(|list| list.split(", ")).filter_map(|item| item.split(' ').next());
+    FAILURES.iter().any(|(failure, ..)| conditions.holds(failure)) || !resources.all(is_seen)
+}
+
+/// With the dot even for the core group, as the real messages have it.
+fn resource_name(kind: Kind) -> String {
+    format!("{}.{}", kind.plural(), kind.group())
+}
+
+fn conditions(current: &Conditions, contents: &[&Object], now: Time) -> Conditions {
+    let mut conditions = current.clone();
+    for (r#type, reason, message) in FAILURES {
+        conditions.set(Condition::new(r#type, false, now).because(reason, message));
+    }
+    let resources = tally(contents.iter().map(|object| resource_name(object.kind())), "has");
+    conditions.set(match resources {
+        Some(list) => Condition::new(CONTENT_REMAINING, true, now)
+            .because("SomeResourcesRemain", &format!("{REMAINING_INTRO}{list}")),
+        None => {
+            Condition::new(CONTENT_REMAINING, false, now).because("ContentRemoved", "All content successfully removed")
+        }
+    });
+    let finalizers = tally(contents.iter().flat_map(|object| &object.meta().finalizers).map(ToString::to_string), "in");
+    let held = Condition::new("NamespaceFinalizersRemaining", finalizers.is_some(), now);
+    conditions.set(match finalizers {
+        Some(list) => held.because(
+            "SomeFinalizersRemain",
+            &format!("Some content in the namespace has finalizers remaining: {list}"),
+        ),
+        None => held.because("ContentHasNoFinalizers", "All content-preserving finalizers finished"),
+    });
+    conditions
+}
+
+/// `pods. has 2 resource instances, …`, if there is anything to count.
+fn tally(names: impl Iterator<Item = String>, verb: &str) -> Option<String> {
+    let mut counts = BTreeMap::<String, usize>::new();
+    names.for_each(|name| *counts.entry(name).or_default() += 1);
+    let items: Vec<String> =
+        counts.iter().map(|(name, count)| format!("{name} {verb} {count} resource instances")).collect();
+    (!items.is_empty()).then(|| items.join(", "))
+}

@@ -1,0 +1,174 @@
+//! `replica-set`: keeps the number of pods of a ReplicaSet or ReplicationController.
+
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::claim::{claim, queue_claimants};
+use super::{FAMILY, victims};
+use crate::api::{Action, Outcome, Write};
+use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::object::tree::Tree;
+use crate::object::views::{Condition, DEPLOYMENTS, PODS, Pod, ReplicaSet, ReplicaSetStatus};
+use crate::object::{Key, Kind, Labels, Map, Object, Set, Time, Typed, seconds};
+use crate::reconcilers::marks::{controller_manager, is_controlled_by};
+use crate::store::Change;
+
+const KINDS: [Kind; 2] = [Kind::REPLICA_SET, Kind::REPLICATION_CONTROLLER];
+
+/// The most pods that one pass creates or deletes.
+const BURST: usize = 500;
+
+/// How long a write that never shows up in the view holds its set back.
+const EXPECTATION_TIMEOUT: Duration = Duration::from_secs(300);
+
+const FAILURE: &str = "ReplicaFailure";
+
+#[derive(Clone, Default)]
+pub(super) struct ReplicaSetController {
+    memory: Map<Key, Memory>,
+}
+
+/// What came of a set's writes to pods.
+#[derive(Clone, Default)]
+struct Memory {
+    /// The pods that were written and that the view has not shown since. Counting before it has
+    /// would create or delete them twice.
+    expected: Set<Key>,
+    expected_until: Time,
+    /// Why the last write failed, if it did.
+    failure: Option<Condition>,
+}
+
+impl Reconciler for ReplicaSetController {
+    fn spec(&self) -> Spec {
+        controller_manager("replica-set", FAMILY)
+            .reads_any(KINDS)
+            .reads_optional(DEPLOYMENTS)
+            .owns(Output::objects(PODS, |pod| is_controlled_by(pod, &KINDS)))
+            .owns(Output::fields(Kind::REPLICA_SET, &["/status"]))
+            .owns(Output::fields(Kind::REPLICATION_CONTROLLER, &["/status"]))
+    }
+
+    fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
+        match change.key().kind() {
+            Kind::DEPLOYMENT => {}
+            Kind::POD if !change.alters(counted_state) => {}
+            Kind::POD => {
+                let controller = change.object().meta().controller().map(|controller| controller.key(change.key()));
+                if let Some(memory) = controller.and_then(|key| self.memory.get_mut(&key)) {
+                    memory.expected.swap_remove(change.key());
+                }
+                queue_claimants(change, &KINDS, view, queue);
+            }
+            _ => {
+                // A later set of this name must not inherit what this one waited for.
+                if change.after().is_none() {
+                    self.memory.swap_remove(change.key());
+                }
+                queue.add(change.key().clone());
+            }
+        }
+    }
+
+    fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        let Some(set) = cx.object(key)?.map(Object::typed::<ReplicaSet>).transpose()? else { return Ok(Plan::none()) };
+        if set.spec.selector.is_empty() {
+            return Ok(Plan::none());
+        }
+        // A pod that cannot be read is claimed, so that the error shows below.
+        let is_active = |pod: &Object| pod.typed::<Pod>().map_or(true, Typed::is_active);
+        let claim = claim(set.object(), &set.spec.selector, Kind::POD, is_active, cx)?;
+        if !claim.writes.is_empty() {
+            return Ok(Plan::none().and(claim.writes));
+        }
+        let pods = claim.owned.into_iter().map(Object::typed).collect::<Result<Vec<_>, _>>()?;
+        let memory = self.memory.get(key);
+
+        // The status goes first, because a refused pod would drop it.
+        let status = status(set, &pods, memory, cx.now());
+        let plan = Plan::none()
+            .and((status != set.status).then(|| Write::status(set.object(), json!(status))))
+            .again_at(available_from(set, &pods).filter(|time| *time > cx.now()).min());
+        Ok(match memory.filter(|memory| !memory.expected.is_empty() && cx.now() < memory.expected_until) {
+            Some(waiting) => plan.again_at(waiting.expected_until),
+            None if set.meta().is_terminating() => plan,
+            None => plan.and(scale(set, pods, cx)),
+        })
+    }
+
+    fn written(&mut self, key: &Key, write: &Write, outcome: &Outcome, now: Time) {
+        let reason = match write.action() {
+            Action::Generate(_) => "FailedCreate",
+            Action::Delete(_) => "FailedDelete",
+            _ => return,
+        };
+        let memory = self.memory.entry(key.clone()).or_default();
+        memory.failure =
+            outcome.as_ref().err().map(|refusal| Condition::new(FAILURE, true, now).because(reason, &refusal.message));
+        if let Some(reply) =
+            outcome.as_ref().ok().filter(|reply| !reply.facts.is_empty() && reply.object.meta().controller().is_some())
+        {
+            if now >= memory.expected_until {
+                memory.expected.clear();
+            }
+            memory.expected.insert(reply.object.key().clone());
+            memory.expected_until = now + EXPECTATION_TIMEOUT;
+        }
+    }
+}
+
+/// All of a pod that bears on its set.
+fn counted_state(pod: &Object) -> impl PartialEq {
+    let state = pod.typed::<Pod>().ok().map(|pod| (pod.is_active(), pod.is_ready(), pod.ready_since()));
+    (state, pod.labels(), pod.meta().controller())
+}
+
+fn available_from<'a>(set: Typed<'_, ReplicaSet>, pods: &'a [Typed<'_, Pod>]) -> impl Iterator<Item = Time> + 'a {
+    let min_ready = seconds(set.spec.min_ready_seconds);
+    pods.iter().filter_map(move |pod| pod.available_from(min_ready))
+}
+
+fn status(set: Typed<'_, ReplicaSet>, pods: &[Typed<'_, Pod>], memory: Option<&Memory>, now: Time) -> ReplicaSetStatus {
+    let replicas = pods.len() as i64;
+    if set.object().is_old() {
+        return ReplicaSetStatus { replicas, ..set.status.clone() };
+    }
+    let template_labels = Labels::deserialize(set.spec.template.at("/metadata/labels")).unwrap_or_default();
+    let mut conditions = set.status.conditions.clone();
+    match memory.map(|memory| &memory.failure) {
+        _ if replicas == set.replicas() || set.meta().is_terminating() => conditions.remove(FAILURE),
+        Some(Some(failure)) if conditions.get(FAILURE).is_none() => conditions.set(failure.clone()),
+        Some(None) => conditions.remove(FAILURE),
+        // With no write of its own to go by, the condition that is there is the best guess.
+        _ => {}
+    }
+    ReplicaSetStatus {
+        observed_generation: set.meta().generation,
+        replicas,
+        fully_labeled_replicas: pods.iter().filter(|pod| pod.labels().includes(&template_labels)).count() as i64,
+        ready_replicas: pods.iter().filter(|pod| pod.is_ready()).count() as i64,
+        available_replicas: available_from(set, pods).filter(|time| *time <= now).count() as i64,
+        conditions,
+    }
+}
+
+fn scale(set: Typed<'_, ReplicaSet>, mut pods: Vec<Typed<'_, Pod>>, view: &View<'_>) -> Vec<Write> {
+    let wanted = usize::try_from(set.replicas()).unwrap_or(0);
+    if pods.len() > wanted {
+        victims::sort_by_dispensability(&mut pods, set.object(), view);
+        let surplus = (pods.len() - wanted).min(BURST);
+        return pods[..surplus].iter().map(|pod| Write::delete(pod.object())).collect();
+    }
+    (pods.len()..wanted).take(BURST).map(|_| new_pod(set)).collect()
+}
+
+fn new_pod(set: Typed<'_, ReplicaSet>) -> Write {
+    let copied = ["/metadata/labels", "/metadata/annotations", "/metadata/finalizers", "/spec"];
+    let mut pod = Value::from_fields(copied.map(|path| (path, set.spec.template.at(path).clone())));
+    if !set.object().is_old() {
+        pod.set("/metadata/ownerReferences", json!([set.object().controller_ref()]));
+    }
+    Write::generate(&set.key().sibling(PODS, &format!("{}-", set.name())), pod)
+}

@@ -1,0 +1,56 @@
+//! Which pods stand behind a Service, as both of its controllers see it.
+
+use crate::engine::{Queue, Unknown, View};
+use crate::object::views::{PODS, Pod, Port, SERVICES, Service};
+use crate::object::{Object, Selector, Text, Typed};
+use crate::store::{Change, Query};
+
+/// The pods that `selector` picks and that can take traffic, now or later.
+pub(super) fn backends<'a>(
+    service: Typed<'_, Service>,
+    selector: &Selector,
+    view: &View<'a>,
+) -> Result<Vec<Typed<'a, Pod>>, Unknown> {
+    let mut pods = view.list(PODS, Query::Matching(service.key().namespace(), selector))?;
+    pods.retain(|pod| !pod.is_finished() && pod.ips().next().is_some());
+    Ok(pods)
+}
+
+/// The Service's ports as they lead to `pod`. One that names a port which the pod lacks is left out.
+pub(super) fn ports_on<'a>(pod: &'a Pod, service: &'a Service) -> impl Iterator<Item = Port> + 'a {
+    service.spec.ports.iter().filter_map(|port| {
+        let number = pod.target_of(port)?;
+        Some(Port {
+            name: port.name.clone(),
+            port: Some(number),
+            protocol: port.protocol,
+            app_protocol: port.app_protocol.clone(),
+        })
+    })
+}
+
+/// A pod gets a DNS name only under the Service that is its subdomain.
+pub(super) fn hostname(pod: &Pod, service: Typed<'_, Service>) -> Text {
+    if pod.spec.subdomain == service.name() { pod.spec.hostname.clone() } else { Text::default() }
+}
+
+/// Queues the Services that select a changed pod, or did before the change.
+pub(super) fn queue_services_of_pod(change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
+    // The real controllers react to nothing else. A change of phase alone waits for their next pass.
+    let is_noticed =
+        change.object().meta().is_terminating() || change.alters(Object::labels) || change.alters(traffic_state);
+    if !is_noticed && !change.alters(|pod| pod.view().is_ok_and(Pod::is_finished)) {
+        return;
+    }
+    let relabelled = change.before().filter(|_| change.after().is_some() && change.alters(Object::labels));
+    for pod in relabelled.into_iter().chain([change.object()]) {
+        for service in view.seen(SERVICES, Query::Selecting(pod)) {
+            if is_noticed { queue.add(service.key().clone()) } else { queue.recheck(service.key().clone()) }
+        }
+    }
+}
+
+fn traffic_state(pod: &Object) -> Option<(bool, Vec<&Text>, &Text, &Text)> {
+    let pod: &Pod = pod.view().ok()?;
+    Some((pod.is_ready(), pod.ips().collect(), &pod.spec.hostname, &pod.spec.subdomain))
+}

@@ -1,0 +1,21 @@
+//! The `services` family.
+
+mod backends;
+mod endpoint_slices;
+mod endpoints;
+pub(crate) mod load_balancer;
+mod packing;
+mod slice_mirroring;
+mod subsets;
+
+use crate::engine::Registry;
+
+const FAMILY: &str = "services";
+
+pub(super) fn register(registry: Registry) -> Registry {
+    registry
+        .with(endpoints::EndpointsController)
+        .with(endpoint_slices::SliceController)
+        .with(slice_mirroring::MirroringController)
+        .with(load_balancer::LoadBalancerController)
+}

@@ -1,0 +1,180 @@
+//! A simulated cluster, with the verbs of kubectl.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::yaml;
+use crate::api::{Outcome, Write};
+use crate::engine::{Engine, Registry};
+use crate::error::{Error, Result};
+use crate::object::patch::three_way;
+use crate::object::tree::Tree;
+use crate::object::{Cluster, Key, Kind, Map, Object, Patch, Set, Time};
+use crate::store::{Home, Target};
+use crate::trace::Event;
+
+/// 2026-01-01T00:00:00Z.
+const START: Time = Time::from_unix_seconds(1_767_225_600);
+
+/// A cluster in which every reconciler drives, for tests written in Rust.
+///
+/// Each call returns once the reconcilers have done all that takes no time.
+///
+/// ```
+/// # use kreplay::{Registry, Simulation};
+/// # use std::time::Duration;
+/// let mut cluster = Simulation::new(&Registry::built_in())?;
+/// cluster.apply_yaml("{apiVersion: v1, kind: Service, metadata: {name: cart}, spec: {selector: {app: cart}, ports: [{port: 80}]}}")?;
+/// cluster.wait(Duration::from_secs(5))?;
+/// assert_eq!(cluster.find("endpoints/cart")?.len(), 1);
+/// # Ok::<(), kreplay::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Simulation {
+    pub(super) engine: Engine<Vec<Event>>,
+    cluster: Cluster,
+    pub(super) namespace: String,
+    /// The last manifest of each object, for removing the fields that the next one drops.
+    applied: Map<Key, Value>,
+    /// What the cluster came with.
+    background: Set<Key>,
+}
+
+impl Simulation {
+    /// A new cluster with the reconcilers of `registry`.
+    ///
+    /// # Errors
+    /// If a reconciler never settles.
+    pub fn new(registry: &Registry) -> Result<Self> {
+        Self::with_clusters(registry, &[""])
+    }
+
+    /// New clusters with these names. Calls go to the first until [`Simulation::use_cluster`] says otherwise.
+    ///
+    /// # Errors
+    /// As [`Simulation::new`].
+    pub fn with_clusters(registry: &Registry, names: &[&str]) -> Result<Self> {
+        let clusters: Vec<Cluster> =
+            names.iter().map(|name| Cluster::named(name)).collect::<Set<_>>().into_iter().collect();
+        let mut engine = Engine::simulate(registry, &clusters, START, 0, Vec::new())?;
+        engine.settle()?;
+        let background = engine.store().objects().map(|object| object.key().clone()).collect();
+        let cluster = clusters.first().copied().unwrap_or_default();
+        Ok(Self { engine, cluster, namespace: "default".into(), applied: Map::default(), background })
+    }
+
+    /// Sends the calls after this to the cluster called `name`.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn use_cluster(&mut self, name: &str) -> Result<()> {
+        let clusters = self.engine.clusters();
+        let found = clusters.iter().find(|cluster| cluster.name() == name);
+        self.cluster =
+            *found.ok_or_else(|| Error::unknown_name("cluster", name, clusters.iter().map(|known| known.name())))?;
+        Ok(())
+    }
+
+    /// Creates or updates an object as `kubectl apply` does. Any type that serializes to a manifest will do.
+    ///
+    /// # Errors
+    /// If it is no manifest, the server refuses it, or a reconciler never settles.
+    pub fn apply(&mut self, manifest: &impl Serialize) -> Result<()> {
+        self.try_apply(serde_json::to_value(manifest).map_err(Error::new)?)?.map(drop).map_err(Error::new)
+    }
+
+    /// Applies each manifest in YAML or JSON text.
+    ///
+    /// # Errors
+    /// As [`Simulation::apply`].
+    pub fn apply_yaml(&mut self, text: &str) -> Result<()> {
+        yaml::manifests(text, Path::new("manifest"))?.iter().try_for_each(|manifest| self.apply(manifest))
+    }
+
+    /// Sends any write, and returns the server's answer.
+    ///
+    /// # Errors
+    /// If a reconciler never settles. A refusal is no error, but an [`Outcome`].
+    pub fn write(&mut self, write: &Write) -> Result<Outcome> {
+        let outcome = self.engine.write(write);
+        self.engine.settle()?;
+        Ok(outcome)
+    }
+
+    /// Lets virtual time pass.
+    ///
+    /// # Errors
+    /// If a reconciler never settles.
+    pub fn wait(&mut self, duration: Duration) -> Result<()> {
+        self.engine.advance_to(self.engine.now() + duration)
+    }
+
+    /// The objects that `kubectl get` would print for `target`: `svc/cart -n shop`, `pods -l app=cart`.
+    ///
+    /// # Errors
+    /// If the target is misspelt or its kind is unknown.
+    pub fn find(&self, target: &str) -> Result<Vec<&Object>> {
+        self.found(&target.parse()?)
+    }
+
+    /// A [snapshot](crate::Store::snapshot) of everything that a new cluster does not have.
+    pub fn snapshot(&self) -> String {
+        self.snapshot_of(self.engine.store().objects().filter(|object| !self.background.contains(object.key())))
+    }
+
+    /// The engine. Its observer holds every event so far.
+    pub fn engine(&self) -> &Engine<Vec<Event>> {
+        &self.engine
+    }
+
+    pub(super) fn snapshot_of<'a>(&self, objects: impl IntoIterator<Item = &'a Object>) -> String {
+        self.engine.store().snapshot(objects, START)
+    }
+
+    pub(super) fn home(&self) -> Home<'_> {
+        Home { cluster: self.cluster, namespace: &self.namespace }
+    }
+
+    pub(super) fn found(&self, target: &Target) -> Result<Vec<&Object>> {
+        target.find(self.engine.store(), self.home())
+    }
+
+    /// As `found`, for a step that would be pointless with nothing to act on.
+    pub(super) fn existing(&self, target: &Target) -> Result<Vec<&Object>> {
+        let found = self.found(target)?;
+        if found.is_empty() { Err(Error::new(format!("nothing matches `{target}`"))) } else { Ok(found) }
+    }
+
+    pub(super) fn try_apply(&mut self, manifest: Value) -> Result<Outcome> {
+        let key = self.key_of(&manifest)?;
+        let write = if self.engine.store().get(&key).is_none() {
+            Write::create(&key, manifest.clone())
+        } else {
+            let (previous, is_custom) = (self.applied.get(&key).unwrap_or(&Value::Null), key.kind().is_custom());
+            let patch = three_way(previous, &manifest, !is_custom);
+            Write::patch(&key, if is_custom { Patch::Merge(patch) } else { Patch::Strategic(patch) })
+        };
+        let outcome = self.write(&write)?;
+        if outcome.is_ok() {
+            self.applied.insert(key, manifest);
+        }
+        Ok(outcome)
+    }
+
+    fn key_of(&self, manifest: &Value) -> Result<Key> {
+        let [version, kind, name] = ["/apiVersion", "/kind", "/metadata/name"].map(|path| manifest.text(path));
+        if [version, kind, name].contains(&"") {
+            return Err(Error::new("a manifest needs `apiVersion`, `kind` and `metadata.name`"));
+        }
+        let (home, kind) = (self.home(), Kind::of(version, kind));
+        let namespace = match manifest.text("/metadata/namespace") {
+            _ if !self.engine.store().is_namespaced(home.cluster, kind) => "",
+            "" => home.namespace,
+            named => named,
+        };
+        Ok(Key::new(home.cluster, kind, namespace, name))
+    }
+}

@@ -1,0 +1,78 @@
+//! Reading the YAML of scenarios and manifests.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::path::Path;
+use std::str::FromStr;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_saphyr::{Location, Options};
+
+use crate::error::{Error, Result};
+use crate::object::MAX_OBJECT_BYTES;
+use crate::trace::read_text;
+
+pub(super) fn read(path: &Path) -> Result<String> {
+    read_text(path, MAX_OBJECT_BYTES)
+}
+
+pub(super) fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
+    serde_saphyr::from_str_with_options(text, options()).map_err(|error| explain(&error, path))
+}
+
+/// The objects in YAML or JSON text: each document, or the items of one that is a list.
+pub(super) fn manifests(text: &str, path: &Path) -> Result<Vec<Value>> {
+    let documents: Vec<Value> = serde_saphyr::from_str_multiple_with_options::<Value, _>(text, options())
+        .map_err(|error| explain(&error, path))?;
+    let unpack = |mut document: Value| match document.get_mut("items").map(Value::take) {
+        Some(Value::Array(items)) => items,
+        _ if document.is_null() => Vec::new(),
+        _ => vec![document],
+    };
+    Ok(documents.into_iter().flat_map(unpack).collect())
+}
+
+pub(super) fn place(path: &Path, location: Location) -> String {
+    format!("{}:{}:{}", path.display(), location.line(), location.column())
+}
+
+/// kubectl reads YAML 1.1, in which a mode such as `0644` is octal.
+fn options() -> Options {
+    serde_saphyr::options! { with_snippet: false, legacy_octal_numbers: true }
+}
+
+fn explain(error: &serde_saphyr::Error, path: &Path) -> Error {
+    let message = error.to_string();
+    let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
+    Error::new(message).at(error.location().map_or(path.display().to_string(), |location| place(path, location)))
+}
+
+/// Reads a map as a `T`, or a string as its short form.
+pub(super) fn short_or_long<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Deserialize<'de> + FromStr<Err = Error>,
+{
+    struct Either<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de> + FromStr<Err = Error>> Visitor<'de> for Either<T> {
+        type Value = T;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a string or a map")
+        }
+
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+            text.parse().map_err(|error: Error| E::custom(error.one_line()))
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+            T::deserialize(MapAccessDeserializer::new(map))
+        }
+    }
+
+    deserializer.deserialize_any(Either(PhantomData))
+}

@@ -1,0 +1,68 @@
+//! Choosing the objects to show.
+
+use std::collections::BTreeSet;
+
+use super::Store;
+use crate::error::{Error, Result, nearest};
+use crate::object::{Kind, Object, Selector};
+
+/// Which objects to show. The default shows all.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Only the objects in these namespaces, if any is given.
+    pub namespaces: Vec<String>,
+    /// Only these kinds, if any is given, spelt as for kubectl: `Service`, `services`, `svc`.
+    pub kinds: Vec<String>,
+    /// Only the objects whose labels this matches.
+    pub selector: Selector,
+}
+
+impl Store {
+    /// The objects that pass `filter`, sorted by key.
+    ///
+    /// # Errors
+    /// If the filter names a kind that is neither built in nor in the store.
+    pub fn filtered(&self, filter: &Filter) -> Result<Vec<&Object>> {
+        let mut kinds = Vec::new();
+        for word in &filter.kinds {
+            kinds.extend(self.kinds_called(word)?);
+        }
+        let in_namespace = |object: &Object| filter.namespaces.iter().any(|name| name == object.key().namespace());
+        Ok(self
+            .objects()
+            .filter(|object| kinds.is_empty() || kinds.contains(&object.kind()))
+            .filter(|object| filter.namespaces.is_empty() || in_namespace(object))
+            .filter(|object| filter.selector.matches(object.labels()))
+            .collect())
+    }
+
+    /// A warning for a `filter` that no object passes.
+    pub(crate) fn why_nothing_passes(&self, filter: &Filter) -> Error {
+        let namespaces: BTreeSet<&str> =
+            self.objects().map(|object| object.key().namespace()).filter(|name| !name.is_empty()).collect();
+        match filter.namespaces.iter().find(|name| !namespaces.contains(name.as_str())) {
+            _ if self.objects().next().is_none() => Error::new("no object exists at this moment"),
+            Some(name) => Error::unknown_name("object in the namespace", name, namespaces),
+            None => Error::new("no object passes the filters"),
+        }
+    }
+
+    /// The kinds that kubectl would take `word` for, the built-in one first. There is at least one.
+    pub(crate) fn kinds_called(&self, word: &str) -> Result<Vec<Kind>> {
+        let known = || Kind::all_built_in().chain(self.kinds().map(|(_, kind, _)| kind));
+        let called: Vec<Kind> = known().filter(|kind| kind.is_called(word)).collect();
+        if !called.is_empty() {
+            return Ok(called);
+        }
+        let plurals: Vec<String> = known().map(Kind::plural).collect();
+        let mut held: Vec<String> = self.kinds().map(|(_, kind, _)| kind.plural()).collect();
+        held.sort();
+        held.dedup();
+        let error = Error::new(format!("there is no kind `{word}`")).note(format!("there are {}", held.join(", ")));
+        Err(match nearest(&word.to_lowercase(), plurals.iter().map(String::as_str)) {
+            Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
+            None => error,
+        })
+    }
+}

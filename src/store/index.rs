@@ -1,0 +1,68 @@
+//! Indexes from terms to objects.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+
+use crate::object::{Key, Object, Text};
+
+/// A way to find objects by something other than their key. Query it with
+/// [`Query::Indexed`](super::Query::Indexed).
+///
+/// An index needs no registration. A kind's is built when first queried, and kept up from then on.
+///
+/// ```
+/// # use kreplay::Index;
+/// const BY_TEAM: Index = Index::new("team", |object| object.labels().get("team").map(Into::into).into_iter().collect());
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Index {
+    pub(super) name: &'static str,
+    terms: fn(&Object) -> Vec<Text>,
+}
+
+impl Index {
+    /// An index that files each object under its `terms`. The `name` tells it from other indexes.
+    pub const fn new(name: &'static str, terms: fn(&Object) -> Vec<Text>) -> Self {
+        Self { name, terms }
+    }
+}
+
+/// One index of one kind's objects.
+#[derive(Clone)]
+pub(super) struct Postings {
+    pub index: Index,
+    keys: BTreeMap<Text, BTreeSet<Key>>,
+}
+
+impl Postings {
+    pub fn build<'a>(index: Index, objects: impl Iterator<Item = &'a Object>) -> Self {
+        let mut postings = Self { index, keys: BTreeMap::new() };
+        objects.for_each(|object| postings.update(object.key(), None, Some(object)));
+        postings
+    }
+
+    pub fn update(&mut self, key: &Key, before: Option<&Object>, after: Option<&Object>) {
+        let [before, after] = [before, after].map(|side| side.map(self.index.terms).unwrap_or_default());
+        if before == after {
+            return;
+        }
+        for term in before {
+            if self.keys.get_mut(&term).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
+                self.keys.remove(&term);
+            }
+        }
+        for term in after {
+            self.keys.entry(term).or_default().insert(key.clone());
+        }
+    }
+
+    pub fn get(&self, term: &str) -> &BTreeSet<Key> {
+        static NONE: BTreeSet<Key> = BTreeSet::new();
+        self.keys.get(term).unwrap_or(&NONE)
+    }
+
+    pub fn has_prefix(&self, prefix: &str) -> bool {
+        let mut from_prefix = self.keys.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        from_prefix.next().is_some_and(|(term, _)| term.starts_with(prefix))
+    }
+}

@@ -1,0 +1,229 @@
+//! The fold of events, its indexes, and snapshots of it.
+
+mod coverage;
+mod filter;
+mod index;
+mod query;
+mod snapshot;
+mod table;
+mod target;
+
+use std::collections::BTreeMap;
+
+use coverage::Coverage;
+pub use filter::Filter;
+pub use index::Index;
+pub use query::Query;
+use serde_json::Value;
+use table::{Entry, Table};
+pub(crate) use target::{Home, Target};
+
+use crate::object::tree::Tree;
+use crate::object::{Cluster, Key, Kind, Object, Set};
+use crate::trace::{Event, Fact, Origin, Scope};
+
+/// The objects that exist after some events, and how much of each cluster those events cover.
+#[derive(Clone, Default)]
+pub struct Store {
+    tables: BTreeMap<(Cluster, Kind), Table>,
+    coverage: Coverage,
+    /// How many events have been applied. This, not a resourceVersion, orders the store's history.
+    revision: u64,
+    /// The highest resourceVersion of each cluster, above which new ones are issued.
+    versions: BTreeMap<Cluster, u64>,
+    /// The objects whose state is unknown, whether or not an earlier one is held.
+    unknown: Set<Key>,
+}
+
+/// What an event did to one object.
+#[derive(Clone, Debug)]
+pub struct Change {
+    before: Option<Object>,
+    after: Option<Object>,
+}
+
+/// The part that a reconciler of this run had in an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Derivation {
+    /// The reconciler of this name created it. No recording knows of it.
+    Created(&'static str),
+    /// It was recorded, and the reconciler of this name changed it.
+    Amended(&'static str),
+}
+
+impl Derivation {
+    /// The reconciler's name.
+    pub fn reconciler(self) -> &'static str {
+        let (Self::Created(name) | Self::Amended(name)) = self;
+        name
+    }
+}
+
+impl Change {
+    /// The object as it was; `None` if it is new.
+    pub fn before(&self) -> Option<&Object> {
+        self.before.as_ref()
+    }
+
+    /// The object as it is; `None` if it is gone.
+    pub fn after(&self) -> Option<&Object> {
+        self.after.as_ref()
+    }
+
+    /// The object as it is or, if it is gone, as it last was.
+    pub fn object(&self) -> &Object {
+        self.after().or(self.before()).expect("a change has at least one side")
+    }
+
+    /// The object's key.
+    pub fn key(&self) -> &Key {
+        self.object().key()
+    }
+
+    /// The sides that exist: before, then after.
+    pub fn versions(&self) -> impl Iterator<Item = &Object> {
+        self.before.iter().chain(&self.after)
+    }
+
+    /// Whether the object came or went, or `part` of it differs.
+    pub fn alters<'a, T: PartialEq>(&'a self, part: impl Fn(&'a Object) -> T) -> bool {
+        self.before().map(&part) != self.after().map(&part)
+    }
+}
+
+impl Store {
+    /// Folds `event` in, and returns what it changed.
+    ///
+    /// A repeat or an outdated version changes nothing. A name reused with a new uid is two
+    /// changes, a deletion and an addition, so the two sides of a change are always one object.
+    pub fn apply(&mut self, event: &Event) -> impl Iterator<Item = Change> + use<> {
+        self.revision += 1;
+        let (mut before, mut after) = (None, None);
+        match &event.fact {
+            Fact::Added(object) | Fact::Modified(object) => (before, after) = self.put(object, event.origin),
+            Fact::Deleted(object) => before = self.delete(object),
+            Fact::Listed(scope) => self.coverage.mark(scope, true, self.revision),
+            Fact::Gap(scope) => self.coverage.mark(scope, false, self.revision),
+            Fact::Unknown(key) => drop(self.unknown.insert(key.clone())),
+            Fact::Bookmark(_) | Fact::WatchError(..) => {}
+        }
+        let replaced = before.take_if(|before| after.as_ref().is_some_and(|after| !same_object(before, after)));
+        [Change { before: replaced, after: None }, Change { before, after }]
+            .into_iter()
+            .filter(|change| change.before.is_some() || change.after.is_some())
+    }
+
+    /// The last known version of an object.
+    pub fn get(&self, key: &Key) -> Option<&Object> {
+        self.entry(key).map(|entry| &entry.object)
+    }
+
+    /// Every object, sorted by key.
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.tables.values().flat_map(|table| table.select(Query::All))
+    }
+
+    /// The objects of one kind that answer `query`, sorted by key.
+    pub fn select(&self, cluster: Cluster, kind: Kind, query: Query<'_>) -> Vec<&Object> {
+        self.tables.get(&(cluster, kind)).map(|table| table.select(query)).unwrap_or_default()
+    }
+
+    /// The kinds of which there are or have been objects, with how many there are.
+    pub fn kinds(&self) -> impl Iterator<Item = (Cluster, Kind, usize)> {
+        self.tables.iter().map(|(&(cluster, kind), table)| (cluster, kind, table.len()))
+    }
+
+    /// The part that a reconciler had in an object; `None` if it is as recorded.
+    pub fn derivation(&self, key: &Key) -> Option<Derivation> {
+        self.entry(key)?.derivation
+    }
+
+    /// Whether [`Store::get`] can be relied on for `key`, be the object there or not.
+    pub fn knows(&self, key: &Key) -> bool {
+        if self.is_doubted(key) {
+            return false;
+        }
+        let mark = self.coverage.latest(&Scope::around(key));
+        mark.is_some_and(|mark| mark.listed)
+            || self.entry(key).is_some_and(|entry| mark.is_none_or(|gap| entry.revision > gap.revision))
+    }
+
+    /// Whether the store holds every object that exists in `scope`.
+    pub fn covers(&self, scope: &Scope) -> bool {
+        self.coverage.covers(scope)
+    }
+
+    pub(crate) fn is_doubted(&self, key: &Key) -> bool {
+        !self.unknown.is_empty() && self.unknown.contains(key)
+    }
+
+    /// A custom kind's scope comes from its definition, or else from an object of it. Most are namespaced.
+    pub(crate) fn is_namespaced(&self, cluster: Cluster, kind: Kind) -> bool {
+        let defined = || Some(self.definition(cluster, kind)?.at("/spec/scope") != "Cluster");
+        let seen = || Some(!self.tables.get(&(cluster, kind))?.objects().next()?.key().namespace().is_empty());
+        kind.built_in().map(|built_in| built_in.namespaced).or_else(defined).or_else(seen).unwrap_or(true)
+    }
+
+    /// The CustomResourceDefinition of `kind`, if the store has it.
+    pub(crate) fn definition(&self, cluster: Cluster, kind: Kind) -> Option<&Value> {
+        let definitions = self.tables.get(&(cluster, Kind::CUSTOM_RESOURCE_DEFINITION))?.objects();
+        let defines =
+            |tree: &&Value| tree.at("/spec/group") == kind.group() && tree.at("/spec/names/kind") == kind.name();
+        definitions
+            .filter(|definition| definition.name().ends_with(kind.group()))
+            .filter_map(|found| found.view().ok())
+            .find(defines)
+    }
+
+    pub(crate) fn next_version(&self, cluster: Cluster) -> u64 {
+        self.versions.get(&cluster).map_or(1, |version| version.saturating_add(1))
+    }
+
+    fn entry(&self, key: &Key) -> Option<&Entry> {
+        self.tables.get(&(key.cluster(), key.kind()))?.get(key)
+    }
+
+    /// Takes in that `object` has been seen, and returns its table.
+    fn sight(&mut self, object: &Object) -> &mut Table {
+        let key = object.key();
+        let highest = self.versions.entry(key.cluster()).or_default();
+        *highest = object.meta().version().unwrap_or(0).max(*highest);
+        self.unknown.swap_remove(key);
+        self.tables.entry((key.cluster(), key.kind())).or_default()
+    }
+
+    fn put(&mut self, object: &Object, origin: Origin) -> (Option<Object>, Option<Object>) {
+        let (revision, was_doubted) = (self.revision, self.is_doubted(object.key()));
+        let table = self.sight(object);
+        let held = table.get(object.key()).filter(|held| same_object(&held.object, object));
+        if let Some(held) = held.filter(|_| !was_doubted) {
+            let versions = object.meta().version().zip(held.object.meta().version());
+            // A version that a reconciler was issued says nothing about the recorded ones.
+            let is_outdated = held.derivation.is_none() && versions.is_some_and(|(new, held)| new < held);
+            if is_outdated || held.object == *object {
+                return (None, None);
+            }
+        }
+        let derivation = match (held, origin) {
+            (None, Origin::Derived(by)) => Some(Derivation::Created(by)),
+            (Some(held), Origin::Derived(by)) => held.derivation.or(Some(Derivation::Amended(by))),
+            (held, _) => held.and_then(|held| held.derivation),
+        };
+        (table.insert(Entry { object: object.clone(), revision, derivation }), Some(object.clone()))
+    }
+
+    fn delete(&mut self, object: &Object) -> Option<Object> {
+        let table = self.sight(object);
+        // The late deletion of an earlier object of this name must not take its successor.
+        let held = &table.get(object.key())?.object;
+        let is_late = !same_object(held, object) && object.meta().version() <= held.meta().version();
+        if is_late { None } else { table.remove(object.key()) }
+    }
+}
+
+/// Whether two versions with one key are of the same object. One without a uid fits any.
+fn same_object(a: &Object, b: &Object) -> bool {
+    let (a, b) = (&a.meta().uid, &b.meta().uid);
+    a == b || a.is_empty() || b.is_empty()
+}

@@ -1,0 +1,131 @@
+//! Finding objects of one kind, at a cost that follows the answer and not the store.
+
+use serde::Deserialize;
+use smol_str::format_smolstr;
+
+use super::index::Index;
+use super::table::Table;
+use crate::object::views::Pod;
+use crate::object::{Key, Object, Selector, Text};
+
+/// Which objects of a kind are wanted.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Query<'a> {
+    /// All of them.
+    All,
+    /// Those in a namespace.
+    InNamespace(&'a str),
+    /// Those in a namespace whose labels a selector matches.
+    Matching(&'a str, &'a Selector),
+    /// Those in a namespace that have a label with this value: namespace, key, value.
+    Labelled(&'a str, &'a str, &'a str),
+    /// Those with an owner reference to an object.
+    OwnedBy(&'a Object),
+    /// Those in an object's namespace whose `spec.selector` matches its labels.
+    Selecting(&'a Object),
+    /// The pods that are bound to a node, or to none if the name is empty.
+    OnNode(&'a str),
+    /// Those that an index files under a term.
+    Indexed(Index, &'a str),
+}
+
+impl<'a> Query<'a> {
+    /// The namespace that all answers lie in, or an empty one.
+    pub(crate) fn namespace(self) -> &'a str {
+        match self {
+            Self::InNamespace(namespace) | Self::Matching(namespace, _) | Self::Labelled(namespace, ..) => namespace,
+            Self::OwnedBy(object) | Self::Selecting(object) => object.key().namespace(),
+            Self::All | Self::OnNode(_) | Self::Indexed(..) => "",
+        }
+    }
+}
+
+const BY_NAMESPACE: Index = Index::new("kreplay/namespace", |object| vec![object.key().namespace().into()]);
+
+const BY_LABEL: Index = Index::new("kreplay/label", |object| {
+    object.labels().iter().map(|label| term(object.key().namespace(), [label])).collect()
+});
+
+const BY_OWNER: Index = Index::new("kreplay/owner", |object| {
+    object.meta().owners.iter().map(|owner| owner_term(&owner.uid, &owner.name)).collect()
+});
+
+/// Files an object under its namespace and all the exact labels that its selector asks for.
+const BY_SELECTOR: Index = Index::new("kreplay/selector", |object| {
+    selector_of(object).map(|selector| term(object.key().namespace(), selector.exact().iter())).into_iter().collect()
+});
+
+const BY_NODE: Index =
+    Index::new("kreplay/node", |pod| pod.view::<Pod>().map(|pod| pod.spec.node_name.clone()).into_iter().collect());
+
+impl Table {
+    pub(super) fn select(&self, query: Query<'_>) -> Vec<&Object> {
+        let filed = |index, term: &str| self.postings(index).get(term);
+        match query {
+            Query::All => sorted(self.objects().collect()),
+            Query::InNamespace(namespace) => self.resolve(filed(BY_NAMESPACE, namespace)).collect(),
+            Query::Labelled(namespace, key, value) => {
+                self.resolve(filed(BY_LABEL, &term(namespace, [(key, value)]))).collect()
+            }
+            Query::OwnedBy(owner) => {
+                self.resolve(filed(BY_OWNER, &owner_term(&owner.meta().uid, owner.name()))).collect()
+            }
+            Query::OnNode(node) => self.resolve(filed(BY_NODE, node)).collect(),
+            Query::Indexed(index, term) => self.resolve(filed(index, term)).collect(),
+            Query::Matching(namespace, selector) => {
+                let by_label = selector.exact().iter().map(|label| filed(BY_LABEL, &term(namespace, [label])));
+                let fewest = by_label.min_by_key(|keys| keys.len()).unwrap_or_else(|| filed(BY_NAMESPACE, namespace));
+                self.resolve(fewest).filter(|object| selector.matches(object.labels())).collect()
+            }
+            Query::Selecting(object) => self.selecting(object),
+        }
+    }
+
+    /// A selector that matches is filed under a subset of the object's labels. The subsets are
+    /// walked in sorted order, and only while some selector still begins that way.
+    fn selecting(&self, object: &Object) -> Vec<&Object> {
+        let postings = self.postings(BY_SELECTOR);
+        let labels: Vec<_> = object.labels().iter().collect();
+        let mut found = Vec::new();
+        let mut prefixes = vec![(Text::from(object.key().namespace()), 0)];
+        while let Some((prefix, next)) = prefixes.pop() {
+            found.extend(self.resolve(postings.get(&prefix)));
+            let longer =
+                labels.iter().enumerate().skip(next).map(|(index, label)| (term(&prefix, [*label]), index + 1));
+            prefixes.extend(longer.filter(|(prefix, _)| postings.has_prefix(prefix)));
+        }
+        found.retain(|candidate| selector_of(candidate).is_some_and(|selector| selector.matches(object.labels())));
+        sorted(found)
+    }
+
+    fn resolve<'a>(&'a self, keys: impl IntoIterator<Item = &'a Key>) -> impl Iterator<Item = &'a Object> {
+        keys.into_iter().filter_map(|key| self.get(key)).map(|entry| &entry.object)
+    }
+}
+
+fn term<'a>(prefix: &str, labels: impl IntoIterator<Item = (&'a str, &'a str)>) -> Text {
+    labels.into_iter().fold(prefix.into(), |term, (key, value)| format_smolstr!("{term},{key}={value}"))
+}
+
+/// Objects in a hand-written trace may have no uid.
+fn owner_term(uid: &Text, name: &str) -> Text {
+    if uid.is_empty() { name.into() } else { uid.clone() }
+}
+
+fn sorted(mut objects: Vec<&Object>) -> Vec<&Object> {
+    objects.sort_unstable_by_key(|object| object.key());
+    objects
+}
+
+fn selector_of(object: &Object) -> Option<&Selector> {
+    #[derive(Deserialize)]
+    struct Selecting {
+        spec: Spec,
+    }
+    #[derive(Deserialize)]
+    struct Spec {
+        selector: Option<Selector>,
+    }
+    object.view::<Selecting>().ok()?.spec.selector.as_ref()
+}

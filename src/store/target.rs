@@ -1,0 +1,129 @@
+//! Objects as kubectl spells them.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, de};
+
+use super::{Query, Store};
+use crate::error::{Error, Result};
+use crate::object::tree::Tree;
+use crate::object::{Cluster, Key, Object, Selector};
+
+/// One object (`svc/cart -n shop`) or several (`pods -l app=cart --first 1`).
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Target {
+    spelling: String,
+    kind: String,
+    pub name: Option<String>,
+    namespace: Option<String>,
+    cluster: Option<Cluster>,
+    selector: Selector,
+    /// JSON pointers, and the text that must be there.
+    fields: Vec<(String, String)>,
+    /// Keep only this many, by name, of those that are not terminating.
+    first: Option<usize>,
+}
+
+/// Where a target that does not say is looked for.
+#[derive(Clone, Copy)]
+pub(crate) struct Home<'a> {
+    pub cluster: Cluster,
+    pub namespace: &'a str,
+}
+
+impl Target {
+    /// The objects that it names, sorted by key.
+    pub fn find<'a>(&self, store: &'a Store, home: Home<'_>) -> Result<Vec<&'a Object>> {
+        let place = self.place(store, home)?;
+        let mut found = match self.name {
+            Some(_) => store.get(&place).into_iter().collect(),
+            None => store.select(place.cluster(), place.kind(), Query::Matching(place.namespace(), &self.selector)),
+        };
+        if !self.fields.is_empty() {
+            found.retain(|object| {
+                let tree = object.tree();
+                self.fields.iter().all(|(path, value)| tree.text(path) == value)
+            });
+        }
+        if let Some(count) = self.first {
+            found.retain(|object| !object.meta().is_terminating());
+            found.truncate(count);
+        }
+        Ok(found)
+    }
+
+    /// The key that it names, whether or not there is such an object. The name is empty for several.
+    pub fn place(&self, store: &Store, home: Home<'_>) -> Result<Key> {
+        let (cluster, kind) = (self.cluster.unwrap_or(home.cluster), store.kinds_called(&self.kind)?[0]);
+        let namespace =
+            if store.is_namespaced(cluster, kind) { self.namespace.as_deref().unwrap_or(home.namespace) } else { "" };
+        Ok(Key::new(cluster, kind, namespace, self.name.as_deref().unwrap_or_default()))
+    }
+
+    fn set_flag(&mut self, flag: &str, value: &str) -> Result<()> {
+        match flag {
+            _ if value.is_empty() => return Err(Error::new(format!("`{flag}` needs a value"))),
+            "-n" | "--namespace" => self.namespace = Some(value.into()),
+            "-l" | "--selector" => self.selector = value.parse()?,
+            "--cluster" => self.cluster = Some(Cluster::named(value)),
+            "--first" => self.first = Some(value.parse().map_err(|_| Error::new(format!("`{value}` is not a count")))?),
+            "--field-selector" => {
+                for requirement in value.split(',') {
+                    let (field, value) =
+                        requirement.split_once('=').filter(|(field, _)| !field.ends_with('!')).ok_or_else(|| {
+                            Error::new(format!(
+                                "`{requirement}` is not a field requirement such as spec.nodeName=node-1"
+                            ))
+                        })?;
+                    self.fields.push((format!("/{}", field.replace('.', "/")), value.trim_start_matches('=').into()));
+                }
+            }
+            _ => {
+                return Err(Error::unknown_name(
+                    "flag",
+                    flag,
+                    ["-n", "-l", "--field-selector", "--first", "--cluster"],
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(spelling: &str) -> Result<Self> {
+        let mut parts = spelling.trim().split(" -");
+        let subject = parts.next().unwrap_or_default().trim();
+        let (kind, name) =
+            subject.split_once(['/', ' ']).map_or((subject, None), |(kind, name)| (kind, Some(name.trim())));
+        if kind.is_empty() || name.is_some_and(|name| name.is_empty() || name.contains(['/', ' '])) {
+            return Err(Error::new(format!("`{spelling}` names no object"))
+                .help("write `svc/cart -n shop` or `pods -l app=cart`"));
+        }
+        let mut target =
+            Self { spelling: spelling.into(), kind: kind.into(), name: name.map(Into::into), ..Self::default() };
+        for part in parts {
+            let (flag, value) = part.split_once([' ', '=']).unwrap_or((part, ""));
+            target.set_flag(&format!("-{flag}"), value.trim().trim_matches(['\'', '"']))?;
+        }
+        if target.name.is_some() && !target.selector.is_empty() {
+            return Err(Error::new(format!("`{spelling}` has both a name and a selector")));
+        }
+        Ok(target)
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.spelling)
+    }
+}
+
+impl<'de> Deserialize<'de> for Target {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(|error: Error| de::Error::custom(error.one_line()))
+    }
+}

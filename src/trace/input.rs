@@ -1,0 +1,137 @@
+//! Where a trace's bytes come from, and undoing how they were saved: compression and encoding.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use tempfile::NamedTempFile;
+use walkdir::WalkDir;
+
+use crate::error::{Error, Result};
+use crate::object::Cluster;
+
+/// How much of a file is looked at to tell its format.
+const HEAD_BYTES: u64 = 64 << 10;
+
+/// One file of a trace.
+#[derive(Clone)]
+pub(super) struct Input {
+    pub name: String,
+    pub cluster: Cluster,
+    source: Source,
+}
+
+#[derive(Clone)]
+enum Source {
+    File(PathBuf),
+    /// A copy of a pipe, which could be read only once.
+    Spool(Arc<NamedTempFile>),
+    Memory(Arc<[u8]>),
+}
+
+impl Input {
+    pub fn from_bytes(name: &str, bytes: Vec<u8>) -> Self {
+        Self { name: name.into(), cluster: Cluster::default(), source: Source::Memory(bytes.into()) }
+    }
+
+    pub fn from_path(cluster: Cluster, path: &Path) -> Result<Self> {
+        let (name, source) = if path == Path::new("-") {
+            ("standard input".into(), spool(io::stdin().lock()))
+        } else if path.is_file() {
+            (path.display().to_string(), Ok(Source::File(path.into())))
+        } else {
+            (path.display().to_string(), File::open(path).and_then(spool))
+        };
+        let source = source.map_err(|error| unreadable(&name, &error))?;
+        Ok(Self { name, cluster, source })
+    }
+
+    /// The file's content as UTF-8.
+    pub fn open(&self) -> Result<Box<dyn Read>> {
+        let bytes: io::Result<Box<dyn Read>> = match &self.source {
+            Source::File(path) => File::open(path).map(|file| Box::new(file) as _),
+            Source::Spool(spool) => spool.reopen().map(|file| Box::new(file) as _),
+            Source::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
+        };
+        bytes.and_then(decompress).and_then(decode).map_err(|error| unreadable(&self.name, &error))
+    }
+
+    /// The start of the file's content, or as much of it as is whole.
+    pub fn head(&self) -> Result<Vec<u8>> {
+        let mut head = Vec::new();
+        match self.open()?.take(HEAD_BYTES).read_to_end(&mut head) {
+            Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(unreadable(&self.name, &error)),
+            _ => Ok(head),
+        }
+    }
+}
+
+/// The files in `folder` and below, sorted, without hidden ones.
+pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    WalkDir::new(folder)
+        .follow_links(true)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        .filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()))
+        .map(|entry| entry.map(walkdir::DirEntry::into_path).map_err(|error| Error::new(error).at(folder.display())))
+        .collect()
+}
+
+/// The whole of a small text file, however it was saved.
+pub(crate) fn read_text(path: &Path, limit: usize) -> Result<String> {
+    let input = Input::from_path(Cluster::default(), path)?;
+    let mut text = String::new();
+    input.open()?.take(limit as u64 + 1).read_to_string(&mut text).map_err(|error| unreadable(&input.name, &error))?;
+    if text.len() > limit {
+        return Err(Error::new(format!("is larger than the limit of {} MiB", limit >> 20)).at(&input.name));
+    }
+    Ok(text)
+}
+
+pub(super) fn unreadable(name: &str, error: &io::Error) -> Error {
+    match error.kind() {
+        io::ErrorKind::NotFound => Error::new("no such file or folder").at(name),
+        _ => Error::new(format!("cannot be read: {error}")).at(name),
+    }
+}
+
+fn spool(mut pipe: impl Read) -> io::Result<Source> {
+    let mut spool = NamedTempFile::new()?;
+    io::copy(&mut pipe, &mut spool)?;
+    Ok(Source::Spool(Arc::new(spool)))
+}
+
+fn decompress(bytes: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+    let (magic, bytes) = peek(bytes)?;
+    Ok(match magic[..] {
+        [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(bytes)),
+        // The second is a skippable frame, with which `pzstd` begins.
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(zstd::Decoder::new(bytes)?),
+        [b'P', b'K', 3, 4] | [0xfd, b'7', b'z', b'X'] | [b'B', b'Z', b'h', _] => {
+            return Err(io::Error::other("it is a zip, xz or bzip2 file; unpack it, or use gzip or zstd"));
+        }
+        _ => bytes,
+    })
+}
+
+fn decode(bytes: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
+    let (start, bytes) = peek(bytes)?;
+    let encoding = match start[..] {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, _, 0] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, _] => Some(UTF_16BE),
+        [0xef, 0xbb, 0xbf, ..] => None,
+        _ => return Ok(bytes),
+    };
+    Ok(Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).strip_bom(true).build(bytes)))
+}
+
+/// The first four bytes, and a reader that still yields them.
+fn peek(mut bytes: Box<dyn Read>) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
+    let mut start = Vec::new();
+    bytes.by_ref().take(4).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
+}

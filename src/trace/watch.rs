@@ -1,0 +1,147 @@
+//! Watch events as JSON: what the API server sends, and what kreplay saves.
+//!
+//! kreplay's additions (`time`, `cluster`, `writer`, `coverage`) are extra keys, and its coverage
+//! events are bookmarks, so other readers of watch events can take its files as they are.
+
+use std::io::{self, Write};
+
+use memchr::memmem;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::{Event, Fact, Scope};
+use crate::object::json::{Cursor, Fault, FaultKind, Scan};
+use crate::object::tree::Tree;
+use crate::object::{Cluster, Header, Key, Kind, Text, Time};
+
+/// An event as a file gives it, perhaps without a time.
+pub(super) struct Record {
+    pub time: Option<Time>,
+    pub fact: Fact,
+    pub writer: Option<Text>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum EventType {
+    Added,
+    Modified,
+    Deleted,
+    Bookmark,
+    Error,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Coverage {
+    Listed,
+    Gap,
+    Unknown,
+}
+
+/// Whether a file that begins with `head` seems to hold watch events.
+pub(super) fn recognises(head: &[u8]) -> bool {
+    memmem::find(head, b"\"object\"").is_some()
+}
+
+/// Reads one event, which belongs to `cluster` unless it names another.
+pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
+    let (mut r#type, mut time, mut writer, mut coverage, mut header) = (None, None, None, None, None);
+    let mut own_cluster = Text::default();
+    cursor.members(|cursor, key| {
+        match key {
+            "object" => header = Some(Header::read(cursor)?),
+            "type" => r#type = cursor.field(key)?,
+            "time" => time = cursor.field(key)?,
+            "cluster" => own_cluster = cursor.field(key)?,
+            "writer" => writer = cursor.field(key)?,
+            "coverage" => coverage = cursor.field(key)?,
+            _ => cursor.skip()?,
+        }
+        Ok(())
+    })?;
+    let (Some(r#type), Some(header)) = (r#type, header) else {
+        let problem = "is not a watch event, which has a `type` and an `object`";
+        return Err(Fault { offset: 0, kind: FaultKind::Invalid(problem.into()) });
+    };
+    let cluster = if own_cluster.is_empty() { cluster } else { Cluster::named(&own_cluster) };
+    let fact = match r#type {
+        EventType::Added => Fact::Added(header.into_object(cluster)?),
+        EventType::Modified => Fact::Modified(header.into_object(cluster)?),
+        EventType::Deleted => Fact::Deleted(header.into_object(cluster)?),
+        EventType::Bookmark => bookmark(&header, cluster, coverage),
+        EventType::Error => Fact::WatchError(cluster, header.json.into()),
+    };
+    Ok(Record { time, fact, writer })
+}
+
+fn bookmark(header: &Header, cluster: Cluster, coverage: Option<Coverage>) -> Fact {
+    let kind = (!header.kind.is_empty()).then(|| Kind::of(&header.api_version, &header.kind));
+    let scope = Scope { cluster, kind, namespace: None }.in_namespace(&header.namespace);
+    match (coverage, kind) {
+        (None, _) => Fact::Bookmark(scope),
+        (Some(Coverage::Listed), _) => Fact::Listed(scope),
+        (Some(Coverage::Unknown), Some(kind)) => {
+            Fact::Unknown(Key::new(cluster, kind, &header.namespace, &header.name))
+        }
+        (Some(Coverage::Gap | Coverage::Unknown), _) => Fact::Gap(scope),
+    }
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    time: Time,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    cluster: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    writer: Option<&'a str>,
+    r#type: EventType,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Coverage>,
+    object: &'a RawValue,
+}
+
+/// Writes `event` as one line of JSON, which a [`Trace`](super::Trace) reads back as the same fact.
+///
+/// # Errors
+/// If `out` fails.
+pub fn write_jsonl(out: &mut impl Write, event: &Event) -> io::Result<()> {
+    let (r#type, coverage, object) = match &event.fact {
+        Fact::Added(object) => (EventType::Added, None, object.json()),
+        Fact::Modified(object) => (EventType::Modified, None, object.json()),
+        Fact::Deleted(object) => (EventType::Deleted, None, object.json()),
+        Fact::WatchError(_, status) => (EventType::Error, None, status.as_str()),
+        Fact::Bookmark(scope) => (EventType::Bookmark, None, &*stub(scope, None)),
+        Fact::Listed(scope) => (EventType::Bookmark, Some(Coverage::Listed), &*stub(scope, None)),
+        Fact::Gap(scope) => (EventType::Bookmark, Some(Coverage::Gap), &*stub(scope, None)),
+        Fact::Unknown(key) => {
+            (EventType::Bookmark, Some(Coverage::Unknown), &*stub(&Scope::around(key), Some(key.name())))
+        }
+    };
+    let line = Line {
+        time: event.time,
+        cluster: event.fact.cluster().name(),
+        writer: event.writer.as_deref(),
+        r#type,
+        coverage,
+        object: serde_json::from_str(object)?,
+    };
+    serde_json::to_writer(&mut *out, &line)?;
+    out.write_all(b"\n")
+}
+
+/// A bookmark's object: no more than says what it is about.
+fn stub(scope: &Scope, name: Option<&str>) -> String {
+    let mut stub = json!({"metadata": {}});
+    if let Some(kind) = scope.kind {
+        stub.set(
+            "/apiVersion",
+            kind.built_in().map_or(format!("{}/v1", kind.group()), |known| known.api_version.into()),
+        );
+        stub.set("/kind", kind.name());
+    }
+    stub.set("/metadata/namespace", scope.namespace.as_deref());
+    stub.set("/metadata/name", name);
+    stub.to_string()
+}

@@ -1,0 +1,63 @@
+//! A kubelet's care for its own node: registering it, and keeping it alive.
+
+use serde_json::{Value, json};
+
+use crate::api::Write;
+use crate::engine::{Unknown, View};
+use crate::object::tree::Tree;
+use crate::object::views::{Condition, LEASES, NODE_LEASE_NAMESPACE, NODES, Node, ZONE_LABEL};
+use crate::object::{Cluster, Key, Object, Patch, Time, Typed};
+
+/// While a node has this annotation, its kubelet does nothing.
+pub(crate) const SILENT_ANNOTATION: &str = "kreplay/silent";
+
+/// Three nodes in three zones, as the test cluster in `cluster/` has.
+pub(super) fn default_nodes(cluster: Cluster) -> Vec<Write> {
+    let node = |(number, zone)| {
+        let key = Key::new(cluster, NODES, "", &format!("node-{number}"));
+        let mut body = json!({
+            "metadata": {"labels": {"kubernetes.io/hostname": key.name(), ZONE_LABEL: zone}},
+            "status": {"addresses": [{"type": "InternalIP", "address": format!("192.168.0.{number}")}]},
+        });
+        report_ready(&mut body, None);
+        // They are ready from the start, also where no node controller runs to untaint them.
+        [Write::create(&key, body), Write::patch(&key, Patch::Merge(json!({"spec": {"taints": null}})))]
+    };
+    (1..).zip(["zone-a", "zone-b", "zone-c"]).flat_map(node).collect()
+}
+
+pub(super) fn is_silent(node: &Object) -> bool {
+    node.annotations().is_ok_and(|annotations| annotations.get(SILENT_ANNOTATION).is_some())
+}
+
+/// Keeps the node's Lease and `Ready` condition.
+///
+/// A live node's Lease is renewed far ahead, and the promise is taken back when the node falls
+/// silent. Renewing every ten seconds would make a simulated week cost 60,000 writes a node.
+pub(super) fn tend(node: Typed<'_, Node>, view: &View<'_>) -> Result<Vec<Write>, Unknown> {
+    let key = Key::new(node.key().cluster(), LEASES, NODE_LEASE_NAMESPACE, node.name());
+    let is_live = !is_silent(node.object());
+    let renewal = json!(if is_live { Time::MAX } else { view.now() });
+    let lease = match view.get(LEASES, &key)? {
+        Some(lease) if (lease.spec.renew_time == Some(Time::MAX)) == is_live => None,
+        Some(lease) => Some(Write::edit(lease.object(), [("/spec/renewTime", renewal)])),
+        None => {
+            let owner = json!({"apiVersion": "v1", "kind": "Node", "name": node.name(), "uid": node.meta().uid});
+            let spec = json!({"holderIdentity": node.name(), "renewTime": renewal});
+            Some(Write::create(&key, json!({"metadata": {"ownerReferences": [owner]}, "spec": spec})))
+        }
+    };
+    // A `Ready` that is false was set on purpose, and stays.
+    let is_unreported = node.status.conditions.get("Ready").is_none_or(|ready| ready.status == "Unknown");
+    let report = (is_live && is_unreported)
+        .then(|| Write::change_status(node.object(), |tree| report_ready(tree, Some(view.now()))));
+    Ok(lease.into_iter().chain(report).collect())
+}
+
+fn report_ready(node: &mut Value, now: Option<Time>) {
+    let now = now.map(Time::whole_seconds);
+    let ready =
+        Condition { last_transition_time: now, last_heartbeat_time: now, ..Condition::new("Ready", true, Time::EPOCH) };
+    node.set("/status/conditions", json!([ready.because("KubeletReady", "kubelet is posting ready status")]));
+    node.set_default("/status/capacity", json!({"cpu": "64", "memory": "256Gi", "pods": "1k"}));
+}

@@ -1,0 +1,138 @@
+//! `scheduler`: binds each pod to a node that suits it, spreading the pods of one controller.
+
+use std::collections::BTreeMap;
+
+use super::FAMILY;
+use crate::api::Write;
+use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::object::quantity::Quantity;
+use crate::object::views::{Condition, Container, NODES, Node, PODS, Pod, Taint};
+use crate::object::{Key, Kind, Map, Object, Text, Typed};
+use crate::store::{Change, Query};
+
+/// Amounts by resource name, in thousandths. A pod takes one of the resource `pods`.
+type Amounts = BTreeMap<Text, i128>;
+
+#[derive(Clone, Default)]
+pub(super) struct Scheduler {
+    load: Map<Text, Load>,
+}
+
+/// What the unfinished pods of one node add up to.
+#[derive(Clone, Default)]
+struct Load {
+    requested: Amounts,
+    /// How many pods there are of each controller, by its uid.
+    families: Map<Text, i128>,
+}
+
+impl Reconciler for Scheduler {
+    fn spec(&self) -> Spec {
+        Spec::new("scheduler").family(FAMILY).reads(PODS).reads(NODES).stands_in(|_| Vec::new())
+    }
+
+    fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
+        let mut may_have_room = change.key().kind() == Kind::NODE;
+        if change.key().kind() == Kind::POD {
+            let [before, after] = [change.before(), change.after()].map(|pod| pod.and_then(placed));
+            if before.map(family) != after.map(family) {
+                before.into_iter().for_each(|pod| self.account(pod, -1));
+                after.into_iter().for_each(|pod| self.account(pod, 1));
+            }
+            may_have_room = before.is_some() && after.is_none();
+            queue.extend(change.after().filter(|pod| is_waiting(pod)).map(|pod| pod.key().clone()));
+        }
+        if may_have_room {
+            queue.extend(view.seen(PODS, Query::OnNode("")).into_iter().map(|pod| pod.key().clone()));
+        }
+    }
+
+    fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        let Some(pod) = cx.get(PODS, key)?.filter(|pod| is_waiting(pod.object())) else { return Ok(Plan::none()) };
+        let nodes = cx.list(NODES, Query::All)?;
+        let requests = requests(&pod);
+        let idle = Load::default();
+        let load = |node: Typed<'_, Node>| self.load.get(node.name()).unwrap_or(&idle);
+        let objection = |node| objection(pod, &requests, node, load(node));
+
+        let crowding = |node: &Typed<'_, Node>| {
+            let load = load(*node);
+            (load.families.get(&family(pod)).copied().unwrap_or(0), load.requested.get("pods").copied().unwrap_or(0))
+        };
+        if let Some(node) = nodes.iter().copied().filter(|node| objection(*node).is_none()).min_by_key(crowding) {
+            return Ok(Write::bind(key, node.name()).into());
+        }
+
+        let mut objections = BTreeMap::<String, usize>::new();
+        nodes.iter().filter_map(|node| objection(*node)).for_each(|why| *objections.entry(why).or_default() += 1);
+        let objections: Vec<String> = objections.iter().map(|(why, count)| format!("{count} {why}")).collect();
+        let message = format!("0/{} nodes are available: {}.", nodes.len(), objections.join(", "));
+        let unschedulable = Condition::new("PodScheduled", false, cx.now()).because("Unschedulable", &message);
+        Ok(Write::change_status(pod.object(), |tree| unschedulable.set_on_pod(tree)).into())
+    }
+}
+
+impl Scheduler {
+    fn account(&mut self, pod: Typed<'_, Pod>, sign: i128) {
+        let load = self.load.entry(pod.spec.node_name.clone()).or_default();
+        for (resource, amount) in requests(&pod) {
+            *load.requested.entry(resource).or_default() += sign * amount;
+        }
+        let relatives = load.families.entry(family(pod)).or_default();
+        *relatives += sign;
+        if *relatives == 0 {
+            load.families.swap_remove(&family(pod));
+        }
+    }
+}
+
+fn is_waiting(pod: &Object) -> bool {
+    pod.typed::<Pod>().is_ok_and(|pod| pod.spec.node_name.is_empty() && pod.is_active())
+}
+
+/// The pod, if it takes up room on a node.
+fn placed(pod: &Object) -> Option<Typed<'_, Pod>> {
+    pod.typed::<Pod>().ok().filter(|pod| !pod.spec.node_name.is_empty() && !pod.is_finished())
+}
+
+fn family(pod: Typed<'_, Pod>) -> Text {
+    pod.meta().controller().map(|controller| controller.uid.clone()).unwrap_or_default()
+}
+
+/// Containers and sidecars run together. Other init containers run one at a time, before them.
+fn requests(pod: &Pod) -> Amounts {
+    let (sidecars, steps): (Vec<&Container>, Vec<_>) =
+        pod.spec.init_containers.iter().partition(|init| init.is_sidecar());
+    let mut amounts = Amounts::from([("pods".into(), Quantity::ONE.0)]);
+    for (resource, amount) in
+        pod.spec.containers.iter().chain(sidecars).flat_map(|container| &container.resources.requests)
+    {
+        *amounts.entry(resource.clone()).or_default() += amount.0;
+    }
+    for (resource, amount) in steps.into_iter().flat_map(|container| &container.resources.requests) {
+        let most = amounts.entry(resource.clone()).or_default();
+        *most = amount.0.max(*most);
+    }
+    amounts
+}
+
+/// Why `pod` cannot go on `node`, in the real scheduler's words.
+fn objection(pod: Typed<'_, Pod>, requests: &Amounts, node: Typed<'_, Node>, load: &Load) -> Option<String> {
+    let repels = |taint: &&Taint| {
+        taint.effect != "PreferNoSchedule" && !pod.spec.tolerations.iter().any(|toleration| toleration.tolerates(taint))
+    };
+    let is_short_of = |(resource, amount): &(&Text, &i128)| {
+        let room = node.status.allocatable.get(*resource).map_or(0, |room| room.0);
+        **amount > 0 && load.requested.get(*resource).unwrap_or(&0) + *amount > room
+    };
+    if node.spec.unschedulable {
+        Some("node(s) were unschedulable".into())
+    } else if let Some(taint) = node.spec.taints.iter().find(repels) {
+        Some(format!("node(s) had untolerated taint {{{}: {}}}", taint.key, taint.value))
+    } else if !node.labels().includes(&pod.spec.node_selector) {
+        Some("node(s) didn't match Pod's node affinity/selector".into())
+    } else {
+        let (resource, _) = requests.iter().find(is_short_of)?;
+        Some(if resource == "pods" { "Too many pods".into() } else { format!("Insufficient {resource}") })
+    }
+}
