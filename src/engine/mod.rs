@@ -240,7 +240,7 @@ impl<O: Observer> Engine<O> {
             _ => None,
         };
         for fact in facts {
-            self.commit(&Event { time: self.now, fact: fact.clone(), origin, writer: writer.clone() });
+            self.commit(&Event { time: self.now, fact: fact.clone(), origin, writer: writer.clone(), agent: None });
         }
     }
 

@@ -106,7 +106,7 @@ impl Store {
             Fact::Listed(scope) => self.coverage.mark(scope, true, self.revision),
             Fact::Gap(scope) => self.coverage.mark(scope, false, self.revision),
             Fact::Unknown(key) => drop(self.unknown.insert(key.clone())),
-            Fact::Bookmark(_) | Fact::WatchError(..) => {}
+            Fact::Bookmark(_) | Fact::WatchError(..) | Fact::Refused { .. } => {}
         }
         let replaced = before.take_if(|before| after.as_ref().is_some_and(|after| !same_object(before, after)));
         [Change { before: replaced, after: None }, Change { before, after }]

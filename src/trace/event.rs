@@ -16,12 +16,14 @@ pub struct Event {
     pub origin: Origin,
     /// Who made the write, where that is known.
     pub writer: Option<Text>,
+    /// The program that made it, such as `kubectl`, where that is known.
+    pub agent: Option<Text>,
 }
 
 impl Event {
     /// A recorded event with no known writer.
     pub fn new(time: Time, fact: Fact) -> Self {
-        Self { time, fact, origin: Origin::Recorded, writer: None }
+        Self { time, fact, origin: Origin::Recorded, writer: None, agent: None }
     }
 
     pub(crate) fn inferred(time: Time, fact: Fact) -> Self {
@@ -43,8 +45,19 @@ pub enum Fact {
     Listed(Scope),
     /// Changes in the scope may be missed from now on, until it is listed again.
     Gap(Scope),
-    /// The object's state is unknown until its next event.
+    /// The object's state is unknown until its next event. With a writer, it is a write whose result was not logged.
     Unknown(Key),
+    /// The server refused a write, which changed nothing.
+    Refused {
+        /// What was to be written. An object that was to get a generated name has only its prefix, or no name.
+        key: Key,
+        /// The API's verb, such as `create`, and after a space any subresource: `update status`.
+        verb: Text,
+        /// The HTTP status.
+        code: u16,
+        /// The server's explanation, if it was logged.
+        message: Text,
+    },
     /// The watch of the scope was alive, and nothing changed.
     Bookmark(Scope),
     /// A watch of the cluster ended with an error, given as the JSON of its `Status`.
@@ -65,7 +78,7 @@ impl Fact {
         match self {
             Self::Added(object) | Self::Modified(object) | Self::Deleted(object) => object.key().cluster(),
             Self::Listed(scope) | Self::Gap(scope) | Self::Bookmark(scope) => scope.cluster,
-            Self::Unknown(key) => key.cluster(),
+            Self::Unknown(key) | Self::Refused { key, .. } => key.cluster(),
             Self::WatchError(cluster, _) => *cluster,
         }
     }

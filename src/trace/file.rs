@@ -47,7 +47,7 @@ impl FileEvents {
         Ok(None)
     }
 
-    fn timed(&mut self, Record { time, fact, writer }: Record, reading: &mut Reading) -> Event {
+    fn timed(&mut self, Record { time, fact, writer, agent }: Record, reading: &mut Reading) -> Event {
         reading.inferred_times += u64::from(time.is_none());
         let time = time.or_else(|| timing::latest_time_in(fact.object()?)).max(self.clock).unwrap_or(Time::EPOCH);
         self.clock = Some(time);
@@ -56,6 +56,6 @@ impl FileEvents {
             let warning = Error::new(format!("a watch ended with an error at {time}: {}", status.text("/message")));
             reading.warn(warning.at(&self.name).note("objects deleted before it began again are still shown"));
         }
-        Event { writer, ..Event::new(time, fact) }
+        Event { writer, agent, ..Event::new(time, fact) }
     }
 }

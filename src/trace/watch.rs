@@ -20,6 +20,14 @@ pub(super) struct Record {
     pub time: Option<Time>,
     pub fact: Fact,
     pub writer: Option<Text>,
+    pub agent: Option<Text>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Refusal {
+    verb: Text,
+    code: u16,
+    message: Text,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -48,6 +56,7 @@ pub(super) fn recognises(head: &[u8]) -> bool {
 /// Reads one event, which belongs to `cluster` unless it names another.
 pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
     let (mut r#type, mut time, mut writer, mut coverage, mut header) = (None, None, None, None, None);
+    let (mut agent, mut refused) = (None, None);
     let mut own_cluster = Text::default();
     cursor.members(|cursor, key| {
         match key {
@@ -56,6 +65,8 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
             "time" => time = cursor.field(key)?,
             "cluster" => own_cluster = cursor.field(key)?,
             "writer" => writer = cursor.field(key)?,
+            "agent" => agent = cursor.field(key)?,
+            "refused" => refused = cursor.field(key)?,
             "coverage" => coverage = cursor.field(key)?,
             _ => cursor.skip()?,
         }
@@ -70,10 +81,17 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
         EventType::Added => Fact::Added(header.into_object(cluster)?),
         EventType::Modified => Fact::Modified(header.into_object(cluster)?),
         EventType::Deleted => Fact::Deleted(header.into_object(cluster)?),
-        EventType::Bookmark => bookmark(&header, cluster, coverage),
+        EventType::Bookmark => match refused {
+            Some(Refusal { verb, code, message }) => {
+                let key =
+                    Key::new(cluster, Kind::of(&header.api_version, &header.kind), &header.namespace, &header.name);
+                Fact::Refused { key, verb, code, message }
+            }
+            None => bookmark(&header, cluster, coverage),
+        },
         EventType::Error => Fact::WatchError(cluster, header.json.into()),
     };
-    Ok(Record { time, fact, writer })
+    Ok(Record { time, fact, writer, agent })
 }
 
 fn bookmark(header: &Header, cluster: Cluster, coverage: Option<Coverage>) -> Fact {
@@ -96,7 +114,11 @@ struct Line<'a> {
     cluster: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     writer: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<&'a str>,
     r#type: EventType,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refused: Option<Refusal>,
     #[serde(skip_serializing_if = "Option::is_none")]
     coverage: Option<Coverage>,
     object: &'a RawValue,
@@ -118,12 +140,21 @@ pub fn write_jsonl(out: &mut impl Write, event: &Event) -> io::Result<()> {
         Fact::Unknown(key) => {
             (EventType::Bookmark, Some(Coverage::Unknown), &*stub(&Scope::around(key), Some(key.name())))
         }
+        Fact::Refused { key, .. } => (EventType::Bookmark, None, &*stub(&Scope::around(key), Some(key.name()))),
+    };
+    let refused = match &event.fact {
+        Fact::Refused { verb, code, message, .. } => {
+            Some(Refusal { verb: verb.clone(), code: *code, message: message.clone() })
+        }
+        _ => None,
     };
     let line = Line {
         time: event.time,
         cluster: event.fact.cluster().name(),
         writer: event.writer.as_deref(),
+        agent: event.agent.as_deref(),
         r#type,
+        refused,
         coverage,
         object: serde_json::from_str(object)?,
     };
