@@ -1,8 +1,10 @@
 //! Objects as kubectl spells them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
 use super::{Query, Store};
@@ -125,5 +127,19 @@ impl fmt::Display for Target {
 impl<'de> Deserialize<'de> for Target {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         String::deserialize(deserializer)?.parse().map_err(|error: Error| de::Error::custom(error.one_line()))
+    }
+}
+
+impl JsonSchema for Target {
+    fn schema_name() -> Cow<'static, str> {
+        "Objects".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "type": "string",
+            "description": "One object or several, as kubectl spells them.",
+            "examples": ["svc/cart -n shop", "pods -l app=cart --first 1"],
+        })
     }
 }
