@@ -14,7 +14,11 @@ pub struct RealCluster {
 impl RealCluster {
     pub fn start() -> Self {
         let cluster = Self { state: TempDir::new().unwrap() };
-        let up = Command::new("cluster/up").arg(cluster.folder()).env("KUBE_PORT", free_ports().to_string()).output().unwrap();
+        let up = Command::new("cluster/up")
+            .arg(cluster.folder())
+            .env("KUBE_PORT", free_ports().to_string())
+            .output()
+            .unwrap();
         assert!(up.status.success(), "{}", String::from_utf8_lossy(&up.stderr));
         cluster
     }
@@ -30,7 +34,12 @@ impl RealCluster {
 
     /// Runs a program, such as `kubectl`, in this cluster's environment.
     pub fn run(&self, command: &[&str]) -> Output {
-        Command::new("bash").args(["-c", r#"source "$0/env" && exec "$@""#]).arg(self.folder()).args(command).output().unwrap()
+        Command::new("bash")
+            .args(["-c", r#"source "$0/env" && exec "$@""#])
+            .arg(self.folder())
+            .args(command)
+            .output()
+            .unwrap()
     }
 }
 
