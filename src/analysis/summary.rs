@@ -92,7 +92,7 @@ fn modes<O: Observer>(engine: &Engine<O>) -> Vec<Vec<String>> {
             Mode::Off(reason) => (3, "off", reason.as_str()),
         };
         let name =
-            if rank < 2 { format!("{reconciler} ({})", counted(*writes, "write")) } else { reconciler.to_string() };
+            if *writes > 0 { format!("{reconciler} ({})", counted(*writes, "write")) } else { reconciler.to_string() };
         groups.entry((*cluster, rank, word, reason)).or_default().push(name);
     }
     groups.sort_by_key(|(cluster, rank, ..), _| (*cluster, *rank));

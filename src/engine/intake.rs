@@ -33,9 +33,14 @@ impl Intake {
         if self.parts(&key).next().is_none() {
             return Some(event);
         }
-        let held = store.get(&key).filter(|_| !matches!(store.derivation(&key), Some(Derivation::Created(_))));
-        let is_own = self.parts(&key).any(|part| matches!(part, Part::Objects { is_own, .. } if is_own(object)));
-        if (is_own && held.is_none()) || self.set_aside.contains(&key) {
+        let is_made_here = matches!(store.derivation(&key), Some(Derivation::Created(_)));
+        let held = store.get(&key);
+        // A pod that was there before a controller adopted it is still the user's.
+        let would_be_made_here = |part| match part {
+            Part::Objects { is_own, only_derived } => (only_derived || held.is_none()) && is_own(object),
+            Part::Fields(_) => false,
+        };
+        if is_made_here || self.set_aside.contains(&key) || self.parts(&key).any(would_be_made_here) {
             self.objects_set_aside += u64::from(self.set_aside.insert(key.clone()));
             if is_deletion {
                 self.set_aside.swap_remove(&key);

@@ -249,6 +249,7 @@ impl<O: Observer> Engine<O> {
         let changes: Vec<_> = self.store.apply(event).collect();
         self.observer.event(event, &changes, &self.store);
         for change in &changes {
+            self.shadows.tasks_writing(change.key()).for_each(|task| self.agenda.recheck(task.clone()));
             for (index, worker) in
                 self.workers.iter_mut().enumerate().filter(|(_, worker)| worker.watches(change.key()))
             {

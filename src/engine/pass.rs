@@ -91,7 +91,7 @@ impl<O: Observer> Engine<O> {
 
     /// Nothing may rest on what is unknown, so a shadow's want ends here too.
     fn suspend(&mut self, job: &Job, Unknown(cause): Unknown) -> Result<()> {
-        self.shadows.forget(&job.task);
+        self.shadows.close(&job.task);
         match cause {
             Cause::Uncovered(kind) if self.workers[job.task.worker].unrecorded.contains(&kind) => {}
             Cause::Uncovered(kind) => self.agenda.park(job, kind),

@@ -5,7 +5,7 @@
 
 use super::agenda::{Job, Task};
 use crate::api::Write;
-use crate::object::{Key, Map, Time};
+use crate::object::{Key, Map, Set, Time};
 
 /// Writes that a shadowing reconciler would make, and that the real controller has not made yet.
 #[derive(Clone, Debug)]
@@ -25,30 +25,47 @@ pub struct Want {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Shadows(Map<Task, Want>);
+pub(super) struct Shadows {
+    wants: Map<Task, Want>,
+    /// The tasks that want to write each object. A change to it may be the real controller's write.
+    by_target: Map<Key, Set<Task>>,
+}
 
 impl Shadows {
     pub fn update(&mut self, job: &Job, reconciler: &'static str, writes: Vec<Write>, now: Time) {
+        let earlier = self.close(&job.task);
         if writes.is_empty() {
-            return self.forget(&job.task);
+            return;
         }
-        let fresh = || Want { reconciler, key: job.task.key.clone(), since: now, due_since: None, writes: Vec::new() };
-        let want = self.0.entry(job.task.clone()).or_insert_with(fresh);
-        want.due_since = want.due_since.or(job.cause.due.then_some(now));
-        want.writes = writes;
+        for write in &writes {
+            self.by_target.entry(write.key().clone()).or_default().insert(job.task.clone());
+        }
+        let (since, due_since) = earlier.map_or((now, None), |earlier| (earlier.since, earlier.due_since));
+        let due_since = due_since.or(job.cause.due.then_some(now));
+        self.wants.insert(job.task.clone(), Want { reconciler, key: job.task.key.clone(), since, due_since, writes });
     }
 
-    pub fn forget(&mut self, task: &Task) {
-        self.0.swap_remove(task);
+    pub fn close(&mut self, task: &Task) -> Option<Want> {
+        let want = self.wants.swap_remove(task)?;
+        for target in want.writes.iter().map(Write::key) {
+            if self.by_target.get_mut(target).is_some_and(|tasks| tasks.swap_remove(task) && tasks.is_empty()) {
+                self.by_target.swap_remove(target);
+            }
+        }
+        Some(want)
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &Task> {
-        self.0.keys()
+        self.wants.keys()
+    }
+
+    pub fn tasks_writing(&self, target: &Key) -> impl Iterator<Item = &Task> {
+        self.by_target.get(target).into_iter().flatten()
     }
 
     /// The open wants, oldest first, with only the writes that `would_change` the store.
     pub fn wants(&self, would_change: impl Fn(&Write) -> bool) -> Vec<Want> {
-        let mut wants: Vec<Want> = self.0.values().cloned().collect();
+        let mut wants: Vec<Want> = self.wants.values().cloned().collect();
         wants.retain_mut(|want| {
             want.writes.retain(&would_change);
             !want.writes.is_empty()

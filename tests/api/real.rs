@@ -1,0 +1,122 @@
+//! The table on the real API server.
+
+use std::process::Command;
+
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use serde_json::{Value, json};
+
+use crate::support::cluster::RealCluster;
+use crate::{Request, Server, cases, simulated_answers};
+
+struct RealServer {
+    runtime: tokio::runtime::Runtime,
+    client: kube::Client,
+}
+
+impl RealServer {
+    fn connect(cluster: &RealCluster) -> Self {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let client = runtime.block_on(async {
+            let kubeconfig = Kubeconfig::read_from(cluster.kubeconfig()).unwrap();
+            let mut config =
+                kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.unwrap();
+            config.proxy_url = None;
+            kube::Client::try_from(config).unwrap()
+        });
+        Self { runtime, client }
+    }
+
+    fn call(&self, method: &str, path: &str, media: &str, body: &Value) -> (u16, Value) {
+        let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
+        let request =
+            http::Request::builder().method(method).uri(path).header("content-type", format!("application/{media}"));
+        self.runtime.block_on(async {
+            let response = self.client.send(request.body(body.into()).unwrap()).await.unwrap();
+            let code = response.status().as_u16();
+            (code, serde_json::from_slice(&response.into_body().collect_bytes().await.unwrap()).unwrap_or_default())
+        })
+    }
+}
+
+fn collection(request: &Request<'_>) -> String {
+    let root = if request.api_version == "v1" { "api" } else { "apis" };
+    let scope = if request.namespace.is_empty() { String::new() } else { format!("namespaces/{}/", request.namespace) };
+    format!("/{root}/{}/{scope}{}s", request.api_version, request.kind.to_lowercase().trim_end_matches('s'))
+}
+
+impl Server for RealServer {
+    fn get(&mut self, request: &Request<'_>) -> Value {
+        let (code, object) =
+            self.call("GET", &format!("{}/{}", collection(request), request.name), "json", &Value::Null);
+        if code == 200 { object } else { Value::Null }
+    }
+
+    fn send(&mut self, request: &Request<'_>) -> (String, Value) {
+        let item = [collection(request).as_str(), request.name]
+            .into_iter()
+            .chain(request.subresource)
+            .collect::<Vec<_>>()
+            .join("/");
+        let (body, metadata) = (&request.body, json!({"name": request.name}));
+        let (code, reply) = match request.verb {
+            "create" => self.call("POST", &collection(request), "json", body),
+            "update" => self.call("PUT", &item, "json", body),
+            "merge" => self.call("PATCH", &item, "merge-patch+json", body),
+            "strategic" => self.call("PATCH", &item, "strategic-merge-patch+json", body),
+            "json" => self.call("PATCH", &item, "json-patch+json", body),
+            "delete" => self.call("DELETE", &item, "json", body),
+            "bind" => self.call(
+                "POST",
+                &format!("{item}/binding"),
+                "json",
+                &json!({"metadata": metadata, "target": {"name": body}}),
+            ),
+            _ => {
+                let eviction =
+                    json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": body});
+                self.call("POST", &format!("{item}/eviction"), "json", &eviction)
+            }
+        };
+        // Admission and the serving of custom resources follow these kinds through caches.
+        if ["Namespace", "ServiceAccount", "CustomResourceDefinition"].contains(&request.kind) {
+            Command::new("sleep")
+                .arg(if request.kind == "CustomResourceDefinition" { "3" } else { "0.5" })
+                .status()
+                .unwrap();
+        }
+        match code {
+            ..300 => (code.to_string(), reply),
+            // The server gives no reason with an error that it did not expect.
+            _ => (format!("{code} {}", reply["reason"].as_str().unwrap_or("InternalError")), Value::Null),
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the real control plane"]
+fn the_real_server_gives_the_same_outcomes() {
+    let cluster = RealCluster::start();
+    // Nothing but the table may write.
+    for program in ["controllers", "scheduler", "nodes"] {
+        let pid = std::fs::read_to_string(cluster.folder().join(format!("{program}.pid"))).unwrap();
+        assert!(cluster.run(&["kill", "-STOP", pid.trim()]).status.success());
+    }
+    let mut server = RealServer::connect(&cluster);
+    let mut differences = Vec::new();
+    for (case, mut ours) in cases().iter().zip(simulated_answers()) {
+        let mut real = case.run(&mut server);
+        // We default neither a definition nor what a node reports of its system.
+        for object in [&mut ours.object, &mut real.object] {
+            if object["kind"] == "CustomResourceDefinition" {
+                *object = Value::Null;
+            } else if object["kind"] == "Node" {
+                json_patch::merge(object, &json!({"status": {"nodeInfo": null, "daemonEndpoints": null}}));
+            }
+        }
+        if (&real.status, &real.object) != (&ours.status, &ours.object) {
+            let to_real = json_patch::diff(&ours.object, &real.object);
+            differences.push(format!("{}: ours {}, real {}, {to_real}", case.why, ours.status, real.status));
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}

@@ -1,0 +1,190 @@
+//! What our reconcilers want, held against what the real controllers did.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use kreplay::{Action, Engine, Mode, Registry, Replay, Subresource, Write};
+use serde_json::Value;
+
+use crate::support::{json_lines, recordings, unpack};
+use crate::{event, pod, replay, service, trace_of};
+
+/// The reconciler that stands for the writer of an audit entry.
+fn reconciler_behind(entry: &Value) -> Option<&'static str> {
+    let is_eviction = entry["verb"] != "update" && entry["objectRef"]["resource"] == "pods";
+    Some(match entry["user"]["username"].as_str()?.strip_prefix("system:serviceaccount:kube-system:")? {
+        "endpoint-controller" => "endpoints",
+        "endpointslice-controller" => "endpoint-slices",
+        "endpointslicemirroring-controller" => "slice-mirroring",
+        "replicaset-controller" | "replication-controller" => "replica-set",
+        "deployment-controller" => "deployment",
+        "generic-garbage-collector" => "garbage-collector",
+        "pod-garbage-collector" => "pod-gc",
+        "namespace-controller" => "namespace",
+        "node-controller" if is_eviction => "taint-eviction",
+        "node-controller" => "node-lifecycle",
+        _ => return None,
+    })
+}
+
+/// The watch event that an audit entry's write caused, if it changed anything.
+fn event_of(entry: &Value, events: &[Value]) -> Option<usize> {
+    let reply = &entry["responseObject"];
+    let uid = reply["metadata"]["uid"].as_str().or(reply["details"]["uid"].as_str())?;
+    let version = &reply["metadata"]["resourceVersion"];
+    let is_after_request = |event: &Value| event["time"].as_str() >= entry["requestReceivedTimestamp"].as_str();
+    let is_removal = |event: &Value| {
+        event["type"] == "DELETED" && (version.is_null() || !reply["metadata"]["deletionTimestamp"].is_null())
+    };
+    let candidates = || {
+        events
+            .iter()
+            .enumerate()
+            .filter(|(_, event)| event["object"]["metadata"]["uid"] == uid && is_after_request(event))
+    };
+    let by_version = candidates().find(|(_, event)| event["object"]["metadata"]["resourceVersion"] == *version);
+    by_version.or_else(|| candidates().next().filter(|(_, event)| is_removal(event))).map(|(index, _)| index)
+}
+
+fn is_like(write: &Write, entry: &Value, object: &Value) -> bool {
+    let (key, metadata) = (write.key(), &object["metadata"]);
+    let is_object =
+        object["kind"] == key.kind().name() && metadata["namespace"].as_str().unwrap_or_default() == key.namespace();
+    let is_named = metadata["name"] == key.name();
+    is_object
+        && match (write.action(), entry["verb"].as_str().unwrap(), entry["objectRef"]["subresource"].as_str()) {
+            (Action::Generate(_), "create", _) => metadata["generateName"] == key.name(),
+            (Action::Create(_), "create", _) | (Action::Delete(_), "delete", _) => is_named,
+            (Action::Edit { subresource, .. }, "update" | "patch", part) => {
+                let part = part.map(|part| if part == "status" { Subresource::Status } else { Subresource::Finalize });
+                is_named && *subresource == part
+            }
+            _ => false,
+        }
+}
+
+fn wanted(engine: &Engine) -> Vec<String> {
+    engine
+        .wants()
+        .iter()
+        .flat_map(|want| want.writes.iter().map(|write| format!("{}: {write}", want.reconciler)))
+        .collect()
+}
+
+#[test]
+fn every_controller_is_shadowed_and_nothing_is_wanted_at_the_end() {
+    for folder in recordings() {
+        let run = replay(&kreplay::Trace::open(folder.join("watch.jsonl.zst")).unwrap());
+        let shadows = run.engine.activity().filter(|activity| activity.mode == Mode::Shadows);
+        assert_eq!(
+            shadows.map(|activity| activity.reconciler).collect::<Vec<_>>().join(" "),
+            "endpoints endpoint-slices slice-mirroring replica-set deployment garbage-collector pod-gc namespace node-lifecycle taint-eviction"
+        );
+        assert!(run.engine.activity().all(|activity| activity.writes == 0));
+        let refused_by_quota = if folder.ends_with("production") { 3 } else { 0 };
+        assert_eq!(
+            wanted(&run.engine),
+            vec!["replica-set: create Pod shop/cart-69bdd8c4fc-*"; refused_by_quota],
+            "{}",
+            folder.display()
+        );
+    }
+}
+
+#[test]
+fn cut_before_a_controllers_last_write_we_want_that_write() {
+    let (mut tried, mut missed) = (BTreeMap::<_, usize>::new(), Vec::new());
+    for folder in recordings() {
+        let events = json_lines(&unpack(folder.join("watch.jsonl.zst")));
+        let audit = json_lines(&unpack(folder.join("audit.jsonl.zst")));
+        let was_watched = |entry: &&Value| entry["requestReceivedTimestamp"].as_str() > events[0]["time"].as_str();
+        let mut last_writes = BTreeMap::new();
+        for entry in audit
+            .iter()
+            .rev()
+            .filter(was_watched)
+            .filter(|entry| entry["responseStatus"]["code"].as_u64().is_some_and(|code| code < 300))
+        {
+            if let Some(reconciler) = reconciler_behind(entry).filter(|name| !last_writes.contains_key(name))
+                && let Some(index) = event_of(entry, &events)
+            {
+                last_writes.insert(reconciler, (entry, index));
+            }
+        }
+        for (reconciler, (entry, index)) in last_writes {
+            // Kinds arrive out of order, so the cut goes by the order in which the server stored them.
+            let version = |event: &Value| event["object"]["metadata"]["resourceVersion"].as_str()?.parse::<u64>().ok();
+            let cut =
+                events.iter().filter(|event| event["type"] != "BOOKMARK" && version(event) < version(&events[index]));
+            let registry = Registry::built_in().only(&[reconciler]).unwrap();
+            let mut engine = Replay::new(&trace_of(cut), &registry).run().unwrap().engine;
+            let is_wanted = |engine: &Engine| {
+                let wants = engine.wants();
+                let mut writes =
+                    wants.iter().filter(|want| want.reconciler == reconciler).flat_map(|want| &want.writes);
+                writes.any(|write| is_like(write, entry, &events[index]["object"]))
+            };
+            let limit =
+                events[index]["time"].as_str().unwrap().parse::<kreplay::Time>().unwrap() + Duration::from_secs(2);
+            while !is_wanted(&engine) && engine.step(limit).unwrap() {}
+            *tried.entry(reconciler).or_default() += 1;
+            if !is_wanted(&engine) {
+                missed.push(format!(
+                    "{}: {reconciler}: {} {} but {:?}",
+                    folder.display(),
+                    entry["verb"],
+                    entry["requestURI"],
+                    wanted(&engine)
+                ));
+            }
+        }
+    }
+    assert!(missed.is_empty(), "{}", missed.join("\n"));
+    assert_eq!(tried.len(), 10, "{tried:?}");
+}
+
+fn mode_of(reconciler: &str, events: &[Value]) -> String {
+    replay(&trace_of(events))
+        .engine
+        .activity()
+        .find(|activity| activity.reconciler == reconciler)
+        .unwrap()
+        .mode
+        .to_string()
+}
+
+#[test]
+fn coverage_decides_the_mode() {
+    let [service, pod] = [service(), pod("a", "10.0.0.1")];
+    assert_eq!(mode_of("endpoints", &[event(0, "ADDED", &service)]), "off: the trace has no pods");
+    assert_eq!(mode_of("endpoints", &[event(0, "ADDED", &service), event(0, "ADDED", &pod)]), "drives");
+    assert_eq!(
+        mode_of("endpoints", &[event(0, "MODIFIED", &service), event(0, "MODIFIED", &pod)]),
+        "off: the trace begins without a list of services"
+    );
+}
+
+#[test]
+fn nothing_is_derived_while_the_first_lists_arrive() {
+    let events = [
+        event(0, "ADDED", &service()),
+        event(5, "ADDED", &pod("a", "10.0.0.1")),
+        event(9, "ADDED", &pod("b", "10.0.0.2")),
+    ];
+    let run = replay(&trace_of(&events));
+    assert_eq!(run.engine.activity().next().unwrap().writes, 1, "one write with both pods, and none before");
+}
+
+#[test]
+fn a_pod_that_a_relist_leaves_out_is_unknown() {
+    let [a, b] = [pod("a", "10.0.0.1"), pod("b", "10.0.0.2")];
+    let gone = serde_json::json!({"kind": "Status", "code": 410, "message": "too old"});
+    let events = [event(0, "ADDED", &a), event(0, "ADDED", &b), event(20, "ERROR", &gone), event(21, "ADDED", &a)];
+    let run = replay(&trace_of(&events));
+    let store = run.engine.store();
+    assert_eq!(
+        store.objects().map(|pod| (pod.name(), store.knows(pod.key()))).collect::<Vec<_>>(),
+        [("a", true), ("b", false)]
+    );
+    assert!(run.reading.warnings[0].to_string().contains("Pod shop/b is missing from a relist"));
+}
