@@ -30,7 +30,26 @@ fn cells_of_kind(object: &Object, now: Time) -> Result<Cells> {
     let number = |tree: &Value, path| tree.at(path).as_i64().unwrap_or(0).to_string();
     Ok(match object.kind() {
         Kind::POD => pod(object.typed()?, now),
-        Kind::SERVICE => service(object.view()?),
+        Kind::SERVICE => [service(object.view()?), clusters(object)?].concat(),
+        Kind::CONFIG_MAP => config_map(object),
+        Kind::SERVICE_BROKER | Kind::CLUSTER_SERVICE_BROKER => {
+            texts(&object.tree(), [("URL", "/spec/url"), ("STATUS", "/status/lastConditionState")])
+        }
+        Kind::SERVICE_CLASS | Kind::SERVICE_PLAN => {
+            catalog_entry(object, "/spec/serviceBrokerName", "/spec/serviceClassRef/name")
+        }
+        Kind::CLUSTER_SERVICE_CLASS | Kind::CLUSTER_SERVICE_PLAN => {
+            catalog_entry(object, "/spec/clusterServiceBrokerName", "/spec/clusterServiceClassRef/name")
+        }
+        Kind::SERVICE_INSTANCE => {
+            let instance = object.tree();
+            let either = |paths: [&str; 2]| paths.map(|path| instance.text(path)).concat();
+            vec![
+                ("CLASS", either(["/spec/serviceClassRef/name", "/spec/clusterServiceClassRef/name"])),
+                ("PLAN", either(["/spec/servicePlanRef/name", "/spec/clusterServicePlanRef/name"])),
+                ("STATUS", instance.text("/status/lastConditionState").into()),
+            ]
+        }
         Kind::ENDPOINTS => vec![("ENDPOINTS", endpoints(object.view()?))],
         Kind::ENDPOINT_SLICE => slice(object.view()?),
         Kind::NODE => node(object.typed()?),
@@ -162,6 +181,32 @@ fn service(service: &Service) -> Cells {
         ("EXTERNAL-IP", external),
         ("PORT(S)", listed(ports, usize::MAX, NONE)),
     ]
+}
+
+/// The clusters behind a global Service.
+fn clusters(service: &Object) -> Result<Cells> {
+    Ok(service.annotations()?.get("global-svc-clusters").map(|list| ("CLUSTERS", list.into())).into_iter().collect())
+}
+
+/// The keys of Skupper's ConfigMap are the addresses of its service records.
+fn config_map(object: &Object) -> Cells {
+    let tree = object.tree();
+    let keys = |path| tree.at(path).as_object().into_iter().flat_map(serde_json::Map::keys);
+    let mut cells = vec![("DATA", keys("/data").chain(keys("/binaryData")).count().to_string())];
+    cells.extend((object.name() == "skupper-services").then(|| ("ADDRESSES", listed(keys("/data"), 5, NONE))));
+    cells
+}
+
+/// A class or a plan. A class names no class, so that column stays empty.
+fn catalog_entry(object: &Object, broker: &str, class: &str) -> Cells {
+    let entry = object.tree();
+    let mut cells = texts(&entry, [("EXTERNAL-NAME", "/spec/externalName"), ("BROKER", broker), ("CLASS", class)]);
+    cells.extend((entry.at("/status/removedFromBrokerCatalog") == true).then(|| ("STATUS", "Removed".into())));
+    cells
+}
+
+fn texts<const N: usize>(tree: &Value, paths: [(&'static str, &str); N]) -> Cells {
+    paths.map(|(heading, path)| (heading, tree.text(path).into())).into()
 }
 
 fn endpoints(endpoints: &Endpoints) -> String {

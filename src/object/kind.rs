@@ -67,6 +67,13 @@ built_in_kinds! {
     CLUSTER_ROLE_BINDING = "rbac.authorization.k8s.io" "ClusterRoleBinding", "rbac.authorization.k8s.io/v1", None, CLUSTER_WIDE;
     STORAGE_CLASS = "storage.k8s.io" "StorageClass", "storage.k8s.io/v1", Some("sc"), CLUSTER_WIDE;
     CUSTOM_RESOURCE_DEFINITION = "apiextensions.k8s.io" "CustomResourceDefinition", "apiextensions.k8s.io/v1", Some("crd"), CLUSTER_WIDE;
+    SERVICE_BROKER = "servicecatalog.k8s.io" "ServiceBroker", "servicecatalog.k8s.io/v1beta1", None, NAMESPACED;
+    SERVICE_CLASS = "servicecatalog.k8s.io" "ServiceClass", "servicecatalog.k8s.io/v1beta1", None, NAMESPACED;
+    SERVICE_PLAN = "servicecatalog.k8s.io" "ServicePlan", "servicecatalog.k8s.io/v1beta1", None, NAMESPACED;
+    SERVICE_INSTANCE = "servicecatalog.k8s.io" "ServiceInstance", "servicecatalog.k8s.io/v1beta1", None, NAMESPACED;
+    CLUSTER_SERVICE_BROKER = "servicecatalog.k8s.io" "ClusterServiceBroker", "servicecatalog.k8s.io/v1beta1", None, CLUSTER_WIDE;
+    CLUSTER_SERVICE_CLASS = "servicecatalog.k8s.io" "ClusterServiceClass", "servicecatalog.k8s.io/v1beta1", None, CLUSTER_WIDE;
+    CLUSTER_SERVICE_PLAN = "servicecatalog.k8s.io" "ClusterServicePlan", "servicecatalog.k8s.io/v1beta1", None, CLUSTER_WIDE;
 }
 
 impl Kind {

@@ -1,12 +1,15 @@
 //! The built-in reconcilers. They use only the public [`Reconciler`](crate::Reconciler) trait.
 
+pub(crate) mod brokers;
 mod marks;
 mod pods;
 pub(crate) mod services;
+
+pub use services::global_services::{GlobalService, GlobalServiceStore};
 
 use crate::engine::Registry;
 
 /// Adds every built-in controller. Of those that one change wakes, the earlier runs first.
 pub(crate) fn register(registry: Registry) -> Registry {
-    pods::register(services::register(registry))
+    brokers::register(pods::register(services::register(registry)))
 }

@@ -2,18 +2,21 @@
 
 use std::time::Duration;
 
+use schemars::{JsonSchema, Schema};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Simulation;
 use super::file::duration;
 use crate::api::Write;
 use crate::error::{Error, Result};
 use crate::object::{Kind, Object, Patch};
+use crate::reconcilers::brokers::CatalogReply;
 use crate::store::Target;
-use crate::world::{BEHAVIOUR_ANNOTATION, Cloud, SILENT_ANNOTATION, set_readiness};
+use crate::world::{BEHAVIOUR_ANNOTATION, BrokerServers, Cloud, SILENT_ANNOTATION, set_readiness};
 
-#[derive(Deserialize)]
+/// Something that happens outside the API.
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum WorldStep {
     /// The readiness probes of these pods fail.
@@ -26,16 +29,50 @@ pub(super) enum WorldStep {
     Silent(Target),
     /// They come back.
     Back(Target),
+    /// The cloud answers differently.
     Cloud(CloudStep),
+    /// A service broker answers differently.
+    Broker(BrokerStep),
 }
 
 /// How the cloud answers from now on.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct CloudStep {
+    /// How long a new load balancer takes to get its address.
     #[serde(deserialize_with = "duration")]
+    #[schemars(with = "String", transform = without_default)]
     pub delay: Duration,
+    /// Whether every call fails.
     pub down: bool,
+}
+
+/// How a service broker answers from now on. Give one of `catalog`, `body` and `fails`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct BrokerStep {
+    /// `NAME`, or `NAMESPACE/NAME` for the broker of one namespace.
+    name: String,
+    /// An Open Service Broker catalog.
+    catalog: Option<Value>,
+    /// The text of the reply, which need not be JSON.
+    body: Option<String>,
+    /// The error with which every request fails.
+    fails: Option<String>,
+}
+
+impl BrokerStep {
+    fn reply(&self) -> Result<CatalogReply> {
+        match (&self.catalog, &self.body, &self.fails) {
+            (Some(Value::String(_)), None, None) => {
+                Err(Error::new("`catalog` is a string").help("write the catalog in place, or give its text as `body`"))
+            }
+            (Some(catalog), None, None) => Ok(CatalogReply::Body(catalog.to_string().into())),
+            (None, Some(body), None) => Ok(CatalogReply::Body(body.into())),
+            (None, None, Some(cause)) => Ok(CatalogReply::Failure(cause.into())),
+            _ => Err(Error::new("a broker needs exactly one of `catalog`, `body` and `fails`")),
+        }
+    }
 }
 
 impl WorldStep {
@@ -62,6 +99,11 @@ impl WorldStep {
                 (cloud.delay, cloud.is_down) = (step.delay, step.down);
                 Ok(Vec::new())
             }
+            Self::Broker(step) => {
+                let servers: &mut BrokerServers =
+                    simulation.engine.outside_mut().ok_or_else(|| Error::new("this run has no service brokers"))?;
+                servers.answer(&step.name, step.reply()?).map(|()| Vec::new())
+            }
         }
     }
 }
@@ -77,4 +119,9 @@ fn for_each(
         return Err(Error::new(format!("this happens to {}, and `{target}` names none", kind.plural())));
     }
     Ok(objects.into_iter().map(write).collect())
+}
+
+/// The default that is derived for a duration is a map, not the text that a scenario has.
+fn without_default(schema: &mut Schema) {
+    schema.remove("default");
 }

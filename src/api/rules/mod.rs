@@ -6,6 +6,7 @@ mod generic;
 mod pod;
 mod service;
 mod service_addresses;
+mod service_catalog;
 mod workload;
 
 use serde_json::Value;
@@ -88,6 +89,11 @@ pub(super) fn of(key: &Key, store: &Store) -> &'static dyn Rules {
         Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER => &workload::ReplicaSets,
         Kind::NAMESPACE => &cluster::Namespaces,
         Kind::NODE => &cluster::Nodes,
+        Kind::SERVICE_BROKER | Kind::CLUSTER_SERVICE_BROKER => &service_catalog::Brokers,
+        Kind::SERVICE_CLASS => &service_catalog::CLASSES,
+        Kind::SERVICE_PLAN => &service_catalog::PLANS,
+        Kind::CLUSTER_SERVICE_CLASS => &service_catalog::CLUSTER_CLASSES,
+        Kind::CLUSTER_SERVICE_PLAN => &service_catalog::CLUSTER_PLANS,
         _ => generic::of(key, store),
     }
 }

@@ -1,9 +1,13 @@
 //! Which reconcilers run, and how.
 
+use std::path::Path;
+
 use clap::Args;
 
 use crate::engine::Registry;
 use crate::error::{Error, Result};
+use crate::object::MAX_OBJECT_BYTES;
+use crate::trace::read_text;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reconcilers")]
@@ -19,10 +23,16 @@ pub(in crate::cli) struct ReconcilerArgs {
     /// Give a reconciler a setting
     #[arg(long, value_name = "RECONCILER.KEY=VALUE")]
     set: Vec<String>,
+
+    /// Let a service broker (NAME or NAMESPACE/NAME) answer with this catalog; implies --drive broker
+    #[arg(long, value_name = "BROKER=FILE")]
+    catalog: Vec<String>,
 }
 
 impl ReconcilerArgs {
     pub fn choose(&self, registry: Registry) -> Result<Registry> {
+        let catalogs = self.catalog.iter().map(|argument| read_catalog(argument)).collect::<Result<Vec<_>>>()?;
+        let registry = if catalogs.is_empty() { registry } else { registry.with_catalogs(catalogs)? };
         let registry = if self.only.is_empty() { registry } else { registry.only(&self.only)? };
         self.set.iter().try_fold(registry.drive(&self.drive)?, |registry, setting| {
             let malformed =
@@ -31,4 +41,11 @@ impl ReconcilerArgs {
             registry.set(name, value)
         })
     }
+}
+
+fn read_catalog(argument: &str) -> Result<(&str, String)> {
+    let malformed =
+        || Error::new(format!("`--catalog {argument}` names no broker")).help("write --catalog BROKER=FILE");
+    let (broker, file) = argument.split_once('=').ok_or_else(malformed)?;
+    Ok((broker, read_text(Path::new(file), MAX_OBJECT_BYTES)?))
 }

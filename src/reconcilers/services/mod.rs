@@ -3,6 +3,8 @@
 mod backends;
 mod endpoint_slices;
 mod endpoints;
+mod enlist;
+pub(super) mod global_services;
 pub(crate) mod load_balancer;
 mod packing;
 mod slice_mirroring;
@@ -18,4 +20,6 @@ pub(super) fn register(registry: Registry) -> Registry {
         .with(endpoint_slices::SliceController)
         .with(slice_mirroring::MirroringController)
         .with(load_balancer::LoadBalancerController)
+        .with(global_services::Mirror::default())
+        .with(enlist::Enlist::default())
 }

@@ -1,0 +1,269 @@
+//! `broker`: fetches each broker's catalog, and keeps its classes and plans.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::catalog::{Catalog, CatalogReply, CatalogRequest};
+use super::convert::{BySort, Conversion};
+use super::scope::{SCOPES, Scope, Sort, describe};
+use super::status::{READY, Verdict};
+use super::sync::{self, Sync};
+use super::views::{Broker, Entry, entries_of};
+use super::{RESYNC, catalog_controller, credentials};
+use crate::api::{Action, Outcome, Reason, Write};
+use crate::engine::{Context, Output, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
+use crate::object::tree::Tree;
+use crate::object::{Key, Kind, Map, Object, Resource, Time, Typed, parse_duration};
+use crate::store::Change;
+
+const FINALIZER: &str = "kubernetes-incubator/service-catalog";
+
+/// A relist is due strictly after its time.
+const INSTANT: Duration = Duration::from_millis(1);
+
+#[derive(Clone)]
+pub(crate) struct BrokerController {
+    /// For brokers without a `relistDuration`.
+    relist_interval: Duration,
+    async_bindings: bool,
+    /// Whether a replay was given replies. Without them it can derive no class or plan.
+    has_catalogs: bool,
+    /// The version that its last write made.
+    own_version: Option<Object>,
+    /// By broker, a refusal that has cut a pass short and is not in the status yet.
+    refused: Map<Key, Verdict>,
+}
+
+impl Default for BrokerController {
+    fn default() -> Self {
+        Self {
+            relist_interval: Duration::from_secs(24 * 3600),
+            async_bindings: false,
+            has_catalogs: false,
+            own_version: None,
+            refused: Map::default(),
+        }
+    }
+}
+
+impl Reconciler for BrokerController {
+    fn spec(&self) -> Spec {
+        let mut spec = catalog_controller(Self::NAME)
+            .reads_any(SCOPES.map(|scope| scope.broker))
+            .reads_optional(Kind::SECRET)
+            .backoff(Duration::from_secs(1), Duration::from_secs(20 * 60));
+        for scope in SCOPES {
+            spec = spec.owns(Output::fields(scope.broker, &["/status"]));
+            for kind in [scope.kind(Sort::Class), scope.kind(Sort::Plan)] {
+                spec = if self.has_catalogs {
+                    spec.owns(Output::derived(kind, is_managed))
+                } else {
+                    spec.reads_optional(kind)
+                };
+            }
+        }
+        spec
+    }
+
+    fn settings(&mut self) -> Vec<Setting<'_>> {
+        vec![
+            Setting::with("relistInterval", |value| parse_duration(value).map(|parsed| self.relist_interval = parsed)),
+            Setting::new("asyncBindingOperations", &mut self.async_bindings),
+        ]
+    }
+
+    fn observe(&mut self, change: &Change, _view: &View<'_>, queue: &mut Queue<'_>) {
+        let key = change.key();
+        let Some(scope) = Scope::of(key.kind()) else { return };
+        if key.kind() != scope.broker {
+            if let Ok(entry) = change.object().view::<Entry>() {
+                queue.recheck(key.sibling(scope.broker, &entry.spec.broker));
+            }
+            return;
+        }
+        if change.after().is_none() {
+            self.refused.swap_remove(key);
+        }
+        // The echo of a failure that it has just written would cut the back-off short.
+        if change.after().is_none_or(|broker| Some(broker) != self.own_version.as_ref() || is_finalized(broker, scope))
+        {
+            queue.add(key.clone());
+        }
+    }
+
+    fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        let broker = cx.get(Resource::<Broker>::new(key.kind()), key)?;
+        let (Some(scope), Some(broker)) = (Scope::of(key.kind()), broker) else { return Ok(Plan::none()) };
+        let pass = Pass { controller: self, scope, broker, cx };
+        match self.refused.get(key) {
+            Some(verdict) if verdict.write(scope, broker, cx.now()).is_some() => Ok(pass.conclude(Vec::new(), verdict)),
+            _ if broker.meta().is_terminating() => pass.finalize(),
+            _ => pass.relist(),
+        }
+    }
+
+    fn written(&mut self, key: &Key, write: &Write, outcome: &Outcome, _now: Time) {
+        match outcome {
+            Ok(reply) if write.key() == key => {
+                self.own_version = Some(reply.object.clone());
+                self.refused.swap_remove(key);
+            }
+            // A lost race says nothing about the broker, and the retry wins it.
+            Err(refusal)
+                if write.key() != key
+                    && !matches!(refusal.reason, Reason::Conflict | Reason::NotFound | Reason::AlreadyExists) =>
+            {
+                self.refused.insert(key.clone(), verdict_on(key, write, &refusal.message));
+            }
+            _ => {}
+        }
+    }
+}
+
+impl BrokerController {
+    pub const NAME: &str = "broker";
+
+    pub fn with_catalogs() -> Self {
+        Self { has_catalogs: true, ..Self::default() }
+    }
+}
+
+/// One look at one broker.
+struct Pass<'a, 'cx> {
+    controller: &'a BrokerController,
+    scope: &'a Scope,
+    broker: Typed<'a, Broker>,
+    cx: &'a Context<'cx>,
+}
+
+impl Pass<'_, '_> {
+    fn relist(&self) -> Result<Plan, Unknown> {
+        let (broker, now) = (self.broker, self.cx.now());
+        let due = self.fresh_until();
+        if let Some(due) = due.filter(|due| now <= *due) {
+            return Ok(Plan::none().again_at(due + INSTANT));
+        }
+        // The real controller notices only at a resync that the time has come, so it is not late before.
+        let grace = due.map(|due| due + RESYNC).filter(|end| now < *end);
+        if let Some(cause) = credentials::fault(broker, self.cx) {
+            let verdict = Verdict::NoCredentials(cause);
+            return Ok(grace.map_or_else(|| self.conclude(Vec::new(), &verdict), |end| Plan::none().again_at(end)));
+        }
+        match self.cx.call::<_, Option<CatalogReply>>(CatalogRequest(broker.key().clone())) {
+            Ok(Some(reply)) => match reply.decode() {
+                Ok(catalog) => self.sync(&catalog),
+                Err(cause) => Ok(self.conclude(Vec::new(), &Verdict::FetchFailed(cause))),
+            },
+            Ok(None) => {
+                let help = "give one with `--catalog BROKER=FILE`, or a scenario's `world: {broker: ...}`";
+                Ok(Plan::none().report(format!("has no catalog to fetch; {help}")).again_at(now + RESYNC))
+            }
+            Err(_) => Ok(grace.map_or_else(|| self.await_outcome(), |end| Plan::none().again_at(end))),
+        }
+    }
+
+    /// Until when the last catalog is good. `None` if it is not, whatever the time.
+    fn fresh_until(&self) -> Option<Time> {
+        let status = &self.broker.status;
+        if status.reconciled_generation != self.broker.meta().generation || !status.conditions.holds(READY) {
+            return None;
+        }
+        self.next_relist(status.last_catalog_retrieval_time)
+    }
+
+    fn next_relist(&self, fetched: Option<Time>) -> Option<Time> {
+        let spec = &self.broker.spec;
+        if spec.relist_behavior == "Manual" {
+            return Some(Time::MAX);
+        }
+        let own = spec.relist_duration.as_ref().and_then(|duration| parse_duration(duration).ok());
+        // The status has whole seconds, so anything shorter would always have passed.
+        Some(fetched?.whole_seconds() + own.unwrap_or(self.controller.relist_interval).max(Duration::from_secs(1)))
+    }
+
+    /// A shadow gets no reply. It knows only that a fetch has to show in the status, as a success or
+    /// a failure, and that a failure which is repeated shows no more.
+    fn await_outcome(&self) -> Plan {
+        let has_failed = self.broker.status.conditions.get(READY).is_some_and(|ready| !ready.holds());
+        Verdict::Synced.write(self.scope, self.broker, self.cx.now()).filter(|_| !has_failed).into_iter().collect()
+    }
+
+    fn sync(&self, catalog: &Catalog) -> Result<Plan, Unknown> {
+        let Self { controller, scope, broker, cx } = *self;
+        let own = |sort| entries_of(broker.key(), scope.kind(sort), cx);
+        let existing = BySort { classes: own(Sort::Class)?, plans: own(Sort::Plan)? };
+        let conversion = Conversion { scope, broker, existing: &existing, async_bindings: controller.async_bindings };
+
+        let mut sync = Sync { scope, broker, view: cx, writes: Vec::new() };
+        let failure = match conversion.run(catalog) {
+            Ok(listed) => match sync.entries(&listed.classes, &existing.classes)? {
+                None => sync.entries(&listed.plans, &existing.plans)?,
+                conflict => conflict,
+            },
+            Err(cause) => Some(format!(
+                "Error converting catalog payload for broker {:?} to service-catalog API: {cause}",
+                broker.name()
+            )),
+        };
+        Ok(self.conclude(sync.writes, &failure.map_or(Verdict::Synced, Verdict::SyncFailed)))
+    }
+
+    /// Entries go even if they are in use. It reads no Secret, which may have been deleted first.
+    fn finalize(&self) -> Result<Plan, Unknown> {
+        let broker = self.broker;
+        if !broker.meta().has_finalizer(FINALIZER) {
+            return Ok(Plan::none());
+        }
+        let mut deletes = Vec::new();
+        for kind in [Sort::Plan, Sort::Class].map(|sort| self.scope.kind(sort)) {
+            if self.cx.is_recorded(kind) {
+                let entries = entries_of(broker.key(), kind, self.cx)?.into_iter();
+                deletes.extend(
+                    entries.filter(|entry| !entry.meta().is_terminating()).map(|entry| Write::delete(entry.object())),
+                );
+            }
+        }
+        let last = Verdict::Deleted.write(self.scope, broker, self.cx.now());
+        Ok(Plan::none().and(deletes).and([last.unwrap_or_else(|| Write::remove_finalizer(broker.object(), FINALIZER))]))
+    }
+
+    /// Ends the pass with one write of the status, and says when the next is due.
+    fn conclude(&self, writes: Vec<Write>, verdict: &Verdict) -> Plan {
+        let now = self.cx.now();
+        let plan = Plan::none().and(writes).and(verdict.write(self.scope, self.broker, now));
+        match verdict {
+            Verdict::Synced => plan.again_at(self.next_relist(Some(now)).map(|due| due + INSTANT)),
+            _ if verdict.is_retried(&self.broker, now) => plan.retry().again_at(now + RESYNC),
+            _ => plan.again_at(now + RESYNC),
+        }
+    }
+}
+
+fn is_managed(entry: &Object) -> bool {
+    Scope::of(entry.kind()).is_some_and(|scope| scope.manages(entry))
+}
+
+/// Whether nothing is left to do for the broker but to remove its finalizer.
+fn is_finalized(broker: &Object, scope: &Scope) -> bool {
+    let ready = broker.view::<Broker>().ok().and_then(|broker| broker.status.conditions.get(READY));
+    ready.is_some_and(|ready| ready.reason == scope.deleted_reason)
+}
+
+/// What the refusal of a `write` to an entry means for its `broker`.
+fn verdict_on(broker: &Key, write: &Write, cause: &str) -> Verdict {
+    let entry = write.key();
+    let tree = match write.action() {
+        Action::Create(body) => body.clone(),
+        Action::Edit { base, .. } => base.tree(),
+        _ => Value::Null,
+    };
+    let name = tree.text("/spec/externalName");
+    match write.action() {
+        Action::Delete(_) => Verdict::DeleteFailed {
+            reason: format!("ErrorDeleting{}", entry.kind()),
+            message: format!("Error deleting {}: {cause}", describe(entry, name)),
+        },
+        _ => Verdict::SyncFailed(sync::failure(broker, entry, name, cause)),
+    }
+}
