@@ -2,6 +2,7 @@
 
 mod agenda;
 mod context;
+mod fork;
 mod intake;
 mod mode;
 mod observer;
