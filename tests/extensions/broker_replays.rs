@@ -126,6 +126,7 @@ fn a_bad_catalog_argument_is_explained() {
     assert!(run("traces/catalog.json").refused().contains("write --catalog BROKER=FILE"));
     assert!(run("=traces/catalog.json").refused().contains("write NAME or NAMESPACE/NAME"));
     assert!(run("data=missing.json").refused().contains("missing.json: no such file"));
+    assert!(run("data=traces/README.md").stderr.contains("data: the reply is not a JSON object"));
     assert!(run("date=traces/catalog.json").stderr.contains("ClusterServiceBroker data: has no catalog to fetch"));
 }
 

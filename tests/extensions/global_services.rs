@@ -325,6 +325,15 @@ fn a_shadow_wants_a_deletion_only_if_it_saw_the_last_source_go() {
 }
 
 #[test]
+fn a_shadow_draws_nothing_from_a_cluster_whose_services_are_unknown() {
+    let log = listing(&[web(80), global("a,b", 80)]);
+    let after_deletion = log.clone() + &watch_log(&[(10, "DELETED", &web(80)), (10, "MODIFIED", &global("b", 80))]);
+    for log in [log, after_deletion] {
+        assert_eq!(due(&replay(&[("a", log), ("b", listing(&[slice("web-x1")]))])), NOTHING);
+    }
+}
+
+#[test]
 fn a_shadow_says_that_it_cannot_check_a_cluster_that_it_lacks() {
     let engine = replay(&[("a", listing(&[web(80), global("a,b", 8080)]))]);
     assert_eq!(due(&engine), NOTHING);

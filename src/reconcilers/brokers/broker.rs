@@ -232,6 +232,7 @@ impl Pass<'_, '_> {
     fn conclude(&self, writes: Vec<Write>, verdict: &Verdict) -> Plan {
         let now = self.cx.now();
         let plan = Plan::none().and(writes).and(verdict.write(self.scope, self.broker, now));
+        let plan = verdict.complaint().into_iter().fold(plan, Plan::report);
         match verdict {
             Verdict::Synced => plan.again_at(self.next_relist(Some(now)).map(|due| due + INSTANT)),
             _ if verdict.is_retried(&self.broker, now) => plan.retry().again_at(now + RESYNC),
@@ -265,5 +266,35 @@ fn verdict_on(broker: &Key, write: &Write, cause: &str) -> Verdict {
             message: format!("Error deleting {}: {cause}", describe(entry, name)),
         },
         _ => Verdict::SyncFailed(sync::failure(broker, entry, name, cause)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::api::{DeleteOptions, Refusal};
+    use crate::engine::{Engine, Registry};
+    use crate::object::Cluster;
+
+    /// The built-in server never refuses to delete an entry, so the refusal is made up.
+    #[test]
+    fn a_refused_deletion_makes_readiness_unknown_and_is_retried() {
+        let broker = Key::new(Cluster::default(), Kind::SERVICE_BROKER, "default", "b");
+        let delete = Write::delete_with(&broker.sibling(Kind::SERVICE_PLAN, "p1"), DeleteOptions::default());
+        let mut controller = BrokerController::default();
+        controller.written(&broker, &delete, &Err(Refusal::new(Reason::Forbidden, "denied")), Time::EPOCH);
+
+        let registry = Registry::default().with(controller);
+        let mut engine = Engine::simulate(&registry, &[Cluster::default()], Time::EPOCH, 0, ()).unwrap();
+        engine.write(&Write::create(&broker, json!({"spec": {"url": "https://b.example.com"}}))).unwrap();
+        engine.write(&Write::delete_with(&broker, DeleteOptions::default())).unwrap();
+        engine.settle().unwrap();
+        let ready = &engine.store().get(&broker).unwrap().tree()["status"]["conditions"][0];
+        assert_eq!([&ready["status"], &ready["reason"]], ["Unknown", "ErrorDeletingServicePlan"]);
+
+        engine.advance_to(Time::EPOCH + Duration::from_secs(1)).unwrap();
+        assert_eq!(engine.store().get(&broker), None);
     }
 }

@@ -29,7 +29,16 @@ pub(super) enum Verdict {
 impl Verdict {
     /// Whether the pass is tried again after a back-off.
     pub fn is_retried(&self, broker: &Broker, now: Time) -> bool {
-        !matches!(self, Self::Synced | Self::Deleted) && !self.gives_up(broker, now)
+        self.complaint().is_some() && !self.gives_up(broker, now)
+    }
+
+    /// What went wrong, if anything.
+    pub fn complaint(&self) -> Option<&str> {
+        match self {
+            Self::Synced | Self::Deleted => None,
+            Self::NoCredentials(cause) | Self::FetchFailed(cause) | Self::SyncFailed(cause) => Some(cause),
+            Self::DeleteFailed { message, .. } => Some(message),
+        }
     }
 
     /// The write that says this, unless the status says so already.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::settings::name_of;
-use super::store::{CLUSTERS_ANNOTATION, GlobalService, HINTS_ANNOTATION, mismatch};
+use super::store::{CLUSTERS_ANNOTATION, GlobalService, HINTS_ANNOTATION, mismatch, split_global_name};
 use super::{Author, Mirror, create};
 use crate::api::Write;
 use crate::engine::{Plan, Unknown, View};
@@ -28,20 +28,15 @@ impl Mirror {
     }
 
     pub(super) fn plan_service(&self, key: &Key, existing: Option<&Object>, view: &View<'_>) -> Result<Plan, Unknown> {
+        if let Some(existing) = existing.filter(|_| self.author == Author::Another) {
+            require_sources(existing, view)?;
+        }
         let Some(entry) = self.store.named(key.name()) else {
             return Ok(existing.filter(|_| self.abandoned.contains(key)).map(Write::delete).into_iter().collect());
         };
         let offers = self.offers(entry, view);
         let wanted = match existing {
-            Some(existing) if self.author == Author::Another => {
-                // A cluster that is listed cannot be missed before its Services are known.
-                for view in
-                    view.clusters().filter(|view| clusters_of(existing).any(|name| name == name_of(view.cluster())))
-                {
-                    view.object(&Key::new(view.cluster(), Kind::SERVICE, &entry.namespace, &entry.name))?;
-                }
-                nearest(entry, &offers, &read(existing))
-            }
+            Some(existing) if self.author == Author::Another => nearest(entry, &offers, &read(existing)),
             _ => entry.clone(),
         };
 
@@ -71,6 +66,13 @@ impl Mirror {
         };
         self.namesakes(&entry.name, &entry.namespace, view).into_iter().map(offer).collect()
     }
+}
+
+/// Fails unless each cluster that `global` lists is known to have its source or to lack it.
+fn require_sources(global: &Object, view: &View<'_>) -> Result<(), Unknown> {
+    let Some((namespace, name)) = split_global_name(global.name()) else { return Ok(()) };
+    let mut listed = view.clusters().filter(|view| clusters_of(global).any(|name| name == name_of(view.cluster())));
+    listed.try_for_each(|view| view.object(&Key::new(view.cluster(), Kind::SERVICE, namespace, name)).map(drop))
 }
 
 /// Of the entries that the `offers` make in some order, the one most like `found`.

@@ -137,6 +137,11 @@ pub(super) fn global_name(name: &str, namespace: &str) -> String {
     format!("gl-{namespace}-73736d-{name}")
 }
 
+/// The namespace and name that a global name was made of.
+pub(super) fn split_global_name(global_name: &str) -> Option<(&str, &str)> {
+    global_name.strip_prefix("gl-")?.split_once("-73736d-")
+}
+
 /// Why the Service that `cluster` has `offered` is refused.
 pub(super) fn mismatch(offered: &GlobalService, cluster: &str) -> String {
     let (own, other) = if offered.headless { ("is", "is not") } else { ("is not", "is") };
