@@ -1,4 +1,5 @@
 name: a dual-stack Service has slices of both families, and Endpoints of its first
+simulationOnly: it needs a cluster with IPv6 addresses
 steps:
   - apply: ../manifests/cart.yaml
   - wait: 2s

@@ -1,56 +1,92 @@
 //! Expectations about objects, and about the last write.
 
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::Testbed;
+use super::condition::{Condition, Expression};
+use super::pattern::{is_vacuous, mismatch};
+use super::recent::last_events;
+use super::schema::choices;
 use crate::analysis::counted;
 use crate::api::{Reason, Refusal};
 use crate::error::{Error, Result};
-use crate::object::Object;
-use crate::store::Target;
+use crate::object::{Key, Object};
+use crate::store::{Query, Target};
 
-#[derive(Deserialize)]
+/// How many objects a failure tells of.
+const MAX_LISTED: usize = 5;
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "Fields")]
+#[schemars(!try_from, with = "Fields")]
 pub(super) enum Expectation {
     /// The step before was refused for this reason.
     Refused(Reason),
-    Objects(Box<Target>, Check),
+    State(Box<Check>),
 }
 
 pub(super) struct Check {
+    object: Option<Target>,
     matches: Option<Value>,
+    condition: Option<Condition>,
     count: Option<usize>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct Fields {
+    /// The objects that are checked. Without `count` there must be some, and all must pass.
     object: Option<Target>,
+    /// A partial object. A list matches one of the same length in any order, and null an absent field.
     matches: Option<Value>,
+    /// A CEL expression that must be true. The object is `self`.
+    #[schemars(with = "Option<String>")]
+    cel: Option<Expression>,
+    /// Lists of other objects, by the names that `cel` knows them by.
+    #[serde(default)]
+    with: BTreeMap<String, Target>,
+    /// Exactly this many of the objects pass.
     count: Option<usize>,
+    /// None of the objects passes, or there is none.
     #[serde(default)]
     absent: bool,
+    /// The server refused the step before, for this reason.
+    #[serde(default)]
+    #[schemars(schema_with = "choices::<Reason>")]
     refused: Option<Reason>,
 }
 
 impl TryFrom<Fields> for Expectation {
-    type Error = &'static str;
+    type Error = String;
 
-    fn try_from(Fields { object, matches, count, absent, refused }: Fields) -> Result<Self, Self::Error> {
-        let matches = matches.filter(|pattern| pattern.as_object().is_none_or(|fields| !fields.is_empty()));
-        let has_check = matches.is_some() || count.is_some() || absent;
-        match (object, refused) {
-            (None, Some(reason)) if !has_check => Ok(Self::Refused(reason)),
-            (_, Some(_)) => Err("`refused` is about the step before, and stands alone"),
-            (None, None) => Err("this expectation names no `object`"),
-            (Some(_), None) if !has_check => {
-                Err("this expectation expects nothing; add `matches`, `count` or `absent`")
-            }
-            (Some(_), None) if absent && count.is_some() => Err("`absent` is a count of zero; give only one of them"),
-            (Some(object), None) => {
-                Ok(Self::Objects(object.into(), Check { matches, count: count.or(absent.then_some(0)) }))
-            }
+    fn try_from(Fields { object, matches, cel, with, count, absent, refused }: Fields) -> Result<Self, String> {
+        if cel.is_none() && !with.is_empty() {
+            return Err("`with` is for `cel`, and there is none".into());
         }
+        let condition = cel.map(|cel| Condition::new(cel, with, object.is_some())).transpose()?;
+        let is_about_objects = matches.is_some() || count.is_some() || absent;
+        let has_check = is_about_objects || condition.is_some();
+        let problem = match refused {
+            Some(reason) if object.is_none() && !has_check => return Ok(Self::Refused(reason)),
+            Some(_) => "`refused` is about the step before, and stands alone",
+            None if !has_check => "this expectation expects nothing; add `matches`, `cel`, `count` or `absent`",
+            None if object.is_none() && is_about_objects => "this expectation names no `object`",
+            None if matches.as_ref().is_some_and(is_vacuous) => {
+                "this `matches` expects nothing, as an empty map fits anything; an absent field is written as null"
+            }
+            None if absent && count.is_some() => "`absent` is a count of zero; give only one of them",
+            None if condition.as_ref().is_some_and(Condition::is_about_changes) => "only an invariant has `oldSelf`",
+            None => {
+                let count = count.or(absent.then_some(0));
+                return Ok(Self::State(Box::new(Check { object, matches, condition, count })));
+            }
+        };
+        Err(problem.into())
     }
 }
 
@@ -63,58 +99,61 @@ pub(super) fn check_refusal(expected: Reason, actual: Option<Refusal>) -> Result
 }
 
 impl Check {
-    /// With a count, that many of the `found` objects must match. Without, there must be some and all must.
-    pub fn check(&self, target: &Target, found: &[&Object]) -> Result<()> {
-        let mismatch = |object: &Object| mismatch(self.matches.as_ref()?, &object.tree(), "");
-        let mismatches: Vec<String> =
-            found.iter().filter_map(|object| Some(format!("{}: {}", object.key(), mismatch(object)?))).collect();
-        let matching = found.len() - mismatches.len();
-        let message = match self.count {
-            Some(count) if count == matching => return Ok(()),
-            Some(count) => format!("expected {} for `{target}`, but found {matching}", counted(count as u64, "object")),
-            None if found.is_empty() => format!("expected `{target}` to exist"),
-            None if mismatches.is_empty() => return Ok(()),
-            None => format!("`{target}` does not match"),
-        };
-        let names = found.iter().map(|object| format!("found {}", object.key()));
-        let notes: Vec<String> = if mismatches.is_empty() { names.collect() } else { mismatches };
-        Err(notes.into_iter().take(5).fold(Error::new(message), Error::note))
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        self.object.iter().chain(self.condition.iter().flat_map(Condition::targets))
     }
-}
 
-/// Where `actual` first departs from `pattern`.
-///
-/// A map may have more keys than its pattern. A list must have as many items, in any order. Null
-/// stands for a field that is absent, and so does an empty list.
-fn mismatch(pattern: &Value, actual: &Value, path: &str) -> Option<String> {
-    let differs = || format!("{} is {actual}, not {pattern}", if path.is_empty() { "it" } else { &path[1..] });
-    match (pattern, actual) {
-        (Value::Object(fields), Value::Object(_) | Value::Null) => {
-            fields.iter().find_map(|(key, pattern)| mismatch(pattern, &actual[key], &format!("{path}.{key}")))
-        }
-        (Value::Array(patterns), Value::Null) => (!patterns.is_empty()).then(differs),
-        (Value::Array(patterns), Value::Array(items)) => match (&patterns[..], &items[..]) {
-            ([pattern], [item]) => mismatch(pattern, item, &format!("{path}[0]")),
-            _ => (patterns.len() != items.len() || !pair_up(patterns, items)).then(differs),
-        },
-        _ => (pattern != actual).then(differs),
-    }
-}
+    /// With a count, that many of the objects must pass. Without, there must be some and all must.
+    pub fn check(&self, testbed: &dyn Testbed) -> Result<()> {
+        let find = |target: &Target| target.find(testbed.store(), testbed.home());
+        let condition = self.condition.as_ref().map(|condition| condition.bind(find)).transpose()?;
+        let violation = |object| condition.as_ref().map_or(Ok(None), |condition| condition.violation(object, None));
+        let Some(target) = &self.object else { return violation(None)?.map(Error::new).map_or(Ok(()), Err) };
 
-/// Whether each pattern can have an item of its own: a bipartite matching, by augmenting paths.
-fn pair_up(patterns: &[Value], items: &[Value]) -> bool {
-    fn place(pattern: usize, fits: &[Vec<usize>], holders: &mut [Option<usize>], tried: &mut [bool]) -> bool {
-        fits[pattern].iter().any(|&item| {
-            let is_free = !std::mem::replace(&mut tried[item], true)
-                && holders[item].is_none_or(|holder| place(holder, fits, holders, tried));
-            if is_free {
-                holders[item] = Some(pattern);
+        let (mut passing, mut failing) = (Vec::new(), Vec::new());
+        for object in find(target)? {
+            let with_events = |error| with_last_events(error, testbed, object.key());
+            match self.matches.as_ref().and_then(|pattern| mismatch(pattern, &object.tree(), "")) {
+                Some(why) => failing.push((object, why)),
+                None => match violation(Some(object)).map_err(with_events)? {
+                    Some(why) => failing.push((object, why)),
+                    None => passing.push((object, "counts".to_owned())),
+                },
             }
-            is_free
-        })
+        }
+        let (message, culprits) = match self.count {
+            Some(count) if count == passing.len() => return Ok(()),
+            Some(count) => (
+                format!("expected {} for `{target}`, but found {}", counted(count as u64, "object"), passing.len()),
+                if count < passing.len() || failing.is_empty() { passing } else { failing },
+            ),
+            None if !failing.is_empty() => (format!("`{target}` does not match"), failing),
+            None if passing.is_empty() => (format!("expected `{target}` to exist"), passing),
+            None => return Ok(()),
+        };
+        let Some((first, _)) = culprits.first() else { return explain_absence(Error::new(message), target, testbed) };
+        let notes = culprits.iter().take(MAX_LISTED).map(|(object, why)| format!("{}: {why}", object.key()));
+        Err(with_last_events(notes.fold(Error::new(message), Error::note), testbed, first.key()))
     }
-    let fitting = |pattern| (0..items.len()).filter(|item| mismatch(pattern, &items[*item], "").is_none()).collect();
-    let fits: Vec<Vec<usize>> = patterns.iter().map(fitting).collect();
-    let mut holders = vec![None; items.len()];
-    (0..patterns.len()).all(|pattern| place(pattern, &fits, &mut holders, &mut vec![false; items.len()]))
+}
+
+/// Tells what there is of the kind instead, and what became of the last object that fitted.
+fn explain_absence(error: Error, target: &Target, testbed: &dyn Testbed) -> Result<()> {
+    let place = target.place(testbed.store(), testbed.home())?;
+    let others = testbed.store().select(place.cluster(), place.kind(), Query::All);
+    let names: Vec<String> = others.iter().take(MAX_LISTED).map(|object| object.key().path()).collect();
+    let error = error.note(match others.len() - names.len() {
+        _ if names.is_empty() => format!("there are no {}", place.kind().plural()),
+        0 => format!("the {} are {}", place.kind().plural(), names.join(", ")),
+        more => format!("the {} are {} and {more} more", place.kind().plural(), names.join(", ")),
+    });
+    let mut versions = testbed.events().iter().rev().filter_map(|event| event.fact.object());
+    Err(match versions.find(|object| target.fits(&place, object)).map(Object::key) {
+        Some(key) => with_last_events(error, testbed, key),
+        None => error,
+    })
+}
+
+fn with_last_events(error: Error, testbed: &dyn Testbed, key: &Key) -> Error {
+    error.note(last_events(testbed.events(), key))
 }

@@ -1,24 +1,30 @@
-//! The format of a scenario file.
+//! The format of a scenario file. The comments here are what editors show, through the schema.
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::expect::Expectation;
+use super::invariant::Invariant;
+use super::schema::{Manifests, ShortOrLong, choices};
 use super::world::WorldStep;
-use super::yaml::short_or_long;
+use super::yaml::{self, short_or_long};
 use crate::api::{Propagation, Subresource};
 use crate::error::{Error, Result};
-use crate::object::parse_duration;
+use crate::object::{Patch, parse_duration};
 use crate::store::Target;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+/// Steps against a cluster, with expectations and snapshots.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(title = "kreplay scenario")]
 pub(super) struct File {
+    /// The behaviour that the scenario is about, in a sentence.
     pub name: String,
     /// Where objects go that name no namespace. It is created before the first step.
     pub namespace: Option<String>,
@@ -30,52 +36,120 @@ pub(super) struct File {
     pub clusters: Vec<String>,
     /// Values by `RECONCILER.KEY`.
     #[serde(default)]
+    #[schemars(extend("additionalProperties" = {"type": ["string", "number", "boolean"]}))]
     pub settings: BTreeMap<String, String>,
+    /// Why the scenario cannot pass on a real cluster, where it is then skipped.
+    pub simulation_only: Option<String>,
+    /// What must be true at the start and after every event.
+    #[serde(default)]
+    #[schemars(with = "Vec<Invariant>")]
+    pub invariants: Vec<Spanned<Invariant>>,
+    /// What happens, in order.
+    #[schemars(with = "Vec<Step>")]
     pub steps: Vec<Spanned<Step>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Step {
-    /// A manifest, the name of a file of them, or a list of either.
-    Apply(Value),
+    /// Create or update objects: a manifest, the name of a file of them, or a list of either.
+    Apply(#[schemars(with = "Manifests")] Value),
     /// The steps after this go to the cluster of this name.
     Cluster(String),
+    /// Patch objects, or a subresource of them.
     Patch(PatchStep),
-    Delete(#[serde(deserialize_with = "short_or_long")] DeleteStep),
+    /// Delete objects.
+    Delete(
+        #[serde(deserialize_with = "short_or_long")]
+        #[schemars(with = "ShortOrLong<DeleteStep>")]
+        DeleteStep,
+    ),
+    /// Evict pods.
     Evict(Target),
-    Wait(#[serde(deserialize_with = "duration")] Duration),
+    /// Let time pass: `250ms`, `90s`, `1h30m`.
+    Wait(
+        #[serde(deserialize_with = "duration")]
+        #[schemars(with = "String")]
+        Duration,
+    ),
+    /// Let something happen outside the API: to containers, machines or outside services.
     World(WorldStep),
+    /// Check objects, or that the step before was refused.
     Expect(Expectation),
-    Snapshot(#[serde(deserialize_with = "short_or_long")] SnapshotStep),
+    /// State what must be true now and after every later event.
+    Invariant(Box<Invariant>),
+    /// Compare objects with a stored snapshot of this name.
+    Snapshot(
+        #[serde(deserialize_with = "short_or_long")]
+        #[schemars(with = "ShortOrLong<SnapshotStep>")]
+        SnapshotStep,
+    ),
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Deserialize, JsonSchema)]
+#[serde(try_from = "PatchFields")]
+#[schemars(!try_from, with = "PatchFields")]
 pub(super) struct PatchStep {
     pub object: Target,
     pub subresource: Option<Subresource>,
-    pub merge: Option<Value>,
-    pub strategic: Option<Value>,
-    pub json: Option<Value>,
+    pub patch: Patch,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(inline)]
+struct PatchFields {
+    object: Target,
+    /// The part of the object that is written.
+    #[serde(default)]
+    #[schemars(schema_with = "choices::<Subresource>")]
+    subresource: Option<Subresource>,
+    /// A JSON merge patch: maps merge, null removes, lists are replaced whole.
+    merge: Option<Value>,
+    /// A strategic merge patch: as `merge`, but well-known lists merge by their key.
+    strategic: Option<Value>,
+    /// A JSON patch: a list of operations.
+    json: Option<Value>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct DeleteStep {
     pub object: Target,
-    /// `background` unless given, as with kubectl.
+    /// What becomes of the dependents. `background` unless given, as with kubectl.
+    #[serde(default)]
+    #[schemars(schema_with = "choices::<Propagation>")]
     pub cascade: Option<Propagation>,
+    /// How long a pod has to stop.
     pub grace_seconds: Option<i64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct SnapshotStep {
-    pub name: String,
+    /// A part of the file's name: letters, digits, `-` and `_`.
+    #[serde(deserialize_with = "yaml::parsed")]
+    #[schemars(with = "String")]
+    pub name: SnapshotName,
     /// By default, everything that a new cluster does not have.
     #[serde(default)]
     pub of: Vec<Target>,
+}
+
+pub(super) struct SnapshotName(pub String);
+
+impl TryFrom<PatchFields> for PatchStep {
+    type Error = &'static str;
+
+    fn try_from(PatchFields { object, subresource, merge, strategic, json }: PatchFields) -> Result<Self, Self::Error> {
+        let patch = match (merge, strategic, json) {
+            (Some(patch), None, None) => Patch::Merge(patch),
+            (None, Some(patch), None) => Patch::Strategic(patch),
+            (None, None, Some(patch)) => Patch::Json(patch),
+            _ => return Err("a patch needs exactly one of `merge`, `strategic` and `json`"),
+        };
+        Ok(Self { object, subresource, patch })
+    }
 }
 
 impl FromStr for DeleteStep {
@@ -90,7 +164,19 @@ impl FromStr for SnapshotStep {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Ok(Self { name: name.into(), of: Vec::new() })
+        Ok(Self { name: name.parse()?, of: Vec::new() })
+    }
+}
+
+impl FromStr for SnapshotName {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        if name.is_empty() || !name.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter)) {
+            return Err(Error::new(format!("`{name}` cannot be part of a file's name"))
+                .help("name the snapshot with letters, digits, `-` and `_`"));
+        }
+        Ok(Self(name.into()))
     }
 }
 

@@ -1,20 +1,33 @@
-//! Scenarios: steps against a simulated cluster, with expectations and snapshots.
+//! Scenarios: steps against a cluster, with expectations and snapshots.
 
+mod condition;
 mod expect;
 mod file;
+mod invariant;
+mod pattern;
+mod recent;
 mod runner;
+mod schema;
 mod simulation;
+mod snapshot;
+mod start;
+mod testbed;
+mod trial;
 mod world;
 mod yaml;
 
 use std::path::{Path, PathBuf};
 
 use file::File;
-pub use runner::Snapshot;
+use serde_json::Value;
 pub use simulation::Simulation;
+pub use snapshot::Snapshot;
+pub(crate) use testbed::Testbed;
+pub(crate) use trial::{Trial, Verdict};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::engine::Registry;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// A scenario file that has been read. `docs/scenarios.md` describes the format.
 pub struct Scenario {
@@ -41,9 +54,32 @@ impl Scenario {
         Ok(Self { file: yaml::parse(text, path)?, path: path.into() })
     }
 
+    /// The scenario files in `folder` and below, sorted. Manifests and other YAML files are passed over.
+    ///
+    /// # Errors
+    /// If a folder cannot be read.
+    pub fn files_in(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+        let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+        let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown);
+        let mut files = entries.map(|entry| Ok(entry.map_err(Error::new)?.into_path())).collect::<Result<Vec<_>>>()?;
+        files.retain(|path| path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
+        files.retain(|path| path.is_file() && may_be_scenario(path));
+        Ok(files)
+    }
+
+    /// The JSON Schema of scenario files.
+    pub fn schema() -> String {
+        schema::schema()
+    }
+
     /// The behaviour that the scenario is about, in a sentence.
     pub fn name(&self) -> &str {
         &self.file.name
+    }
+
+    /// Where objects go that name no namespace.
+    pub fn namespace(&self) -> &str {
+        self.file.namespace.as_deref().unwrap_or("default")
     }
 
     /// Runs the steps with the reconcilers of `registry`.
@@ -51,7 +87,13 @@ impl Scenario {
     /// # Errors
     /// At the first step that fails. The error has that step's line and column.
     pub fn run(&self, registry: &Registry) -> Result<Finished> {
-        runner::run(self, registry)
+        let mut simulation = self.simulation(registry)?;
+        Ok(Finished { snapshots: self.run_on(&mut simulation)?, simulation })
+    }
+
+    /// Where the files that it names are looked for.
+    fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
     }
 }
 
@@ -62,4 +104,11 @@ pub struct Finished {
     pub simulation: Simulation,
     /// What the `snapshot` steps took, in order.
     pub snapshots: Vec<Snapshot>,
+}
+
+/// A file that is damaged, or has one of its two keys misspelt, must fail and not be passed over.
+fn may_be_scenario(path: &Path) -> bool {
+    let has_key = |document: &Value| ["name", "steps"].iter().any(|key| document.get(key).is_some());
+    let is_scenario = |document: &Value| has_key(document) && document.get("apiVersion").is_none();
+    yaml::read(path).and_then(|text| yaml::manifests(&text, path)).map_or(true, |all| all.iter().any(is_scenario))
 }

@@ -1,89 +1,81 @@
 //! Running a scenario's steps.
 
-use std::path::Path;
-
 use serde_json::{Value, json};
 
 use super::expect::{Expectation, check_refusal};
 use super::file::{DeleteStep, PatchStep, SnapshotStep, Step};
-use super::{Finished, Scenario, Simulation, yaml};
-use crate::api::{DeleteOptions, Propagation, Refusal, Write};
-use crate::engine::Registry;
+use super::invariant::{Invariant, Monitor};
+use super::world::WorldStep;
+use super::{Scenario, Simulation, Snapshot, Testbed, yaml};
+use crate::api::{DeleteOptions, Propagation, Refusal, Subresource, Write};
 use crate::error::{Error, Result};
-use crate::object::{Key, Patch};
+use crate::object::{Key, Kind, Object, Patch};
 use crate::store::Target;
+use crate::world::set_readiness;
 
-/// What a `snapshot` step took.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Snapshot {
-    /// The name that the step gave it.
-    pub name: String,
-    /// Canonical YAML.
-    pub text: String,
-}
+/// How many of the reconcilers' reports a failure shows.
+const MAX_REPORTS: usize = 5;
 
 struct Runner<'a> {
-    /// Where manifests are looked for.
-    folder: &'a Path,
-    simulation: Simulation,
+    scenario: &'a Scenario,
+    testbed: &'a mut dyn Testbed,
+    monitor: Monitor<'a>,
     snapshots: Vec<Snapshot>,
     /// The refusal of the last step, which the next one has to expect.
     refusal: Option<Refusal>,
 }
 
-pub(super) fn run(scenario: &Scenario, registry: &Registry) -> Result<Finished> {
-    let Scenario { path, file } = scenario;
-    let simulation = start(scenario, registry).map_err(|error| error.at(path.display()))?;
-    let mut runner = Runner { folder: path.parent().unwrap_or(path), simulation, snapshots: Vec::new(), refusal: None };
-    let mut steps = file.steps.iter().peekable();
-    while let Some(step) = steps.next() {
-        let place = || yaml::place(path, step.referenced);
-        runner.take(&step.value).map_err(|error| runner.with_reports(error).at(place()))?;
-        let is_expected = steps.peek().is_some_and(|next| matches!(next.value, Step::Expect(Expectation::Refused(_))));
-        if let Some(refusal) = runner.refusal.as_ref().filter(|_| !is_expected) {
-            let help = format!("if that is the point, let `expect: {{refused: {}}}` follow", refusal.reason);
-            return Err(Error::new(format!("the server refused this: {refusal}")).at(place()).help(help));
-        }
+impl Scenario {
+    /// Runs the steps, and returns the snapshots. Only a simulation takes any.
+    pub(crate) fn run_on(&self, testbed: &mut dyn Testbed) -> Result<Vec<Snapshot>> {
+        let mut runner =
+            Runner { scenario: self, testbed, monitor: Monitor::default(), snapshots: Vec::new(), refusal: None };
+        runner.run().map_err(|error| runner.with_reports(error))?;
+        Ok(runner.snapshots)
     }
-    Ok(Finished { simulation: runner.simulation, snapshots: runner.snapshots })
 }
 
-fn start(Scenario { file, .. }: &Scenario, registry: &Registry) -> Result<Simulation> {
-    let mut registry = registry.clone().without(&file.without)?;
-    for (name, value) in &file.settings {
-        registry = registry.set(name, value)?;
-    }
-    let names: Vec<&str> =
-        if file.clusters.is_empty() { vec![""] } else { file.clusters.iter().map(String::as_str).collect() };
-    let mut simulation = Simulation::with_clusters(&registry, &names)?;
-    if let Some(namespace) = &file.namespace {
-        simulation.namespace.clone_from(namespace);
-        // Backwards, to end in the first.
-        for name in names.iter().rev() {
-            simulation.use_cluster(name)?;
-            simulation.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}))?;
+impl<'a> Runner<'a> {
+    fn run(&mut self) -> Result<()> {
+        let Scenario { path, file } = self.scenario;
+        for invariant in &file.invariants {
+            let place = yaml::place(path, invariant.referenced);
+            self.watch(&invariant.value, &place).map_err(|error| error.at(place))?;
         }
-    }
-    Ok(simulation)
-}
+        let mut steps = file.steps.iter().peekable();
+        while let Some(step) = steps.next() {
+            let place = yaml::place(path, step.referenced);
+            self.take(&step.value, &place).and_then(|()| self.testbed.end_step()).map_err(|error| error.at(&place))?;
+            self.monitor.catch_up(self.testbed).map_err(|error| error.note(format!("during the step at {place}")))?;
 
-impl Runner<'_> {
-    fn take(&mut self, step: &Step) -> Result<()> {
+            let is_expected =
+                steps.peek().is_some_and(|next| matches!(next.value, Step::Expect(Expectation::Refused(_))));
+            if let Some(refusal) = self.refusal.as_ref().filter(|_| !is_expected) {
+                let help = format!("if that is the point, let `expect: {{refused: {}}}` follow", refusal.reason);
+                return Err(Error::new(format!("the server refused this: {refusal}")).at(place).help(help));
+            }
+        }
+        self.monitor.finish()
+    }
+
+    fn take(&mut self, step: &'a Step, place: &str) -> Result<()> {
         match step {
             Step::Apply(manifests) => self.apply(manifests),
-            Step::Patch(step) => self.patch(step),
+            Step::Patch(PatchStep { object, subresource, patch }) => self.write_each(object, |key| {
+                subresource.iter().copied().fold(Write::patch(key, patch.clone()), Write::to)
+            }),
             Step::Delete(DeleteStep { object, cascade, grace_seconds }) => {
                 let propagation = cascade.or(Some(Propagation::Background));
                 let options = DeleteOptions { propagation, grace_seconds: *grace_seconds, ..DeleteOptions::default() };
                 self.write_each(object, |key| Write::delete_with(key, options.clone()))
             }
             Step::Evict(pods) => self.write_each(pods, |key| Write::evict(key, DeleteOptions::default())),
-            Step::Wait(duration) => self.simulation.wait(*duration),
-            Step::World(step) => step.happen(&mut self.simulation).and_then(|writes| self.send(&writes)),
-            Step::Cluster(name) => self.simulation.use_cluster(name),
+            Step::Wait(duration) => self.testbed.wait(*duration),
+            Step::World(step) => self.happen(step),
+            Step::Cluster(name) => self.simulation()?.use_cluster(name),
             Step::Expect(Expectation::Refused(reason)) => check_refusal(*reason, self.refusal.take()),
-            Step::Expect(Expectation::Objects(target, check)) => check.check(target, &self.simulation.found(target)?),
+            Step::Expect(Expectation::State(check)) => self.eventually(check.targets(), |testbed| check.check(testbed)),
+            Step::Invariant(invariant) => self.watch(invariant, place),
             Step::Snapshot(step) => self.snapshot(step),
         }
     }
@@ -93,58 +85,111 @@ impl Runner<'_> {
             _ if self.refusal.is_some() => Ok(()),
             Value::Array(items) => items.iter().try_for_each(|item| self.apply(item)),
             Value::String(name) => {
-                let path = self.folder.join(name);
+                let path = self.scenario.folder().join(name);
                 let manifests = yaml::manifests(&yaml::read(&path)?, &path)?;
                 // A document that is a string or a list must not be taken for more file names.
-                match manifests.iter().find(|manifest| !manifest.is_object()) {
-                    Some(_) => Err(Error::new("holds something that is not a manifest").at(path.display())),
-                    None => self.apply(&manifests.into()),
+                if manifests.is_empty() || !manifests.iter().all(Value::is_object) {
+                    return Err(Error::new("holds something other than manifests").at(path.display()));
                 }
+                self.apply(&manifests.into())
             }
-            manifest => self.simulation.try_apply(manifest.clone()).map(|outcome| self.refusal = outcome.err()),
+            manifest => self.testbed.try_apply(manifest.clone()).map(|refusal| self.refusal = refusal),
         }
     }
 
-    fn patch(&mut self, step: &PatchStep) -> Result<()> {
-        let patch = match (step.merge.clone(), step.strategic.clone(), step.json.clone()) {
-            (Some(patch), None, None) => Patch::Merge(patch),
-            (None, Some(patch), None) => Patch::Strategic(patch),
-            (None, None, Some(patch)) => Patch::Json(patch),
-            _ => return Err(Error::new("a patch needs exactly one of `merge`, `strategic` and `json`")),
+    fn happen(&mut self, step: &WorldStep) -> Result<()> {
+        let writes = match (self.testbed.simulation(), readiness(step)) {
+            (None, Some((pods, ready))) => self.probe_for_kubelets(pods, ready)?,
+            _ => step.happen(self.simulation()?)?,
         };
-        self.write_each(&step.object, |key| {
-            step.subresource.into_iter().fold(Write::patch(key, patch.clone()), Write::to)
-        })
+        self.send(&writes)
+    }
+
+    /// A patch, since a real pod may have changed by the time that the write arrives.
+    fn probe_for_kubelets(&mut self, pods: &Target, ready: bool) -> Result<Vec<Write>> {
+        let (pods, now) = (self.existing(pods)?, self.testbed.now());
+        if pods[0].kind() != Kind::POD {
+            return Err(Error::new(format!("this happens to pods, and {} is none", pods[0].key())));
+        }
+        let report = |pod: &Object| {
+            let mut tree = pod.tree();
+            set_readiness(&mut tree, ready, now);
+            Write::patch(pod.key(), Patch::Merge(json!({"status": tree["status"]}))).to(Subresource::Status)
+        };
+        Ok(pods.iter().map(report).collect())
+    }
+
+    fn watch(&mut self, invariant: &'a Invariant, place: &str) -> Result<()> {
+        self.follow(invariant.targets())?;
+        self.monitor.add(invariant, place.into(), self.testbed)
     }
 
     fn snapshot(&mut self, SnapshotStep { name, of }: &SnapshotStep) -> Result<()> {
-        if self.snapshots.iter().any(|snapshot| snapshot.name == *name) {
-            return Err(Error::new(format!("there is a snapshot `{name}` already")));
+        let Some(simulation) = self.testbed.simulation() else { return Ok(()) };
+        if self.snapshots.iter().any(|snapshot| snapshot.name == name.0) {
+            return Err(Error::new(format!("there is a snapshot `{}` already", name.0)));
         }
-        let chosen = of.iter().map(|target| self.simulation.found(target)).collect::<Result<Vec<_>>>()?;
-        let text =
-            if of.is_empty() { self.simulation.snapshot() } else { self.simulation.snapshot_of(chosen.concat()) };
-        self.snapshots.push(Snapshot { name: name.clone(), text });
+        let chosen = of.iter().map(|target| simulation.found(target)).collect::<Result<Vec<_>>>()?;
+        let text = if of.is_empty() { simulation.snapshot() } else { simulation.snapshot_of(chosen.concat()) };
+        self.snapshots.push(Snapshot::new(&self.scenario.path, &name.0, text));
         Ok(())
     }
 
     /// A named object is written to even if it is missing, so that the server's refusal can be expected.
     fn write_each(&mut self, target: &Target, write: impl Fn(&Key) -> Write) -> Result<()> {
+        self.follow([target])?;
         let writes = match target.name {
-            Some(_) => vec![write(&target.place(self.simulation.engine.store(), self.simulation.home())?)],
-            None => self.simulation.existing(target)?.iter().map(|object| write(object.key())).collect(),
+            Some(_) => vec![write(&target.place(self.testbed.store(), self.testbed.home())?)],
+            None => self.existing(target)?.iter().map(|object| write(object.key())).collect(),
         };
         self.send(&writes)
     }
 
-    /// The reconcilers run after the last write, so that all are made on the state that was read.
     fn send(&mut self, writes: &[Write]) -> Result<()> {
-        self.refusal = writes.iter().find_map(|write| self.simulation.engine.write(write).err());
-        self.simulation.engine.settle()
+        self.testbed.send(writes).map(|refusal| self.refusal = refusal)
+    }
+
+    fn existing(&mut self, target: &Target) -> Result<Vec<Object>> {
+        self.eventually([target], |testbed| {
+            Ok(target.find_some(testbed.store(), testbed.home())?.into_iter().cloned().collect())
+        })
+    }
+
+    /// Tries again for as long as the testbed may only be lagging. A simulation is asked once.
+    fn eventually<'t, T>(
+        &mut self,
+        targets: impl IntoIterator<Item = &'t Target>,
+        attempt: impl Fn(&dyn Testbed) -> Result<T>,
+    ) -> Result<T> {
+        self.follow(targets)?;
+        loop {
+            let outcome = attempt(self.testbed);
+            if outcome.is_ok() || !self.testbed.await_change()? {
+                return outcome;
+            }
+        }
+    }
+
+    fn follow<'t>(&mut self, targets: impl IntoIterator<Item = &'t Target>) -> Result<()> {
+        targets.into_iter().try_for_each(|target| self.testbed.follow(&target.kind, target.namespace.as_deref()))
+    }
+
+    fn simulation(&mut self) -> Result<&mut Simulation> {
+        self.testbed.simulation().ok_or_else(|| Error::new("only a simulation can do this"))
     }
 
     /// What reconcilers reported is often why a step failed.
-    fn with_reports(&self, error: Error) -> Error {
-        self.simulation.engine.reports().take(5).fold(error, Error::note)
+    fn with_reports(&mut self, error: Error) -> Error {
+        let reports = self.testbed.simulation().into_iter().flat_map(|simulation| simulation.engine.reports());
+        reports.take(MAX_REPORTS).fold(error, Error::note)
+    }
+}
+
+/// The pods and their new readiness, if that is all that `step` changes. It takes no more than the API.
+pub(super) fn readiness(step: &WorldStep) -> Option<(&Target, bool)> {
+    match step {
+        WorldStep::Unready(pods) => Some((pods, false)),
+        WorldStep::Ready(pods) => Some((pods, true)),
+        _ => None,
     }
 }

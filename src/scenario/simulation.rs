@@ -6,14 +6,12 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::yaml;
-use crate::api::{Outcome, Write};
+use super::{Testbed, yaml};
+use crate::api::{Outcome, Refusal, Write};
 use crate::engine::{Engine, Registry};
 use crate::error::{Error, Result};
-use crate::object::patch::three_way;
-use crate::object::tree::Tree;
-use crate::object::{Cluster, Key, Kind, Map, Object, Patch, Set, Time};
-use crate::store::{Home, Target};
+use crate::object::{Cluster, Key, Map, Object, Set, Time};
+use crate::store::{Home, Store, Target};
 use crate::trace::Event;
 
 /// 2026-01-01T00:00:00Z.
@@ -37,7 +35,7 @@ pub struct Simulation {
     pub(super) engine: Engine<Vec<Event>>,
     cluster: Cluster,
     pub(super) namespace: String,
-    /// The last manifest of each object, for removing the fields that the next one drops.
+    start: Time,
     applied: Map<Key, Value>,
     /// What the cluster came with.
     background: Set<Key>,
@@ -59,11 +57,20 @@ impl Simulation {
     pub fn with_clusters(registry: &Registry, names: &[&str]) -> Result<Self> {
         let clusters: Vec<Cluster> =
             names.iter().map(|name| Cluster::named(name)).collect::<Set<_>>().into_iter().collect();
-        let mut engine = Engine::simulate(registry, &clusters, START, 0, Vec::new())?;
+        Self::around(Engine::simulate(registry, &clusters, START, 0, Vec::new())?, &Store::default())
+    }
+
+    fn around(mut engine: Engine<Vec<Event>>, recorded: &Store) -> Result<Self> {
+        let brought = |object: &&Object| recorded.get(object.key()).is_none();
         engine.settle()?;
-        let background = engine.store().objects().map(|object| object.key().clone()).collect();
-        let cluster = clusters.first().copied().unwrap_or_default();
-        Ok(Self { engine, cluster, namespace: "default".into(), applied: Map::default(), background })
+        Ok(Self {
+            cluster: engine.clusters().first().copied().unwrap_or_default(),
+            namespace: "default".into(),
+            start: engine.now(),
+            applied: Map::default(),
+            background: engine.store().objects().filter(brought).map(|object| object.key().clone()).collect(),
+            engine,
+        })
     }
 
     /// Sends the calls after this to the cluster called `name`.
@@ -83,7 +90,7 @@ impl Simulation {
     /// # Errors
     /// If it is no manifest, the server refuses it, or a reconciler never settles.
     pub fn apply(&mut self, manifest: &impl Serialize) -> Result<()> {
-        self.try_apply(serde_json::to_value(manifest).map_err(Error::new)?)?.map(drop).map_err(Error::new)
+        self.try_apply(serde_json::to_value(manifest).map_err(Error::new)?)?.map(Error::new).map_or(Ok(()), Err)
     }
 
     /// Applies each manifest in YAML or JSON text.
@@ -131,7 +138,7 @@ impl Simulation {
     }
 
     pub(super) fn snapshot_of<'a>(&self, objects: impl IntoIterator<Item = &'a Object>) -> String {
-        self.engine.store().snapshot(objects, START)
+        self.engine.store().snapshot(objects, self.start)
     }
 
     pub(super) fn home(&self) -> Home<'_> {
@@ -144,37 +151,43 @@ impl Simulation {
 
     /// As `found`, for a step that would be pointless with nothing to act on.
     pub(super) fn existing(&self, target: &Target) -> Result<Vec<&Object>> {
-        let found = self.found(target)?;
-        if found.is_empty() { Err(Error::new(format!("nothing matches `{target}`"))) } else { Ok(found) }
+        target.find_some(self.engine.store(), self.home())
+    }
+}
+
+impl Testbed for Simulation {
+    fn home(&self) -> Home<'_> {
+        self.home()
     }
 
-    pub(super) fn try_apply(&mut self, manifest: Value) -> Result<Outcome> {
-        let key = self.key_of(&manifest)?;
-        let write = if self.engine.store().get(&key).is_none() {
-            Write::create(&key, manifest.clone())
-        } else {
-            let (previous, is_custom) = (self.applied.get(&key).unwrap_or(&Value::Null), key.kind().is_custom());
-            let patch = three_way(previous, &manifest, !is_custom);
-            Write::patch(&key, if is_custom { Patch::Merge(patch) } else { Patch::Strategic(patch) })
-        };
-        let outcome = self.write(&write)?;
-        if outcome.is_ok() {
-            self.applied.insert(key, manifest);
-        }
-        Ok(outcome)
+    fn now(&self) -> Time {
+        self.engine.now()
     }
 
-    fn key_of(&self, manifest: &Value) -> Result<Key> {
-        let [version, kind, name] = ["/apiVersion", "/kind", "/metadata/name"].map(|path| manifest.text(path));
-        if [version, kind, name].contains(&"") {
-            return Err(Error::new("a manifest needs `apiVersion`, `kind` and `metadata.name`"));
-        }
-        let (home, kind) = (self.home(), Kind::of(version, kind));
-        let namespace = match manifest.text("/metadata/namespace") {
-            _ if !self.engine.store().is_namespaced(home.cluster, kind) => "",
-            "" => home.namespace,
-            named => named,
-        };
-        Ok(Key::new(home.cluster, kind, namespace, name))
+    fn store(&self) -> &Store {
+        self.engine.store()
+    }
+
+    fn events(&self) -> &[Event] {
+        self.engine.observer()
+    }
+
+    fn applied(&mut self) -> &mut Map<Key, Value> {
+        &mut self.applied
+    }
+
+    /// The reconcilers run after the last write, so that all are made on the state that was read.
+    fn send(&mut self, writes: &[Write]) -> Result<Option<Refusal>> {
+        let refusal = writes.iter().find_map(|write| self.engine.write(write).err());
+        self.engine.settle()?;
+        Ok(refusal)
+    }
+
+    fn wait(&mut self, duration: Duration) -> Result<()> {
+        self.wait(duration)
+    }
+
+    fn simulation(&mut self) -> Option<&mut Self> {
+        Some(self)
     }
 }

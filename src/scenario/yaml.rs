@@ -45,9 +45,24 @@ fn options() -> Options {
 }
 
 fn explain(error: &serde_saphyr::Error, path: &Path) -> Error {
-    let message = error.to_string();
-    let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
-    Error::new(message).at(error.location().map_or(path.display().to_string(), |location| place(path, location)))
+    let explained = match error {
+        serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => {
+            Error::unknown_name("key", field, expected.iter().copied())
+        }
+        serde_saphyr::Error::SerdeUnknownVariant { variant, expected, .. } => {
+            Error::unknown_name("choice", variant, expected.iter().copied())
+        }
+        _ => {
+            let message = error.to_string();
+            Error::new(message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message))
+        }
+    };
+    explained.at(error.location().map_or(path.display().to_string(), |location| place(path, location)))
+}
+
+/// Reads a string, and parses it.
+pub(super) fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err = Error>>(deserializer: D) -> Result<T, D::Error> {
+    String::deserialize(deserializer)?.parse().map_err(|error: Error| de::Error::custom(error.one_line()))
 }
 
 /// Reads a map as a `T`, or a string as its short form.

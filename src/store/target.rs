@@ -6,19 +6,21 @@ use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
+use serde_json::Value;
 
 use super::{Query, Store};
 use crate::error::{Error, Result};
 use crate::object::tree::Tree;
-use crate::object::{Cluster, Key, Object, Selector};
+use crate::object::{Cluster, Key, Kind, Object, Selector};
 
 /// One object (`svc/cart -n shop`) or several (`pods -l app=cart --first 1`).
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Target {
     spelling: String,
-    kind: String,
+    /// The kind, as it was spelt.
+    pub kind: String,
     pub name: Option<String>,
-    namespace: Option<String>,
+    pub namespace: Option<String>,
     cluster: Option<Cluster>,
     selector: Selector,
     /// JSON pointers, and the text that must be there.
@@ -42,12 +44,7 @@ impl Target {
             Some(_) => store.get(&place).into_iter().collect(),
             None => store.select(place.cluster(), place.kind(), Query::Matching(place.namespace(), &self.selector)),
         };
-        if !self.fields.is_empty() {
-            found.retain(|object| {
-                let tree = object.tree();
-                self.fields.iter().all(|(path, value)| tree.text(path) == value)
-            });
-        }
+        found.retain(|object| self.has_fields(object));
         if let Some(count) = self.first {
             found.retain(|object| !object.meta().is_terminating());
             found.truncate(count);
@@ -55,12 +52,54 @@ impl Target {
         Ok(found)
     }
 
+    /// As [`Target::find`], for a step that would be pointless with nothing to act on.
+    pub fn find_some<'a>(&self, store: &'a Store, home: Home<'_>) -> Result<Vec<&'a Object>> {
+        let found = self.find(store, home)?;
+        if found.is_empty() { Err(Error::new(format!("nothing matches `{self}`"))) } else { Ok(found) }
+    }
+
+    /// Whether it would name `object` at its `place`, `--first` aside.
+    pub fn fits(&self, place: &Key, object: &Object) -> bool {
+        let key = object.key();
+        (key.cluster(), key.kind(), key.namespace()) == (place.cluster(), place.kind(), place.namespace())
+            && self.name.as_ref().is_none_or(|name| name == key.name())
+            && self.selector.matches(object.labels())
+            && self.has_fields(object)
+    }
+
     /// The key that it names, whether or not there is such an object. The name is empty for several.
     pub fn place(&self, store: &Store, home: Home<'_>) -> Result<Key> {
-        let (cluster, kind) = (self.cluster.unwrap_or(home.cluster), store.kinds_called(&self.kind)?[0]);
+        let cluster = self.cluster.unwrap_or(home.cluster);
+        let kind = match store.kinds_called(&self.kind) {
+            Ok(kinds) => kinds[0],
+            Err(unknown) => self.defined_kind(store, cluster).ok_or(unknown)?,
+        };
         let namespace =
             if store.is_namespaced(cluster, kind) { self.namespace.as_deref().unwrap_or(home.namespace) } else { "" };
         Ok(Key::new(cluster, kind, namespace, self.name.as_deref().unwrap_or_default()))
+    }
+
+    /// The custom kind that a definition gives this name, even if there is no object of it yet.
+    fn defined_kind(&self, store: &Store, cluster: Cluster) -> Option<Kind> {
+        let definitions = store.select(cluster, Kind::CUSTOM_RESOURCE_DEFINITION, Query::All);
+        definitions.into_iter().map(Object::tree).find_map(|definition| {
+            let (group, names) = (definition.text("/spec/group"), definition.at("/spec/names"));
+            let kind = Kind::of(&format!("{group}/v1"), names.text("/kind"));
+            let mut aliases = names.items("/shortNames").iter().chain([&names["plural"]]).filter_map(Value::as_str);
+            (kind.is_called(&self.kind) || aliases.any(|alias| alias == self.kind || kind.qualify(alias) == self.kind))
+                .then_some(kind)
+        })
+    }
+
+    fn has_fields(&self, object: &Object) -> bool {
+        self.fields.is_empty() || {
+            let tree = object.tree();
+            self.fields.iter().all(|(path, wanted)| match tree.at(path) {
+                Value::String(text) => text == wanted,
+                Value::Null => wanted.is_empty(),
+                other => wanted.parse::<Value>().is_ok_and(|wanted| wanted == *other),
+            })
+        }
     }
 
     fn set_flag(&mut self, flag: &str, value: &str) -> Result<()> {

@@ -1,25 +1,27 @@
 //! Runs every scenario in `scenarios/`, and compares its snapshots through `insta`.
 
-#[path = "../support/mod.rs"]
-mod support;
-
-use std::path::Path;
+mod stability;
 
 use kreplay::{Registry, Scenario};
 
 #[test]
 fn every_scenario_passes() {
-    let mut failures = Vec::new();
-    insta::glob!("../../scenarios", "*/*.yaml", |path: &Path| {
-        let [folder, file] = [path.parent().unwrap(), path].map(|path| path.file_stem().unwrap().to_str().unwrap());
-        if folder == "manifests" {
+    let (scenarios, mut failures) = (Scenario::files_in("scenarios").unwrap(), Vec::new());
+    // Inside `glob!`, insta goes on after a changed snapshot, so that one review has them all.
+    insta::glob!("../../scenarios", "**/*.yaml", |path| {
+        if !scenarios.iter().any(|scenario| path.ends_with(scenario)) {
             return;
         }
         match Scenario::open(path).and_then(|scenario| scenario.run(&Registry::built_in())) {
-            Ok(finished) => insta::with_settings!({snapshot_suffix => ""}, {
-                for snapshot in finished.snapshots {
-                    support::assert_snapshot("scenarios", &format!("{folder}-{file}-{}", snapshot.name), &snapshot.text);
-                }
+            Ok(finished) => finished.snapshots.into_iter().for_each(|snapshot| {
+                insta::with_settings!({
+                    snapshot_path => snapshot.folder,
+                    snapshot_suffix => "",
+                    prepend_module_to_snapshot => false,
+                    omit_expression => true,
+                }, {
+                    insta::assert_snapshot!(snapshot.stem, snapshot.text);
+                });
             }),
             Err(error) => failures.push(error.to_string()),
         }

@@ -1,5 +1,10 @@
 //! The commands that run scenarios.
 
+mod case;
+mod junit;
+mod test;
+mod text;
+
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -7,10 +12,14 @@ use super::Failure;
 use crate::engine::Registry;
 
 #[derive(clap::Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    Test(test::Args),
+}
 
 impl Command {
-    pub fn run(self, _registry: Registry, _out: &mut dyn Write) -> Result<ExitCode, Failure> {
-        match self {}
+    pub fn run(self, registry: Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
+        match self {
+            Self::Test(args) => args.run(&registry, out),
+        }
     }
 }

@@ -1,0 +1,21 @@
+name: a node that reports itself not ready is tainted, and its pods turn unready
+steps:
+  - apply: ../manifests/cart.yaml
+  - wait: 2s
+  - patch:
+      object: node/node-1
+      subresource: status
+      strategic: {status: {conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-01-01T00:00:02Z"}]}}
+  - expect:
+      object: node/node-1
+      matches:
+        spec:
+          taints:
+            - {key: node.kubernetes.io/not-ready, effect: NoSchedule}
+            - {key: node.kubernetes.io/not-ready, effect: NoExecute}
+  - expect: {object: endpoints/cart, matches: {subsets: [{notReadyAddresses: [{nodeName: node-1}]}]}}
+  - patch:
+      object: node/node-1
+      subresource: status
+      strategic: {status: {conditions: [{type: Ready, status: "True"}]}}
+  - expect: {object: node/node-1, matches: {spec: {taints: []}}}

@@ -1,0 +1,150 @@
+//! A store that watches keep up with a namespace of a real cluster.
+#![expect(clippy::disallowed_methods, reason = "a real cluster runs on the wall clock")]
+
+use std::time::{Duration, Instant, SystemTime};
+
+use futures_util::{AsyncBufReadExt, StreamExt};
+use serde_json::Value;
+use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::task::JoinSet;
+
+use super::client::{Client, POLL, Resource, with_causes};
+use super::requests::{collection, get};
+use crate::error::{Error, Result};
+use crate::object::tree::Tree;
+use crate::object::{Cluster, Kind, Map, Object, Time};
+use crate::store::Store;
+use crate::trace::{Event, Fact, Scope};
+
+/// A line of a watch, or why there will be no more.
+type Delivery = Result<(Time, String)>;
+
+/// The namespace goes by the scenario's name for it here, so that expectations read as they do in a simulation.
+pub(super) struct Mirror<'a> {
+    client: &'a Client,
+    pub real_namespace: String,
+    pub namespace: String,
+    pub store: Store,
+    pub events: Vec<Event>,
+    /// The kinds that are watched, and the resourceVersion that each has reached.
+    versions: Map<Kind, u64>,
+    pub last_change: Instant,
+    watches: JoinSet<()>,
+    sender: UnboundedSender<Delivery>,
+    receiver: UnboundedReceiver<Delivery>,
+}
+
+impl<'a> Mirror<'a> {
+    pub fn new(client: &'a Client, real_namespace: &str, namespace: &str) -> Self {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        Self {
+            client,
+            real_namespace: real_namespace.into(),
+            namespace: namespace.into(),
+            store: Store::default(),
+            events: Vec::new(),
+            versions: Map::default(),
+            last_change: Instant::now(),
+            watches: JoinSet::new(),
+            sender,
+            receiver,
+        }
+    }
+
+    /// Lists the kind, and watches it from there.
+    pub fn follow(&mut self, resource: &Resource) -> Result<()> {
+        if self.versions.contains_key(&resource.kind) {
+            return Ok(());
+        }
+        let mut path = collection(resource, &resource.api_version, &self.real_namespace) + "?";
+        if resource.kind == Kind::NAMESPACE {
+            path += &format!("fieldSelector=metadata.name%3D{}&", self.real_namespace);
+        }
+        let list = self.client.demand(get(&path)?)?;
+        for item in list.items("/items") {
+            let mut item = item.clone();
+            item.set("/apiVersion", resource.api_version.as_str());
+            item.set("/kind", resource.kind.name());
+            self.record(now(), Fact::Added(self.renamed(&item)?));
+        }
+        let namespace = if resource.namespaced { &self.namespace } else { "" };
+        self.record(now(), Fact::Listed(Scope::kind(Cluster::default(), resource.kind).in_namespace(namespace)));
+
+        let version = list.text("/metadata/resourceVersion");
+        self.versions.insert(resource.kind, version.parse().unwrap_or(0));
+        let request = get(&format!("{path}watch=true&resourceVersion={version}"))?;
+        let (kube, sender, plural) = (self.client.kube.clone(), self.sender.clone(), resource.plural.clone());
+        let watch = async move {
+            let error = match kube.request_stream(request).await {
+                Ok(stream) => {
+                    let mut lines = std::pin::pin!(stream.lines());
+                    while let Some(Ok(line)) = lines.next().await {
+                        let _ = sender.send(Ok((now(), line)));
+                    }
+                    Error::new(format!("the watch of {plural} broke off"))
+                }
+                Err(error) => with_causes(error),
+            };
+            let _ = sender.send(Err(error));
+        };
+        self.watches.spawn_on(watch, self.client.runtime.handle());
+        Ok(())
+    }
+
+    pub fn has_reached(&self, kind: Kind, version: u64) -> bool {
+        self.versions.get(&kind).is_some_and(|reached| *reached >= version)
+    }
+
+    /// Takes in events until `is_done`, or for `limit`. Returns whether it is done.
+    pub fn run_until(&mut self, limit: Duration, is_done: impl Fn(&Self) -> bool) -> Result<bool> {
+        let start = Instant::now();
+        loop {
+            while let Ok(delivery) = self.receiver.try_recv() {
+                self.take(delivery)?;
+            }
+            self.client.check_interrupt()?;
+            let left = limit.saturating_sub(start.elapsed());
+            if is_done(self) || left.is_zero() {
+                return Ok(is_done(self));
+            }
+            let next = async { tokio::time::timeout(left.min(POLL), self.receiver.recv()).await };
+            if let Ok(Some(delivery)) = self.client.runtime.block_on(next) {
+                self.take(delivery)?;
+            }
+        }
+    }
+
+    fn take(&mut self, delivery: Delivery) -> Result<()> {
+        let (time, line) = delivery?;
+        let event: Value = serde_json::from_str(&line).map_err(Error::new)?;
+        let fact = match event.text("/type") {
+            "ADDED" => Fact::Added,
+            "MODIFIED" => Fact::Modified,
+            "DELETED" => Fact::Deleted,
+            _ => return Err(Error::new(format!("a watch failed: {}", event.text("/object/message")))),
+        };
+        let object = self.renamed(&event["object"])?;
+        self.versions.insert(object.kind(), object.meta().version().unwrap_or(0));
+        // What lies outside the namespace may never come to rest.
+        if !object.key().namespace().is_empty() {
+            self.last_change = Instant::now();
+        }
+        self.record(time, fact(object));
+        Ok(())
+    }
+
+    fn record(&mut self, time: Time, fact: Fact) {
+        let event = Event::new(self.events.last().map_or(time, |last| time.max(last.time)), fact);
+        self.store.apply(&event).for_each(drop);
+        self.events.push(event);
+    }
+
+    /// The real name has a random ending, so wherever it stands it means the namespace.
+    fn renamed(&self, tree: &Value) -> Result<Object> {
+        Object::parse(Cluster::default(), &tree.to_string().replace(&self.real_namespace, &self.namespace))
+    }
+}
+
+pub(super) fn now() -> Time {
+    Time::EPOCH + SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
+}

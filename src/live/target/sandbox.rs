@@ -1,0 +1,220 @@
+//! One scenario's namespace on a real cluster. No write goes anywhere else.
+#![expect(clippy::disallowed_methods, reason = "a real cluster runs on the wall clock")]
+
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::client::{Client, Resource};
+use super::mirror::{self, Mirror};
+use super::requests::{get, request};
+use crate::api::{Action, DeleteOptions, Refusal, Subresource, Write};
+use crate::error::{Error, Result};
+use crate::object::tree::Tree;
+use crate::object::{Cluster, Key, Kind, Map, Patch, Time};
+use crate::scenario::Testbed;
+use crate::store::{Home, Store};
+use crate::trace::Event;
+
+/// A step is over once the namespace has been still for this long.
+const STILLNESS: Duration = Duration::from_millis(500);
+
+/// A step goes on after this long even if the namespace never comes to rest.
+const LONGEST_UNREST: Duration = Duration::from_secs(10);
+
+/// The kinds whose changes show that controllers are still at work.
+const ALWAYS_FOLLOWED: [&str; 7] = ["ns", "po", "svc", "ep", "endpointslices", "rs", "deploy"];
+
+/// How an annotation that steers the simulated world begins, in JSON.
+const STEERING: &str = "\"kreplay/";
+
+pub(super) struct Sandbox<'a> {
+    client: &'a Client,
+    mirror: Mirror<'a>,
+    patience: Duration,
+    step_began: Instant,
+    applied: Map<Key, Value>,
+    /// The bodies of all writes, to tell the scenario's finalizers from those of controllers.
+    sent: String,
+    /// Why the scenario turned out to need a simulation.
+    pub skipped: Option<String>,
+    /// The time spent in `wait` steps.
+    pub waited: Duration,
+}
+
+impl<'a> Sandbox<'a> {
+    /// Makes a namespace, which the scenario knows as `namespace`.
+    pub fn create(client: &'a Client, namespace: &str, patience: Duration) -> Result<Self> {
+        client.check_interrupt()?;
+        let metadata = json!({"generateName": "kreplay-test-", "labels": {"app.kubernetes.io/managed-by": "kreplay"}});
+        let create = Action::Create(json!({"metadata": metadata}));
+        let created = client.demand(request(namespaces(client)?, "", "", &create)?)?;
+        Ok(Self {
+            client,
+            mirror: Mirror::new(client, created.text("/metadata/name"), namespace),
+            patience,
+            step_began: Instant::now(),
+            applied: Map::default(),
+            sent: String::new(),
+            skipped: None,
+            waited: Duration::ZERO,
+        })
+    }
+
+    pub fn path(&self) -> String {
+        format!("/api/v1/namespaces/{}", self.mirror.real_namespace)
+    }
+
+    /// Pods are refused until the namespace has its service account. Without controllers it never will.
+    pub fn prepare(&mut self) -> Result<()> {
+        ALWAYS_FOLLOWED.iter().chain(&["sa"]).try_for_each(|kind| self.follow(kind, None))?;
+        let account = Key::new(Cluster::default(), Kind::SERVICE_ACCOUNT, &self.mirror.namespace, "default");
+        self.mirror.run_until(self.patience, |mirror| mirror.store.get(&account).is_some())?;
+        self.step_began = Instant::now();
+        Ok(())
+    }
+
+    /// Deletes the namespace, and takes off the finalizers that the scenario put on. Nobody else would.
+    pub fn remove(&mut self) -> Result<()> {
+        let real = &self.mirror.real_namespace;
+        let delete = Action::Delete(DeleteOptions::default());
+        // A refusal means that the scenario deleted it. If not, the wait for its end will tell.
+        let _ = self.client.call(request(namespaces(self.client)?, "", real, &delete)?)?;
+
+        for object in self.mirror.store.objects().filter(|object| self.is_inside(object.key())) {
+            let finalizers = object.meta().finalizers.iter().enumerate().rev();
+            for (index, finalizer) in finalizers.filter(|(_, name)| self.sent.contains(&format!("\"{name}\""))) {
+                let path = format!("/metadata/finalizers/{index}");
+                let patch = json!([{"op": "test", "path": path, "value": finalizer}, {"op": "remove", "path": path}]);
+                let _ = self.client.call(self.request(&Write::patch(object.key(), Patch::Json(patch)))?)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn skip(&mut self, reason: impl Into<String>) -> Error {
+        Error::new(self.skipped.insert(reason.into()))
+    }
+
+    fn is_inside(&self, key: &Key) -> bool {
+        let is_namespaced = self.resource(key.kind()).is_some_and(|resource| resource.namespaced);
+        match key.kind() {
+            Kind::NAMESPACE => key.name() == self.mirror.namespace,
+            _ => is_namespaced && key.namespace() == self.mirror.namespace,
+        }
+    }
+
+    fn resource(&self, kind: Kind) -> Option<&'a Resource> {
+        self.client.resource(&kind.qualify(kind.name())).filter(|resource| resource.kind == kind)
+    }
+
+    fn request(&self, write: &Write) -> Result<http::Request<Vec<u8>>> {
+        let (key, real) = (write.key(), &self.mirror.real_namespace);
+        let resource = self.resource(key.kind()).ok_or_else(|| Error::new(format!("nothing serves {key}")))?;
+        request(resource, real, if key.kind() == Kind::NAMESPACE { real } else { key.name() }, write.action())
+    }
+
+    /// A real kubelet would undo what a scenario writes to a pod's status. One that stands in reports no version.
+    fn has_real_kubelet(&self, pod: &Key) -> Result<bool> {
+        let Some(pod) = self.mirror.store.get(pod).map(|pod| pod.tree()) else { return Ok(false) };
+        let node = pod.text("/spec/nodeName");
+        if node.is_empty() {
+            return Ok(false);
+        }
+        let node = self.client.call(get(&format!("/api/v1/nodes/{node}"))?)?.unwrap_or_default();
+        Ok(node.text("/status/nodeInfo/kubeletVersion").starts_with('v'))
+    }
+
+    fn send_one(&mut self, write: &Write) -> Result<Option<Refusal>> {
+        let key = write.key();
+        if !self.is_inside(key) {
+            return Err(self.skip(format!("it writes to {key}, outside its namespace")));
+        }
+        let is_status = matches!(write.action(), Action::Patch(Some(Subresource::Status), _));
+        if is_status && key.kind() == Kind::POD && self.has_real_kubelet(key)? {
+            return Err(self.skip("it sets the status of a pod that a real kubelet runs"));
+        }
+        let request = self.request(write)?;
+        let body = String::from_utf8_lossy(request.body());
+        if body.contains(STEERING) {
+            return Err(self.skip("it steers the simulated kubelets with an annotation"));
+        }
+        self.sent += &body;
+        let uid = self.mirror.store.get(key).map(|object| object.meta().uid.clone());
+        let reply = match self.client.call(request)? {
+            Ok(reply) => reply,
+            Err(refusal) => return Ok(Some(refusal)),
+        };
+
+        // The next step must see this write. A deletion or an eviction may answer with no version.
+        let version = reply.text("/metadata/resourceVersion").parse().ok();
+        let has_arrived = |mirror: &Mirror<'_>| match version {
+            Some(version) => mirror.has_reached(key.kind(), version),
+            None => mirror
+                .store
+                .get(key)
+                .is_none_or(|it| it.meta().is_terminating() || Some(&it.meta().uid) != uid.as_ref()),
+        };
+        if !self.mirror.run_until(self.patience, has_arrived)? {
+            return Err(Error::new(format!("no watch showed the request to {write}")));
+        }
+        self.mirror.last_change = Instant::now();
+        Ok(None)
+    }
+}
+
+impl Testbed for Sandbox<'_> {
+    fn home(&self) -> Home<'_> {
+        Home { cluster: Cluster::default(), namespace: &self.mirror.namespace }
+    }
+
+    fn now(&self) -> Time {
+        mirror::now()
+    }
+
+    fn store(&self) -> &Store {
+        &self.mirror.store
+    }
+
+    fn events(&self) -> &[Event] {
+        &self.mirror.events
+    }
+
+    fn applied(&mut self) -> &mut Map<Key, Value> {
+        &mut self.applied
+    }
+
+    fn send(&mut self, writes: &[Write]) -> Result<Option<Refusal>> {
+        writes.iter().find_map(|write| self.send_one(write).transpose()).transpose()
+    }
+
+    fn wait(&mut self, duration: Duration) -> Result<()> {
+        self.waited += duration;
+        self.mirror.run_until(duration, |_| false).map(drop)
+    }
+
+    fn follow(&mut self, kind: &str, namespace: Option<&str>) -> Result<()> {
+        let Some(resource) = self.client.resource(kind) else {
+            return Err(self.skip(format!("the cluster does not serve the kind `{kind}`")));
+        };
+        if let Some(other) = namespace.filter(|name| resource.namespaced && *name != self.mirror.namespace) {
+            return Err(self.skip(format!("it uses the namespace `{other}`, which is not its own")));
+        }
+        self.mirror.follow(resource)
+    }
+
+    fn end_step(&mut self) -> Result<()> {
+        self.mirror.run_until(LONGEST_UNREST, |mirror| mirror.last_change.elapsed() >= STILLNESS)?;
+        self.step_began = Instant::now();
+        Ok(())
+    }
+
+    fn await_change(&mut self) -> Result<bool> {
+        let (seen, left) = (self.mirror.events.len(), self.patience.saturating_sub(self.step_began.elapsed()));
+        Ok(!left.is_zero() && self.mirror.run_until(left, |mirror| mirror.events.len() > seen)?)
+    }
+}
+
+fn namespaces(client: &Client) -> Result<&Resource> {
+    client.resource("namespaces").ok_or_else(|| Error::new("the server has no namespaces"))
+}

@@ -1,0 +1,66 @@
+//! The last events on an object, for explaining a failure.
+
+use serde_json::Value;
+
+use super::pattern::{shortened, shown};
+use crate::object::{Key, Object, Set, Span};
+use crate::trace::{Event, Fact};
+
+const MAX_EVENTS: usize = 4;
+const MAX_FIELDS: usize = 4;
+const MAX_VALUE_LENGTH: usize = 40;
+
+/// These change along with others, and would hide them.
+const BOOKKEEPING: [&str; 6] =
+    ["resourceVersion", "managedFields", "generation", "observedGeneration", "lastTransitionTime", "lastUpdateTime"];
+
+/// A heading, and a line for each of the last of `events` that are about `key`.
+pub(super) fn last_events(events: &[Event], key: &Key) -> String {
+    let start = events.first().map(|event| event.time).unwrap_or_default();
+    let own: Vec<(&Event, &Object)> =
+        events.iter().filter_map(|event| Some((event, event.fact.object().filter(|it| it.key() == key)?))).collect();
+    let line = |index: usize| {
+        let (event, object) = own[index];
+        let by = event.writer.as_ref().map(|writer| format!(" by {writer}")).unwrap_or_default();
+        let what = match (&event.fact, index.checked_sub(1)) {
+            (Fact::Deleted(_), _) => format!("deleted{by}"),
+            (Fact::Modified(_), Some(before)) => format!("changed{by}{}", changes(own[before].1, object)),
+            _ => format!("added{by}"),
+        };
+        format!("\n  T+{} {what}", Span(event.time.since(start)))
+    };
+    let lines: String = (own.len().saturating_sub(MAX_EVENTS)..own.len()).map(line).collect();
+    format!("the last events on {key}:{lines}")
+}
+
+fn changes(before: &Object, after: &Object) -> String {
+    let mut changes = Vec::new();
+    compare(&before.tree(), &after.tree(), "", &mut changes);
+    let more = changes.len().saturating_sub(MAX_FIELDS);
+    changes.truncate(MAX_FIELDS);
+    changes.extend((more > 0).then(|| format!("and {more} more")));
+    changes.iter().map(|change| format!("\n    {change}")).collect()
+}
+
+fn compare(before: &Value, after: &Value, path: &str, changes: &mut Vec<String>) {
+    let brief = |value| shortened(shown(value), MAX_VALUE_LENGTH);
+    match (before, after) {
+        _ if before == after => {}
+        (Value::Object(old), Value::Object(new)) => {
+            let keys: Set<&str> = old.keys().chain(new.keys()).map(String::as_str).collect();
+            for key in keys.into_iter().filter(|key| !BOOKKEEPING.contains(key)) {
+                compare(&before[key], &after[key], &format!("{path}.{key}"), changes);
+            }
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            for (index, (old, new)) in old.iter().zip(new).enumerate() {
+                let label = new["type"].as_str().filter(|_| old["type"] == new["type"]);
+                compare(old, new, &format!("{path}[{}]", label.map_or(index.to_string(), Into::into)), changes);
+            }
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            changes.push(format!("{}: {} -> {} items", path.trim_start_matches('.'), old.len(), new.len()));
+        }
+        _ => changes.push(format!("{}: {} -> {}", path.trim_start_matches('.'), brief(before), brief(after))),
+    }
+}

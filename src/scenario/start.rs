@@ -1,0 +1,63 @@
+//! Setting up what a scenario runs on.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::file::Step;
+use super::runner::readiness;
+use super::{Scenario, Simulation};
+use crate::engine::Registry;
+use crate::error::Result;
+use crate::object::Span;
+
+impl Scenario {
+    /// The simulated clusters as they are before the first step.
+    pub(crate) fn simulation(&self, registry: &Registry) -> Result<Simulation> {
+        self.set_up(registry).map_err(|error| error.at(self.path.display()))
+    }
+
+    fn set_up(&self, registry: &Registry) -> Result<Simulation> {
+        let file = &self.file;
+        let mut registry = registry.clone().without(&file.without)?;
+        for (name, value) in &file.settings {
+            registry = registry.set(name, value)?;
+        }
+        let names: Vec<&str> = file.clusters.iter().map(String::as_str).collect();
+        let mut simulation =
+            if names.is_empty() { Simulation::new(&registry)? } else { Simulation::with_clusters(&registry, &names)? };
+        if let Some(namespace) = &file.namespace {
+            simulation.namespace.clone_from(namespace);
+            // Backwards, to end in the first.
+            for cluster in simulation.engine.clusters().to_vec().iter().rev() {
+                simulation.use_cluster(cluster.name())?;
+                simulation.apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}))?;
+            }
+        }
+        Ok(simulation)
+    }
+
+    /// Why a real cluster cannot run it, as far as the file alone tells.
+    #[cfg_attr(not(feature = "live"), expect(dead_code))]
+    pub(crate) fn needs_simulation(&self, longest_wait: Duration) -> Option<String> {
+        let file = &self.file;
+        let steps = || file.steps.iter().map(|step| &step.value);
+        let waits = steps().filter_map(|step| if let Step::Wait(duration) = step { Some(*duration) } else { None });
+        let waiting = waits.fold(Duration::ZERO, Duration::saturating_add);
+        let too_long = format!("it waits for {}, and --max-wait is {}", Span(waiting), Span(longest_wait));
+        let has_checks = steps().any(|step| matches!(step, Step::Expect(_) | Step::Invariant(_)));
+        let reasons = [
+            (!file.without.is_empty(), "it switches reconcilers off"),
+            (!file.settings.is_empty(), "it gives reconcilers settings"),
+            (!file.clusters.is_empty() || steps().any(|step| matches!(step, Step::Cluster(_))), "it names clusters"),
+            (
+                steps().any(|step| matches!(step, Step::World(step) if readiness(step).is_none())),
+                "it steers machines, containers or outside services",
+            ),
+            (!has_checks && file.invariants.is_empty(), "it has no expectation, and snapshots are only simulated"),
+            (waiting > longest_wait, &too_long),
+        ];
+        let found = reasons.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason.to_owned());
+        file.simulation_only.clone().or(found)
+    }
+}

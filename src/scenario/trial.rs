@@ -1,0 +1,43 @@
+//! What came of running a scenario as a test.
+
+use std::time::Duration;
+
+use super::{Scenario, Snapshot, Testbed};
+use crate::engine::Registry;
+use crate::error::Error;
+use crate::trace::Event;
+
+pub(crate) struct Trial {
+    pub verdict: Verdict,
+    /// All that happened, up to any failure.
+    pub events: Vec<Event>,
+    /// The real time that `wait` steps took.
+    pub waited: Duration,
+}
+
+pub(crate) enum Verdict {
+    /// Every step went well. The snapshots have yet to be compared.
+    Passed(Vec<Snapshot>),
+    Failed(Error),
+    #[cfg_attr(not(feature = "live"), expect(dead_code))]
+    Skipped(String),
+}
+
+impl From<Verdict> for Trial {
+    fn from(verdict: Verdict) -> Self {
+        Self { verdict, events: Vec::new(), waited: Duration::ZERO }
+    }
+}
+
+impl Scenario {
+    /// As [`Scenario::run`], but keeps the events of a run that fails.
+    pub(crate) fn try_out(&self, registry: &Registry) -> Trial {
+        match self.simulation(registry) {
+            Ok(mut simulation) => {
+                let verdict = self.run_on(&mut simulation).map_or_else(Verdict::Failed, Verdict::Passed);
+                Trial { events: simulation.events().to_vec(), ..verdict.into() }
+            }
+            Err(error) => Verdict::Failed(error).into(),
+        }
+    }
+}
