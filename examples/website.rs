@@ -1,8 +1,9 @@
 //! A reconciler for a custom resource: each `Website` gets a ConfigMap with its page.
 //!
-//! `cargo run --example website`
+//! It is the whole `kreplay` command line with that reconciler added:
+//! `cargo run --example website -- test examples/website.yaml`
 
-use kreplay::{Context, Key, Kind, Output, Plan, Reconciler, Registry, Resource, Simulation, Spec, Unknown, Write};
+use kreplay::{Context, Key, Kind, Output, Plan, Reconciler, Registry, Resource, Spec, Unknown, Write};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -43,20 +44,20 @@ impl Reconciler for Publisher {
     }
 }
 
-fn main() -> kreplay::Result<()> {
-    let mut cluster = Simulation::new(&Registry::built_in().with(Publisher))?;
-    for title in ["Opening soon", "Open"] {
-        let spec = json!({"title": title});
-        cluster.apply(
-            &json!({"apiVersion": "example.com/v1", "kind": "Website", "metadata": {"name": "shop"}, "spec": spec}),
-        )?;
-    }
-    print!("{}", cluster.snapshot());
-    assert_eq!(cluster.find("configmap/shop")?[0].tree()["data"]["index.md"], "# Open");
+fn main() -> std::process::ExitCode {
+    kreplay::cli::main(Registry::built_in().with(Publisher))
+}
+
+#[test]
+fn a_website_gets_its_page() -> kreplay::Result<()> {
+    let mut cluster = kreplay::Simulation::new(&Registry::built_in().with(Publisher))?;
+    cluster.apply_yaml("{apiVersion: example.com/v1, kind: Website, metadata: {name: shop}, spec: {title: Open}}")?;
+    cluster.wait(std::time::Duration::from_secs(5))?;
+    insta::assert_snapshot!(cluster.snapshot());
     Ok(())
 }
 
 #[test]
-fn the_page_follows_its_website() {
-    main().unwrap();
+fn the_scenario_passes() -> kreplay::Result<()> {
+    kreplay::Scenario::open("examples/website.yaml")?.run(&Registry::built_in().with(Publisher)).map(drop)
 }

@@ -2,11 +2,11 @@ name: a release that never turns ready stops within its limits, and misses its d
 steps:
   - apply: ../manifests/web.yaml
   - wait: 2s
-  - patch: {object: deployment/web, merge: {spec: {progressDeadlineSeconds: 5}}}
+  - patch: {object: deployment/web, merge: {spec: {progressDeadlineSeconds: 8}}}
   - patch:
       object: deployment/web
       strategic: {spec: {template: {spec: {containers: [{name: app, image: "example.com/web:broken"}]}}}}
-  - wait: 3s
+  - wait: 1s
   - expect:
       object: pods
       count: 3
@@ -18,7 +18,7 @@ steps:
   - expect:
       object: deployment/web
       matches: {status: {conditions: [{type: Available, status: "True"}, {reason: ReplicaSetUpdated}]}}
-  - wait: 4s
+  - wait: 9s
   - expect:
       object: deployment/web
       matches: {status: {unavailableReplicas: 2, conditions: [{type: Available}, {status: "False", reason: ProgressDeadlineExceeded}]}}

@@ -7,9 +7,8 @@ steps:
   - delete: namespace/shop
   - apply: ../manifests/workers.yaml
   - expect: {refused: Forbidden}
-  - wait: 4s
   - expect: {object: pods, count: 4}
-  - wait: 3s
+  - wait: 7s
   - expect: {object: pods, absent: true}
   - snapshot: {name: held, of: [namespace/shop]}
   - patch: {object: svc/web, merge: {metadata: {finalizers: null}}}

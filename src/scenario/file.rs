@@ -18,6 +18,7 @@ use crate::api::{Propagation, Subresource};
 use crate::error::{Error, Result};
 use crate::object::{Patch, parse_duration};
 use crate::store::Target;
+use crate::trace::Moment;
 
 /// Steps against a cluster, with expectations and snapshots.
 #[derive(Deserialize, JsonSchema)]
@@ -28,6 +29,8 @@ pub(super) struct File {
     pub name: String,
     /// Where objects go that name no namespace. It is created before the first step.
     pub namespace: Option<String>,
+    /// Start with the objects of a trace, not with an empty cluster.
+    pub from: Option<Start>,
     /// The reconcilers and families that are switched off.
     #[serde(default)]
     pub without: Vec<String>,
@@ -47,6 +50,17 @@ pub(super) struct File {
     /// What happens, in order.
     #[schemars(with = "Vec<Step>")]
     pub steps: Vec<Spanned<Step>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Start {
+    /// Files or folders beside the scenario. `CLUSTER=FILE` names a file's cluster.
+    pub traces: Vec<String>,
+    /// An RFC 3339 time, a time of day, an offset such as `90s`, or an event such as `'#120'`. By default, the end.
+    #[serde(default, deserialize_with = "moment")]
+    #[schemars(with = "Option<String>")]
+    pub at: Option<Moment>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -182,4 +196,11 @@ impl FromStr for SnapshotName {
 
 pub(super) fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     parse_duration(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+}
+
+/// Null is refused, since it is what YAML makes of an unquoted `#120`.
+fn moment<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Moment>, D::Error> {
+    let text = Option::<String>::deserialize(deserializer)?;
+    let text = text.ok_or_else(|| de::Error::custom("`at` is empty; an event's number needs quotes: '#120'"))?;
+    text.parse().map(Some).map_err(|error: Error| de::Error::custom(error.one_line()))
 }

@@ -8,11 +8,14 @@ use serde_json::Value;
 
 use super::{Testbed, yaml};
 use crate::api::{Outcome, Refusal, Write};
-use crate::engine::{Engine, Registry};
+use crate::engine::{Engine, Observer, Registry};
 use crate::error::{Error, Result};
-use crate::object::{Cluster, Key, Map, Object, Set, Time};
+use crate::object::tree::{Tree, annotation};
+use crate::object::views::Node;
+use crate::object::{Cluster, Key, Kind, Map, Object, Patch, Set, Time};
 use crate::store::{Home, Store, Target};
 use crate::trace::Event;
+use crate::world::SILENT_ANNOTATION;
 
 /// 2026-01-01T00:00:00Z.
 const START: Time = Time::from_unix_seconds(1_767_225_600);
@@ -58,6 +61,29 @@ impl Simulation {
         let clusters: Vec<Cluster> =
             names.iter().map(|name| Cluster::named(name)).collect::<Set<_>>().into_iter().collect();
         Self::around(Engine::simulate(registry, &clusters, START, 0, Vec::new())?, &Store::default())
+    }
+
+    /// Goes on from where a replay stopped, with the reconcilers of `registry`. See [`Engine::fork`].
+    ///
+    /// ```
+    /// # use kreplay::{Moment, Registry, Replay, Simulation, Trace};
+    /// let trace = Trace::open("recordings/rollout/watch.jsonl.zst")?;
+    /// let past = Replay::new(&trace, &Registry::default()).until("20s".parse::<Moment>()?).run()?;
+    /// let cluster = Simulation::fork(&Registry::built_in(), &past.engine)?;
+    /// assert_eq!(cluster.find("deploy/cart -n shop")?.len(), 1);
+    /// # Ok::<(), kreplay::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As [`Simulation::new`].
+    pub fn fork<P: Observer>(registry: &Registry, past: &Engine<P>) -> Result<Self> {
+        let mut engine = Engine::fork(registry, past, Vec::new())?;
+        // Otherwise the simulated kubelets would bring these nodes back at once.
+        for node in past.store().objects().filter(|object| has_fallen_silent(object)) {
+            let patch = Value::from_fields([(annotation(SILENT_ANNOTATION), "".into())]);
+            engine.write(&Write::patch(node.key(), Patch::Merge(patch))).map_err(Error::new)?;
+        }
+        Self::around(engine, past.store())
     }
 
     fn around(mut engine: Engine<Vec<Event>>, recorded: &Store) -> Result<Self> {
@@ -153,6 +179,11 @@ impl Simulation {
     pub(super) fn existing(&self, target: &Target) -> Result<Vec<&Object>> {
         target.find_some(self.engine.store(), self.home())
     }
+}
+
+fn has_fallen_silent(object: &Object) -> bool {
+    let is_unknown = |node: &Node| node.status.conditions.get("Ready").is_some_and(|ready| ready.status == "Unknown");
+    object.kind() == Kind::NODE && object.view().is_ok_and(is_unknown)
 }
 
 impl Testbed for Simulation {

@@ -1,15 +1,17 @@
 //! Setting up what a scenario runs on.
 
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::json;
 
-use super::file::Step;
+use super::file::{Start, Step};
 use super::runner::readiness;
 use super::{Scenario, Simulation};
-use crate::engine::Registry;
-use crate::error::Result;
-use crate::object::Span;
+use crate::engine::{Registry, Replay};
+use crate::error::{Error, Result};
+use crate::object::{Cluster, Span};
+use crate::trace::Trace;
 
 impl Scenario {
     /// The simulated clusters as they are before the first step.
@@ -24,8 +26,15 @@ impl Scenario {
             registry = registry.set(name, value)?;
         }
         let names: Vec<&str> = file.clusters.iter().map(String::as_str).collect();
-        let mut simulation =
-            if names.is_empty() { Simulation::new(&registry)? } else { Simulation::with_clusters(&registry, &names)? };
+        let mut simulation = match (&file.from, names.is_empty()) {
+            (None, true) => Simulation::new(&registry)?,
+            (None, false) => Simulation::with_clusters(&registry, &names)?,
+            (Some(start), true) => fork(start, self.folder(), &registry)?,
+            (Some(_), false) => {
+                return Err(Error::new("a scenario with `from` has the clusters of its traces")
+                    .help("remove `clusters`, and name them there as CLUSTER=FILE"));
+            }
+        };
         if let Some(namespace) = &file.namespace {
             simulation.namespace.clone_from(namespace);
             // Backwards, to end in the first.
@@ -47,6 +56,7 @@ impl Scenario {
         let too_long = format!("it waits for {}, and --max-wait is {}", Span(waiting), Span(longest_wait));
         let has_checks = steps().any(|step| matches!(step, Step::Expect(_) | Step::Invariant(_)));
         let reasons = [
+            (file.from.is_some(), "it starts from a trace"),
             (!file.without.is_empty(), "it switches reconcilers off"),
             (!file.settings.is_empty(), "it gives reconcilers settings"),
             (!file.clusters.is_empty() || steps().any(|step| matches!(step, Step::Cluster(_))), "it names clusters"),
@@ -60,4 +70,14 @@ impl Scenario {
         let found = reasons.into_iter().find(|(applies, _)| *applies).map(|(_, reason)| reason.to_owned());
         file.simulation_only.clone().or(found)
     }
+}
+
+/// The replay runs no reconciler, so the scenario starts with what was recorded and nothing else.
+fn fork(Start { traces, at }: &Start, folder: &Path, registry: &Registry) -> Result<Simulation> {
+    let trace = traces.iter().try_fold(Trace::default(), |trace, entry| {
+        let named = entry.split_once('=').filter(|_| !folder.join(entry).exists());
+        let (cluster, path) = named.unwrap_or(("", entry));
+        trace.and(Cluster::named(cluster), folder.join(path))
+    })?;
+    Simulation::fork(registry, &Replay::new(&trace, &Registry::default()).until(*at).run()?.engine)
 }

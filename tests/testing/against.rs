@@ -8,7 +8,7 @@ use crate::support::cluster::RealCluster;
 use crate::{Project, assert_has, support};
 
 /// How many of the bundled scenarios must pass on the real control plane.
-const FEWEST_REAL: usize = 30;
+const FEWEST_REAL: usize = 60;
 
 #[test]
 fn only_the_named_kubeconfig_is_used() {
@@ -54,7 +54,7 @@ fn scenarios_run_on_the_real_control_plane() {
 
 fn the_bundled_scenarios_pass(kubeconfig: &str) {
     let real =
-        support::kreplay(&["test", "--against", kubeconfig, "--jobs", "6", "--max-wait", "30s", "--timeout", "1m"], "");
+        support::kreplay(&["test", "--against", kubeconfig, "--jobs", "8", "--max-wait", "30s", "--timeout", "1m"], "");
     assert_eq!((real.status, real.stderr.as_str()), (0, ""), "{}", real.stdout);
     let passed = real.stdout.lines().filter_map(|line| Some(line.strip_prefix("ok")?.trim().split_once(':')?.0));
     let arguments: Vec<&str> = ["test"].into_iter().chain(passed).collect();

@@ -23,6 +23,7 @@ fn a_misspelt_key_is_shown_with_its_place_and_the_nearest() {
         ("steps:\n  - world: {unredy: pods}", "3:13", "unready"),
         ("steps:\n  - snapshot: {name: a, off: [pods]}", "3:25", "of"),
         ("steps: []\ninvariants:\n  - {name: a, objcet: pods}", "4:15", "object"),
+        ("steps: []\nfrom: {trace: [a.jsonl]}", "3:8", "traces"),
     ] {
         let error = failure(text);
         assert_has(&error, &format!("test.yaml:{place}: there is no "));

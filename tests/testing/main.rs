@@ -8,6 +8,7 @@ mod against;
 mod command;
 mod expectations;
 mod format;
+mod from_trace;
 mod invariants;
 mod rust;
 

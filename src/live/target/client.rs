@@ -19,6 +19,9 @@ use crate::object::tree::Tree;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// The status that a shell gives a program which Ctrl-C ended.
+const KILLED_BY_INTERRUPT: i32 = 130;
+
 /// How soon a wait notices Ctrl-C, or that something which is not watched has changed.
 pub(super) const POLL: Duration = Duration::from_millis(100);
 
@@ -49,10 +52,14 @@ impl Client {
         let mut client = Self { runtime, kube, resources: Vec::new(), interrupted: Arc::default() };
         client.resources = client.discover()?;
 
-        // From here on there may be namespaces to remove, so Ctrl-C only asks the scenarios to stop.
+        // From here on there may be namespaces to remove, so the first Ctrl-C only asks the scenarios to stop.
         let interrupted = client.interrupted.clone();
         client.runtime.spawn(async move {
-            interrupted.store(tokio::signal::ctrl_c().await.is_ok(), Ordering::Relaxed);
+            while tokio::signal::ctrl_c().await.is_ok() {
+                if interrupted.swap(true, Ordering::Relaxed) {
+                    std::process::exit(KILLED_BY_INTERRUPT);
+                }
+            }
         });
         Ok(client)
     }
