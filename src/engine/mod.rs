@@ -241,7 +241,7 @@ impl<O: Observer> Engine<O> {
             _ => None,
         };
         for fact in facts {
-            self.commit(&Event { time: self.now, fact: fact.clone(), origin, writer: writer.clone(), agent: None });
+            self.commit(&Event { origin, writer: writer.clone(), ..Event::new(self.now, fact.clone()) });
         }
     }
 

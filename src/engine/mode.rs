@@ -7,7 +7,7 @@ use super::worker::Worker;
 use super::{Registry, Spec};
 use crate::error::Result;
 use crate::object::{Cluster, Kind, Set};
-use crate::trace::{Census, Trace};
+use crate::trace::{Census, Marker, Trace};
 
 /// What a reconciler's writes do.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,27 +38,21 @@ impl fmt::Display for Mode {
 #[derive(Default)]
 pub(super) struct Evidence {
     pub census: Census,
-    /// The reconcilers whose real counterpart left a mark, and the kinds that it left one on.
-    marks: Set<(&'static str, Cluster, Kind)>,
+}
+
+impl Registry {
+    /// What recognises the real counterpart of each chosen reconciler.
+    pub(crate) fn markers(&self) -> Vec<Marker> {
+        let marker = |spec: Spec| Marker { name: spec.name, is_mark: Box::new(move |object| spec.is_mark(object)) };
+        self.chosen().filter(|spec| !spec.stands_in).cloned().map(marker).collect()
+    }
 }
 
 impl Evidence {
     /// Takes the census, unless no reconciler is there to need it.
     pub fn gather(trace: &Trace, registry: &Registry) -> Result<Self> {
-        let specs: Vec<&Spec> = registry.chosen().filter(|spec| !spec.stands_in).collect();
-        if specs.is_empty() {
-            return Ok(Self::default());
-        }
-        let mut marks = Set::default();
-        let census = Census::take(trace, |object| {
-            for spec in &specs {
-                let mark = (spec.name, object.key().cluster(), object.kind());
-                if !marks.contains(&mark) && spec.is_mark(object) {
-                    marks.insert(mark);
-                }
-            }
-        })?;
-        Ok(Self { census, marks })
+        let markers = registry.markers();
+        Ok(Self { census: if markers.is_empty() { Census::default() } else { Census::take(trace, &markers)? } })
     }
 
     /// The workers of a replay, each in its mode.
@@ -97,7 +91,11 @@ impl Evidence {
         let lacking = |kinds: &[Kind]| {
             let was_seen = kinds.iter().any(|kind| self.census.has_seen(cluster, *kind));
             let names: Vec<String> = kinds.iter().map(|kind| kind.plural()).collect();
-            let problem = if was_seen { "the trace begins without a list of" } else { "the trace has no" };
+            let problem = match kinds.iter().any(|kind| self.census.lacks_bodies(cluster, *kind)) {
+                _ if was_seen => "the trace begins without a list of",
+                true => "the audit log has no bodies of",
+                false => "the trace has no",
+            };
             Mode::Off(format!("{problem} {}", names.join(" or ")))
         };
         let has = |kind: &Kind| self.has(worker, *kind, clusters, made);
@@ -107,16 +105,18 @@ impl Evidence {
 
         // The recorded outputs answer to the recorded inputs, so they say nothing about made-up ones.
         let has_made_up_input = made.any(cluster, |kind, only_derived| !only_derived && spec.reads_kind(kind));
-        let is_marked = |kind| self.marks.contains(&(spec.name, cluster, kind));
+        let is_marked = |kind| self.census.marks.contains(&(spec.name, cluster, kind));
+        // Derived objects would pass for the real ones that the log withholds.
+        let is_made = |kind| is_marked(kind) || self.census.lacks_bodies(cluster, kind);
         let only_derives = spec.creations().next().is_some() && spec.creations().all(|(_, only_derived)| only_derived);
-        let fills_in = only_derives && (has_made_up_input || !spec.creations().any(|(kind, _)| is_marked(kind)));
+        let fills_in = only_derives && (has_made_up_input || !spec.creations().any(|(kind, _)| is_made(kind)));
         if choice == Choice::Drive || fills_in {
             Mode::Drives
         } else if has_made_up_input {
             Mode::Off("its inputs are driven".into())
         } else if let Some((kind, _)) = spec.creations().find(|(kind, _)| !self.census.has_listed(cluster, *kind)) {
             lacking(&[kind])
-        } else if self.marks.iter().any(|(name, place, _)| (*name, *place) == (spec.name, cluster)) {
+        } else if self.census.marks.iter().any(|(name, place, _)| (*name, *place) == (spec.name, cluster)) {
             Mode::Shadows
         } else {
             Mode::Off("its controller left no mark in the trace".into())

@@ -3,13 +3,17 @@
 use std::time::Duration;
 
 use super::mode::Evidence;
+use super::worker::Worker;
 use super::{Engine, Observer, Registry};
 use crate::error::{Error, Result};
-use crate::object::{Cluster, Set, Time};
-use crate::trace::{Event, Events, Fact, Moment, Origin, Reading, Scope, Trace};
+use crate::object::{Cluster, Object, Set, Time};
+use crate::trace::{Census, Event, Events, Fact, Moment, Origin, Reading, Scope, Trace};
 
 /// How far past the last event a moment may lie, so that the last second can be named.
 const END_SLACK: Duration = Duration::from_secs(1);
+
+/// How long shadows run before a moment that is sought, to learn what they wait for.
+const LEAD_IN: Duration = Duration::from_secs(600);
 
 /// A replay that is being set up.
 #[derive(Clone, Copy)]
@@ -53,12 +57,12 @@ impl<'a> Replay<'a> {
         Self { seed, ..self }
     }
 
-    /// Replays.
+    /// Replays. In a native log it begins at a checkpoint, unless a reconciler drives.
     ///
     /// # Errors
     /// If the trace is damaged or empty, the moment lies outside it, or a reconciler never settles.
     pub fn run(self) -> Result<Replayed> {
-        self.observed_by(())
+        self.play((), true)
     }
 
     /// Replays, and tells `observer` what happens.
@@ -66,18 +70,36 @@ impl<'a> Replay<'a> {
     /// # Errors
     /// As [`Replay::run`].
     pub fn observed_by<O: Observer>(self, observer: O) -> Result<Replayed<O>> {
+        self.play(observer, false)
+    }
+
+    fn play<O: Observer>(self, observer: O, may_seek: bool) -> Result<Replayed<O>> {
         let evidence = Evidence::gather(self.trace, self.registry)?;
-        let mut events = self.trace.events_with(&evidence.census)?;
-        let Some(first) = events.next().transpose()? else { return Err(no_events(events.reading())) };
-        let mut engine = self.start(&evidence, first.time, observer)?;
+        let mut clusters: Set<Cluster> = evidence.census.clusters().collect();
+        if clusters.is_empty() {
+            clusters.extend(self.trace.clusters());
+        }
+        let clusters: Vec<Cluster> = clusters.into_iter().collect();
+        let workers = evidence.assign(self.registry, &clusters);
+        let own_scopes = own_scopes(&evidence.census, &workers);
+
+        let sought = if may_seek { self.seek(&workers)? } else { None };
+        let mut events = sought.map_or_else(|| self.trace.events_with(&evidence.census), Ok)?;
+        let (mut applied, mut span) = (events.reading().events, events.reading().span);
+        let Some(first) = events.next().transpose()? else { return Err(events.reading().no_events()) };
+
+        let mut engine = Engine::new(self.registry, workers, clusters, first.time, self.seed, observer);
+        engine.bring_in_stand_ins(|cluster, kind| !evidence.census.has_seen(cluster, kind))?;
+        own_scopes.iter().for_each(|scope| engine.commit(&Event::inferred(first.time, Fact::Listed(scope.clone()))));
 
         let mut next = Some(first);
-        let (mut applied, mut span) = (0, None);
-        while let Some(event) = next.take_if(|event| !self.lies_beyond(event, events.reading())) {
+        while let Some(event) =
+            next.take_if(|event| !self.until.is_some_and(|until| until.is_passed(event, events.reading())))
+        {
             if event.origin == Origin::Recorded {
                 (applied, span) = (events.reading().events, events.reading().span);
             }
-            engine.apply(event)?;
+            engine.take_recorded(event, &own_scopes)?;
             next = events.next().transpose()?;
         }
 
@@ -97,52 +119,41 @@ impl<'a> Replay<'a> {
         Ok(Replayed { engine, reading: Reading { events: applied, span, ..events.reading().clone() } })
     }
 
-    fn start<O: Observer>(self, evidence: &Evidence, now: Time, observer: O) -> Result<Engine<O>> {
-        let census = &evidence.census;
-        let mut clusters: Set<Cluster> = census.clusters().collect();
-        if clusters.is_empty() {
-            clusters.extend(self.trace.clusters());
-        }
-        let clusters: Vec<Cluster> = clusters.into_iter().collect();
-        let workers = evidence.assign(self.registry, &clusters);
-
-        // Of a kind that only this run makes, this run knows all there is.
-        let is_missing = |cluster, kind| !census.has_seen(cluster, kind);
-        let mut own_scopes = Set::default();
-        for worker in workers.iter().filter(|worker| worker.drives() || worker.tends) {
-            let cluster = worker.cluster();
-            let brought = (worker.spec.brings)(cluster);
-            let kinds =
-                worker.spec.creations().map(|(kind, _)| kind).chain(brought.iter().map(|write| write.key().kind()));
-            own_scopes.extend(kinds.filter(|kind| is_missing(cluster, *kind)).map(|kind| Scope::kind(cluster, kind)));
-        }
-        let mut engine = Engine::new(self.registry, workers, clusters, now, self.seed, observer);
-        engine.bring_in_stand_ins(is_missing)?;
-        own_scopes.into_iter().for_each(|scope| engine.commit(&Event::inferred(now, Fact::Listed(scope))));
-        Ok(engine)
-    }
-
-    /// `reading` has counted `event` already.
-    fn lies_beyond(self, event: &Event, reading: &Reading) -> bool {
-        match (self.until, reading.span) {
-            (Some(Moment::Event(number)), _) => reading.events > number,
-            (Some(moment), Some((start, _))) => moment.time(start).is_some_and(|time| event.time > time),
-            _ => false,
-        }
+    /// The events from a checkpoint on. What a driver makes is in none, so then all have to be played.
+    fn seek(self, workers: &[Worker]) -> Result<Option<Events>> {
+        let Some(until) = self.until.filter(|_| !workers.iter().any(|worker| worker.drives() || worker.tends)) else {
+            return Ok(None);
+        };
+        self.trace.events_near(until, if workers.iter().any(Worker::shadows) { LEAD_IN } else { Duration::ZERO })
     }
 }
 
-fn no_events(reading: &Reading) -> Error {
-    reading.warnings.iter().fold(Error::new("the trace has no events"), Error::note)
+impl<O: Observer> Engine<O> {
+    fn take_recorded(&mut self, event: Event, own_scopes: &Set<Scope>) -> Result<()> {
+        // The real objects of a kind that this run makes are no concern of it.
+        if matches!(&event.fact, Fact::Unknown(key) if own_scopes.contains(&Scope::kind(key.cluster(), key.kind()))) {
+            return Ok(());
+        }
+        let clarified = event.fact.object().filter(|object| self.store.is_doubted(object.key())).map(Object::kind);
+        self.apply(event)?;
+        clarified.into_iter().for_each(|kind| self.agenda.unpark(Some(kind)));
+        Ok(())
+    }
+}
+
+/// The kinds that only this run makes, and so knows all there is of.
+fn own_scopes(census: &Census, workers: &[Worker]) -> Set<Scope> {
+    let mut scopes = Set::default();
+    for worker in workers.iter().filter(|worker| worker.drives() || worker.tends) {
+        let cluster = worker.cluster();
+        let brought = (worker.spec.brings)(cluster);
+        let kinds = worker.spec.creations().map(|(kind, _)| kind).chain(brought.iter().map(|write| write.key().kind()));
+        scopes.extend(kinds.filter(|kind| !census.has_seen(cluster, *kind)).map(|kind| Scope::kind(cluster, kind)));
+    }
+    scopes
 }
 
 /// Reads the rest of the trace, to say what it spans.
 fn outside(moment: Moment, mut events: Events) -> Error {
-    if let Some(damage) = events.find_map(Result::err) {
-        return damage;
-    }
-    let reading = events.reading();
-    let (start, end) = reading.span.unwrap_or_default();
-    Error::new(format!("{moment} lies outside the trace"))
-        .note(format!("it has events #1 to #{}, from {start} to {end}", reading.events))
+    events.find_map(Result::err).unwrap_or_else(|| events.reading().outside(moment))
 }

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::json::{self, Cursor, Fault, FaultKind, Scan};
+use super::views::Namespace;
 use super::{Cluster, Key, Kind, Labels, Meta, OwnerRef, Text, Typed, old_api};
 use crate::error::{Error, Result};
 
@@ -171,6 +172,16 @@ impl Object {
             return Self::from_tree(cluster, &old_api::from_v1(tree, self.api_version())?);
         }
         Self::from_tree(cluster, tree)
+    }
+
+    /// Whether the object's deletion has begun and nothing holds it any more.
+    pub(crate) fn is_released(&self) -> bool {
+        let meta = self.meta();
+        let holds_contents = || self.view::<Namespace>().is_ok_and(|namespace| !namespace.spec.finalizers.is_empty());
+        meta.is_terminating()
+            && meta.finalizers.is_empty()
+            && meta.deletion_grace_seconds.unwrap_or(0) == 0
+            && !(self.kind() == Kind::NAMESPACE && holds_contents())
     }
 
     /// Whether the object has one of 2015's shapes.

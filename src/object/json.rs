@@ -37,8 +37,16 @@ impl std::fmt::Display for FaultKind {
     }
 }
 
+impl Fault {
+    /// What is wrong with a document as a whole.
+    pub fn of_document(problem: impl ToString) -> Self {
+        Self { offset: 0, kind: FaultKind::Invalid(problem.to_string()) }
+    }
+}
+
 pub(crate) type Scan<T> = Result<T, Fault>;
 
+#[derive(Clone)]
 pub(crate) struct Cursor<'a> {
     text: &'a [u8],
     offset: usize,
@@ -92,6 +100,34 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// As [`Cursor::members`], but stops inside the object as soon as `member` finds something.
+    pub fn find_member<T>(&mut self, mut member: impl FnMut(&mut Self, &str) -> Scan<Option<T>>) -> Scan<Option<T>> {
+        self.expect(b'{')?;
+        let mut is_first = true;
+        while let Some(key) = self.next_key(std::mem::take(&mut is_first))? {
+            if let Some(found) = member(self, &key)? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reads what is left of an object after one of its values.
+    pub fn later_members(&mut self, mut member: impl FnMut(&mut Self, &str) -> Scan<()>) -> Scan<()> {
+        while let Some(key) = self.next_key(false)? {
+            member(self, &key)?;
+        }
+        Ok(())
+    }
+
+    /// Passes over a value, and returns its text.
+    pub fn raw(&mut self) -> Scan<&'a str> {
+        self.peek()?;
+        let start = self.offset;
+        self.skip()?;
+        self.text_since(start)
+    }
+
     /// Passes over a value of any type.
     pub fn skip(&mut self) -> Scan<()> {
         match self.peek()? {
@@ -126,8 +162,7 @@ impl<'a> Cursor<'a> {
     pub fn field<T: DeserializeOwned + Default>(&mut self, name: &str) -> Scan<T> {
         self.peek()?;
         let start = self.offset;
-        self.skip()?;
-        match serde_json::from_str::<Option<T>>(self.text_since(start)?) {
+        match serde_json::from_str::<Option<T>>(self.raw()?) {
             Ok(value) => Ok(value.unwrap_or_default()),
             Err(error) => {
                 self.offset = start;
@@ -150,6 +185,16 @@ impl<'a> Cursor<'a> {
             in_string || !character.is_ascii_whitespace()
         });
         Ok(compact.into())
+    }
+
+    fn next_key(&mut self, is_first: bool) -> Scan<Option<Cow<'a, str>>> {
+        match self.peek()? {
+            b',' if !is_first => self.offset += 1,
+            byte if is_first && byte != b'}' => {}
+            _ => return self.expect(b'}').map(|()| None),
+        }
+        let key = self.string()?;
+        self.expect(b':').map(|()| Some(key))
     }
 
     fn text_since(&self, start: usize) -> Scan<&'a str> {
@@ -240,6 +285,10 @@ impl<'a> Cursor<'a> {
         let is_plain = length < 19 && number.iter().all(u8::is_ascii_digit) && (length == 1 || number[0] != b'0');
         // A number at the very end may be incomplete, and whatever holds it certainly is.
         if !is_plain && length < rest.len() && serde_json::from_slice::<serde_json::Number>(number).is_err() {
+            if matches!(rest[length], b'\n' | b'\r') && !number[length - 1].is_ascii_digit() {
+                self.offset += length;
+                return Err(self.breaks_off(false));
+            }
             return Err(self.invalid("has a malformed number"));
         }
         self.offset += length;

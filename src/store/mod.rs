@@ -4,6 +4,7 @@ mod coverage;
 mod filter;
 mod index;
 mod query;
+mod save;
 mod snapshot;
 mod table;
 mod target;
@@ -14,6 +15,7 @@ use coverage::Coverage;
 pub use filter::Filter;
 pub use index::Index;
 pub use query::Query;
+pub(crate) use save::*;
 use serde_json::Value;
 use table::{Entry, Table};
 pub(crate) use target::{Home, Target};
@@ -103,9 +105,9 @@ impl Store {
         match &event.fact {
             Fact::Added(object) | Fact::Modified(object) => (before, after) = self.put(object, event.origin),
             Fact::Deleted(object) => before = self.delete(object),
-            Fact::Listed(scope) => self.coverage.mark(scope, true, self.revision),
+            Fact::Listed(scope) => self.list(scope),
             Fact::Gap(scope) => self.coverage.mark(scope, false, self.revision),
-            Fact::Unknown(key) => drop(self.unknown.insert(key.clone())),
+            Fact::Unknown(key) => self.doubt(key),
             Fact::Bookmark(_) | Fact::WatchError(..) | Fact::Refused { .. } => {}
         }
         let replaced = before.take_if(|before| after.as_ref().is_some_and(|after| !same_object(before, after)));
@@ -184,12 +186,34 @@ impl Store {
         self.tables.get(&(key.cluster(), key.kind()))?.get(key)
     }
 
+    /// A list settles what was never seen: it is absent. A held object stays in doubt until its next event.
+    fn list(&mut self, scope: &Scope) {
+        self.coverage.mark(scope, true, self.revision);
+        if self.coverage.has_unseen(scope) {
+            let is_absent = |key: &&Key| scope.contains(&Scope::around(key)) && self.entry(key).is_none();
+            let absent: Vec<Key> = self.unknown.iter().filter(is_absent).cloned().collect();
+            absent.iter().for_each(|key| self.end_doubt(key));
+        }
+    }
+
+    fn doubt(&mut self, key: &Key) {
+        if self.unknown.insert(key.clone()) && self.entry(key).is_none() {
+            self.coverage.count_unseen(key, 1);
+        }
+    }
+
+    fn end_doubt(&mut self, key: &Key) {
+        if self.unknown.swap_remove(key) && self.entry(key).is_none() {
+            self.coverage.count_unseen(key, -1);
+        }
+    }
+
     /// Takes in that `object` has been seen, and returns its table.
     fn sight(&mut self, object: &Object) -> &mut Table {
         let key = object.key();
         let highest = self.versions.entry(key.cluster()).or_default();
         *highest = object.meta().version().unwrap_or(0).max(*highest);
-        self.unknown.swap_remove(key);
+        self.end_doubt(key);
         self.tables.entry((key.cluster(), key.kind())).or_default()
     }
 

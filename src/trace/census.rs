@@ -1,60 +1,54 @@
-//! The first pass over a trace, which infers the coverage that a plain watch log does not state.
-//!
-//! A watch begins with an `ADDED` event for every object that exists, and nothing marks where that
-//! list ends. What tells is age: a listed object is older than its event, a new one is not.
+//! The first pass over a trace, which finds out what it covers.
 
 use std::collections::VecDeque;
-use std::time::Duration;
 
-use super::file::FileEvents;
-use super::{Event, Fact, Reading, Scope, Trace};
+use super::format::Format;
+use super::lists::{Insertion, Survey, missing_from_relist};
+use super::{Fact, Reading, Scope, Trace, native};
 use crate::error::{Error, Result};
-use crate::object::{Cluster, Key, Kind, Map, Object, Set, Text, Time};
+use crate::object::{Cluster, Kind, Object, Set};
 
-/// How much older than its event a new object can seem. Timestamps are cut to whole seconds.
-const AGE_SLACK: Duration = Duration::from_secs(2);
+/// Recognises what the real counterpart of a reconciler has written.
+pub(crate) struct Marker {
+    pub name: &'static str,
+    pub is_mark: Box<dyn Fn(&Object) -> bool>,
+}
 
-/// How long after a file begins anything may still be part of a first list, whatever its age.
-const START_UP: Duration = Duration::from_secs(1);
-
-/// What a trace covers.
+/// What a trace covers. Its scopes are widened to all namespaces.
 #[derive(Default)]
 pub(crate) struct Census {
     /// The scopes of which anything at all was recorded.
-    seen: Set<Scope>,
-    /// The scopes that are known whole at some time, each widened to all namespaces.
-    listed: Set<Scope>,
-    by_file: Vec<Vec<Insertion>>,
+    pub(super) seen: Set<Scope>,
+    /// The scopes that are known whole at some time.
+    pub(super) listed: Set<Scope>,
+    /// The scopes in which an object is unknown at some time.
+    pub(super) doubted: Set<Scope>,
+    /// The markers that found a mark, and the kinds that they found one on.
+    pub marks: Set<(&'static str, Cluster, Kind)>,
+    by_source: Vec<Vec<Insertion>>,
     pub(super) warnings: Vec<Error>,
 }
 
-/// An inferred fact, and how many of its file's events come before it.
-#[derive(Clone)]
-pub(super) struct Insertion {
-    pub position: u64,
-    pub fact: Fact,
-}
-
 impl Census {
-    /// Reads the whole trace, and shows `visit` every version of every object.
-    pub fn take(trace: &Trace, mut visit: impl FnMut(&Object)) -> Result<Self> {
+    /// Reads the whole trace, but for native logs that have their census with them.
+    pub fn take(trace: &Trace, markers: &[Marker]) -> Result<Self> {
         let mut census = Self::default();
-        for input in &trace.inputs {
-            let mut events = FileEvents::open(input, trace.skip_bad)?;
-            let mut survey = Survey::default();
-            let mut states_coverage = false;
-            // The second pass reports what is passed over.
-            while let Some(event) = events.next(&mut Reading::default())? {
-                event.fact.object().map(&mut visit);
-                census.note(&event.fact);
-                states_coverage |= event.fact.is_coverage();
-                survey.see(&event);
+        // The second pass reports what is passed over.
+        let unheard = &mut Reading::default();
+        for (mut source, member) in trace.sources(unheard)? {
+            let native = member.filter(|member| member.format == Format::Native);
+            let is_counted = native.is_some_and(|member| native::recall_census(&member.input, markers, &mut census));
+            let mut survey = member.filter(|_| native.is_none()).map(|_| Survey::default());
+            while !is_counted && let Some(event) = source.next(unheard)? {
+                census.see(&event.fact, markers);
+                survey.take_if(|_| event.fact.is_coverage());
+                survey.iter_mut().for_each(|survey| survey.see(&event));
             }
-            census.seen.extend(survey.watches.keys().cloned());
-            let insertions = if states_coverage { Vec::new() } else { survey.conclude() };
-            insertions.iter().for_each(|insertion| census.note(&insertion.fact));
-            census.warnings.extend(missing_from_relist(&insertions).map(|warning| warning.at(&input.name)));
-            census.by_file.push(insertions);
+            let insertions = survey.map(Survey::conclude).unwrap_or_default();
+            insertions.iter().for_each(|insertion| census.see(&insertion.fact, markers));
+            let warning = missing_from_relist(&insertions).zip(member);
+            census.warnings.extend(warning.map(|(warning, member)| warning.at(&member.input.name)));
+            census.by_source.push(insertions);
         }
         Ok(census)
     }
@@ -64,7 +58,12 @@ impl Census {
         self.seen.iter().map(|scope| scope.cluster)
     }
 
-    /// Whether the trace says anything about `kind`.
+    /// The kinds that have any event.
+    pub fn kinds(&self) -> impl Iterator<Item = Kind> {
+        self.seen.iter().chain(&self.doubted).filter_map(|scope| scope.kind)
+    }
+
+    /// Whether the trace shows an object of `kind`, or that there is none.
     pub fn has_seen(&self, cluster: Cluster, kind: Kind) -> bool {
         self.seen.contains(&Scope::kind(cluster, kind)) || self.has_listed(cluster, kind)
     }
@@ -74,176 +73,39 @@ impl Census {
         self.listed.contains(&Scope::kind(cluster, kind)) || self.listed.contains(&Scope::cluster(cluster))
     }
 
-    pub(super) fn insertions(&self, file: usize) -> VecDeque<Insertion> {
-        self.by_file.get(file).cloned().unwrap_or_default().into()
+    /// Whether anything is ever known whole.
+    pub fn has_any_list(&self) -> bool {
+        !self.listed.is_empty()
     }
 
-    fn note(&mut self, fact: &Fact) {
-        if let Fact::Listed(scope) = fact {
-            self.seen.insert(scope.clone().in_namespace(""));
-            self.listed.insert(scope.clone().in_namespace(""));
-        }
+    /// Whether objects of `kind` are written, and the trace never shows one.
+    pub fn lacks_bodies(&self, cluster: Cluster, kind: Kind) -> bool {
+        self.doubted.contains(&Scope::kind(cluster, kind)) && !self.has_seen(cluster, kind)
     }
-}
 
-fn missing_from_relist(insertions: &[Insertion]) -> Option<Error> {
-    let mut missing = insertions.iter().filter_map(|insertion| match &insertion.fact {
-        Fact::Unknown(key) => Some(key),
-        _ => None,
-    });
-    let first = missing.next()?;
-    let subject = match missing.count() {
-        0 => format!("{first} is"),
-        others => format!("{first} and {others} more are"),
-    };
-    let warning = Error::new(format!("{subject} missing from a relist, and probably gone"));
-    Some(warning.note("the last known state is shown, and no reconciler relies on it"))
-}
+    pub(super) fn insertions(&self, source: usize) -> VecDeque<Insertion> {
+        self.by_source.get(source).cloned().unwrap_or_default().into()
+    }
 
-/// What one file shows of the watches behind it.
-#[derive(Default)]
-struct Survey {
-    position: u64,
-    start: Option<Time>,
-    /// The position of the last `ERROR` event.
-    last_error: Option<u64>,
-    /// Up to two of the namespaces: one means `-n`, two mean all.
-    namespaces: Set<Text>,
-    /// Whether an object from before the file's start turned up without an `ADDED`.
-    has_strangers: bool,
-    watches: Map<Scope, Watch>,
-}
-
-/// The events of one kind.
-#[derive(Default)]
-struct Watch {
-    /// The position of each live object's last event.
-    live: Map<Key, u64>,
-    /// The position after the watch's last event.
-    quiet_since: u64,
-    open: Option<Listing>,
-    /// The position after the first list.
-    first_list_end: Option<u64>,
-    lists_old_objects: bool,
-    relists: Vec<(Listing, Vec<Key>)>,
-}
-
-/// A run of `ADDED` events that may be a list.
-struct Listing {
-    gap_start: u64,
-    start: u64,
-    end: u64,
-    live_before: usize,
-    repeats: usize,
-    follows_error: bool,
-}
-
-impl Survey {
-    fn see(&mut self, event: &Event) {
-        let position = self.position;
-        self.position += 1;
-        let start = *self.start.get_or_insert(event.time);
-        let scope = match (&event.fact, event.fact.object()) {
-            (_, Some(object)) => Scope::kind(object.key().cluster(), object.kind()),
-            (Fact::Bookmark(scope @ Scope { kind: Some(_), .. }), _) => scope.clone().in_namespace(""),
-            (Fact::WatchError(..), _) => return self.last_error = Some(position),
-            _ => return,
-        };
-        let watch = self.watches.entry(scope).or_default();
-        let follows_error = self.last_error.is_some_and(|error| error >= watch.quiet_since);
-        let predates = |object: &Object, time: Time| object.meta().created.map(|created| created + AGE_SLACK < time);
-
-        match &event.fact {
-            Fact::Added(object) => {
-                let is_old = predates(object, event.time).unwrap_or(true);
-                watch.add(object.key(), position, is_old || event.time < start + START_UP, follows_error);
-                watch.lists_old_objects |= is_old && watch.first_list_end.is_none();
+    pub(super) fn see(&mut self, fact: &Fact, markers: &[Marker]) {
+        let widened = |scope: &Scope| scope.clone().in_namespace("");
+        match fact {
+            Fact::Added(object) | Fact::Modified(object) | Fact::Deleted(object) => {
+                let (cluster, kind) = (object.key().cluster(), object.kind());
+                self.seen.insert(Scope::kind(cluster, kind));
+                for marker in markers {
+                    if !self.marks.contains(&(marker.name, cluster, kind)) && (marker.is_mark)(object) {
+                        self.marks.insert((marker.name, cluster, kind));
+                    }
+                }
             }
-            Fact::Modified(object) | Fact::Deleted(object) => {
-                watch.close();
-                let was_live = match event.fact {
-                    Fact::Deleted(_) => watch.live.swap_remove(object.key()),
-                    _ => watch.live.insert(object.key().clone(), position),
-                };
-                self.has_strangers |= was_live.is_none() && predates(object, start) == Some(true);
+            Fact::Listed(scope) => {
+                self.seen.insert(widened(scope));
+                self.listed.insert(widened(scope));
             }
-            _ => watch.close(),
+            Fact::Bookmark(scope @ Scope { kind: Some(_), .. }) => drop(self.seen.insert(widened(scope))),
+            Fact::Unknown(key) => drop(self.doubted.insert(Scope::kind(key.cluster(), key.kind()))),
+            _ => {}
         }
-        watch.quiet_since = position + 1;
-
-        let namespace = event.fact.object().map_or("", |object| object.key().namespace());
-        if self.namespaces.len() < 2 && !namespace.is_empty() {
-            self.namespaces.insert(namespace.into());
-        }
-    }
-
-    fn conclude(mut self) -> Vec<Insertion> {
-        self.watches.values_mut().for_each(Watch::close);
-        // With `--watch-only`, or cut from a longer log, a file has no first lists.
-        let joined_midway = self.has_strangers && !self.watches.values().any(|watch| watch.lists_old_objects);
-        let only_namespace = if self.namespaces.len() == 1 { self.namespaces[0].as_str() } else { "" };
-        // An `ERROR` does not say whose it is.
-        let own_error = self.last_error.filter(|_| self.watches.len() == 1);
-
-        let mut insertions = Vec::new();
-        let mut insert = |position, fact| insertions.push(Insertion { position, fact });
-        for (scope, watch) in &self.watches {
-            let is_cluster_wide = match scope.kind.and_then(Kind::built_in) {
-                Some(built_in) => !built_in.namespaced,
-                None => watch.live.keys().any(|key| key.namespace().is_empty()),
-            };
-            let scope = scope.clone().in_namespace(if is_cluster_wide { "" } else { only_namespace });
-            if !joined_midway {
-                insert(watch.first_list_end.unwrap_or(0), Fact::Listed(scope.clone()));
-            }
-            for (relist, missing) in &watch.relists {
-                insert(relist.gap_start, Fact::Gap(scope.clone()));
-                missing.iter().for_each(|key| insert(relist.end, Fact::Unknown(key.clone())));
-                insert(relist.end, Fact::Listed(scope.clone()));
-            }
-            if let Some(error) = own_error.filter(|error| *error >= watch.quiet_since) {
-                insert(error, Fact::Gap(scope));
-            }
-        }
-        insertions.sort_by_key(|insertion| insertion.position);
-        insertions
-    }
-}
-
-impl Watch {
-    fn add(&mut self, key: &Key, position: u64, seems_listed: bool, follows_error: bool) {
-        let last_seen = self.live.get(key).copied();
-        // No list names an object twice, or outlasts an error.
-        if self.open.as_ref().is_some_and(|open| follows_error || last_seen >= Some(open.start)) {
-            self.close();
-        }
-        let is_listed = seems_listed || last_seen.is_some();
-        if self.open.is_none() && (is_listed || follows_error || self.first_list_end.is_none()) {
-            let (gap_start, live_before) = (self.quiet_since, self.live.len());
-            self.open = Some(Listing { gap_start, start: position, end: 0, live_before, repeats: 0, follows_error });
-        }
-        if let Some(open) = self.open.as_mut().filter(|_| is_listed) {
-            open.end = position + 1;
-            open.repeats += usize::from(last_seen.is_some());
-        }
-        self.live.insert(key.clone(), position);
-    }
-
-    fn close(&mut self) {
-        let listing = self.open.take();
-        if self.first_list_end.is_none() {
-            self.first_list_end = Some(listing.map_or(0, |listing| listing.end));
-        } else if let Some(relist) = listing.filter(Listing::is_relist) {
-            let missing = self.live.extract_if(.., |_, last_seen| *last_seen < relist.start);
-            let missing = missing.map(|(key, _)| key).collect();
-            self.relists.push((relist, missing));
-        }
-    }
-}
-
-impl Listing {
-    /// A few repeats prove nothing: files overlap, and lines get doubled.
-    fn is_relist(&self) -> bool {
-        self.repeats * 2 >= self.live_before && self.repeats >= if self.follows_error { 1 } else { 2 }
     }
 }

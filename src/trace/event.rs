@@ -10,6 +10,8 @@ use crate::object::{Cluster, Key, Kind, Object, Text, Time};
 pub struct Event {
     /// When it happened.
     pub time: Time,
+    /// Whether that was inferred from the objects, and so may be early.
+    pub time_inferred: bool,
     /// What happened.
     pub fact: Fact,
     /// How kreplay knows.
@@ -18,12 +20,14 @@ pub struct Event {
     pub writer: Option<Text>,
     /// The program that made it, such as `kubectl`, where that is known.
     pub agent: Option<Text>,
+    /// The JSON of a server's bookmark, which is kept only to be written again.
+    pub(crate) bookmark: Option<Text>,
 }
 
 impl Event {
     /// A recorded event with no known writer.
     pub fn new(time: Time, fact: Fact) -> Self {
-        Self { time, fact, origin: Origin::Recorded, writer: None, agent: None }
+        Self { time, time_inferred: false, fact, origin: Origin::Recorded, writer: None, agent: None, bookmark: None }
     }
 
     pub(crate) fn inferred(time: Time, fact: Fact) -> Self {

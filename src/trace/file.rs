@@ -1,61 +1,88 @@
 //! The events of one file, each with a time that never runs backwards.
 
-use super::documents::{Documents, Piece};
-use super::input::Input;
-use super::watch::{self, Record};
-use super::{Event, Fact, Reading, timing};
+use super::format::{Format, HOW_TO_RECORD, Member};
+use super::item::Item;
+use super::objects::Objects;
+use super::pieces::{Items, Pieces};
+use super::watch::Record;
+use super::{Event, Fact, Origin, Reading, kwok, timing};
 use crate::error::{Error, Result};
+use crate::object::Time;
 use crate::object::tree::Tree;
-use crate::object::{Cluster, Time};
-
-const HOW_TO_RECORD: &str = "record with `kubectl get KIND -A --watch --output-watch-events -o json`";
 
 pub(super) struct FileEvents {
     name: String,
-    cluster: Cluster,
-    documents: Documents,
-    skip_bad: bool,
+    items: Items,
+    objects: Objects,
     /// The time of the last event, once there has been one.
     clock: Option<Time>,
 }
 
 impl FileEvents {
-    pub fn open(input: &Input, skip_bad: bool) -> Result<Self> {
-        let documents = Documents::open(input)?;
-        Ok(Self { name: input.name.clone(), cluster: input.cluster, documents, skip_bad, clock: None })
+    pub fn new(member: &Member, pieces: Box<dyn Pieces>, skip_bad: bool) -> Self {
+        Self {
+            name: member.input.name.clone(),
+            items: Items::new(member, pieces, skip_bad),
+            objects: Objects::new(member.input.cluster),
+            clock: (member.format == Format::Kwok).then_some(kwok::START),
+        }
     }
 
     /// The next event. What had to be passed over on the way is noted in `reading`.
     pub fn next(&mut self, reading: &mut Reading) -> Result<Option<Event>> {
-        while let Some(piece) = self.documents.next(|cursor| watch::read(cursor, self.cluster))? {
-            match piece {
-                Piece::Document(record) => return Ok(Some(self.timed(record, reading))),
-                Piece::Warning(warning) => reading.warn(warning),
-                Piece::Damage(damage) if self.skip_bad => {
-                    reading.skipped += 1;
-                    reading.warn(damage);
-                }
-                Piece::Damage(damage) => {
-                    let damage = if self.clock.is_none() { damage.note(HOW_TO_RECORD) } else { damage };
-                    return Err(damage.help("repair the line, or pass --skip-bad to skip and count damaged events"));
-                }
+        loop {
+            if let Some(record) = self.objects.ready.pop_front() {
+                return Ok(Some(self.timed(record, reading)));
+            }
+            match self.items.next(reading)? {
+                Some(Item::Event(record)) => return Ok(Some(self.timed(record, reading))),
+                Some(item) => self.take(item, reading).or_else(|problem| self.items.reject(problem, reading))?,
+                None => break,
             }
         }
-        if self.clock.is_none() {
+        if !self.items.found_any {
             reading.warn(Error::new("holds no events").at(&self.name).help(HOW_TO_RECORD));
+        }
+        if self.objects.is_watch {
+            let warning = Error::new("is a watch without event types, so most deletions cannot be seen");
+            reading.warn(warning.at(&self.name).help(HOW_TO_RECORD));
         }
         Ok(None)
     }
 
-    fn timed(&mut self, Record { time, fact, writer, agent }: Record, reading: &mut Reading) -> Event {
-        reading.inferred_times += u64::from(time.is_none());
-        let time = time.or_else(|| timing::latest_time_in(fact.object()?)).max(self.clock).unwrap_or(Time::EPOCH);
-        self.clock = Some(time);
-        if let Fact::WatchError(_, status) = &fact {
-            let status: serde_json::Value = serde_json::from_str(status).unwrap_or_default();
-            let warning = Error::new(format!("a watch ended with an error at {time}: {}", status.text("/message")));
-            reading.warn(warning.at(&self.name).note("objects deleted before it began again are still shown"));
+    fn take(&mut self, item: Item, reading: &mut Reading) -> Result<()> {
+        match item {
+            Item::Event(record) => self.objects.ready.push_back(record),
+            Item::Object(object) => self.objects.take(object),
+            Item::Listed(item) => self.objects.take_listed(item),
+            Item::ListEnd(mut list) => {
+                list.is_partial |= std::mem::take(&mut self.items.skipped_any);
+                if list.is_partial {
+                    let warning = Error::new("has only a part of a list").at(&self.name);
+                    reading.warn(warning.note("objects that are not in it are unknown, and not absent"));
+                }
+                self.objects.end_list(&list)?;
+            }
+            Item::Kwok(action) => self.objects.take_kwok(&action)?,
+            Item::Audit(..) | Item::Foreign => {
+                return Err(Error::new("this is a log entry, in a file that began with watch events or objects"));
+            }
         }
-        Event { writer, agent, ..Event::new(time, fact) }
+        Ok(())
+    }
+
+    fn timed(&mut self, Record { mut event, is_timed }: Record, reading: &mut Reading) -> Event {
+        let time = if is_timed { Some(event.time) } else { event.fact.object().and_then(timing::latest_time_in) };
+        event.time = time.max(self.clock).unwrap_or(Time::EPOCH);
+        event.time_inferred |= !is_timed;
+        self.clock = Some(event.time);
+        reading.inferred_times += u64::from(event.time_inferred && event.origin == Origin::Recorded);
+        if let Fact::WatchError(_, status) = &event.fact {
+            let status: serde_json::Value = serde_json::from_str(status).unwrap_or_default();
+            let warning = format!("a watch ended with an error at {}: {}", event.time, status.text("/message"));
+            let warning = Error::new(warning).at(&self.name);
+            reading.warn(warning.note("objects deleted before it began again are still shown"));
+        }
+        event
     }
 }

@@ -1,20 +1,22 @@
 //! Where a trace's bytes come from, and undoing how they were saved: compression and encoding.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use tempfile::NamedTempFile;
-use walkdir::WalkDir;
 
 use crate::error::{Error, Result};
 use crate::object::Cluster;
 
 /// How much of a file is looked at to tell its format.
 const HEAD_BYTES: u64 = 64 << 10;
+
+/// A file smaller than this is read at once, so that a dump's thousands are not all open together.
+const SMALL_BYTES: u64 = 256 << 10;
 
 /// One file of a trace.
 #[derive(Clone)]
@@ -51,12 +53,24 @@ impl Input {
 
     /// The file's content as UTF-8.
     pub fn open(&self) -> Result<Box<dyn Read>> {
-        let bytes: io::Result<Box<dyn Read>> = match &self.source {
-            Source::File(path) => File::open(path).map(|file| Box::new(file) as _),
-            Source::Spool(spool) => spool.reopen().map(|file| Box::new(file) as _),
-            Source::Memory(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
-        };
+        let bytes = self.raw_from(SeekFrom::Start(0));
         bytes.and_then(decompress).and_then(decode).map_err(|error| unreadable(&self.name, &error))
+    }
+
+    /// The file's bytes as they are stored, from `position` on.
+    pub fn raw_from(&self, position: SeekFrom) -> io::Result<Box<dyn Read>> {
+        fn from(mut bytes: impl Read + Seek + 'static, position: SeekFrom) -> io::Result<Box<dyn Read>> {
+            bytes.seek(position)?;
+            Ok(Box::new(bytes))
+        }
+        match &self.source {
+            Source::File(path) if path.metadata()?.len() < SMALL_BYTES => {
+                from(Cursor::new(std::fs::read(path)?), position)
+            }
+            Source::File(path) => from(File::open(path)?, position),
+            Source::Spool(spool) => from(spool.reopen()?, position),
+            Source::Memory(bytes) => from(Cursor::new(bytes.clone()), position),
+        }
     }
 
     /// The start of the file's content, or as much of it as is whole.
@@ -67,18 +81,6 @@ impl Input {
             _ => Ok(head),
         }
     }
-}
-
-/// The files in `folder` and below, sorted, without hidden ones.
-pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
-    WalkDir::new(folder)
-        .follow_links(true)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
-        .filter(|entry| entry.as_ref().map_or(true, |entry| entry.file_type().is_file()))
-        .map(|entry| entry.map(walkdir::DirEntry::into_path).map_err(|error| Error::new(error).at(folder.display())))
-        .collect()
 }
 
 /// The whole of a small text file, however it was saved.

@@ -3,11 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
 
-use super::census::{Census, Insertion};
 use super::file::FileEvents;
-use super::{Event, Origin, Trace};
+use super::format::Member;
+use super::graveyard::Graveyard;
+use super::lists::Insertion;
+use super::source::Source;
+use super::{Census, Event, Fact, Moment, Origin, Scope, Trace, native};
 use crate::error::{Error, Result};
-use crate::object::Time;
+use crate::object::{Map, Time};
 
 /// More warnings than this are only counted.
 const MAX_WARNINGS: usize = 10;
@@ -40,6 +43,31 @@ impl Reading {
             self.further_warnings += 1;
         }
     }
+
+    /// Takes over what another reading passed over.
+    pub(super) fn include(&mut self, other: &Self) {
+        other.warnings.iter().for_each(|warning| self.warn(warning.clone()));
+        self.further_warnings += other.further_warnings;
+        self.skipped += other.skipped;
+    }
+
+    pub(super) fn count(&mut self, time: Time) {
+        self.events += 1;
+        let start = self.span.map(|(start, _)| start).filter(|start| *start != Time::EPOCH);
+        self.span = Some((start.unwrap_or(time), time));
+    }
+
+    /// The error for a trace that had nothing to read.
+    pub(crate) fn no_events(&self) -> Error {
+        self.warnings.iter().fold(Error::new("the trace has no events"), Error::note)
+    }
+
+    /// The error for a `moment` that a trace, read to its end, does not have.
+    pub(crate) fn outside(&self, moment: Moment) -> Error {
+        let (start, end) = self.span.unwrap_or_default();
+        Error::new(format!("{moment} lies outside the trace"))
+            .note(format!("it has events #1 to #{}, from {start} to {end}", self.events))
+    }
 }
 
 /// A trace's events in order of time. Of equal times, the earlier file's come first.
@@ -50,26 +78,45 @@ pub struct Events {
     /// The files that have to be read before the next event can be chosen.
     drained: Vec<usize>,
     reading: Reading,
+    /// What was deleted lately. Files that overlap may tell of it again.
+    gone: Graveyard,
+    /// The kinds that a watch has had, and its file. While that goes on, an audit log only adds what was refused.
+    watched: Map<Scope, usize>,
 }
 
 /// One file, with the coverage that the census inferred for it.
 struct Lane {
-    events: FileEvents,
+    events: Source,
     insertions: VecDeque<Insertion>,
     position: u64,
     waiting: VecDeque<Event>,
+    has_ended: bool,
 }
 
 impl Events {
     pub(super) fn new(trace: &Trace, census: &Census) -> Result<Self> {
-        let lane = |(index, input)| {
-            let events = FileEvents::open(input, trace.skip_bad)?;
-            Ok(Lane { events, insertions: census.insertions(index), position: 0, waiting: VecDeque::new() })
-        };
-        let files: Vec<Lane> = trace.inputs.iter().enumerate().map(lane).collect::<Result<_>>()?;
-        let mut reading = Reading { files: files.len(), ..Reading::default() };
+        let mut reading = Reading::default();
         trace.warnings.iter().chain(&census.warnings).for_each(|warning| reading.warn(warning.clone()));
-        Ok(Self { ready: BinaryHeap::new(), drained: (0..files.len()).rev().collect(), files, reading })
+        let sources = trace.sources(&mut reading)?.into_iter().enumerate();
+        let files = sources.map(|(index, (source, _))| Lane::new(source, census.insertions(index))).collect();
+        Ok(Self::of(trace, files, reading))
+    }
+
+    /// The events of a trace of one native log, of which `reading` was skipped.
+    pub(super) fn resumed(trace: &Trace, member: &Member, reader: native::Reader, reading: Reading) -> Self {
+        let source = Source::File(Box::new(FileEvents::new(member, Box::new(reader), trace.skip_bad)));
+        Self::of(trace, vec![Lane::new(source, VecDeque::new())], reading)
+    }
+
+    fn of(trace: &Trace, files: Vec<Lane>, reading: Reading) -> Self {
+        Self {
+            ready: BinaryHeap::new(),
+            drained: (0..files.len()).rev().collect(),
+            files,
+            reading: Reading { files: trace.members.len(), ..reading },
+            gone: Graveyard::default(),
+            watched: Map::default(),
+        }
     }
 
     /// What has been read so far.
@@ -78,20 +125,39 @@ impl Events {
     }
 
     fn try_next(&mut self) -> Result<Option<Event>> {
-        while let Some(index) = self.drained.pop() {
-            if let Some(time) = self.files[index].next_time(&mut self.reading)? {
-                self.ready.push(Reverse((time, index)));
+        loop {
+            while let Some(index) = self.drained.pop() {
+                match self.files[index].next_time(&mut self.reading)? {
+                    Some(time) => self.ready.push(Reverse((time, index))),
+                    None => self.files[index].has_ended = true,
+                }
+            }
+            let Some(Reverse((time, index))) = self.ready.pop() else { return Ok(None) };
+            self.drained.push(index);
+            let Some(event) = self.files[index].waiting.pop_front() else { continue };
+            if self.files.len() == 1 || self.is_news(&event.fact, index) {
+                if event.origin == Origin::Recorded {
+                    self.reading.count(time);
+                }
+                return Ok(Some(event));
             }
         }
-        let Some(Reverse((time, index))) = self.ready.pop() else { return Ok(None) };
-        self.drained.push(index);
-        let event = self.files[index].waiting.pop_front();
-        if event.as_ref().is_some_and(|event| event.origin == Origin::Recorded) {
-            self.reading.events += 1;
-            let start = self.reading.span.map(|(start, _)| start).filter(|start| *start != Time::EPOCH);
-            self.reading.span = Some((start.unwrap_or(time), time));
+    }
+
+    /// Whether `fact`, from the file `index`, has not been overtaken by another file.
+    fn is_news(&mut self, fact: &Fact, index: usize) -> bool {
+        let key = if let Fact::Unknown(key) = fact { Some(key) } else { fact.object().map(|object| object.key()) };
+        let Some(key) = key else { return true };
+        let scope = Scope::around(key);
+        if matches!(self.files[index].events, Source::File(_)) {
+            self.watched.insert(scope, index);
+        } else if self.watched.get(&scope).is_some_and(|watch| !self.files[*watch].has_ended) {
+            return false;
         }
-        Ok(event)
+        if let Fact::Deleted(object) = fact {
+            self.gone.bury(object);
+        }
+        fact.object().is_none_or(|object| !self.gone.has_later(object))
     }
 }
 
@@ -104,6 +170,10 @@ impl Iterator for Events {
 }
 
 impl Lane {
+    fn new(events: Source, insertions: VecDeque<Insertion>) -> Self {
+        Self { events, insertions, position: 0, waiting: VecDeque::new(), has_ended: false }
+    }
+
     fn next_time(&mut self, reading: &mut Reading) -> Result<Option<Time>> {
         if self.waiting.is_empty()
             && let Some(event) = self.events.next(reading)?

@@ -1,36 +1,60 @@
 //! Events, the files that hold them, and what those files leave unknown.
+//!
+//! ```text
+//! input ─► format ─► text/, native/, simkube ─► item ─┬─► file ───┬─► census, merge
+//!                                                     └─► audit/ ─┘
+//! ```
 
+mod audit;
 mod census;
-mod documents;
 mod event;
 mod file;
+mod folder;
+mod format;
+mod graveyard;
 mod input;
+mod item;
+mod kwok;
+mod lists;
 mod merge;
 mod moment;
+mod native;
+mod objects;
+mod output;
+mod pieces;
+mod simkube;
+mod source;
+mod text;
 mod timing;
 mod watch;
 
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-pub(crate) use census::Census;
+use audit::AuditLogs;
+pub(crate) use census::{Census, Marker};
 pub use event::{Event, Fact, Origin, Scope};
+use format::{Content, Format, Member};
 use input::Input;
-use input::files_under;
 pub(crate) use input::read_text;
 pub use merge::{Events, Reading};
 pub use moment::Moment;
+pub(crate) use output::{Encoding, Output};
 pub use watch::write_jsonl;
 
 use crate::error::{Error, Result};
 use crate::object::Cluster;
 
-/// The files of a recording. A trace can be read any number of times, and is never held in memory.
+/// The files of a recording, in any format. A trace can be read any number of times, and is never held in memory.
 #[derive(Clone, Default)]
 pub struct Trace {
-    inputs: Vec<Input>,
+    members: Vec<Member>,
     skip_bad: bool,
     /// About files in a folder that were passed over.
     warnings: Vec<Error>,
+    /// The audit logs in order of time, once they have been needed.
+    audit: OnceLock<Result<Arc<AuditLogs>>>,
 }
 
 impl Trace {
@@ -44,7 +68,7 @@ impl Trace {
 
     /// The trace in `bytes`, which errors call `name`.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { inputs: vec![Input::from_bytes(name, bytes.into())], ..Self::default() }
+        Self { members: vec![Member::of(Input::from_bytes(name, bytes.into()))], ..Self::default() }
     }
 
     /// Adds a file or folder, whose events belong to `cluster` unless they name another.
@@ -53,31 +77,45 @@ impl Trace {
     /// If the path cannot be read.
     pub fn and(mut self, cluster: Cluster, path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        if !path.is_dir() {
-            self.inputs.push(Input::from_path(cluster, path)?);
-            return Ok(self);
+        if path.is_dir() {
+            self.members.extend(folder::members(cluster, path, &mut self.warnings)?);
+        } else {
+            self.members.push(Member::of(Input::from_path(cluster, path)?));
         }
-        for path in files_under(path)? {
-            let input = Input::from_path(cluster, &path)?;
-            if watch::recognises(&input.head()?) {
-                self.inputs.push(input);
-            } else {
-                self.warnings.push(Error::new("skipped, as it holds no watch events").at(path.display()));
+        Ok(Self { audit: OnceLock::new(), ..self })
+    }
+
+    /// Adds a listing of `cluster`, from which its audit log takes the objects that it does not show.
+    ///
+    /// The listing may have been made before the log, during it or after it. Without an audit log
+    /// it is a file like any other.
+    ///
+    /// # Errors
+    /// If the path cannot be read, or is an audit log itself.
+    pub fn baseline(self, cluster: Cluster, path: impl AsRef<Path>) -> Result<Self> {
+        let before = self.members.len();
+        let mut trace = self.and(cluster, path)?;
+        for member in &mut trace.members[before..] {
+            if member.content == Content::Audit {
+                let error = Error::new("is an audit log, and a baseline is a listing").at(&member.input.name);
+                return Err(error.help("give it as one more TRACE"));
             }
+            member.content = Content::Objects;
         }
-        Ok(self)
+        Ok(trace)
     }
 
     /// Whether damaged events are skipped and counted. By default they are an error.
     #[must_use]
     pub fn skip_bad(self, skip_bad: bool) -> Self {
-        Self { skip_bad, ..self }
+        Self { skip_bad, audit: OnceLock::new(), ..self }
     }
 
-    /// Reads the recorded events, merged by time and with each file's order kept.
+    /// Reads the recorded events, merged by time and with each watch file's order kept.
     ///
     /// # Errors
-    /// If a file cannot be opened. Damage inside a file is an error of the iterator.
+    /// If a file cannot be opened, or an audit log cannot be replayed. Damage inside any other
+    /// file is an error of the iterator.
     pub fn events(&self) -> Result<Events> {
         Events::new(self, &Census::default())
     }
@@ -87,8 +125,20 @@ impl Trace {
         Events::new(self, census)
     }
 
+    /// The events from the last checkpoint that lies `lead_in` or more before `moment`, if the trace has one.
+    pub(crate) fn events_near(&self, moment: Moment, lead_in: Duration) -> Result<Option<Events>> {
+        let [member @ Member { format: Format::Native, .. }] = &self.members[..] else { return Ok(None) };
+        let resumed = native::Reader::near(&member.input, moment, lead_in)?;
+        Ok(resumed.map(|(reader, reading)| Events::resumed(self, member, reader, reading)))
+    }
+
+    /// Whether a copy of the recorded events alone would get the same coverage from its own census.
+    pub(crate) fn implies_its_coverage(&self) -> bool {
+        matches!(self.members[..], [Member { content: Content::Events { .. }, .. }])
+    }
+
     /// The clusters that the files were given for, in the order given.
     pub(crate) fn clusters(&self) -> impl Iterator<Item = Cluster> {
-        self.inputs.iter().map(|input| input.cluster)
+        self.members.iter().map(|member| member.input.cluster)
     }
 }

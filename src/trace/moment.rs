@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
+use super::{Event, Reading};
 use crate::error::{Error, Result};
 use crate::object::{Span, Time, parse_duration};
 
@@ -35,6 +36,15 @@ impl Moment {
                 Some(if same_day < start.whole_seconds() { same_day + DAY } else { same_day })
             }
             Self::Event(_) => None,
+        }
+    }
+
+    /// Whether `event` comes after this moment. `reading` has counted it already.
+    pub(crate) fn is_passed(self, event: &Event, reading: &Reading) -> bool {
+        match (self, reading.span) {
+            (Self::Event(number), _) => reading.events > number,
+            (_, Some((start, _))) => self.time(start).is_some_and(|time| event.time > time),
+            _ => false,
         }
     }
 }

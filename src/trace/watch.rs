@@ -1,26 +1,29 @@
 //! Watch events as JSON: what the API server sends, and what kreplay saves.
 //!
-//! kreplay's additions (`time`, `cluster`, `writer`, `coverage`) are extra keys, and its coverage
+//! kreplay's additions (`time`, `cluster`, `writer`, `coverage` and more) are extra keys, and its coverage
 //! events are bookmarks, so other readers of watch events can take its files as they are.
 
 use std::io::{self, Write};
 
-use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::{Event, Fact, Scope};
-use crate::object::json::{Cursor, Fault, FaultKind, Scan};
+use crate::object::json::{Cursor, Fault, Scan};
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Header, Key, Kind, Text, Time};
 
 /// An event as a file gives it, perhaps without a time.
 pub(super) struct Record {
-    pub time: Option<Time>,
-    pub fact: Fact,
-    pub writer: Option<Text>,
-    pub agent: Option<Text>,
+    pub event: Event,
+    pub is_timed: bool,
+}
+
+impl Record {
+    pub fn new(time: Option<Time>, fact: Fact) -> Self {
+        Self { event: Event::new(time.unwrap_or_default(), fact), is_timed: time.is_some() }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,21 +51,17 @@ enum Coverage {
     Unknown,
 }
 
-/// Whether a file that begins with `head` seems to hold watch events.
-pub(super) fn recognises(head: &[u8]) -> bool {
-    memmem::find(head, b"\"object\"").is_some()
-}
-
 /// Reads one event, which belongs to `cluster` unless it names another.
 pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
     let (mut r#type, mut time, mut writer, mut coverage, mut header) = (None, None, None, None, None);
-    let (mut agent, mut refused) = (None, None);
+    let (mut agent, mut refused, mut time_inferred) = (None, None, false);
     let mut own_cluster = Text::default();
     cursor.members(|cursor, key| {
         match key {
             "object" => header = Some(Header::read(cursor)?),
             "type" => r#type = cursor.field(key)?,
             "time" => time = cursor.field(key)?,
+            "timeInferred" => time_inferred = cursor.field(key)?,
             "cluster" => own_cluster = cursor.field(key)?,
             "writer" => writer = cursor.field(key)?,
             "agent" => agent = cursor.field(key)?,
@@ -73,10 +72,11 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
         Ok(())
     })?;
     let (Some(r#type), Some(header)) = (r#type, header) else {
-        let problem = "is not a watch event, which has a `type` and an `object`";
-        return Err(Fault { offset: 0, kind: FaultKind::Invalid(problem.into()) });
+        return Err(Fault::of_document("is not a watch event, which has a `type` and an `object`"));
     };
     let cluster = if own_cluster.is_empty() { cluster } else { Cluster::named(&own_cluster) };
+    let is_plain_bookmark = matches!(r#type, EventType::Bookmark) && coverage.is_none() && refused.is_none();
+    let bookmark_json = is_plain_bookmark.then(|| Text::from(&*header.json));
     let fact = match r#type {
         EventType::Added => Fact::Added(header.into_object(cluster)?),
         EventType::Modified => Fact::Modified(header.into_object(cluster)?),
@@ -91,7 +91,8 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
         },
         EventType::Error => Fact::WatchError(cluster, header.json.into()),
     };
-    Ok(Record { time, fact, writer, agent })
+    let Record { event, is_timed } = Record::new(time, fact);
+    Ok(Record { event: Event { time_inferred, writer, agent, bookmark: bookmark_json, ..event }, is_timed })
 }
 
 fn bookmark(header: &Header, cluster: Cluster, coverage: Option<Coverage>) -> Fact {
@@ -110,6 +111,8 @@ fn bookmark(header: &Header, cluster: Cluster, coverage: Option<Coverage>) -> Fa
 #[derive(Serialize)]
 struct Line<'a> {
     time: Time,
+    #[serde(rename = "timeInferred", skip_serializing_if = "std::ops::Not::not")]
+    time_inferred: bool,
     #[serde(skip_serializing_if = "str::is_empty")]
     cluster: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -150,13 +153,16 @@ pub fn write_jsonl(out: &mut impl Write, event: &Event) -> io::Result<()> {
     };
     let line = Line {
         time: event.time,
+        time_inferred: event.time_inferred,
         cluster: event.fact.cluster().name(),
         writer: event.writer.as_deref(),
         agent: event.agent.as_deref(),
         r#type,
         refused,
         coverage,
-        object: serde_json::from_str(object)?,
+        object: serde_json::from_str(
+            event.bookmark.as_deref().filter(|_| matches!(event.fact, Fact::Bookmark(_))).unwrap_or(object),
+        )?,
     };
     serde_json::to_writer(&mut *out, &line)?;
     out.write_all(b"\n")

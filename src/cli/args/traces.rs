@@ -9,13 +9,17 @@ use crate::cli::warn;
 use crate::engine::{Observer, Replayed};
 use crate::error::{Error, Result};
 use crate::object::Cluster;
-use crate::trace::Trace;
+use crate::trace::{Reading, Trace};
 
 #[derive(Args)]
 pub(in crate::cli) struct TraceArgs {
     /// Files, folders, or - for standard input. CLUSTER=FILE names a file's cluster
     #[arg(value_name = "TRACE", required = true)]
     traces: Vec<PathBuf>,
+
+    /// A listing, from `kubectl get -A -o json`, that has the objects which an audit log does not show
+    #[arg(long, value_name = "FILE")]
+    baseline: Vec<PathBuf>,
 
     /// Skip and count damaged events, instead of stopping at the first
     #[arg(long)]
@@ -24,18 +28,33 @@ pub(in crate::cli) struct TraceArgs {
 
 impl TraceArgs {
     pub fn open(&self) -> Result<Trace> {
-        let add = |trace: Trace, argument: &PathBuf| {
-            let named = argument.to_str().and_then(|text| text.split_once('=')).filter(|_| !argument.exists());
-            let (cluster, path) = named.map_or(("", argument.as_path()), |(cluster, path)| (cluster, Path::new(path)));
-            trace.and(Cluster::named(cluster), path)
-        };
-        self.traces.iter().try_fold(Trace::default().skip_bad(self.skip_bad), add)
+        let mut trace = Trace::default().skip_bad(self.skip_bad);
+        for (cluster, path) in self.traces.iter().map(|argument| with_cluster(argument)) {
+            trace = trace.and(cluster, path)?;
+        }
+        for (cluster, path) in self.baseline.iter().map(|argument| with_cluster(argument)) {
+            trace = trace.baseline(cluster, path)?;
+        }
+        Ok(trace)
+    }
+}
+
+/// Reads `[CLUSTER=]FILE`.
+fn with_cluster(argument: &Path) -> (Cluster, &Path) {
+    match argument.to_str().and_then(|text| text.split_once('=')).filter(|_| !argument.exists()) {
+        Some((cluster, path)) => (Cluster::named(cluster), Path::new(path)),
+        None => (Cluster::default(), argument),
     }
 }
 
 /// Tells what a replay passed over, and what its reconcilers reported.
 pub(in crate::cli) fn warn_about<O: Observer>(run: &Replayed<O>) {
-    let reading = &run.reading;
+    warn_about_reading(&run.reading);
+    run.engine.reports().for_each(|report| warn(&Error::new(report)));
+}
+
+/// Tells what was passed over in a trace.
+pub(in crate::cli) fn warn_about_reading(reading: &Reading) {
     reading.warnings.iter().for_each(warn);
     if reading.further_warnings > 0 {
         warn(&Error::new(format!("and {}", counted(reading.further_warnings, "more warning"))));
@@ -43,5 +62,4 @@ pub(in crate::cli) fn warn_about<O: Observer>(run: &Replayed<O>) {
     if reading.skipped > 0 {
         warn(&Error::new(format!("skipped {}", counted(reading.skipped, "damaged event"))));
     }
-    run.engine.reports().for_each(|report| warn(&Error::new(report)));
 }

@@ -1,5 +1,9 @@
 //! The commands that write traces.
 
+mod convert;
+#[cfg(feature = "live")]
+mod record;
+
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -7,10 +11,18 @@ use super::Failure;
 use crate::engine::Registry;
 
 #[derive(clap::Subcommand)]
-pub(super) enum Command {}
+pub(super) enum Command {
+    #[cfg(feature = "live")]
+    Record(Box<record::Args>),
+    Convert(Box<convert::Args>),
+}
 
 impl Command {
-    pub fn run(self, _registry: Registry, _out: &mut dyn Write) -> Result<ExitCode, Failure> {
-        match self {}
+    pub fn run(self, registry: Registry, _out: &mut dyn Write) -> Result<ExitCode, Failure> {
+        match self {
+            #[cfg(feature = "live")]
+            Self::Record(args) => args.run(&registry),
+            Self::Convert(args) => args.run(&registry),
+        }
     }
 }

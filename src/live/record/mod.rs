@@ -1,1 +1,101 @@
 //! Recording a real cluster.
+
+mod connect;
+mod files;
+mod follow;
+mod tape;
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub(crate) use files::Destination;
+use futures_util::future::{OptionFuture, join_all};
+use tape::Tape;
+use tokio::sync::mpsc;
+use tokio::time::{self, MissedTickBehavior};
+
+use crate::engine::Registry;
+use crate::error::{Error, Result};
+
+/// How many reports may wait to be written before the watches have to.
+const BACKLOG: usize = 1024;
+
+/// How often the file is made readable up to its last event.
+const TICK: Duration = Duration::from_secs(1);
+
+/// What to record, and where to.
+pub(crate) struct Recording {
+    pub kubeconfig: Option<PathBuf>,
+    pub contexts: Vec<String>,
+    pub namespaces: Vec<String>,
+    pub kinds: Vec<String>,
+    pub secret_data: bool,
+    pub length: Option<Duration>,
+    pub destination: Destination,
+}
+
+/// What the user is told along the way.
+pub(crate) enum Notice {
+    Warning(Error),
+    Progress(String),
+}
+
+impl Recording {
+    /// Records until the time is up, or the process is asked to stop.
+    pub fn run<E: From<Error> + From<io::Error>>(&self, registry: &Registry, tell: &dyn Fn(Notice)) -> Result<(), E> {
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(self.record(registry, tell))
+    }
+
+    async fn record<E: From<Error> + From<io::Error>>(
+        &self,
+        registry: &Registry,
+        tell: &dyn Fn(Notice),
+    ) -> Result<(), E> {
+        let watches = connect::watches(self).await?;
+        let mut stop = std::pin::pin!(stop_signal()?);
+        let mut tape = Tape::start(&self.destination, registry, &watches, tell)?;
+
+        let (sender, mut reports) = mpsc::channel(BACKLOG);
+        let mut following = join_all(watches.into_iter().map(|watch| watch.follow(sender.clone())));
+        let mut time_is_up = std::pin::pin!(OptionFuture::from(self.length.map(time::sleep)));
+        let mut ticks = time::interval(TICK);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let is_refused = loop {
+            tokio::select! {
+                Some(report) = reports.recv() => tape.take(report)?,
+                _ = ticks.tick() => tape.tick::<E>()?,
+                _ = &mut following => break true,
+                Some(()) = &mut time_is_up, if self.length.is_some() => break false,
+                () = &mut stop => break false,
+            }
+        };
+        while let Ok(report) = reports.try_recv() {
+            tape.take(report)?;
+        }
+        if is_refused {
+            tape.discard();
+            let error = Error::new("nothing could be recorded");
+            return Err(error.help("ask for the verbs list and watch, or choose a namespace with -n").into());
+        }
+        Ok(tape.finish()?)
+    }
+}
+
+/// Ctrl-C, or what a kubelet sends to end a pod.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

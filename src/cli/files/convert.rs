@@ -1,0 +1,84 @@
+//! `kreplay convert`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use tempfile::NamedTempFile;
+
+use crate::cli::Failure;
+use crate::cli::args::{TraceArgs, warn_about_reading};
+use crate::engine::Registry;
+use crate::error::Error;
+use crate::store::{Conversion, Saver};
+use crate::trace::{Encoding, Moment, Trace};
+
+const EXAMPLES: &str = "\
+Examples:
+  kreplay convert audit.log --baseline cluster.json --out incident.kre
+  kreplay convert incident.kre --from 10:40 --to 10:50 -n shop --redact --out shop.jsonl.zst";
+
+/// Save any trace, or a part of it, as JSON lines or a native log
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(in crate::cli) struct Args {
+    #[command(flatten)]
+    trace: TraceArgs,
+
+    /// Where to write: a name that ends in .jsonl, .jsonl.zst, .jsonl.gz or .kre, or - for standard output
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+
+    /// Remove the data of Secrets and ConfigMaps, environment values and last-applied copies
+    #[arg(long)]
+    redact: bool,
+
+    /// Begin here, with the state at that moment: a time, a time of day in UTC, an offset (90s) or an event ('#120')
+    #[arg(long, value_name = "TIME", help_heading = "Filters")]
+    from: Option<Moment>,
+
+    /// End here
+    #[arg(long, value_name = "TIME", help_heading = "Filters")]
+    to: Option<Moment>,
+
+    /// Only objects in these namespaces
+    #[arg(short, long, value_delimiter = ',', help_heading = "Filters")]
+    namespace: Vec<String>,
+
+    /// Only these kinds, spelt as for kubectl: pods,svc
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    kind: Vec<String>,
+}
+
+impl Args {
+    pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
+        let (encoding, trace) = (Encoding::of(&self.out)?, self.trace.open()?);
+        let Self { out, redact, from, to, namespace: namespaces, kind: kinds, .. } = self;
+        let conversion = Conversion { from, to, namespaces, kinds, redact };
+        let convert = |trace: &Trace, out| -> Result<(), Failure> {
+            let mut saver = Saver::new(encoding, out, registry.markers())?;
+            warn_about_reading(&conversion.run::<Failure>(trace, &mut saver)?);
+            if saver.finish()?.kinds().next().is_none() {
+                crate::cli::warn(&Error::new("no object was written").help("check -n, --kind, --from and --to"));
+            }
+            Ok(())
+        };
+        if out == Path::new("-") {
+            convert(&trace, Box::new(io::stdout().lock()))?;
+        } else {
+            let unwritable =
+                |error: io::Error| Error::new(format!("cannot be written: {}", error.kind())).at(out.display());
+            let draft = draft_beside(&out).map_err(unwritable)?;
+            convert(&trace, Box::new(draft.reopen()?))?;
+            draft.as_file().sync_all()?;
+            draft.persist(&out).map_err(|failure| unwritable(failure.error))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// A temporary file that can take the place of `path` at once.
+fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))
+}

@@ -1,0 +1,67 @@
+//! Saving events as a trace: whole, cut, or redacted.
+
+mod convert;
+mod cut;
+mod redact;
+
+use std::io::{self, Write};
+
+pub(crate) use convert::Conversion;
+#[cfg(feature = "live")]
+pub(crate) use redact::without_secret_data;
+
+use super::Store;
+use crate::object::Time;
+use crate::trace::{Encoding, Event, Fact, Marker, Output};
+
+/// A trace that is being written, with the state that it has come to.
+pub(crate) struct Saver {
+    output: Output,
+    store: Store,
+}
+
+impl Saver {
+    pub fn new(encoding: Encoding, out: Box<dyn Write>, markers: Vec<Marker>) -> io::Result<Self> {
+        Ok(Self { output: Output::new(encoding, out, markers)?, store: Store::default() })
+    }
+
+    pub fn save(&mut self, event: &Event) -> io::Result<()> {
+        self.store.apply(event).for_each(drop);
+        self.output.write(event)?;
+        self.output.offer_checkpoint(|| self.store.restate())
+    }
+
+    /// Saves all that `earlier` knows as of `time`, so that what follows replays without what came before.
+    pub fn begin_with(&mut self, earlier: &Store, time: Time) -> io::Result<()> {
+        earlier.restate().into_iter().try_for_each(|fact| self.save(&Event::new(time, fact)))
+    }
+
+    #[cfg(feature = "live")]
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    #[cfg(feature = "live")]
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.output.flush()
+    }
+
+    /// Ends the file, and returns the state at its end.
+    pub fn finish(self) -> io::Result<Store> {
+        self.output.finish().map(|()| self.store)
+    }
+}
+
+impl Store {
+    /// The fewest facts that lead an empty store to know what this one does.
+    fn restate(&self) -> Vec<Fact> {
+        let entries = self.objects().filter_map(|object| self.entry(object.key()));
+        let mut facts: Vec<_> = entries.map(|entry| (entry.revision, Fact::Added(entry.object.clone()))).collect();
+        facts.extend(self.coverage.marks().map(|(scope, mark)| {
+            (mark.revision, if mark.listed { Fact::Listed(scope.clone()) } else { Fact::Gap(scope.clone()) })
+        }));
+        // An object that was seen after a gap began is known, so the order matters.
+        facts.sort_by_key(|(revision, _)| *revision);
+        facts.into_iter().map(|(_, fact)| fact).chain(self.unknown.iter().cloned().map(Fact::Unknown)).collect()
+    }
+}

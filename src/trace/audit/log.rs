@@ -1,0 +1,105 @@
+//! One cluster's writes in order of time.
+//!
+//! Exports come newest first, unsorted, or in overlapping files. The entries wait in a temporary
+//! file, and only their places are sorted in memory.
+
+use std::hash::BuildHasher;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::sync::{Mutex, PoisonError};
+
+use foldhash::quality::FixedState;
+use tempfile::SpooledTempFile;
+
+use super::entry::{Entry, Verb};
+use super::policy::Policy;
+use crate::error::{Error, Result};
+use crate::object::{Cluster, Key, Set, Time};
+
+/// A log smaller than this needs no file.
+const IN_MEMORY_BYTES: usize = 16 << 20;
+
+pub(super) struct Log {
+    /// The first of its files.
+    pub name: String,
+    pub cluster: Cluster,
+    /// The times of the first entry and the last, be they writes or not.
+    pub span: (Time, Time),
+    pub policy: Policy,
+    spool: Mutex<SpooledTempFile>,
+    slots: Vec<Slot>,
+}
+
+struct Slot {
+    time: Time,
+    offset: u64,
+    length: usize,
+    fingerprint: u64,
+}
+
+impl Log {
+    pub fn new(name: &str, cluster: Cluster, time: Time) -> Self {
+        let spool = Mutex::new(SpooledTempFile::new(IN_MEMORY_BYTES));
+        Self { name: name.into(), cluster, span: (time, time), policy: Policy::default(), spool, slots: Vec::new() }
+    }
+
+    pub fn add(&mut self, time: Time, mut entry: Entry) -> Result<()> {
+        self.span = (self.span.0.min(time), self.span.1.max(time));
+        if entry.verb == Verb::Other {
+            return Ok(());
+        }
+        self.policy.see(&entry);
+        if entry.creates() && entry.response.is_some() && !entry.is_refused() {
+            entry.request = None;
+        }
+        let bytes = bincode::encode_to_vec(&entry, bincode::config::standard()).map_err(Error::new)?;
+        let offset = self.slots.last().map_or(0, |last| last.offset + last.length as u64);
+        self.slots.push(Slot {
+            time,
+            offset,
+            length: bytes.len(),
+            fingerprint: FixedState::default().hash_one(&entry),
+        });
+        self.spool.get_mut().unwrap_or_else(PoisonError::into_inner).write_all(&bytes).map_err(no_room)
+    }
+
+    /// Sorts the entries, and drops those that came twice.
+    pub fn finish(&mut self) -> Result<()> {
+        if !self.policy.has_any_body {
+            let what =
+                if self.policy.has_any_write() { "its writes have no bodies" } else { "no write in it succeeded" };
+            return Err(Error::new(format!("this audit log cannot be replayed: {what}"))
+                .at(&self.name)
+                .note("at the level `Metadata`, a log says who did something and when, but not what came of it")
+                .help("log create, update, patch, delete and deletecollection at the level `RequestResponse`"));
+        }
+        self.slots.sort_unstable_by_key(|slot| (slot.time, slot.offset));
+        let (mut instant, mut seen) = (None, Set::default());
+        self.slots.retain(|slot| {
+            if instant.replace(slot.time) != Some(slot.time) {
+                seen = Set::default();
+            }
+            seen.insert(slot.fingerprint)
+        });
+        Ok(())
+    }
+
+    /// The write of this number.
+    pub fn get(&self, index: usize) -> Result<Option<(Time, Entry)>> {
+        let Some(slot) = self.slots.get(index) else { return Ok(None) };
+        let mut bytes = vec![0; slot.length];
+        let mut spool = self.spool.lock().unwrap_or_else(PoisonError::into_inner);
+        spool.seek(SeekFrom::Start(slot.offset)).and_then(|_| spool.read_exact(&mut bytes)).map_err(no_room)?;
+        let (entry, _) = bincode::decode_from_slice(&bytes, bincode::config::standard()).map_err(Error::new)?;
+        Ok(Some((slot.time, entry)))
+    }
+
+    /// What `entry` was aimed at. The name is empty for a collection, and for a name yet to be generated.
+    pub fn key_of(&self, entry: &Entry) -> Key {
+        Key::new(self.cluster, self.policy.kind_of(&entry.target), &entry.target.namespace, &entry.target.name)
+    }
+}
+
+fn no_room(error: io::Error) -> Error {
+    Error::new(format!("cannot sort the audit log in a temporary file: {error}"))
+        .help("set TMPDIR to a folder with room for it")
+}

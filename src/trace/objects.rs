@@ -1,0 +1,113 @@
+//! Events made of plain objects: lists, manifests, and a watch printed without its event types.
+
+use std::collections::VecDeque;
+
+use super::graveyard::Graveyard;
+use super::item::Envelope;
+use super::watch::Record;
+use super::{Fact, Scope, kwok, timing};
+use crate::error::{Error, Result};
+use crate::object::json::{self, Cursor, Fault, Scan};
+use crate::object::tree::Tree;
+use crate::object::{Cluster, Header, Key, Kind, Map, Object, Set, Text};
+
+#[derive(Default)]
+pub(super) struct Objects {
+    cluster: Cluster,
+    live: Map<Key, Object>,
+    gone: Graveyard,
+    /// The items of the list that is being read, by kind, namespace and name.
+    listed: Map<[Text; 4], Box<Header>>,
+    /// Whether an object came twice on its own, which makes the file a watch.
+    pub is_watch: bool,
+    pub ready: VecDeque<Record>,
+}
+
+impl Objects {
+    pub fn new(cluster: Cluster) -> Self {
+        Self { cluster, ..Self::default() }
+    }
+
+    pub fn take(&mut self, object: Object) {
+        if self.gone.has(&object) {
+            return;
+        }
+        self.is_watch |= self.live.contains_key(object.key()) && !object.meta().resource_version.is_empty();
+        // A watch prints an object once more as it goes. Only one that went gracefully shows it.
+        let fact = if object.is_released() { self.remove(object) } else { self.put(object) };
+        self.ready.push_back(Record::new(None, fact));
+    }
+
+    pub fn take_listed(&mut self, item: Box<Header>) {
+        self.listed.insert([&item.api_version, &item.kind, &item.namespace, &item.name].map(Text::clone), item);
+    }
+
+    /// A list is of one instant, which is no earlier than anything that its items tell of.
+    pub fn end_list(&mut self, list: &Envelope) -> Result<()> {
+        let objects = std::mem::take(&mut self.listed).into_values().map(|item| {
+            let name = item.name.clone();
+            let object = with_kind_of(list, *item).and_then(|item| in_default_namespace(item, self.cluster));
+            object.map_err(|fault| Error::new(format!("the item `{name}` of this list {}", fault.kind)))
+        });
+        let objects: Vec<Object> = objects.collect::<Result<_>>()?;
+        let time = objects.iter().filter_map(timing::latest_time_in).max();
+        let unfinished: Set<Kind> = objects.iter().filter(|_| list.is_partial).map(Object::kind).collect();
+
+        let mut facts: Vec<Fact> = unfinished.iter().map(|kind| Fact::Gap(Scope::kind(self.cluster, *kind))).collect();
+        facts.extend(objects.into_iter().map(Fact::Added));
+        self.ready.extend(facts.into_iter().map(|fact| {
+            let mut record = Record::new(time, fact);
+            record.event.time_inferred = true;
+            record
+        }));
+        Ok(())
+    }
+
+    pub fn take_kwok(&mut self, action: &kwok::Action) -> Result<()> {
+        // Whichever kinds the file has had so far are all that an action can be about.
+        let held = action.key(self.cluster, self.live.keys()).and_then(|key| self.live.get(&key)).cloned();
+        let fact = match (action.result(self.cluster, held.as_ref())?, held) {
+            (Some(object), _) => self.put(object),
+            (None, Some(held)) => self.remove(held),
+            (None, None) => return Ok(()),
+        };
+        self.ready.push_back(Record::new(Some(action.time()), fact));
+        Ok(())
+    }
+
+    fn put(&mut self, object: Object) -> Fact {
+        match self.live.insert(object.key().clone(), object.clone()) {
+            Some(held) if held.meta().uid == object.meta().uid => Fact::Modified(object),
+            _ => Fact::Added(object),
+        }
+    }
+
+    fn remove(&mut self, object: Object) -> Fact {
+        self.live.swap_remove(object.key());
+        self.gone.bury(&object);
+        Fact::Deleted(object)
+    }
+}
+
+/// The object of a manifest, which kubectl would put in `default` if it names no namespace.
+pub(super) fn in_default_namespace(header: Header, cluster: Cluster) -> Scan<Object> {
+    let object = header.into_object(cluster)?;
+    let is_namespaced = object.kind().built_in().is_some_and(|built_in| built_in.namespaced);
+    if !is_namespaced || !object.key().namespace().is_empty() || object.is_old() {
+        return Ok(object);
+    }
+    let mut tree = object.tree();
+    tree.set("/metadata/namespace", "default");
+    object.with_tree(&tree).map_err(Fault::of_document)
+}
+
+/// The server leaves the kind out of a list's items.
+fn with_kind_of(list: &Envelope, item: Header) -> Scan<Header> {
+    if !item.kind.is_empty() {
+        return Ok(item);
+    }
+    let mut tree: serde_json::Value = json::decode(&item.json).map_err(Fault::of_document)?;
+    tree.set("/apiVersion", list.api_version.as_str());
+    tree.set("/kind", list.kind.strip_suffix("List"));
+    Header::read(&mut Cursor::new(tree.to_string().as_bytes()))
+}

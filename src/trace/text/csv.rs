@@ -1,0 +1,58 @@
+//! A log query's result as CSV. Each row becomes a JSON object, keyed by the header.
+
+use std::io::{self, Read, Take};
+
+use csv::{ByteRecord, ReaderBuilder};
+use serde_json::{Map, Value};
+
+use super::{Fragment, MAX_DOCUMENT_BYTES, Transcoder, Transcript, too_large};
+
+pub(in crate::trace) struct Csv {
+    rows: csv::Reader<Take<Box<dyn Read>>>,
+    columns: Vec<String>,
+}
+
+impl Csv {
+    pub fn new(source: Box<dyn Read>) -> Self {
+        let rows = ReaderBuilder::new().has_headers(false).flexible(true).from_reader(source.take(0));
+        Self { rows, columns: Vec::new() }
+    }
+
+    pub fn is_header<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
+        cells.any(|cell| matches!(cell.trim_matches('"'), "@message" | "AuditId" | "log_s"))
+    }
+
+    fn row(&mut self) -> io::Result<Option<ByteRecord>> {
+        let mut row = ByteRecord::new();
+        self.rows.get_mut().set_limit(MAX_DOCUMENT_BYTES as u64);
+        let found = self.rows.read_byte_record(&mut row)?;
+        if self.rows.get_ref().limit() == 0 {
+            return Err(io::Error::other(format!("a row {}", too_large())));
+        }
+        Ok(found.then_some(row))
+    }
+}
+
+impl Transcoder for Csv {
+    fn next(&mut self) -> io::Result<Option<Fragment>> {
+        while let Some(row) = self.row()? {
+            let line = row.position().map_or(1, csv::Position::line);
+            let content = match row.iter().map(str::from_utf8).collect::<Result<Vec<_>, _>>() {
+                Err(_) => Transcript::Damage("this row has bytes that are not UTF-8".into()),
+                Ok(cells) if Self::is_header(cells.iter().copied()) => {
+                    // The Azure portal adds the time zone to a column's name.
+                    self.columns = cells.iter().map(|name| name.trim_end_matches(" [UTC]").into()).collect();
+                    continue;
+                }
+                Ok(cells) if self.columns.is_empty() || cells.iter().all(|cell| cell.trim().is_empty()) => continue,
+                Ok(cells) => {
+                    let fields: Map<_, _> =
+                        self.columns.iter().cloned().zip(cells.into_iter().map(Value::from)).collect();
+                    Transcript::Document { json: Value::from(fields).to_string(), in_list: false, may_be_cut: false }
+                }
+            };
+            return Ok(Some(Fragment { line, content }));
+        }
+        Ok(None)
+    }
+}
