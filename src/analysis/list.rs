@@ -76,13 +76,19 @@ pub(crate) fn pretty_json(value: &impl Serialize) -> String {
     let mut bytes = Vec::new();
     let mut serializer = Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(b"    "));
     value.serialize(&mut serializer).expect("our own values have only strings as keys");
-    let mut json = String::with_capacity(bytes.len());
-    for character in String::from_utf8_lossy(&bytes).chars() {
-        if character != '\n' && steers_terminal(character) {
-            let _ = write!(json, "\\u{:04x}", u32::from(character));
+    escape_in_strings(&String::from_utf8_lossy(&bytes), |_| false)
+}
+
+/// `json` with escapes for what a terminal would obey, and for characters that are `unwanted`
+/// and no part of JSON's own syntax.
+pub(super) fn escape_in_strings(json: &str, unwanted: impl Fn(char) -> bool) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if (character != '\n' && steers_terminal(character)) || unwanted(character) {
+            let _ = write!(escaped, "\\u{:04x}", u32::from(character));
         } else {
-            json.push(character);
+            escaped.push(character);
         }
     }
-    json
+    escaped
 }

@@ -1,17 +1,44 @@
 //! What people are shown of a run.
 
 mod columns;
+mod diff;
+mod fields;
 mod health;
+mod history;
 mod list;
+mod narrate;
+mod report;
+mod subject;
 mod summary;
 mod table;
+mod timeline;
+mod verify;
+mod why;
+mod writer;
 
-pub(crate) use list::{ListFormat, write_list};
+pub(crate) use diff::Difference;
+pub(crate) use history::History;
+pub(crate) use list::{ListFormat, pretty_json, write_list};
+pub(crate) use report::{Lanes, write_report};
+pub(crate) use subject::Subject;
 pub(crate) use summary::write_summary;
 pub(crate) use table::write_tables;
+pub(crate) use timeline::Timeline;
+pub(crate) use verify::{Verdict, Verifier};
+pub(crate) use why::Causes;
 
 /// `1 event`, `2 events`.
 pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {
     let count = count.into();
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `a, b and 3 more`.
+fn some_of(items: impl IntoIterator<Item = impl ToString>, limit: usize) -> String {
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(limit).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

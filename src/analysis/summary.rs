@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use super::counted;
+use super::health::{Trouble, troubles};
 use super::table::write_aligned;
-use super::{counted, health};
 use crate::engine::{Activity, Engine, Mode, Observer, Replayed, Want};
 use crate::error::printable;
 use crate::object::{Cluster, Kind, Map, Object, Set, Span, Time};
+use crate::store::Store;
 use crate::trace::Reading;
 
 /// The most lines in one section.
@@ -24,9 +26,7 @@ pub(crate) fn write_summary<O: Observer>(
     writeln!(out, "{}", printable(&describe_state(engine, objects)))?;
     write_section(out, "Reconcilers", modes(engine))?;
 
-    let ailing =
-        objects.iter().filter_map(|object| Some(vec![object.key().to_string(), health::ailment(object, store, now)?]));
-    let ailing: Vec<_> = ailing.collect();
+    let ailing: Vec<_> = objects.iter().flat_map(|object| describe_troubles(object, store, now)).collect();
     if ailing.is_empty() {
         writeln!(out, "\nNo object looks unhealthy.")?;
     }
@@ -40,7 +40,7 @@ pub(crate) fn write_summary<O: Observer>(
     write_section(out, "Not yet done by the real controllers", due.collect())
 }
 
-fn describe_reading(reading: &Reading) -> String {
+pub(super) fn describe_reading(reading: &Reading) -> String {
     let mut text = format!("Read {} from {}", counted(reading.events, "event"), counted(reading.files as u64, "file"));
     match reading.span.filter(|(_, end)| *end != Time::EPOCH) {
         Some((start, end)) => {
@@ -84,8 +84,9 @@ fn describe_state<O: Observer>(engine: &Engine<O>, objects: &[&Object]) -> Strin
 /// A line for each mode, and for each reason to be off.
 fn modes<O: Observer>(engine: &Engine<O>) -> Vec<Vec<String>> {
     let mut groups = Map::<_, Vec<String>>::default();
-    for Activity { reconciler, cluster, mode, writes, .. } in engine.activity() {
+    for Activity { reconciler, cluster, mode, reconciles, writes, .. } in engine.activity() {
         let (rank, word, reason) = match mode {
+            Mode::Drives if *reconciles == 0 => (1, "drives", "nothing to do"),
             Mode::Drives => (0, "drives", ""),
             Mode::Tends => (1, "tends", "derived objects only"),
             Mode::Shadows => (2, "shadows", ""),
@@ -102,6 +103,14 @@ fn modes<O: Observer>(engine: &Engine<O>) -> Vec<Vec<String>> {
         place.into_iter().chain([word, &names]).map(String::from).collect()
     };
     groups.into_iter().map(line).collect()
+}
+
+fn describe_troubles(object: &Object, store: &Store, now: Time) -> impl Iterator<Item = Vec<String>> {
+    let has_begun = move |trouble: &Trouble| trouble.since.is_none_or(|since| since <= now);
+    troubles(object, store).into_iter().filter(has_begun).map(move |Trouble { detail, since, .. }| {
+        let duration = since.map(|since| format!("for {}", Span(now.since(since)))).unwrap_or_default();
+        vec![object.key().to_string(), duration, detail]
+    })
 }
 
 fn describe_want(want: &Want, now: Time) -> Option<Vec<String>> {

@@ -1,9 +1,11 @@
 //! The command line: arguments and printing.
 
 mod args;
+mod explain;
 mod files;
 mod replay;
 mod scenarios;
+mod source;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -28,6 +30,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Replay(Box<replay::Args>),
+    #[command(flatten)]
+    Explain(Box<explain::Command>),
     #[command(flatten)]
     Scenarios(scenarios::Command),
     #[command(flatten)]
@@ -63,6 +67,7 @@ pub fn main(registry: Registry) -> ExitCode {
     let mut out = BufWriter::new(io::stdout().lock());
     let outcome = match Cli::parse().command {
         Command::Replay(args) => args.run(registry, &mut out),
+        Command::Explain(command) => command.run(registry, &mut out),
         Command::Scenarios(command) => command.run(registry, &mut out),
         Command::Files(command) => command.run(registry, &mut out),
     };

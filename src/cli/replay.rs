@@ -5,10 +5,10 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 
-use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, warn_about};
+use super::source::SourceArgs;
 use super::{Failure, warn};
 use crate::analysis::{ListFormat, write_list, write_summary, write_tables};
-use crate::engine::{Registry, Replay};
+use crate::engine::Registry;
 use crate::trace::Moment;
 
 const EXAMPLES: &str = "\
@@ -21,9 +21,6 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    #[command(flatten)]
-    trace: TraceArgs,
-
     /// Stop at 2026-03-01T10:42:07Z, a time of day in UTC (10:42:07), an offset (90s) or an event ('#120')
     #[arg(long, value_name = "TIME")]
     at: Option<Moment>,
@@ -37,10 +34,7 @@ pub(super) struct Args {
     show_managed_fields: bool,
 
     #[command(flatten)]
-    filter: FilterArgs,
-
-    #[command(flatten)]
-    reconcilers: ReconcilerArgs,
+    source: SourceArgs,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -59,14 +53,12 @@ enum Form {
 
 impl Args {
     pub fn run(self, registry: Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
-        let registry = self.reconcilers.choose(registry)?;
-        let run = Replay::new(&self.trace.open()?, &registry).until(self.at).run()?;
-        warn_about(&run);
-
-        let (store, filter) = (run.engine.store(), self.filter.filter());
-        let objects = store.filtered(&filter)?;
+        let source = self.source.open(registry)?;
+        let run = source.replay(self.at, ())?;
+        let (store, filter) = (run.engine.store(), &source.filter);
+        let objects = store.filtered(filter)?;
         if objects.is_empty() {
-            warn(&store.why_nothing_passes(&filter));
+            warn(&store.why_nothing_passes(filter));
         }
         match self.output {
             Form::Summary => write_summary(out, &run, &objects)?,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 
 use crate::object::{Key, Kind, Map, Time};
+use crate::store::Change;
 
 /// The shortest wait. It bounds how often a reconciler can poll while the clock crosses a span.
 const TICK: Duration = Duration::from_millis(1);
@@ -21,8 +22,10 @@ pub(super) struct Job {
     pub cause: Cause,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Cause {
+    /// The first change that woke it, preferring one that the real controller reacts to.
+    pub change: Option<Change>,
     /// Whether the real controller would be woken too. If not, this only keeps a shadow up to date.
     pub due: bool,
     /// How many reconciles have led to this one without time passing.
@@ -47,8 +50,8 @@ pub(super) struct Agenda {
 }
 
 impl Agenda {
-    pub fn queue(&mut self, worker: usize, now: Time) -> Queue<'_> {
-        Queue { agenda: self, worker, now, shadows: false }
+    pub fn queue<'a>(&'a mut self, worker: usize, change: &'a Change, now: Time) -> Queue<'a> {
+        Queue { agenda: self, worker, change, now, shadows: false }
     }
 
     /// The next job and its time, unless that is after `limit`.
@@ -60,7 +63,7 @@ impl Agenda {
             while let Some(timer) = self.timers.first_entry().filter(|timer| timer.key().0 == time) {
                 let task = timer.remove();
                 self.timer_of.swap_remove(&task);
-                self.wake(task, true);
+                self.wake(task, true, None);
             }
         }
         let task = self.order.pop_front()?;
@@ -73,14 +76,14 @@ impl Agenda {
         self.timers.first_key_value().map(|((deadline, _), _)| *deadline)
     }
 
-    pub fn recheck(&mut self, task: Task) {
-        self.wake(task, false);
+    pub fn recheck(&mut self, task: Task, change: Option<&Change>) {
+        self.wake(task, false, change);
     }
 
     /// A task has one timer. As in client-go, of two deadlines the earlier stands.
     pub fn wake_at(&mut self, task: Task, deadline: Time, now: Time) {
         if deadline <= now {
-            return self.wake(task, true);
+            return self.wake(task, true, None);
         }
         let deadline = deadline.max(now + TICK);
         if deadline == Time::MAX || self.timer_of.get(&task).is_some_and(|(set, _)| *set <= deadline) {
@@ -112,14 +115,17 @@ impl Agenda {
     /// Wakes the tasks that wait for `kind`, or for any kind.
     pub fn unpark(&mut self, kind: Option<Kind>) {
         let woken: Vec<_> = self.parked.extract_if(.., |awaited, _| kind.is_none_or(|kind| kind == *awaited)).collect();
-        woken.into_iter().flat_map(|(_, tasks)| tasks).for_each(|(task, due)| self.wake(task, due));
+        woken.into_iter().flat_map(|(_, tasks)| tasks).for_each(|(task, due)| self.wake(task, due, None));
     }
 
-    fn wake(&mut self, task: Task, due: bool) {
+    fn wake(&mut self, task: Task, due: bool, change: Option<&Change>) {
         let cause = self.ready.entry(task).or_insert_with_key(|task| {
             self.order.push_back(task.clone());
-            Cause { due, depth: self.depth }
+            Cause { change: None, due, depth: self.depth }
         });
+        if cause.change.is_none() || (due && !cause.due) {
+            cause.change = change.cloned();
+        }
         cause.due |= due;
     }
 }
@@ -128,6 +134,7 @@ impl Agenda {
 pub struct Queue<'a> {
     agenda: &'a mut Agenda,
     worker: usize,
+    change: &'a Change,
     now: Time,
     pub(super) shadows: bool,
 }
@@ -135,7 +142,7 @@ pub struct Queue<'a> {
 impl Queue<'_> {
     /// Queues `key` to be reconciled now.
     pub fn add(&mut self, key: Key) {
-        self.agenda.wake(Task { worker: self.worker, key }, true);
+        self.agenda.wake(Task { worker: self.worker, key }, true, Some(self.change));
     }
 
     /// Queues `key` to be reconciled after `delay`.
@@ -149,7 +156,7 @@ impl Queue<'_> {
     /// reconciler that drives ignores it, as the real one would.
     pub fn recheck(&mut self, key: Key) {
         if self.shadows {
-            self.agenda.recheck(Task { worker: self.worker, key });
+            self.agenda.recheck(Task { worker: self.worker, key }, Some(self.change));
         }
     }
 }

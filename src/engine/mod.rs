@@ -22,7 +22,7 @@ pub use agenda::Queue;
 pub use context::Context;
 use intake::Intake;
 pub use mode::Mode;
-pub use observer::Observer;
+pub use observer::{Observer, ShadowPass};
 pub use outside::Outside;
 pub use reconciler::{Plan, Reconciler};
 pub use registry::Registry;
@@ -93,8 +93,9 @@ impl<O: Observer> Engine<O> {
         clusters: Vec<Cluster>,
         now: Time,
         seed: u64,
-        observer: O,
+        mut observer: O,
     ) -> Self {
+        workers.iter().filter(|worker| worker.shadows()).for_each(|worker| observer.shadowing(&worker.spec));
         Self {
             now,
             seed,
@@ -250,16 +251,24 @@ impl<O: Observer> Engine<O> {
         let changes: Vec<_> = self.store.apply(event).collect();
         self.observer.event(event, &changes, &self.store);
         for change in &changes {
-            self.shadows.tasks_writing(change.key()).for_each(|task| self.agenda.recheck(task.clone()));
+            self.shadows.tasks_writing(change.key()).for_each(|task| self.agenda.recheck(task.clone(), Some(change)));
             for (index, worker) in
                 self.workers.iter_mut().enumerate().filter(|(_, worker)| worker.watches(change.key()))
             {
-                worker.observe(change, &self.store, &self.clusters, self.now, self.agenda.queue(index, self.now));
+                worker.observe(
+                    change,
+                    &self.store,
+                    &self.clusters,
+                    self.now,
+                    self.agenda.queue(index, change, self.now),
+                );
             }
         }
         match &event.fact {
             Fact::Listed(scope) => self.agenda.unpark(scope.kind),
-            Fact::Gap(_) | Fact::Unknown(_) => self.shadows.tasks().for_each(|task| self.agenda.recheck(task.clone())),
+            Fact::Gap(_) | Fact::Unknown(_) => {
+                self.shadows.tasks().for_each(|task| self.agenda.recheck(task.clone(), None))
+            }
             _ => {}
         }
     }

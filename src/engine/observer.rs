@@ -1,14 +1,47 @@
 //! Watching a run.
 
+use std::time::Duration;
+
+use super::Spec;
+use crate::api::Write;
+use crate::object::{Key, Kind, Time};
 use crate::store::{Change, Store};
 use crate::trace::Event;
 
 /// Is told what happens in a run, and cannot change it.
 ///
-/// `()` observes nothing, and a `Vec<Event>` collects the run as a trace.
+/// `()` observes nothing, a `Vec<Event>` collects the run as a trace, and a pair is both of its halves.
 pub trait Observer {
     /// `event` has been applied to `store`, and made these `changes`.
     fn event(&mut self, _event: &Event, _changes: &[Change], _store: &Store) {}
+
+    /// A reconciler is about to shadow the real controller.
+    fn shadowing(&mut self, _spec: &Spec) {}
+
+    /// A shadowing reconciler has looked at a key.
+    fn shadowed(&mut self, _pass: &ShadowPass<'_>, _store: &Store) {}
+}
+
+/// One reconcile of a shadow.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ShadowPass<'a> {
+    /// The reconciler's name.
+    pub reconciler: &'static str,
+    /// The key that it looked at.
+    pub key: &'a Key,
+    /// When.
+    pub time: Time,
+    /// The change that woke it, unless a timer or a list did.
+    pub cause: Option<&'a Change>,
+    /// Whether the real controller was woken too.
+    pub due: bool,
+    /// What it would write. Empty at a fixed point, and when something is unknown.
+    pub writes: &'a [Write],
+    /// How long the real controller may wait on purpose before it makes these writes.
+    pub delay: Duration,
+    /// The kind that it needed and that the trace left unknown.
+    pub unknown: Option<Kind>,
 }
 
 impl Observer for () {}
@@ -16,5 +49,22 @@ impl Observer for () {}
 impl Observer for Vec<Event> {
     fn event(&mut self, event: &Event, _changes: &[Change], _store: &Store) {
         self.push(event.clone());
+    }
+}
+
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    fn event(&mut self, event: &Event, changes: &[Change], store: &Store) {
+        self.0.event(event, changes, store);
+        self.1.event(event, changes, store);
+    }
+
+    fn shadowing(&mut self, spec: &Spec) {
+        self.0.shadowing(spec);
+        self.1.shadowing(spec);
+    }
+
+    fn shadowed(&mut self, pass: &ShadowPass<'_>, store: &Store) {
+        self.0.shadowed(pass, store);
+        self.1.shadowed(pass, store);
     }
 }

@@ -4,11 +4,14 @@ use std::cell::RefCell;
 
 use super::agenda::Job;
 use super::view::Cause;
-use super::{Context, Engine, Observer, Plan, Unknown};
+use super::worker::Worker;
+use super::{Context, Engine, Observer, Plan, ShadowPass, Unknown};
 use crate::api::Write;
 use crate::error::{Error, Result};
+use crate::object::Time;
 use crate::store::Derivation;
 use crate::trace::Origin;
+use std::time::Duration;
 
 /// The longest chain of reconciles, each caused by the last, within one instant. Scaling a
 /// ReplicaSet to 150,000 pods takes a few hundred.
@@ -37,6 +40,10 @@ impl<O: Observer> Engine<O> {
             plan.writes.into_iter().partition(|write| worker.drives() || (worker.tends && is_derived(write)));
         if worker.shadows() {
             let wanted = if wanted.iter().any(|write| self.would_change(write)) { wanted } else { Vec::new() };
+            self.observer.shadowed(
+                &ShadowPass { writes: &wanted, delay: plan.delay, ..shadow_pass(job, worker, self.now) },
+                &self.store,
+            );
             self.shadows.update(job, worker.spec.name, wanted, self.now);
         }
 
@@ -46,7 +53,7 @@ impl<O: Observer> Engine<O> {
         } else {
             self.agenda.forget_failures(&job.task);
         }
-        if let Some(time) = plan.again {
+        if let Some(time) = plan.again.into_iter().chain(self.shadows.next_look(&job.task, self.now)).min() {
             self.agenda.wake_at(job.task.clone(), time, self.now);
         }
         Ok(())
@@ -92,6 +99,11 @@ impl<O: Observer> Engine<O> {
     /// Nothing may rest on what is unknown, so a shadow's want ends here too.
     fn suspend(&mut self, job: &Job, Unknown(cause): Unknown) -> Result<()> {
         self.shadows.close(&job.task);
+        let worker = &self.workers[job.task.worker];
+        if worker.shadows() {
+            let unknown = if let Cause::Uncovered(kind) = cause { Some(kind) } else { None };
+            self.observer.shadowed(&ShadowPass { unknown, ..shadow_pass(job, worker, self.now) }, &self.store);
+        }
         match cause {
             Cause::Uncovered(kind) if self.workers[job.task.worker].unrecorded.contains(&kind) => {}
             Cause::Uncovered(kind) => self.agenda.park(job, kind),
@@ -127,5 +139,18 @@ impl<O: Observer> Engine<O> {
         if self.reports.len() < MAX_REPORTS {
             self.reports.insert(format!("{}: {message}", self.workers[job.task.worker].spec.name));
         }
+    }
+}
+
+fn shadow_pass<'a>(job: &'a Job, worker: &Worker, time: Time) -> ShadowPass<'a> {
+    ShadowPass {
+        reconciler: worker.spec.name,
+        key: &job.task.key,
+        time,
+        cause: job.cause.change.as_ref(),
+        due: job.cause.due,
+        writes: &[],
+        delay: Duration::ZERO,
+        unknown: None,
     }
 }

@@ -1,5 +1,7 @@
 //! The trait that every reconciler implements, built in or not.
 
+use std::time::Duration;
+
 use dyn_clone::DynClone;
 
 use super::{Context, Queue, Setting, Spec, Unknown, View};
@@ -56,6 +58,7 @@ pub struct Plan {
     pub(super) writes: Vec<Write>,
     pub(super) again: Option<Time>,
     pub(super) retry: bool,
+    pub(super) delay: Duration,
     pub(super) reports: Vec<String>,
 }
 
@@ -80,6 +83,12 @@ impl Plan {
     /// Asks to be called again after a back-off, as if a write had been refused.
     pub fn retry(self) -> Self {
         Self { retry: true, ..self }
+    }
+
+    /// Says that the real controller may wait this long on purpose, for a poll or a rate limit,
+    /// before it makes these writes. Verification allows it that much more time.
+    pub fn within(self, delay: Duration) -> Self {
+        Self { delay: self.delay.max(delay), ..self }
     }
 
     /// Tells the user something about this key, as a controller's log would.

@@ -3,9 +3,13 @@
 //! There is no separate comparison with the recording. A reconciler plans the fewest writes from
 //! the recorded state, so any state that the real controller may have picked is a fixed point.
 
+use std::time::Duration;
+
 use super::agenda::{Job, Task};
 use crate::api::Write;
 use crate::object::{Key, Map, Set, Time};
+
+const SHORTEST_LOOK: Duration = Duration::from_secs(1);
 
 /// Writes that a shadowing reconciler would make, and that the real controller has not made yet.
 #[derive(Clone, Debug)]
@@ -43,6 +47,13 @@ impl Shadows {
         let (since, due_since) = earlier.map_or((now, None), |earlier| (earlier.since, earlier.due_since));
         let due_since = due_since.or(job.cause.due.then_some(now));
         self.wants.insert(job.task.clone(), Want { reconciler, key: job.task.key.clone(), since, due_since, writes });
+    }
+
+    /// When to look at the task again, if it is overdue. That ends a want whose reason has gone
+    /// through a change that the reconciler did not map to its key.
+    pub fn next_look(&self, task: &Task, now: Time) -> Option<Time> {
+        let waited = now.since(self.wants.get(task)?.due_since?);
+        Some(now + SHORTEST_LOOK.max(waited / 4))
     }
 
     pub fn close(&mut self, task: &Task) -> Option<Want> {

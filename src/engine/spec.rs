@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::api::Write;
 use crate::object::{Cluster, Kind, Object};
+use crate::store::Change;
 
 /// A reconciler's name, inputs and outputs. Its [`Mode`](super::Mode) in a replay follows from these.
 #[derive(Clone, Debug)]
@@ -138,6 +139,25 @@ impl Spec {
         Self { stands_in: true, brings, ..self.tends_derived() }
     }
 
+    /// The reconciler's name.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Whether a recorded change can only be the real controller's write. `None` if it owns
+    /// nothing, so that its writes look like anyone's.
+    pub(crate) fn owns_change(&self, change: &Change) -> Option<bool> {
+        let is_own = |output: &Output| match (output.part, change.before(), change.after()) {
+            _ if output.kind != change.key().kind() => false,
+            (Part::Objects { is_own, only_derived }, before, Some(after)) => {
+                (only_derived || before.is_none()) && is_own(after)
+            }
+            (Part::Fields(paths), Some(_), Some(_)) => change.alters_any(paths),
+            _ => false,
+        };
+        (!self.outputs.is_empty()).then(|| self.outputs.iter().any(is_own))
+    }
+
     pub(super) fn is_called(&self, name: &str) -> bool {
         self.name == name || self.family == Some(name)
     }
@@ -167,5 +187,15 @@ impl Spec {
             Part::Fields(_) => true,
         };
         self.mark.map_or_else(|| self.outputs.is_empty() || self.outputs.iter().any(owns), |mark| mark(object))
+    }
+}
+
+impl Change {
+    /// Whether both sides exist, and differ at one of these JSON pointers.
+    pub(crate) fn alters_any(&self, paths: &[impl AsRef<str>]) -> bool {
+        let (Some(before), Some(after)) = (self.before().map(Object::tree), self.after().map(Object::tree)) else {
+            return false;
+        };
+        paths.iter().any(|path| before.pointer(path.as_ref()) != after.pointer(path.as_ref()))
     }
 }

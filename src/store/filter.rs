@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Store;
 use crate::error::{Error, Result, nearest};
-use crate::object::{Kind, Object, Selector};
+use crate::object::{Key, Kind, Labels, Object, Selector};
 
 /// Which objects to show. The default shows all.
 #[derive(Clone, Debug, Default)]
@@ -18,23 +18,28 @@ pub struct Filter {
     pub selector: Selector,
 }
 
+impl Filter {
+    /// Whether an object with this key and these labels is shown.
+    pub fn passes(&self, key: &Key, labels: &Labels) -> bool {
+        (self.namespaces.is_empty() || self.namespaces.iter().any(|name| name == key.namespace()))
+            && (self.kinds.is_empty() || self.kinds.iter().any(|word| key.kind().is_called(word)))
+            && self.selector.matches(labels)
+    }
+}
+
 impl Store {
     /// The objects that pass `filter`, sorted by key.
     ///
     /// # Errors
     /// If the filter names a kind that is neither built in nor in the store.
     pub fn filtered(&self, filter: &Filter) -> Result<Vec<&Object>> {
-        let mut kinds = Vec::new();
-        for word in &filter.kinds {
-            kinds.extend(self.kinds_called(word)?);
-        }
-        let in_namespace = |object: &Object| filter.namespaces.iter().any(|name| name == object.key().namespace());
-        Ok(self
-            .objects()
-            .filter(|object| kinds.is_empty() || kinds.contains(&object.kind()))
-            .filter(|object| filter.namespaces.is_empty() || in_namespace(object))
-            .filter(|object| filter.selector.matches(object.labels()))
-            .collect())
+        self.check_kinds(filter)?;
+        Ok(self.objects().filter(|object| filter.passes(object.key(), object.labels())).collect())
+    }
+
+    /// Refuses a filter with a kind that is probably misspelt.
+    pub(crate) fn check_kinds(&self, filter: &Filter) -> Result<()> {
+        filter.kinds.iter().try_for_each(|word| self.kinds_called(word).map(drop))
     }
 
     /// A warning for a `filter` that no object passes.

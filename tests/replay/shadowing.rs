@@ -6,45 +6,9 @@ use std::time::Duration;
 use kreplay::{Action, Engine, Mode, Registry, Replay, Subresource, Write};
 use serde_json::Value;
 
+use crate::support::audit::controller_writes;
 use crate::support::{json_lines, recordings, unpack};
 use crate::{event, pod, replay, service, trace_of};
-
-/// The reconciler that stands for the writer of an audit entry.
-fn reconciler_behind(entry: &Value) -> Option<&'static str> {
-    let is_eviction = entry["verb"] != "update" && entry["objectRef"]["resource"] == "pods";
-    Some(match entry["user"]["username"].as_str()?.strip_prefix("system:serviceaccount:kube-system:")? {
-        "endpoint-controller" => "endpoints",
-        "endpointslice-controller" => "endpoint-slices",
-        "endpointslicemirroring-controller" => "slice-mirroring",
-        "replicaset-controller" | "replication-controller" => "replica-set",
-        "deployment-controller" => "deployment",
-        "generic-garbage-collector" => "garbage-collector",
-        "pod-garbage-collector" => "pod-gc",
-        "namespace-controller" => "namespace",
-        "node-controller" if is_eviction => "taint-eviction",
-        "node-controller" => "node-lifecycle",
-        _ => return None,
-    })
-}
-
-/// The watch event that an audit entry's write caused, if it changed anything.
-fn event_of(entry: &Value, events: &[Value]) -> Option<usize> {
-    let reply = &entry["responseObject"];
-    let uid = reply["metadata"]["uid"].as_str().or(reply["details"]["uid"].as_str())?;
-    let version = &reply["metadata"]["resourceVersion"];
-    let is_after_request = |event: &Value| event["time"].as_str() >= entry["requestReceivedTimestamp"].as_str();
-    let is_removal = |event: &Value| {
-        event["type"] == "DELETED" && (version.is_null() || !reply["metadata"]["deletionTimestamp"].is_null())
-    };
-    let candidates = || {
-        events
-            .iter()
-            .enumerate()
-            .filter(|(_, event)| event["object"]["metadata"]["uid"] == uid && is_after_request(event))
-    };
-    let by_version = candidates().find(|(_, event)| event["object"]["metadata"]["resourceVersion"] == *version);
-    by_version.or_else(|| candidates().next().filter(|(_, event)| is_removal(event))).map(|(index, _)| index)
-}
 
 fn is_like(write: &Write, entry: &Value, object: &Value) -> bool {
     let (key, metadata) = (write.key(), &object["metadata"]);
@@ -96,21 +60,9 @@ fn cut_before_a_controllers_last_write_we_want_that_write() {
     let (mut tried, mut missed) = (BTreeMap::<_, usize>::new(), Vec::new());
     for folder in recordings() {
         let events = json_lines(&unpack(folder.join("watch.jsonl.zst")));
-        let audit = json_lines(&unpack(folder.join("audit.jsonl.zst")));
-        let was_watched = |entry: &&Value| entry["requestReceivedTimestamp"].as_str() > events[0]["time"].as_str();
-        let mut last_writes = BTreeMap::new();
-        for entry in audit
-            .iter()
-            .rev()
-            .filter(was_watched)
-            .filter(|entry| entry["responseStatus"]["code"].as_u64().is_some_and(|code| code < 300))
-        {
-            if let Some(reconciler) = reconciler_behind(entry).filter(|name| !last_writes.contains_key(name))
-                && let Some(index) = event_of(entry, &events)
-            {
-                last_writes.insert(reconciler, (entry, index));
-            }
-        }
+        let writes = controller_writes(&folder, &events);
+        let last_writes: BTreeMap<_, _> =
+            writes.iter().map(|(reconciler, entry, index)| (*reconciler, (entry, *index))).collect();
         for (reconciler, (entry, index)) in last_writes {
             // Kinds arrive out of order, so the cut goes by the order in which the server stored them.
             let version = |event: &Value| event["object"]["metadata"]["resourceVersion"].as_str()?.parse::<u64>().ok();

@@ -1,7 +1,9 @@
 //! What the test crates share.
 #![allow(dead_code, reason = "each test crate uses a part of this")]
 
+pub mod audit;
 pub mod cluster;
+pub mod samples;
 
 use std::path::{Path, PathBuf};
 use std::process::Output;

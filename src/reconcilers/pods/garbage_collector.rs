@@ -1,5 +1,7 @@
 //! `garbage-collector`: deletes objects whose owners are gone, and carries out the propagation policies.
 
+use std::time::Duration;
+
 use serde_json::json;
 
 use super::FAMILY;
@@ -9,6 +11,9 @@ use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
 use crate::object::{Key, Kind, Object, OwnerRef};
 use crate::reconcilers::marks::controller_manager;
 use crate::store::{Change, Query};
+
+/// How long the real collector may take to learn of a new custom kind.
+const DISCOVERY_PERIOD: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
 pub(super) struct GarbageCollector;
@@ -37,17 +42,20 @@ impl Reconciler for GarbageCollector {
         if change.after().is_none_or(waits_for_dependents) {
             queue.extend(dependents(object, view).map(|dependent| dependent.key().clone()));
         }
+        if change.before().is_none() {
+            // Kinds arrive out of order, so a dependent may have been taken for garbage a moment ago.
+            dependents(object, view).for_each(|dependent| queue.recheck(dependent.key().clone()));
+        }
         let owners = change.versions().flat_map(|version| &version.meta().owners);
         let owners = owners.flat_map(|owner| places_of(owner, object.key())).filter_map(|key| view.peek(&key));
         queue.extend(owners.filter(|owner| owner.meta().is_terminating()).map(|owner| owner.key().clone()));
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
-        match cx.object(key)? {
-            Some(object) if object.meta().is_terminating() => finish_deletion(object, cx),
-            Some(object) => collect(object, cx),
-            None => Ok(Plan::none()),
-        }
+        let Some(object) = cx.object(key)? else { return Ok(Plan::none()) };
+        let plan = if object.meta().is_terminating() { finish_deletion(object, cx) } else { collect(object, cx) }?;
+        let mut kinds = object.meta().owners.iter().map(|owner| owner.key(key).kind()).chain([key.kind()]);
+        Ok(if kinds.any(Kind::is_custom) { plan.within(DISCOVERY_PERIOD) } else { plan })
     }
 }
 
@@ -124,6 +132,7 @@ fn standing(owner: &OwnerRef, dependent: &Key, cx: &Context<'_>) -> Result<Stand
     Ok(match found.filter(|found| owner.refers_to(found)) {
         Some(found) if waits_for_dependents(found) => Standing::Waiting,
         Some(_) => Standing::Live,
+        None if !cx.is_recorded(nearby.kind()) => Standing::Live,
         None => Standing::Gone,
     })
 }

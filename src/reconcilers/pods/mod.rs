@@ -20,7 +20,7 @@ pub(super) fn register(registry: Registry) -> Registry {
         .with(deployment::DeploymentController)
         .with(garbage_collector::GarbageCollector)
         .with(pod_gc::PodCollector::default())
-        .with(namespace::NamespaceController)
+        .with(namespace::NamespaceController::default())
         .with(node_lifecycle::NodeLifecycle::default())
         .with(taint_eviction::TaintEviction::default())
 }

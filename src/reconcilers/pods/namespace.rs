@@ -9,12 +9,15 @@ use super::FAMILY;
 use crate::api::{DeleteOptions, Propagation, Subresource, Write};
 use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
 use crate::object::views::{Condition, Conditions, NAMESPACES, Namespace};
-use crate::object::{Key, Kind, Object, Time, Typed};
+use crate::object::{Key, Kind, Object, Set, Text, Time, Typed};
 use crate::reconcilers::marks::controller_manager;
 use crate::store::{Change, Query};
 
 /// Lets every API server learn of the deletion, so that none admits an object after the sweep.
 const START_DELAY: Duration = Duration::from_secs(5);
+
+/// The real controller does not watch the contents, but polls them, at least this often.
+const LONGEST_POLL: Duration = Duration::from_secs(60);
 
 const FINALIZER: &str = "kubernetes";
 const CONTENT_REMAINING: &str = "NamespaceContentRemaining";
@@ -31,8 +34,11 @@ const FAILURES: [(&str, &str, &str); 3] = [
     ),
 ];
 
-#[derive(Clone)]
-pub(super) struct NamespaceController;
+#[derive(Clone, Default)]
+pub(super) struct NamespaceController {
+    /// The namespaces in which anything has been seen. The others may not have been watched.
+    inhabited: Set<Text>,
+}
 
 impl Reconciler for NamespaceController {
     fn spec(&self) -> Spec {
@@ -41,7 +47,13 @@ impl Reconciler for NamespaceController {
 
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
         let key = change.key();
+        if change.before().is_none() {
+            self.inhabited.insert(key.namespace().into());
+        }
         if key.kind() == Kind::NAMESPACE {
+            if change.after().is_none() {
+                self.inhabited.swap_remove(key.name());
+            }
             queue.add(key.clone());
         } else if change.alters(|object| (&object.meta().finalizers, object.meta().is_terminating())) {
             let namespace = key.sibling(NAMESPACES, key.namespace());
@@ -68,24 +80,28 @@ impl Reconciler for NamespaceController {
             fresh.kinds().flat_map(|kind| fresh.seen(kind, Query::InNamespace(key.name()))).collect();
         let untouched = contents.iter().filter(|object| !object.meta().is_terminating());
         let deletions: Vec<Write> = untouched.map(|object| delete(object)).collect();
-        if !deletions.is_empty() || is_held_by_the_unseen(namespace, cx) {
-            return Ok(Plan::none().and(deletions));
+        let is_exact = cx.sees_everything_in(key.name());
+        let is_watched = is_exact || self.inhabited.contains(key.name());
+        if !deletions.is_empty() || !is_watched || is_held_by_the_unseen(namespace, cx) {
+            return Ok(Plan::none().and(deletions).within(START_DELAY));
         }
 
         let conditions = conditions(&namespace.status.conditions, &contents, cx.now());
         // The messages count what is left, so they can be judged only if everything is seen.
-        let is_exact = cx.sees_everything_in(key.name());
         let agrees =
             |(ours, theirs): (&Condition, &Condition)| ours.holds() == theirs.holds() && (!is_exact || ours == theirs);
         let published = &namespace.status.conditions.0;
         if conditions.0.len() != published.len() || !conditions.0.iter().zip(published).all(agrees) {
-            return Ok(Write::edit(namespace.object(), [("/status/conditions", json!(conditions))])
-                .to(Subresource::Status)
-                .into());
+            let report = Write::edit(namespace.object(), [("/status/conditions", json!(conditions))]);
+            return Ok(Plan::from(report.to(Subresource::Status)).within(if published.is_empty() {
+                START_DELAY
+            } else {
+                LONGEST_POLL
+            }));
         }
         let others: Vec<_> = namespace.spec.finalizers.iter().filter(|finalizer| *finalizer != FINALIZER).collect();
         let finalize = Write::edit(namespace.object(), [("/spec/finalizers", json!(others))]).to(Subresource::Finalize);
-        Ok(Plan::none().and(contents.is_empty().then_some(finalize)))
+        Ok(Plan::none().and(contents.is_empty().then_some(finalize)).within(START_DELAY))
     }
 }
 

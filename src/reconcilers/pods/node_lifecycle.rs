@@ -18,6 +18,12 @@ use crate::store::{Change, Query};
 /// How long a node may be silent. It was 40s before Kubernetes 1.32.
 const GRACE_PERIOD: Duration = Duration::from_secs(50);
 
+/// How often the real controller looks at the nodes.
+const MONITOR_PERIOD: Duration = Duration::from_secs(5);
+
+/// It begins to empty one failed node in this time. A large zone that is mostly down goes ten times slower.
+const EVICTION_INTERVAL: Duration = Duration::from_secs(10);
+
 /// The conditions that a kubelet reports, and that turn `Unknown` without it.
 const REPORTED: [&str; 4] = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];
 
@@ -85,22 +91,30 @@ impl Reconciler for NodeLifecycle {
         if deadline.is_some_and(|deadline| deadline <= cx.now())
             && readiness(node.object()).is_none_or(|ready| ready.status != "Unknown")
         {
-            return Ok(mark_unknown(node, cx.now()).into());
+            return Ok(Plan::from(mark_unknown(node, cx.now())).within(MONITOR_PERIOD));
         }
         let plan = Plan::none().again_at(deadline.filter(|deadline| *deadline > cx.now()));
-        Ok(plan.and(retaint(node, cx)?).and(mark_pods_unready(node, cx)))
+        let queued = if is_down(node.object()) {
+            cx.seen(NODES, Query::All).into_iter().filter(|other| is_down(other)).count()
+        } else {
+            0
+        };
+        let turns = queued.saturating_sub(1) * if queued * 2 > SMALL_ZONE { 10 } else { 1 };
+        let delay = MONITOR_PERIOD + EVICTION_INTERVAL * u32::try_from(turns).unwrap_or(u32::MAX);
+        Ok(plan.and(retaint(node, cx)?).and(mark_pods_unready(node, cx)).within(delay))
     }
 }
 
 impl NodeLifecycle {
-    /// When the node counts as silent. Without Leases in the trace there is no telling.
+    /// When the node counts as silent. Without its Lease there is no telling, unless all is known.
     fn deadline(&self, node: &Key, view: &View<'_>) -> Result<Option<Time>, Unknown> {
         if !view.is_recorded(LEASES) {
             return Ok(None);
         }
         let lease = view.get(LEASES, &Key::new(node.cluster(), LEASES, NODE_LEASE_NAMESPACE, node.name()))?;
-        let renewed = lease.and_then(|lease| lease.spec.renew_time);
-        Ok(self.last_heard.get(node).copied().max(renewed).map(|heard| heard + GRACE_PERIOD))
+        let can_tell = lease.is_some() || view.sees_everything_in(NODE_LEASE_NAMESPACE);
+        let heard = self.last_heard.get(node).copied().max(lease.and_then(|lease| lease.spec.renew_time));
+        Ok(heard.filter(|_| can_tell).map(|heard| heard + GRACE_PERIOD))
     }
 }
 

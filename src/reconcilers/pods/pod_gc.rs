@@ -14,6 +14,9 @@ use crate::store::{Change, Query};
 /// How long a node must have been missing. It may only be slow to appear.
 const QUARANTINE: Duration = Duration::from_secs(40);
 
+/// The real collector notices a missing node in one sweep, and acts on it in a later one.
+const SWEEP_PERIOD: Duration = Duration::from_secs(20);
+
 const OUT_OF_SERVICE_TAINT: &str = "node.kubernetes.io/out-of-service";
 
 #[derive(Clone, Default)]
@@ -81,5 +84,5 @@ fn force_delete(pod: Typed<'_, Pod>, why: Option<Condition>) -> Plan {
         })
     });
     let options = DeleteOptions { grace_seconds: Some(0), ..DeleteOptions::of(pod.object()) };
-    Plan::none().and(fail).and([Write::delete_with(pod.key(), options)])
+    Plan::none().and(fail).and([Write::delete_with(pod.key(), options)]).within(2 * SWEEP_PERIOD)
 }

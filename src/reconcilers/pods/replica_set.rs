@@ -90,7 +90,9 @@ impl Reconciler for ReplicaSetController {
         let status = status(set, &pods, memory, cx.now());
         let plan = Plan::none()
             .and((status != set.status).then(|| Write::status(set.object(), json!(status))))
-            .again_at(available_from(set, &pods).filter(|time| *time > cx.now()).min());
+            .again_at(available_from(set, &pods).filter(|time| *time > cx.now()).min())
+            // The real controller looks again `minReadySeconds` after its last pass.
+            .within(seconds(set.spec.min_ready_seconds));
         Ok(match memory.filter(|memory| !memory.expected.is_empty() && cx.now() < memory.expected_until) {
             Some(waiting) => plan.again_at(waiting.expected_until),
             None if set.meta().is_terminating() => plan,
@@ -105,8 +107,11 @@ impl Reconciler for ReplicaSetController {
             _ => return,
         };
         let memory = self.memory.entry(key.clone()).or_default();
-        memory.failure =
-            outcome.as_ref().err().map(|refusal| Condition::new(FAILURE, true, now).because(reason, &refusal.message));
+        memory.failure = outcome
+            .as_ref()
+            .err()
+            .filter(|refusal| !refusal.namespace_terminating)
+            .map(|refusal| Condition::new(FAILURE, true, now).because(reason, &refusal.message));
         if let Some(reply) =
             outcome.as_ref().ok().filter(|reply| !reply.facts.is_empty() && reply.object.meta().controller().is_some())
         {

@@ -1,8 +1,10 @@
 //! Which pods stand behind a Service, as both of its controllers see it.
 
+use std::time::Duration;
+
 use crate::engine::{Queue, Unknown, View};
-use crate::object::views::{PODS, Pod, Port, SERVICES, Service};
-use crate::object::{Object, Selector, Text, Typed};
+use crate::object::views::{PODS, Pod, Port, SERVICES, Service, TargetRef};
+use crate::object::{Key, Object, Selector, Text, Typed};
 use crate::store::{Change, Query};
 
 /// The pods that `selector` picks and that can take traffic, now or later.
@@ -32,6 +34,20 @@ pub(super) fn ports_on<'a>(pod: &'a Pod, service: &'a Service) -> impl Iterator<
 /// A pod gets a DNS name only under the Service that is its subdomain.
 pub(super) fn hostname(pod: &Pod, service: Typed<'_, Service>) -> Text {
     if pod.spec.subdomain == service.name() { pod.spec.hostname.clone() } else { Text::default() }
+}
+
+/// How long the real controllers may go on publishing `targets` that we would drop: for good, if
+/// one is a pod whose change they do not react to. See [`queue_services_of_pod`].
+pub(super) fn delay_in_dropping<'a>(
+    mut targets: impl Iterator<Item = &'a TargetRef>,
+    service: &Key,
+    view: &View<'_>,
+) -> Duration {
+    let went_unnoticed = |pod: &Object| {
+        pod.typed::<Pod>().is_ok_and(|pod| pod.is_finished() && !pod.meta().is_terminating() && pod.is_ready())
+    };
+    let lingers = targets.any(|target| view.peek(&service.sibling(PODS, &target.name)).is_some_and(went_unnoticed));
+    if lingers { Duration::MAX } else { Duration::ZERO }
 }
 
 /// Queues the Services that select a changed pod, or did before the change.

@@ -1,7 +1,9 @@
 //! `endpoint-slices`: EndpointSlices for each Service that has a selector.
 
+use std::time::Duration;
+
 use super::FAMILY;
-use super::backends::{backends, hostname, ports_on, queue_services_of_pod};
+use super::backends::{backends, delay_in_dropping, hostname, ports_on, queue_services_of_pod};
 use super::packing::{self, Desired, HEADLESS_LABEL, Packer, Shape};
 use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
 use crate::object::views::{
@@ -13,6 +15,9 @@ use crate::reconcilers::marks::{SLICE_CONTROLLER, controller_manager};
 use crate::store::{Change, Query};
 
 const MAX_ENDPOINTS_PER_SLICE: usize = 100;
+
+/// Nothing wakes the real controller for the pods of a deleted node until they are collected.
+const UNTIL_POD_GC: Duration = Duration::from_secs(80);
 
 /// Either of these, set to `auto`, asks for hints by each zone's share of the CPUs. The first wins.
 const TOPOLOGY_ANNOTATIONS: [&str; 2] =
@@ -58,7 +63,18 @@ impl Reconciler for SliceController {
             labels.insert(HEADLESS_LABEL, "");
         }
         let packer = Packer::new(service.object(), labels, SLICE_CONTROLLER, MAX_ENDPOINTS_PER_SLICE);
-        Ok(Plan::none().and(packer.writes(&existing, &desired)))
+        let writes = packer.writes(&existing, &desired);
+        if writes.is_empty() {
+            return Ok(Plan::none());
+        }
+        let published = || existing.iter().flat_map(|slice| &slice.endpoints);
+        let is_gone =
+            |node: &Text| !node.is_empty() && cx.object(&key.sibling(NODES, node)).is_ok_and(|node| node.is_none());
+        let has_lost_node = published().any(|endpoint| is_gone(&endpoint.node_name));
+        Ok(Plan::none()
+            .and(writes)
+            .within(delay_in_dropping(published().flat_map(|endpoint| &endpoint.target_ref), key, cx))
+            .within(if has_lost_node { UNTIL_POD_GC } else { Duration::ZERO }))
     }
 }
 

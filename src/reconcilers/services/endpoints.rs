@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::FAMILY;
-use super::backends::{backends, hostname, ports_on, queue_services_of_pod};
+use super::backends::{backends, delay_in_dropping, hostname, ports_on, queue_services_of_pod};
 use super::packing::HEADLESS_LABEL;
 use super::subsets::{self, Routes};
 use crate::api::Write;
@@ -68,11 +68,12 @@ impl Reconciler for EndpointsController {
             ("/metadata/labels".into(), json!(labels(service))),
             (annotation(OVER_CAPACITY), json!(truncated)),
         ];
-        Ok(match current {
-            Some(current) => Write::edit(current.object(), fields),
-            None => Write::create(&key.namesake(ENDPOINTS), Value::from_fields(fields)),
-        }
-        .into())
+        let Some(current) = current else {
+            return Ok(Write::create(&key.namesake(ENDPOINTS), Value::from_fields(fields)).into());
+        };
+        let published =
+            current.subsets.iter().flat_map(|subset| &subset.addresses).flat_map(|address| &address.target_ref);
+        Ok(Plan::from(Write::edit(current.object(), fields)).within(delay_in_dropping(published, key, cx)))
     }
 }
 

@@ -13,6 +13,9 @@ use crate::object::{Key, Text, Time, Typed};
 /// Keeps a Service until its balancer is gone, so that a restart cannot leak the balancer.
 const FINALIZER: &str = "service.kubernetes.io/load-balancer-cleanup";
 
+/// What is allowed for the calls to a real cloud, which a trace does not show.
+const CLOUD_TIME: Duration = Duration::from_secs(600);
+
 /// A request to the cloud about the balancer of the Service with this key and uid.
 pub(crate) enum CloudRequest {
     Ensure(Key, Text),
@@ -63,7 +66,8 @@ impl Reconciler for LoadBalancerController {
             }
             CloudReply::Done(_) if is_wanted => Plan::none(),
             CloudReply::Done(_) => Write::remove_finalizer(service.object(), FINALIZER).into(),
-        })
+        }
+        .within(CLOUD_TIME))
     }
 }
 

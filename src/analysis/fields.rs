@@ -1,0 +1,149 @@
+//! The fields in which two versions of an object differ.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::object::tree::{Tree, annotation};
+use crate::object::{Kind, Map, Object};
+
+/// The longest value that a line of text shows whole.
+const MAX_SHOWN: usize = 100;
+
+/// The fields that tell the items of a list apart, in the order in which they are tried.
+const IDENTITIES: [&str; 7] = ["/type", "/name", "/targetRef/name", "/ip", "/addresses/0", "/key", "/uid"];
+
+/// Fields that change only to show that their writer is alive.
+const HEARTBEATS: [&str; 3] = ["renewTime", "lastHeartbeatTime", "lastProbeTime"];
+
+/// One field's change. Null stands for absence.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct FieldChange {
+    /// Such as `spec.containers[app].image`.
+    pub path: String,
+    pub from: Value,
+    pub to: Value,
+}
+
+/// The object as people are shown it in passing: without bookkeeping, and without a Secret's data.
+pub(super) fn shown(object: &Object) -> Value {
+    let mut tree = object.tree();
+    let last_applied = annotation("kubectl.kubernetes.io/last-applied-configuration");
+    for path in ["/metadata/managedFields", "/metadata/resourceVersion", &last_applied] {
+        tree.remove(path);
+    }
+    if object.kind() == Kind::SECRET {
+        for field in ["data", "stringData"] {
+            for value in
+                tree.get_mut(field).and_then(Value::as_object_mut).into_iter().flat_map(|data| data.values_mut())
+            {
+                // Enough to see that a value changed, and far too little to confirm a guess at it.
+                *value = format!("<hidden {:02x}>", Sha256::digest(value.text(""))[0]).into();
+            }
+        }
+    }
+    tree
+}
+
+pub(super) fn between(before: &Object, after: &Object) -> Vec<FieldChange> {
+    between_trees(&shown(before), &shown(after))
+}
+
+pub(super) fn between_trees(before: &Value, after: &Value) -> Vec<FieldChange> {
+    let mut changes = Vec::new();
+    compare("", before, after, &mut changes);
+    changes
+}
+
+fn compare(path: &str, before: &Value, after: &Value, changes: &mut Vec<FieldChange>) {
+    if before == after {
+        return;
+    }
+    match (before, after) {
+        // A list's item that comes or goes is one change. A map that does is taken apart.
+        (Value::Object(_), Value::Null) | (Value::Null, Value::Object(_)) if path.ends_with(']') => {}
+        (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => {
+            let keys: BTreeSet<&String> =
+                [before, after].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys()).collect();
+            let dot = if path.is_empty() { "" } else { "." };
+            return keys
+                .into_iter()
+                .for_each(|key| compare(&format!("{path}{dot}{key}"), &before[key], &after[key], changes));
+        }
+        (Value::Array(_) | Value::Null, Value::Array(_) | Value::Null) => {
+            let lists = [before.items(""), after.items("")];
+            if lists.iter().copied().flatten().all(Value::is_object) {
+                return pair_items(lists)
+                    .into_iter()
+                    .for_each(|(name, [old, new])| compare(&format!("{path}[{name}]"), old, new, changes));
+            }
+        }
+        _ => {}
+    }
+    changes.push(FieldChange { path: path.into(), from: before.clone(), to: after.clone() });
+}
+
+/// Pairs items by the first field that tells them apart in both lists, or else by position.
+fn pair_items(lists: [&[Value]; 2]) -> Map<String, [&Value; 2]> {
+    let tells_apart = |field: &&str| {
+        lists.iter().all(|list| {
+            let names: BTreeSet<&str> = list.iter().map(|item| item.text(field)).collect();
+            names.len() == list.len() && !names.contains("")
+        })
+    };
+    let identity = IDENTITIES.into_iter().find(tells_apart);
+    let mut pairs = Map::default();
+    for (side, list) in lists.into_iter().enumerate() {
+        for (index, item) in list.iter().enumerate() {
+            let name = identity.map_or_else(|| index.to_string(), |field| item.text(field).to_owned());
+            pairs.entry(name).or_insert([&Value::Null; 2])[side] = item;
+        }
+    }
+    pairs
+}
+
+impl FieldChange {
+    pub(super) fn is_heartbeat(&self) -> bool {
+        HEARTBEATS.iter().any(|name| self.path.ends_with(name))
+    }
+
+    /// Whether it is a change of what is asked for, as against status and the server's bookkeeping.
+    pub(super) fn is_intent(&self) -> bool {
+        let is_kept_by_server =
+            ["status", "metadata.generation", "metadata.deletion"].iter().any(|start| self.path.starts_with(start));
+        !is_kept_by_server && !self.path.contains("annotations.deployment.kubernetes.io/") && !self.is_heartbeat()
+    }
+
+    /// The change in few words: an image goes by its container, not by its whole path.
+    pub(super) fn brief(&self) -> String {
+        match self.path.strip_suffix("].image").and_then(|path| path.rsplit_once('[')) {
+            Some((_, container)) => Self { path: format!("image of {container}"), ..self.clone() }.to_string(),
+            None => self.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for FieldChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {} -> {}", self.path, show_value(&self.from), show_value(&self.to))
+    }
+}
+
+pub(super) fn show_value(value: &Value) -> String {
+    let text = match value {
+        Value::Null => "(none)".into(),
+        Value::String(text) if !text.is_empty() => text.clone(),
+        // Of a whole condition, this is what a reader wants.
+        Value::Object(_) if value["type"].is_string() && value["status"].is_string() => {
+            format!("{} {}", value.text("/status"), value.text("/reason")).trim_end().into()
+        }
+        other => other.to_string(),
+    };
+    match text.char_indices().nth(MAX_SHOWN) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text,
+    }
+}

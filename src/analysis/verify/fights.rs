@@ -1,0 +1,80 @@
+//! Two writers that keep undoing each other's change to a field.
+
+use super::Notice;
+use crate::analysis::fields::{FieldChange, show_value};
+use crate::analysis::narrate::Step;
+use crate::analysis::writer::Writer;
+use crate::object::{Key, Kind, Map, Time};
+use crate::store::Change;
+use crate::trace::Event;
+
+/// One undoing is a rollback, and two a change of mind.
+const MIN_REVERSALS: u32 = 3;
+
+#[derive(Clone, Default)]
+pub(super) struct Fights {
+    /// The fields of each object's last edit.
+    last: Map<Key, Vec<Blow>>,
+    found: Map<(Key, String), Notice>,
+}
+
+#[derive(Clone)]
+struct Blow {
+    field: FieldChange,
+    writer: Writer,
+    reversals: u32,
+    since: Time,
+}
+
+impl Fights {
+    pub fn see(&mut self, event: &Event, change: &Change) {
+        let (key, object) = (change.key(), change.object());
+        if change.after().is_none() {
+            self.last.swap_remove(key);
+        }
+        if change.before().is_none() || change.after().is_none() || !may_be_edit(change) {
+            return;
+        }
+        let Step { fields, writer: Some(writer), .. } = Step::new(event, change) else { return };
+        let earlier = self.last.get(key).map_or(&[][..], Vec::as_slice);
+        let mut blows = Vec::new();
+        for field in fields.into_iter().filter(FieldChange::is_intent) {
+            let is_undone = |blow: &&Blow| {
+                blow.writer != writer && (&blow.field.path, &blow.field.from) == (&field.path, &field.to)
+            };
+            let undone = earlier.iter().find(is_undone);
+            let (reversals, since) = undone.map_or((0, event.time), |blow| (blow.reversals + 1, blow.since));
+            if let Some(rival) = undone.filter(|_| reversals >= MIN_REVERSALS) {
+                let (ours, theirs) = (show_value(&field.to), show_value(&field.from));
+                let detail = format!(
+                    "is fought over: {writer} sets {} to {ours} and {} to {theirs}, undone {reversals} times",
+                    field.path, rival.writer
+                );
+                self.found.insert(
+                    (key.clone(), field.path.clone()),
+                    Notice { until: Some(event.time), ..Notice::new("fight", object, since, &detail) },
+                );
+            }
+            blows.push(Blow { field, writer: writer.clone(), reversals, since });
+        }
+        if !blows.is_empty() {
+            self.last.insert(key.clone(), blows);
+        }
+    }
+
+    pub fn finish(self) -> Vec<Notice> {
+        self.found.into_values().collect()
+    }
+}
+
+/// Spares comparing the many versions that are only a new status or heartbeat.
+fn may_be_edit(change: &Change) -> bool {
+    let has_generations = change.object().meta().generation > 0;
+    match change.key().kind() {
+        Kind::LEASE | Kind::EVENT | Kind::ENDPOINTS | Kind::ENDPOINT_SLICE => false,
+        kind if has_generations || kind == Kind::POD => {
+            change.alters(|object| (object.meta().generation, object.labels()))
+        }
+        _ => true,
+    }
+}

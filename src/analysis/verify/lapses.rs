@@ -1,0 +1,287 @@
+//! Timing what shadows want against what the real controllers then do.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::pace::Pace;
+use super::refusals::Refusals;
+use super::{Notice, wording};
+use crate::analysis::narrate::was_only_listed;
+use crate::api::{Action, Subresource, Write};
+use crate::engine::ShadowPass;
+use crate::object::{Key, Kind, Map, Object, Time};
+use crate::store::{Change, Store};
+use crate::trace::Event;
+
+/// A reconciler and the key that it works on.
+type Task = (&'static str, Key);
+
+/// The writes of a task that are timed together, since the real controller may pick other pods or slices.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Class(Kind, Verb);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verb {
+    Create,
+    Update,
+    UpdateStatus,
+    Delete,
+}
+
+/// A stretch of time in which writes are wanted and the real controller makes none of them.
+#[derive(Clone)]
+pub(super) struct Wait {
+    /// `None` while the real controller has had no cause to act.
+    since: Option<Time>,
+    /// What was wanted when the stretch began.
+    pub first: Vec<Write>,
+    latest: Vec<Write>,
+    /// The change that began it.
+    pub cause: Option<Change>,
+    /// Whether that change moved the output itself away from the fixed point.
+    pub is_contradiction: bool,
+    delay: Duration,
+    /// Whether the real controller has just written, so that the next pass begins a new stretch.
+    answered: bool,
+}
+
+/// A [`Wait`] that went on for too long.
+#[derive(Clone)]
+pub(super) struct Lapse {
+    pub notice: Notice,
+    /// Whether the objects themselves tell when it began, which matters if times are inferred.
+    pub is_dated: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Lapses {
+    tolerance: Duration,
+    start: Option<Time>,
+    waits: Map<Task, BTreeMap<Class, Wait>>,
+    /// The tasks that wait for a write to each object.
+    by_target: Map<Key, Vec<Task>>,
+    /// Since when a task has been held up by something unknown, and of which kind.
+    blind: Map<Task, (Time, Kind)>,
+    refusals: Refusals,
+    pub pace: Pace,
+    pub found: Vec<Lapse>,
+    pub refused: Vec<Notice>,
+    /// How many keys each reconciler could not judge for long, by the kind that was unknown.
+    pub blind_spots: BTreeMap<(&'static str, Kind), u64>,
+}
+
+impl Lapses {
+    pub fn new(tolerance: Duration) -> Self {
+        Self {
+            tolerance,
+            start: None,
+            waits: Map::default(),
+            by_target: Map::default(),
+            blind: Map::default(),
+            refusals: Refusals::default(),
+            pace: Pace::new(tolerance),
+            found: Vec::new(),
+            refused: Vec::new(),
+            blind_spots: BTreeMap::new(),
+        }
+    }
+
+    /// Takes in a recorded event, which may be a write that was waited for.
+    pub fn see(&mut self, event: &Event, changes: &[Change], store: &Store) {
+        let start = *self.start.get_or_insert(event.time);
+        self.refusals.see(event, changes);
+        for change in changes.iter().filter(|change| !was_only_listed(change, start)) {
+            let mut explained_by = Vec::new();
+            for task in self.tasks_near(change) {
+                let Some(mut waits) = self.waits.swap_remove(&task) else { continue };
+                for wait in waits
+                    .values_mut()
+                    .filter(|wait| wait.latest.iter().any(|write| carries_out(change, write, &task.1)))
+                {
+                    if let Some(since) = wait.since.filter(|_| !wait.answered) {
+                        self.pace.reacted(task.0, event.time.since(since));
+                        self.judge(&task, wait, Some(event.time), event.time, store);
+                    }
+                    wait.answered = true;
+                    explained_by.push(task.0);
+                }
+                self.waits.insert(task, waits);
+            }
+            self.pace.count(change, &explained_by, event.time);
+        }
+    }
+
+    /// Takes in what a shadow wants now.
+    pub fn hear(&mut self, pass: &ShadowPass<'_>, store: &Store) {
+        let task = (pass.reconciler, pass.key.clone());
+        match pass.unknown {
+            Some(kind) => drop(self.blind.entry(task.clone()).or_insert((pass.time, kind))),
+            None => self.end_blindness(&task, pass.time),
+        }
+        let mut earlier = self.waits.swap_remove(&task).unwrap_or_default();
+        for target in earlier.values().flat_map(|wait| &wait.latest).map(Write::key) {
+            if let Some(tasks) = self.by_target.get_mut(target) {
+                tasks.retain(|other| *other != task);
+                if tasks.is_empty() {
+                    self.by_target.swap_remove(target);
+                }
+            }
+        }
+
+        let mut classes = BTreeMap::<Class, Vec<Write>>::new();
+        for write in pass.writes {
+            classes.entry(Class::of(write)).or_default().push(write.clone());
+            let tasks = self.by_target.entry(write.key().clone()).or_default();
+            tasks.extend((!tasks.contains(&task)).then(|| task.clone()));
+        }
+        let waits: BTreeMap<_, _> = classes
+            .into_iter()
+            .map(|(class, writes)| (class, Wait::after(earlier.remove(&class), writes, pass)))
+            .collect();
+        for withdrawn in earlier.values().filter(|wait| !wait.answered) {
+            self.judge(&task, withdrawn, Some(pass.time), pass.time, store);
+        }
+        if !waits.is_empty() {
+            self.waits.insert(task, waits);
+        }
+    }
+
+    /// Judges the waits that are open at the `end`, of those that are `still_wanted`. Returns those that are too young.
+    pub fn finish(
+        &mut self,
+        end: Time,
+        store: &Store,
+        still_wanted: impl Fn(&'static str, &Key) -> bool,
+    ) -> Vec<Notice> {
+        for (task, (_, kind)) in std::mem::take(&mut self.blind) {
+            *self.blind_spots.entry((task.0, kind)).or_default() += 1;
+        }
+        let mut undecided = Vec::new();
+        for (task, waits) in std::mem::take(&mut self.waits).iter().filter(|(task, _)| still_wanted(task.0, &task.1)) {
+            for wait in waits.values() {
+                if !self.judge(task, wait, None, end, store) {
+                    undecided.extend(
+                        wait.since.map(|since| {
+                            wording::notice("undecided", task.0, &task.1, wait, (since, None), end, store)
+                        }),
+                    );
+                }
+            }
+        }
+        undecided
+    }
+
+    /// Returns whether the wait was too long.
+    fn judge(&mut self, (reconciler, key): &Task, wait: &Wait, until: Option<Time>, now: Time, store: &Store) -> bool {
+        let Some(since) = wait.since.filter(|since| now.since(*since) > self.tolerance.saturating_add(wait.delay))
+        else {
+            return false;
+        };
+        let r#type = if wait.is_contradiction { "contradicted" } else { "stalled" };
+        let mut notice = wording::notice(r#type, reconciler, key, wait, (since, until), now, store);
+        if let Some(quote) = self.refusals.excuse(key, &wait.first[0], since, store) {
+            notice.r#type = "refused";
+            notice.message = format!("{}; the write was tried and refused: {quote}", notice.message);
+            self.refused.push(notice);
+        } else if !may_be_futile(key, &wait.first[0], store) {
+            let is_dated = !wait.is_contradiction && wait.cause.as_ref().is_some_and(|cause| bears_time(cause, since));
+            self.found.push(Lapse { notice, is_dated });
+        }
+        true
+    }
+
+    fn end_blindness(&mut self, task: &Task, now: Time) {
+        if let Some((_, kind)) = self.blind.swap_remove(task).filter(|(since, _)| now.since(*since) > self.tolerance) {
+            *self.blind_spots.entry((task.0, kind)).or_default() += 1;
+        }
+    }
+
+    /// The tasks that wait for a write to the changed object, or that work on its controller.
+    fn tasks_near(&self, change: &Change) -> Vec<Task> {
+        let mut tasks = self.by_target.get(change.key()).cloned().unwrap_or_default();
+        if let Some(owner) = change.object().meta().controller().filter(|_| !self.waits.is_empty()) {
+            let owner = owner.key(change.key());
+            let on_owner = self.pace.reconcilers().map(|reconciler| (reconciler, owner.clone()));
+            let on_owner: Vec<Task> =
+                on_owner.filter(|task| self.waits.contains_key(task) && !tasks.contains(task)).collect();
+            tasks.extend(on_owner);
+        }
+        tasks
+    }
+}
+
+impl Wait {
+    /// The wait that follows `earlier` when a pass wants `writes`.
+    fn after(earlier: Option<Self>, writes: Vec<Write>, pass: &ShadowPass<'_>) -> Self {
+        let was_answered = earlier.as_ref().is_some_and(|earlier| earlier.answered && earlier.since.is_some());
+        if let Some(earlier) = earlier.filter(|earlier| !earlier.answered && earlier.since.is_some()) {
+            return Self { latest: writes, delay: pass.delay.max(earlier.delay), ..earlier };
+        }
+        // The cause changed the very fields that we would set, so they were set to something else.
+        let is_undone = |write: &Write| {
+            matches!(write.action(), Action::Edit { .. })
+                && pass.cause.is_some_and(|cause| cause.key() == write.key() && carries_out(cause, write, pass.key))
+        };
+        let is_contradiction = writes.iter().any(is_undone);
+        Self {
+            since: (pass.due || was_answered || is_contradiction).then_some(pass.time),
+            first: writes.clone(),
+            latest: writes,
+            cause: pass.cause.cloned(),
+            is_contradiction,
+            delay: pass.delay,
+            answered: false,
+        }
+    }
+}
+
+impl Class {
+    fn of(write: &Write) -> Self {
+        let verb = match write.action() {
+            Action::Create(_) | Action::Generate(_) => Verb::Create,
+            Action::Delete(_) | Action::Evict(_) => Verb::Delete,
+            Action::Edit { subresource: Some(Subresource::Status), .. } => Verb::UpdateStatus,
+            _ => Verb::Update,
+        };
+        Self(write.key().kind(), verb)
+    }
+}
+
+/// Whether a recorded `change` does what `write` would, to its target or to another object of the same `owner`.
+fn carries_out(change: &Change, write: &Write, owner: &Key) -> bool {
+    let is_sibling =
+        || change.object().meta().controller().is_some_and(|controller| controller.key(change.key()) == *owner);
+    if change.key().kind() != write.key().kind() || (change.key() != write.key() && !is_sibling()) {
+        return false;
+    }
+    match write.action() {
+        Action::Create(_) | Action::Generate(_) => change.before().is_none(),
+        Action::Delete(_) | Action::Evict(_) => {
+            let is_live = |side: Option<&Object>| side.is_some_and(|object| !object.meta().is_terminating());
+            (is_live(change.before()) && !is_live(change.after()))
+                || (change.after().is_none() && change.key() == write.key())
+        }
+        // Removing the last finalizer removes the object.
+        Action::Edit { fields, .. } if change.after().is_none() => {
+            change.key() == write.key() && fields.iter().any(|(path, _)| path.ends_with("/finalizers"))
+        }
+        Action::Edit { fields, .. } => change.alters_any(&fields.iter().map(|(path, _)| path).collect::<Vec<_>>()),
+        _ => change.before().is_some(),
+    }
+}
+
+/// A terminating namespace takes no new objects. If the namespace is unknown, that its contents are terminating is the only sign.
+fn may_be_futile(key: &Key, write: &Write, store: &Store) -> bool {
+    let namespace = key.sibling(Kind::NAMESPACE, key.namespace());
+    let sign = store.get(&namespace).or(store.get(key));
+    Class::of(write).1 == Verb::Create && sign.is_some_and(|object| object.meta().is_terminating())
+}
+
+/// Whether `change` brought a timestamp of its own time.
+fn bears_time(change: &Change, time: Time) -> bool {
+    let stamp = time.whole_seconds().to_string();
+    let mentions = |object: &Object| {
+        object.json().matches(&stamp).count() + usize::from(object.meta().terminating_since() == Some(time))
+    };
+    change.after().map_or(0, mentions) > change.before().map_or(0, mentions)
+}

@@ -1,0 +1,96 @@
+//! Whether the real controllers did their job, and what users suffered even if they did.
+
+mod fights;
+mod incidents;
+mod invariants;
+mod lapses;
+mod pace;
+mod print;
+mod refusals;
+mod symptoms;
+mod verdict;
+mod wording;
+
+use std::time::Duration;
+
+use lapses::Lapses;
+use serde::Serialize;
+use symptoms::Symptoms;
+pub(crate) use verdict::Verdict;
+
+use super::subject::named;
+use crate::engine::{Observer, ShadowPass, Spec};
+use crate::object::{Key, Labels, Object, Time};
+use crate::store::{Change, Store};
+use crate::trace::{Event, Origin};
+
+/// A finding, a symptom, or something that the trace ended too soon to decide.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Notice {
+    pub r#type: &'static str,
+    pub reconciler: Option<&'static str>,
+    #[serde(serialize_with = "named")]
+    pub object: Key,
+    pub from: Time,
+    /// `None` if it was never mended.
+    pub until: Option<Time>,
+    pub message: String,
+    /// The object's, for filters.
+    #[serde(skip)]
+    labels: Labels,
+}
+
+impl Notice {
+    /// A notice about `object` that has not ended, whose message goes on after the object's name.
+    fn new(r#type: &'static str, object: &Object, from: Time, detail: &str) -> Self {
+        let message = format!("{} {detail}", object.key());
+        Self {
+            r#type,
+            reconciler: None,
+            object: object.key().clone(),
+            from,
+            until: None,
+            message,
+            labels: object.labels().clone(),
+        }
+    }
+}
+
+/// Watches a replay, for a [`Verdict`] at its end.
+#[derive(Clone)]
+pub(crate) struct Verifier {
+    tolerance: Duration,
+    lapses: Lapses,
+    symptoms: Symptoms,
+    broken_invariants: Vec<Notice>,
+}
+
+impl Verifier {
+    /// A controller may be late, and an object unwell, for `tolerance`.
+    pub fn new(tolerance: Duration) -> Self {
+        Self {
+            tolerance,
+            lapses: Lapses::new(tolerance),
+            symptoms: Symptoms::new(tolerance),
+            broken_invariants: Vec::new(),
+        }
+    }
+}
+
+impl Observer for Verifier {
+    fn shadowing(&mut self, spec: &Spec) {
+        self.lapses.pace.follow(spec);
+    }
+
+    fn event(&mut self, event: &Event, changes: &[Change], store: &Store) {
+        self.symptoms.see(event, changes, store);
+        if event.origin == Origin::Recorded {
+            self.lapses.see(event, changes, store);
+            self.broken_invariants.extend(changes.iter().filter_map(|change| invariants::check(change, event.time)));
+        }
+    }
+
+    fn shadowed(&mut self, pass: &ShadowPass<'_>, store: &Store) {
+        self.lapses.hear(pass, store);
+    }
+}

@@ -1,0 +1,120 @@
+//! How each real controller keeps up: its reaction times, and how many of its writes we foresaw.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::engine::Spec;
+use crate::object::{Cluster, Map, Time};
+use crate::store::Change;
+
+#[derive(Clone)]
+pub(super) struct Pace {
+    tolerance: Duration,
+    controllers: Map<&'static str, Controller>,
+    last_write: Map<Cluster, Time>,
+    /// The stretches, longer than the tolerance, in which no controller of a cluster wrote anything.
+    silences: Vec<Silence>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Silence {
+    pub cluster: Cluster,
+    pub from: Time,
+    pub until: Time,
+}
+
+#[derive(Clone)]
+struct Controller {
+    spec: Spec,
+    /// How often each reaction time was seen, in milliseconds to three digits, so that it does not grow with the trace.
+    reactions: BTreeMap<u64, u64>,
+    explained: u64,
+    /// `None` if its writes cannot be told from other people's.
+    unexplained: Option<u64>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Record {
+    /// In milliseconds.
+    pub reaction: Option<Reaction>,
+    pub explained_writes: u64,
+    pub recorded_writes: Option<u64>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Reaction {
+    pub median_ms: u64,
+    pub p99_ms: u64,
+    pub worst_ms: u64,
+}
+
+impl Pace {
+    pub fn new(tolerance: Duration) -> Self {
+        Self { tolerance, controllers: Map::default(), last_write: Map::default(), silences: Vec::new() }
+    }
+
+    pub fn follow(&mut self, spec: &Spec) {
+        let controller = Controller { spec: spec.clone(), reactions: BTreeMap::new(), explained: 0, unexplained: None };
+        self.controllers.insert(spec.name(), controller);
+    }
+
+    pub fn reconcilers(&self) -> impl Iterator<Item = &'static str> {
+        self.controllers.keys().copied()
+    }
+
+    pub fn reacted(&mut self, reconciler: &str, after: Duration) {
+        let millis = u64::try_from(after.as_millis()).unwrap_or(u64::MAX);
+        let step = 10_u64.pow(millis.checked_ilog10().unwrap_or(0).saturating_sub(2));
+        *self.controllers[reconciler].reactions.entry(millis / step * step).or_default() += 1;
+    }
+
+    /// Counts a recorded change, which the shadows named in `explained_by` had wanted.
+    pub fn count(&mut self, change: &Change, explained_by: &[&str], now: Time) {
+        let mut is_controller_write = false;
+        for (name, controller) in &mut self.controllers {
+            if explained_by.contains(name) {
+                controller.explained += 1;
+                is_controller_write = true;
+            } else if let Some(is_own) = controller.spec.owns_change(change) {
+                *controller.unexplained.get_or_insert(0) += u64::from(is_own);
+                is_controller_write |= is_own;
+            }
+        }
+        let cluster = change.key().cluster();
+        let from = *self.last_write.entry(cluster).or_insert(Time::EPOCH);
+        if is_controller_write {
+            self.last_write.insert(cluster, now);
+            self.silences.extend((now.since(from) > self.tolerance).then_some(Silence { cluster, from, until: now }));
+        }
+    }
+
+    /// The silences, with those that last to the end of the trace.
+    pub fn silences(&self) -> Vec<Silence> {
+        let open = self.last_write.iter().map(|(&cluster, &from)| Silence { cluster, from, until: Time::MAX });
+        self.silences.iter().copied().chain(open).collect()
+    }
+
+    pub fn record(&self, reconciler: &str) -> Option<Record> {
+        let Controller { reactions, explained, unexplained, .. } = self.controllers.get(reconciler)?;
+        let total: u64 = reactions.values().sum();
+        let percentile = |percent: u64| {
+            let mut so_far = 0;
+            let reached = reactions.iter().find(|(_, count)| {
+                so_far += **count;
+                so_far * 100 >= total * percent
+            });
+            reached.map(|(millis, _)| *millis)
+        };
+        let reaction =
+            || Some(Reaction { median_ms: percentile(50)?, p99_ms: percentile(99)?, worst_ms: percentile(100)? });
+        Some(Record {
+            reaction: reaction(),
+            explained_writes: *explained,
+            recorded_writes: unexplained.map(|others| others + explained),
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! A verdict as text and as JUnit XML.
+
+use std::io::{self, Write};
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::pace::Record;
+use super::verdict::Standing;
+use super::{Notice, Verdict};
+use crate::analysis::counted;
+use crate::analysis::table::write_aligned;
+use crate::error::printable;
+use crate::object::Time;
+
+/// The most lines of one list in text. JSON has them all.
+const MAX_LINES: usize = 25;
+
+impl Verdict {
+    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{}", self.trace)?;
+        for incident in self.incidents.iter().take(MAX_LINES) {
+            writeln!(out, "\nIncident, {}: {}", period(incident.from, incident.until), incident.message)?;
+            write_lines(out, incident.findings.iter().map(|index| self.findings[*index].message.clone()))?;
+        }
+        let symptom = |notice: &Notice| format!("{:20}  {}", period(notice.from, notice.until), notice.message);
+        write_section(out, "Symptoms", self.symptoms.iter().map(symptom))?;
+        write_section(
+            out,
+            "Undecided when the trace ended",
+            self.undecided.iter().map(|notice| notice.message.clone()),
+        )?;
+        write_section(out, "Reported by reconcilers", self.reports.iter().cloned())?;
+
+        let busy: Vec<_> = self.reconcilers.iter().filter_map(pace_row).collect();
+        if !busy.is_empty() {
+            writeln!(out)?;
+            let heading = ["Controller", "Median", "99th", "Worst", "Writes explained"].map(String::from).into();
+            write_aligned(out, [heading].into_iter().chain(busy))?;
+        }
+        write_section(out, "Not checked", self.unchecked.iter().cloned())?;
+        writeln!(out, "\n{}", self.conclusion())
+    }
+
+    pub fn conclusion(&self) -> String {
+        let checked = self.reconcilers.iter().filter(|standing| standing.mode == "shadows").count() as u64;
+        let symptoms = counted(self.symptoms.len() as u64, "symptom");
+        match self.findings.len() as u64 {
+            0 if checked == 0 => format!("No controller could be checked; {symptoms}."),
+            0 if self.has_blind_spots => {
+                format!("No finding, but the trace leaves too much unknown for an all-clear; {symptoms}.")
+            }
+            0 => format!("No finding for the {} checked; {symptoms}.", counted(checked, "controller")),
+            findings => format!(
+                "{} in {}; {symptoms}.",
+                counted(findings, "finding"),
+                counted(self.incidents.len() as u64, "incident")
+            ),
+        }
+    }
+
+    /// A test for each reconciler and one for the invariants. Symptoms fail nothing, and are the suite's output.
+    pub fn write_junit(&self, out: &mut dyn Write) -> io::Result<()> {
+        let text = |notices: &mut dyn Iterator<Item = &Notice>| {
+            notices.map(|notice| printable(&notice.message).into_owned()).collect::<Vec<_>>()
+        };
+        let case = |name: Option<&'static str>, reason: Option<&String>| {
+            let failures = text(&mut self.findings.iter().filter(|finding| finding.reconciler == name));
+            let mut status = match (failures.first(), reason) {
+                (Some(_), _) => TestCaseStatus::non_success(NonSuccessKind::Failure),
+                (None, Some(_)) => TestCaseStatus::skipped(),
+                (None, None) => TestCaseStatus::success(),
+            };
+            if let Some(message) = failures.first().or(reason) {
+                status.set_message(message.as_str()).set_description(failures.join("\n"));
+            }
+            TestCase::new(name.unwrap_or("invariants"), status)
+        };
+        let mut suite = TestSuite::new("kreplay verify");
+        suite.add_test_cases(
+            self.reconcilers.iter().map(|standing| case(Some(standing.name), standing.reason.as_ref())),
+        );
+        suite.add_test_case(case(None, None)).set_system_out(text(&mut self.symptoms.iter()).join("\n"));
+        let mut report = Report::new("kreplay");
+        out.write_all(report.add_test_suite(suite).to_string().map_err(io::Error::other)?.as_bytes())
+    }
+}
+
+fn period(from: Time, until: Option<Time>) -> String {
+    format!("{} to {}", from.format("%T"), until.map_or("the end".into(), |until| until.format("%T")))
+}
+
+fn pace_row(
+    Standing { name, record: Record { reaction, explained_writes, recorded_writes }, .. }: &Standing,
+) -> Option<Vec<String>> {
+    let time =
+        |millis: u64| if millis < 1000 { format!("{millis}ms") } else { format!("{:.1}s", millis as f64 / 1000.0) };
+    let times = reaction.map_or(["-"; 3].map(String::from), |it| [it.median_ms, it.p99_ms, it.worst_ms].map(time));
+    let writes =
+        recorded_writes.map_or(explained_writes.to_string(), |recorded| format!("{explained_writes} of {recorded}"));
+    (recorded_writes.unwrap_or(*explained_writes) > 0)
+        .then(|| [name.to_string()].into_iter().chain(times).chain([writes]).collect())
+}
+
+fn write_section(out: &mut dyn Write, title: &str, lines: impl ExactSizeIterator<Item = String>) -> io::Result<()> {
+    if lines.len() > 0 {
+        writeln!(out, "\n{title}")?;
+    }
+    write_lines(out, lines)
+}
+
+fn write_lines(out: &mut dyn Write, lines: impl ExactSizeIterator<Item = String>) -> io::Result<()> {
+    let left_out = lines.len().saturating_sub(MAX_LINES);
+    lines.take(MAX_LINES).try_for_each(|line| writeln!(out, "  {}", printable(&line)))?;
+    if left_out > 0 {
+        writeln!(out, "  and {left_out} more; narrow the view with -n, --kind or -l, or see -o json")?;
+    }
+    Ok(())
+}

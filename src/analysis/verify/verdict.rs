@@ -1,0 +1,182 @@
+//! All that verification has to say about a trace.
+
+use std::ops::RangeInclusive;
+
+use serde::Serialize;
+
+use super::incidents::{self, Incident};
+use super::pace::Record;
+use super::{Notice, Verifier};
+use crate::analysis::counted;
+use crate::analysis::summary::describe_reading;
+use crate::engine::{Activity, Engine, Mode, Observer, Replayed};
+use crate::error::Error;
+use crate::object::views::Node;
+use crate::object::{Cluster, Kind, Map, Object, Set};
+use crate::store::{Filter, Store};
+
+/// The minor versions between the oldest and the newest that the reconcilers are tested against.
+const TESTED_VERSIONS: RangeInclusive<u32> = 29..=34;
+
+#[derive(Serialize)]
+pub(crate) struct Verdict {
+    #[serde(skip)]
+    pub(super) trace: String,
+    pub findings: Vec<Notice>,
+    pub incidents: Vec<Incident>,
+    pub symptoms: Vec<Notice>,
+    /// What was wanted when the trace ended, but not yet for too long.
+    pub(super) undecided: Vec<Notice>,
+    pub(super) reconcilers: Vec<Standing>,
+    /// What the lack of findings says nothing about.
+    pub(super) unchecked: Vec<String>,
+    #[serde(skip)]
+    pub(super) has_blind_spots: bool,
+    /// What the reconcilers reported themselves.
+    pub(super) reports: Vec<String>,
+    #[serde(skip)]
+    pub warnings: Vec<Error>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Standing {
+    pub name: &'static str,
+    /// `shadows`, `drives` or `off`.
+    pub mode: &'static str,
+    /// Why it checked nothing.
+    pub reason: Option<String>,
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+impl Verdict {
+    /// Concludes `run`, which `verifier` watched. Only what passes `filter` and matches nothing in `ignored` is kept.
+    pub fn new<O: Observer>(verifier: &Verifier, run: &Replayed<O>, filter: &Filter, ignored: &[String]) -> Self {
+        let Verifier { tolerance, mut lapses, symptoms, broken_invariants } = verifier.clone();
+        let (engine, store, end) = (&run.engine, run.engine.store(), run.engine.now());
+        let wants = engine.wants();
+        let wanted: Set<_> = wants.iter().map(|want| (want.reconciler, want.key.clone())).collect();
+        let mut undecided = lapses.finish(end, store, |reconciler, key| wanted.contains(&(reconciler, key.clone())));
+
+        let mut unchecked = unchecked(engine);
+        unchecked.extend(lapses.blind_spots.iter().map(|((reconciler, kind), keys)| {
+            format!("{reconciler}: {} while {} were unknown", counted(*keys, "object"), kind.plural())
+        }));
+        let times_are_inferred = run.reading.inferred_times > 0;
+        let (sure, unsure): (Vec<_>, Vec<_>) =
+            lapses.found.into_iter().partition(|lapse| lapse.is_dated || !times_are_inferred);
+        if times_are_inferred {
+            let set_aside = if unsure.is_empty() { String::new() } else { format!(" ({} set aside)", unsure.len()) };
+            unchecked.push(format!(
+                "delays after a change that bears no time of its own, as the trace has no times{set_aside}"
+            ));
+        }
+
+        let mut findings: Vec<Notice> = sure.into_iter().map(|lapse| lapse.notice).chain(broken_invariants).collect();
+        let mut symptoms = [symptoms.finish(end, store), lapses.refused].concat();
+        drop_repeated_refusals(&mut symptoms);
+        let mut warnings: Vec<Error> = untested_version(store).into_iter().collect();
+        let is_idle = |what: &&String| !findings.iter().chain(&symptoms).any(|notice| notice.is_named_by(what));
+        warnings
+            .extend(ignored.iter().filter(is_idle).map(|what| Error::new(format!("--ignore {what} matches nothing"))));
+        for notices in [&mut findings, &mut symptoms, &mut undecided] {
+            notices.retain(|notice| {
+                filter.passes(&notice.object, &notice.labels) && !ignored.iter().any(|what| notice.is_named_by(what))
+            });
+            notices.sort_by(|a, b| (a.from, &a.object, a.r#type).cmp(&(b.from, &b.object, b.r#type)));
+        }
+
+        Self {
+            trace: describe_reading(&run.reading),
+            incidents: incidents::group(&findings, &lapses.pace.silences(), tolerance, end),
+            findings,
+            symptoms,
+            undecided,
+            reconcilers: standings(engine, |name| lapses.pace.record(name)),
+            unchecked,
+            has_blind_spots: !lapses.blind_spots.is_empty(),
+            reports: engine.reports().map(String::from).collect(),
+            warnings,
+        }
+    }
+}
+
+impl Notice {
+    /// Whether `what` is its type, its reconciler, or its object as `KIND/NAME` or `NAMESPACE/NAME`. A name may end in `*`.
+    fn is_named_by(&self, what: &str) -> bool {
+        let key = &self.object;
+        let is_object = |(place, name): (&str, &str)| {
+            (place == key.namespace() || key.kind().is_called(place))
+                && name.strip_suffix('*').map_or(key.name() == name, |start| key.name().starts_with(start))
+        };
+        what == self.r#type || Some(what) == self.reconciler || what.split_once('/').is_some_and(is_object)
+    }
+}
+
+/// A Deployment repeats its ReplicaSet's `ReplicaFailure`, which the refused write quotes too.
+fn drop_repeated_refusals(symptoms: &mut Vec<Notice>) {
+    let quote = |notice: &Notice| notice.message.split_once("was refused a pod: ").map(|(_, quote)| quote.to_owned());
+    let told: Vec<String> = symptoms.iter().filter_map(quote).collect();
+    symptoms.retain(|notice| notice.reconciler.is_none() || !told.iter().any(|quote| notice.message.ends_with(quote)));
+}
+
+fn why_unchecked(mode: &Mode) -> Option<String> {
+    match mode {
+        Mode::Shadows => None,
+        Mode::Off(reason) => Some(reason.clone()),
+        _ => Some("what it writes is not recorded, or was set aside".into()),
+    }
+}
+
+/// One line for each reason, naming the reconcilers that it holds for.
+fn unchecked<O: Observer>(engine: &Engine<O>) -> Vec<String> {
+    let mut by_reason = Map::<_, Vec<&str>>::default();
+    // A driver that was never called has no output that could be missing.
+    let has_gap = |activity: &&Activity| activity.mode != Mode::Drives || activity.reconciles > 0;
+    for Activity { reconciler, cluster, mode, .. } in engine.activity().filter(has_gap) {
+        why_unchecked(mode)
+            .into_iter()
+            .for_each(|reason| by_reason.entry((*cluster, reason)).or_default().push(reconciler));
+    }
+    let line = |((cluster, reason), names): ((Cluster, String), Vec<&str>)| match cluster.name() {
+        "" => format!("{}: {reason}", names.join(", ")),
+        cluster => format!("{} in {cluster}: {reason}", names.join(", ")),
+    };
+    by_reason.into_iter().map(line).collect()
+}
+
+/// A reconciler that shadows in any cluster counts as shadowing.
+fn standings<O: Observer>(engine: &Engine<O>, record: impl Fn(&str) -> Option<Record>) -> Vec<Standing> {
+    let mut standings: Vec<Standing> = Vec::new();
+    for Activity { reconciler: name, mode, .. } in engine.activity() {
+        if standings.iter().all(|standing| standing.name != *name) {
+            let record = record(name);
+            let word = if matches!(mode, Mode::Off(_)) { "off" } else { "drives" };
+            let reason = why_unchecked(mode).filter(|_| record.is_none());
+            standings.push(Standing {
+                name,
+                mode: if record.is_some() { "shadows" } else { word },
+                reason,
+                record: record.unwrap_or_default(),
+            });
+        }
+    }
+    standings
+}
+
+fn untested_version(store: &Store) -> Option<Error> {
+    let nodes =
+        store.objects().filter(|object| object.kind() == Kind::NODE).filter_map(|node| node.view::<Node>().ok());
+    let minor =
+        |node: &Node| node.status.node_info.kubelet_version.strip_prefix("v1.")?.split('.').next()?.parse::<u32>().ok();
+    // Kubelets may lag behind the control plane, but never lead it.
+    let version = match nodes.filter_map(minor).max() {
+        Some(minor) if !TESTED_VERSIONS.contains(&minor) => format!("Kubernetes 1.{minor}"),
+        None if store.objects().any(Object::is_old) => "a Kubernetes of 2015".into(),
+        _ => return None,
+    };
+    let (oldest, newest) = TESTED_VERSIONS.into_inner();
+    Some(Error::new(format!("the cluster seems to run {version}")).note(format!(
+        "the reconcilers are tested against 1.{oldest} and 1.{newest}, so a finding may be a difference of versions"
+    )))
+}

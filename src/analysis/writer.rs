@@ -1,0 +1,128 @@
+//! Who made a change: from the audit log if there is one, and otherwise from `managedFields`.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use super::fields::FieldChange;
+use crate::object::tree::Tree;
+use crate::object::{Object, Text, Time};
+use crate::store::Change;
+use crate::trace::{Event, Origin};
+
+/// How the users and programs of the control plane and the nodes begin.
+const MACHINERY: [&str; 12] = [
+    "kube-",
+    "kubelet",
+    "cloud-controller-manager",
+    "k3s",
+    "system:apiserver",
+    "system:kube-",
+    "system:node",
+    "system:cloud-controller-manager",
+    "system:serviceaccount:kube-system:",
+    "eks:",
+    "aksService",
+    "system:gke-",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Writer {
+    user: Option<Text>,
+    program: Option<Text>,
+    /// Whether it is one of our reconcilers, in this run.
+    derived: bool,
+}
+
+impl Writer {
+    /// The writer that `event` names.
+    pub(super) fn named_in(event: &Event) -> Option<Self> {
+        let derived = matches!(event.origin, Origin::Derived(_));
+        event.writer.is_some().then(|| Self { user: event.writer.clone(), program: event.agent.clone(), derived })
+    }
+
+    /// The writer of a `change` to these `fields`. `managedFields` never tell who deleted something.
+    pub(super) fn of(event: &Event, change: &Change, fields: &[FieldChange]) -> Option<Self> {
+        Self::named_in(event).or_else(|| {
+            let manager = manager_behind(change.before(), change.after()?, fields)?;
+            Some(Self { user: None, program: Some(manager), derived: false })
+        })
+    }
+
+    /// Whether it is part of Kubernetes itself.
+    pub(super) fn is_machinery(&self) -> bool {
+        self.derived
+            || self.user.iter().chain(&self.program).any(|name| MACHINERY.iter().any(|start| name.starts_with(start)))
+    }
+
+    pub(super) fn is_kubectl(&self) -> bool {
+        self.program.as_ref().is_some_and(|program| program.starts_with("kubectl"))
+    }
+}
+
+impl fmt::Display for Writer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let user = self.user.as_deref().map(|user| user.trim_start_matches("system:serviceaccount:kube-system:"));
+        match (user, &self.program) {
+            (Some(reconciler), _) if self.derived => write!(f, "{reconciler} (derived)"),
+            (Some(user), Some(program)) if !user.ends_with("-controller") && !user.ends_with(program.as_str()) => {
+                write!(f, "{user} ({program})")
+            }
+            (Some(user), _) => f.write_str(user),
+            (None, program) => f.write_str(program.as_deref().unwrap_or_default()),
+        }
+    }
+}
+
+impl Serialize for Writer {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// ` by kubectl`, if the writer is known.
+pub(super) fn by(writer: Option<&Writer>) -> String {
+    writer.map(|writer| format!(" by {writer}")).unwrap_or_default()
+}
+
+/// A write takes over the fields that it changes and moves its entry's time. Within one second
+/// that time stands still, and a `scale` has none, so ownership counts first.
+fn manager_behind(before: Option<&Object>, after: &Object, fields: &[FieldChange]) -> Option<Text> {
+    let entries = |object: &Object| object.tree().remove("/metadata/managedFields");
+    let (earlier, later) = (before.map(entries).unwrap_or_default(), entries(after));
+    let score = |entry: &Value| {
+        let same_writer =
+            |other: &&Value| ["manager", "operation", "subresource"].iter().all(|part| other[part] == entry[part]);
+        let previous = earlier.items("").iter().find(same_writer);
+        let moved = previous.is_none_or(|previous| previous["time"] != entry["time"]);
+        let grew = previous
+            .is_some_and(|previous| previous["fieldsV1"].to_string().len() < entry["fieldsV1"].to_string().len());
+        let owned = fields.iter().filter(|field| owns(&entry["fieldsV1"], &field.path)).count();
+        let time = entry.text("/time").parse::<Time>().ok();
+        // Of an object's first version, the first writer of more than its status is the creator.
+        let is_creator = before.is_none() && entry["subresource"].is_null();
+        (owned > 0 || moved || grew).then_some((is_creator, owned, moved, grew, time))
+    };
+    let scored = later.items("").iter().filter_map(|entry| Some((score(entry)?, entry.text("/manager"))));
+    scored.max_by_key(|(score, _)| *score).map(|(_, manager)| manager.into())
+}
+
+/// Whether a set of managed fields holds `path`, whose keys may have dots of their own.
+fn owns(set: &Value, path: &str) -> bool {
+    let Some(members) = set.as_object().filter(|members| !members.is_empty() && !path.is_empty()) else {
+        return set.is_object();
+    };
+    members.iter().any(|(member, inner)| {
+        let rest = match (member.split_once(':'), path.strip_prefix('[').and_then(|item| item.split_once(']'))) {
+            (Some(("k", key)), Some((name, rest))) => {
+                (key.contains(&format!("\"{name}\"")) || name.parse::<usize>().is_ok()).then_some(rest)
+            }
+            (Some(("f", field)), None) => {
+                path.strip_prefix(field).filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+            }
+            _ => None,
+        };
+        rest.is_some_and(|rest| owns(inner, rest.trim_start_matches('.')))
+    })
+}

@@ -1,0 +1,43 @@
+//! `kreplay diff`.
+
+use std::io::Write;
+
+use super::{Form, check_order, write_json};
+use crate::analysis::Difference;
+use crate::cli::Failure;
+use crate::cli::source::SourceArgs;
+use crate::engine::Registry;
+use crate::trace::Moment;
+
+/// Show what was added, changed and removed between two moments
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kreplay diff incident.jsonl --from 10:40 --to 10:45 -n shop --kind deploy,svc")]
+pub(in crate::cli) struct Args {
+    /// The earlier moment; spelt as for replay --at
+    #[arg(long, value_name = "TIME")]
+    from: Moment,
+
+    /// The later moment; by default the end
+    #[arg(long, value_name = "TIME")]
+    to: Option<Moment>,
+
+    /// What to print
+    #[arg(short, long, value_name = "FORM", default_value = "text")]
+    output: Form,
+
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl Args {
+    pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
+        let source = self.source.open(registry)?;
+        let (earlier, later) = (source.replay_quietly(self.from)?, source.replay(self.to, ())?);
+        check_order(&earlier, &later)?;
+        let difference = Difference::between(earlier.engine.store(), later.engine.store(), &source.filter);
+        Ok(match self.output {
+            Form::Text => difference.write_text(out),
+            Form::Json => write_json(out, &difference),
+        }?)
+    }
+}

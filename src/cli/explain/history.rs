@@ -1,0 +1,41 @@
+//! `kreplay history`.
+
+use std::io::Write;
+
+use super::{Form, write_json};
+use crate::analysis::{History, Subject};
+use crate::cli::Failure;
+use crate::cli::source::SourceArgs;
+use crate::engine::Registry;
+
+/// Show every version of an object: which fields changed, when, and who wrote them
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kreplay history deploy/cart -n shop incident.jsonl")]
+pub(in crate::cli) struct Args {
+    /// As kubectl spells it: svc/cart. Without -n it is looked for in every namespace
+    object: Subject,
+
+    /// Show heartbeats one by one, instead of counting them
+    #[arg(long)]
+    heartbeats: bool,
+
+    /// What to print
+    #[arg(short, long, value_name = "FORM", default_value = "text")]
+    output: Form,
+
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl Args {
+    pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
+        let source = self.source.open(registry)?;
+        let run = source.replay(None, History::new(source.locate(self.object)?, self.heartbeats))?;
+        let history = run.engine.observer();
+        let key = history.key(run.engine.store())?;
+        Ok(match self.output {
+            Form::Text => history.write_text(out, key),
+            Form::Json => write_json(out, &history.json(key)),
+        }?)
+    }
+}

@@ -1,0 +1,49 @@
+//! `kreplay report`.
+
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::verify::JudgementArgs;
+use crate::analysis::{Lanes, write_report};
+use crate::cli::Failure;
+use crate::cli::source::SourceArgs;
+use crate::engine::Registry;
+use crate::error::Error;
+
+/// Write one HTML file, with incidents and a timeline of every object, that works offline
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kreplay report incident.jsonl -n shop --out incident.html")]
+pub(in crate::cli) struct Args {
+    /// Where to write it
+    #[arg(long, value_name = "FILE.html")]
+    out: PathBuf,
+
+    #[command(flatten)]
+    judgement: JudgementArgs,
+
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl Args {
+    pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
+        // The ending also keeps a slip of the hand from overwriting the trace.
+        if !self.out.extension().is_some_and(|ending| ending == "html" || ending == "htm") {
+            return Err(Error::new("a report's name ends in .html").at(self.out.display()).into());
+        }
+        let source = self.source.open(registry)?;
+        let run = source.replay(None, (self.judgement.verifier(), Lanes::new(source.filter.clone())))?;
+        let (verifier, lanes) = run.engine.observer();
+        let verdict = self.judgement.verdict(verifier, &run, &source.filter);
+
+        let save = || {
+            let mut file = tempfile::NamedTempFile::new_in(self.out.parent().unwrap_or(Path::new(".")))?;
+            write_report(&mut BufWriter::new(&mut file), &verdict, lanes, (run.start(), run.engine.now()))?;
+            file.persist(&self.out).map(drop).map_err(|error| error.error)
+        };
+        save().map_err(|error: std::io::Error| {
+            Error::new(format!("cannot be written: {error}")).at(self.out.display())
+        })?;
+        Ok(writeln!(out, "{} Wrote {}.", verdict.conclusion(), self.out.display())?)
+    }
+}

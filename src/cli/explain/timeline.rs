@@ -1,0 +1,58 @@
+//! `kreplay timeline`.
+
+use std::io::Write;
+
+use super::{Form, check_order, write_json};
+use crate::analysis::Timeline;
+use crate::cli::source::SourceArgs;
+use crate::cli::{Failure, warn};
+use crate::engine::Registry;
+use crate::error::Error;
+use crate::trace::Moment;
+
+/// List what happened, in order, one line each
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kreplay timeline incident.jsonl --from 10:40 --to 10:45 -n shop --people")]
+pub(in crate::cli) struct Args {
+    /// Begin here; spelt as for replay --at
+    #[arg(long, value_name = "TIME")]
+    from: Option<Moment>,
+
+    /// End here
+    #[arg(long, value_name = "TIME")]
+    to: Option<Moment>,
+
+    /// Keep only what people and deploy tools did
+    #[arg(long)]
+    people: bool,
+
+    /// What to print
+    #[arg(short, long, value_name = "FORM", default_value = "text")]
+    output: Form,
+
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl Args {
+    pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
+        let source = self.source.open(registry)?;
+        let start = self.from.map(|from| source.replay_quietly(from)).transpose()?;
+        let timeline =
+            Timeline::new(source.filter.clone(), start.as_ref().map(|start| start.engine.now()), self.people);
+        let run = source.replay(self.to, timeline)?;
+        start.iter().try_for_each(|start| check_order(start, &run))?;
+
+        let timeline = run.engine.observer();
+        if timeline.entries.is_empty() {
+            warn(
+                &Error::new("nothing happened that passes the filters")
+                    .note("what was there when the trace began gets no line"),
+            );
+        }
+        Ok(match self.output {
+            Form::Text => timeline.write_text(out),
+            Form::Json => write_json(out, timeline),
+        }?)
+    }
+}

@@ -1,0 +1,41 @@
+//! `kreplay why`.
+
+use std::io::Write;
+
+use super::{Form, write_json};
+use crate::analysis::{Causes, Subject};
+use crate::cli::Failure;
+use crate::cli::source::SourceArgs;
+use crate::engine::Registry;
+use crate::trace::Moment;
+
+/// Follow an object's state back to the person or outside event that caused it
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kreplay why svc/cart -n shop incident.jsonl --at 10:42")]
+pub(in crate::cli) struct Args {
+    /// As kubectl spells it: svc/cart. Without -n it is looked for in every namespace
+    object: Subject,
+
+    /// Explain the state at this moment, not at the end; spelt as for replay --at
+    #[arg(long, value_name = "TIME")]
+    at: Option<Moment>,
+
+    /// What to print
+    #[arg(short, long, value_name = "FORM", default_value = "text")]
+    output: Form,
+
+    #[command(flatten)]
+    source: SourceArgs,
+}
+
+impl Args {
+    pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
+        let source = self.source.open(registry)?;
+        let engine = source.replay(self.at, Causes::new(source.locate(self.object)?))?.engine;
+        let explanation = engine.observer().explain(engine.store(), &engine.wants(), engine.now())?;
+        Ok(match self.output {
+            Form::Text => explanation.write_text(out),
+            Form::Json => write_json(out, &explanation),
+        }?)
+    }
+}

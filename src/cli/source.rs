@@ -1,0 +1,61 @@
+//! From arguments to a replay.
+
+use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, warn_about};
+use crate::analysis::Subject;
+use crate::engine::{Observer, Registry, Replay, Replayed};
+use crate::error::{Error, Result};
+use crate::store::Filter;
+use crate::trace::{Moment, Trace};
+
+/// The trace, filters and reconcilers, which every command takes in the same way.
+#[derive(clap::Args)]
+pub(super) struct SourceArgs {
+    #[command(flatten)]
+    trace: TraceArgs,
+
+    #[command(flatten)]
+    filter: FilterArgs,
+
+    #[command(flatten)]
+    reconcilers: ReconcilerArgs,
+}
+
+pub(super) struct Source {
+    trace: Trace,
+    registry: Registry,
+    pub filter: Filter,
+}
+
+impl SourceArgs {
+    pub fn open(&self, registry: Registry) -> Result<Source> {
+        Ok(Source {
+            registry: self.reconcilers.choose(registry)?,
+            trace: self.trace.open()?,
+            filter: self.filter.filter(),
+        })
+    }
+}
+
+impl Source {
+    /// Replays up to `until`, and warns of what was passed over.
+    pub fn replay<O: Observer>(&self, until: Option<Moment>, observer: O) -> Result<Replayed<O>> {
+        let run = Replay::new(&self.trace, &self.registry).until(until).observed_by(observer)?;
+        warn_about(&run);
+        run.engine.store().check_kinds(&self.filter)?;
+        Ok(run)
+    }
+
+    /// Replays up to the start of a span, without a word: the replay to its end will warn.
+    pub fn replay_quietly(&self, until: Moment) -> Result<Replayed> {
+        Replay::new(&self.trace, &self.registry).until(until).run()
+    }
+
+    /// `subject` in the namespace that `-n` gives.
+    pub fn locate(&self, mut subject: Subject) -> Result<Subject> {
+        match &self.filter.namespaces[..] {
+            [] | [_] => subject.namespace = self.filter.namespaces.first().cloned(),
+            _ => return Err(Error::new("one object is in one namespace, but -n names several")),
+        }
+        Ok(subject)
+    }
+}
