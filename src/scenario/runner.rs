@@ -89,7 +89,9 @@ impl<'a> Runner<'a> {
                 let manifests = yaml::manifests(&yaml::read(&path)?, &path)?;
                 // A document that is a string or a list must not be taken for more file names.
                 if manifests.is_empty() || !manifests.iter().all(Value::is_object) {
-                    return Err(Error::new("holds something other than manifests").at(path.display()));
+                    let problem =
+                        if manifests.is_empty() { "is empty" } else { "holds something that is not a manifest" };
+                    return Err(Error::new(problem).at(path.display()));
                 }
                 self.apply(&manifests.into())
             }

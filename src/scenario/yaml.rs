@@ -9,7 +9,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use serde_saphyr::{Location, Options};
+use serde_saphyr::{Location, Options, UserMessageFormatter};
 
 use crate::error::{Error, Result};
 use crate::object::MAX_OBJECT_BYTES;
@@ -45,15 +45,19 @@ fn options() -> Options {
 }
 
 fn explain(error: &serde_saphyr::Error, path: &Path) -> Error {
+    use serde_saphyr::Error::{Eof, NullIntoString, SerdeUnknownField, SerdeUnknownVariant, Unexpected};
     let explained = match error {
-        serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => {
-            Error::unknown_name("key", field, expected.iter().copied())
-        }
-        serde_saphyr::Error::SerdeUnknownVariant { variant, expected, .. } => {
+        SerdeUnknownField { field, expected, .. } => Error::unknown_name("key", field, expected.iter().copied()),
+        SerdeUnknownVariant { variant, expected, .. } => {
             Error::unknown_name("choice", variant, expected.iter().copied())
         }
+        Eof { .. } => Error::new("the file is empty, or ends too soon"),
+        NullIntoString { .. } => Error::new("a value is missing here"),
+        Unexpected { expected: "mapping start", .. } => Error::new("expected a map, as in `key: value`"),
+        Unexpected { expected: "sequence start", .. } => Error::new("expected a list, as in `[a, b]`"),
+        Unexpected { expected: "string scalar", .. } => Error::new("expected text; quote it if it begins with [ or {"),
         _ => {
-            let message = error.to_string();
+            let message = error.render_with_formatter(&UserMessageFormatter);
             Error::new(message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message))
         }
     };

@@ -53,6 +53,11 @@ fn a_step_that_checks_nothing_or_makes_no_sense_is_refused_with_its_line() {
         ("patch: {object: pods}", "exactly one of"),
         ("snapshot: ../../outside", "part of a file's name"),
         ("wait: soon", "not a duration"),
+        ("cluster:", "a value is missing"),
+        ("expect: pods", "expected a map"),
+        ("snapshot: {name: a, of: pods}", "expected a list"),
+        ("expect: {object: [pods, nodes], count: 1}", "expected text"),
+        ("expect: {object: pods, count: 1, count: 2}", "duplicate"),
     ] {
         let error = failure(&format!("steps:\n  - wait: 1s\n  - {step}"));
         assert_has(&error, "test.yaml:4:");
