@@ -6,6 +6,7 @@ mod file;
 mod invariant;
 mod pattern;
 mod recent;
+mod replace;
 mod runner;
 mod schema;
 mod simulation;
@@ -19,6 +20,7 @@ mod yaml;
 use std::path::{Path, PathBuf};
 
 use file::File;
+pub(crate) use replace::replace_file;
 use serde_json::Value;
 pub use simulation::Simulation;
 pub use snapshot::Snapshot;

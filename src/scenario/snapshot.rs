@@ -1,9 +1,10 @@
 //! Snapshots, and the `.snap` files that kreplay shares with `insta`.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::replace_file;
 use crate::error::{Error, Result};
 use crate::trace::read_text;
 
@@ -67,13 +68,8 @@ impl Snapshot {
         let content = self.read()?.unwrap_or_default();
         let header = split(&content).map_or("source: kreplay test\n", |(header, _)| header);
         let content = format!("{FENCE}{header}{FENCE}{}\n", self.text.trim_end());
-        let write = || -> io::Result<()> {
-            fs::create_dir_all(&self.folder)?;
-            let mut file = tempfile::Builder::new().make_in(&self.folder, |path| fs::File::create_new(path))?;
-            file.write_all(content.as_bytes())?;
-            Ok(file.persist(self.path()).map(drop)?)
-        };
-        write().map_err(|error| Error::new(format!("cannot be written: {error}")).at(self.path().display()))
+        fs::create_dir_all(&self.folder).map_err(|error| Error::new(error).at(self.folder.display()))?;
+        replace_file(&self.path(), |mut file| file.write_all(content.as_bytes()))
     }
 
     fn read(&self) -> Result<Option<String>> {

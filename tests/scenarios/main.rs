@@ -1,5 +1,6 @@
 //! Runs every scenario in `scenarios/`, and compares its snapshots through `insta`.
 
+mod owners;
 mod stability;
 
 use kreplay::{Registry, Scenario};

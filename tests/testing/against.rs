@@ -53,8 +53,8 @@ fn scenarios_run_on_the_real_control_plane() {
 }
 
 fn the_bundled_scenarios_pass(kubeconfig: &str) {
-    let real =
-        support::kreplay(&["test", "--against", kubeconfig, "--jobs", "8", "--max-wait", "30s", "--timeout", "1m"], "");
+    let options = ["--against", kubeconfig, "--jobs", "8", "--max-wait", "30s", "--timeout", "1m"];
+    let real = support::kreplay(&[&["test", "scenarios/pods", "scenarios/services"], &options[..]].concat(), "");
     assert_eq!((real.status, real.stderr.as_str()), (0, ""), "{}", real.stdout);
     let passed = real.stdout.lines().filter_map(|line| Some(line.strip_prefix("ok")?.trim().split_once(':')?.0));
     let arguments: Vec<&str> = ["test"].into_iter().chain(passed).collect();

@@ -122,7 +122,7 @@ fn a_saved_run_replays_to_the_same_objects() {
     let scenario = std::path::absolute("scenarios/pods/rolling-update.yaml").unwrap();
     let finished = Scenario::open(&scenario).unwrap().run(&Registry::built_in()).unwrap();
     let objects: Vec<_> = finished.simulation.engine().store().objects().map(|object| object.tree()).collect();
-    for file in ["run.jsonl", "run.json"] {
+    for file in ["run.jsonl", "run.jsonl.zst", "run.kre"] {
         project.kreplay(&["test", scenario.to_str().unwrap(), "--trace-out", file]).ok();
         let list = project.kreplay(&["replay", file, "-o", "json"]).ok();
         assert_eq!(serde_json::from_str::<serde_json::Value>(&list).unwrap()["items"], serde_json::json!(objects));
@@ -133,6 +133,10 @@ fn a_saved_run_replays_to_the_same_objects() {
 fn a_failed_run_is_saved_too_but_only_one() {
     let project = mixed();
     assert_has(&project.kreplay(&["test", "--trace-out", "run.jsonl"]).refused(), "there are 4 scenarios");
+    assert_has(
+        &project.kreplay(&["test", "scenarios/a.yaml", "--trace-out", "scenarios/a.yaml"]).refused(),
+        "which format",
+    );
     assert_eq!(project.kreplay(&["test", "scenarios/b.yml", "--trace-out", "run.jsonl"]).status, 1);
     assert_has(&project.read("run.jsonl"), "node-1");
 }

@@ -2,7 +2,7 @@
 #![expect(clippy::disallowed_methods, reason = "scenarios are timed, and run side by side")]
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -19,8 +19,9 @@ use crate::cli::{BAD_INPUT, Failure, warn};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::object::Set;
-use crate::scenario::{Scenario, Trial, Verdict};
-use crate::trace::{Event, write_jsonl};
+use crate::scenario::{Scenario, Trial, Verdict, replace_file};
+use crate::store::Saver;
+use crate::trace::{Encoding, Event, Origin};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,7 +49,7 @@ pub(in crate::cli) struct Args {
     #[arg(short, long, value_name = "FORM", default_value = "text")]
     output: Form,
 
-    /// Save the run of one scenario as a trace, whether or not it passes
+    /// Save the run of one scenario as a trace, even if it fails: .jsonl, .jsonl.zst, .jsonl.gz or .kre
     #[arg(long, value_name = "FILE")]
     trace_out: Option<PathBuf>,
 
@@ -104,11 +105,11 @@ impl Args {
             use crate::live::target::{Limits, RealCluster};
             let limits = Limits { patience: self.real.timeout, waiting: self.real.max_wait };
             let cluster = RealCluster::connect(kubeconfig, limits)?;
-            let status = self.test(&files, &|scenario| cluster.run(scenario), out);
+            let status = self.test(&files, registry, &|scenario| cluster.run(scenario), out);
             cluster.finish().iter().for_each(warn);
             return status;
         }
-        self.test(&files, &|scenario| scenario.try_out(registry), out)
+        self.test(&files, registry, &|scenario| scenario.try_out(registry), out)
     }
 
     fn files(&self) -> Result<Vec<PathBuf>> {
@@ -125,19 +126,28 @@ impl Args {
             }
             files.extend(found.into_iter().filter(|file| seen.insert(file.canonicalize().unwrap_or(file.clone()))));
         }
-        if self.trace_out.is_some() && files.len() > 1 {
-            let error = Error::new(format!("--trace-out saves one run, and there are {} scenarios", files.len()));
-            return Err(error.help("name one file"));
+        match self.trace_out.as_deref() {
+            Some(_) if files.len() > 1 => {
+                let error = Error::new(format!("--trace-out saves one run, and there are {} scenarios", files.len()));
+                Err(error.help("name one file"))
+            }
+            Some(path) if path == Path::new("-") => Err(Error::new("--trace-out needs a file, as results are printed")),
+            path => path.map(Encoding::of).transpose().map(|_| files),
         }
-        Ok(files)
     }
 
-    fn test(&self, files: &[PathBuf], run: &Run<'_>, out: &mut dyn Write) -> Result<ExitCode, Failure> {
+    fn test(
+        &self,
+        files: &[PathBuf],
+        registry: &Registry,
+        run: &Run<'_>,
+        out: &mut dyn Write,
+    ) -> Result<ExitCode, Failure> {
         let start = Instant::now();
         let (mut judge, mut cases) = (Judge::new(self.update), Vec::new());
         in_order(files, self.jobs, run, |path, attempt| {
             if let (Some(file), Ok((_, trial))) = (&self.trace_out, &attempt.outcome) {
-                save(trial, file)?;
+                save(trial, file, registry)?;
             }
             let case = judge.judge(path, attempt.outcome, attempt.time);
             if self.output == Form::Text {
@@ -197,19 +207,18 @@ fn in_order(
     })
 }
 
-fn save(trial: &Trial, path: &Path) -> Result<()> {
+fn save(trial: &Trial, path: &Path, registry: &Registry) -> Result<()> {
     if trial.events.is_empty() || matches!(trial.verdict, Verdict::Skipped(_)) {
         warn(&Error::new("not written, as the scenario did not run").at(path.display()));
         return Ok(());
     }
-    write_trace(&trial.events, path)
-        .map_err(|error| Error::new(format!("cannot be written: {error}")).at(path.display()))
-}
-
-fn write_trace(events: &[Event], path: &Path) -> io::Result<()> {
-    let mut bytes = Vec::new();
-    events.iter().try_for_each(|event| write_jsonl(&mut bytes, event))?;
-    std::fs::write(path, bytes)
+    let encoding = Encoding::of(path)?;
+    replace_file(path, |file| {
+        let mut saver = Saver::new(encoding, Box::new(file), registry.markers())?;
+        // What the run knew to be complete is a fact of the trace, and not left for its reader to infer.
+        trial.events.iter().try_for_each(|event| saver.save(&Event { origin: Origin::Recorded, ..event.clone() }))?;
+        saver.finish().map(drop)
+    })
 }
 
 fn exit_status(cases: &[Case]) -> ExitCode {
