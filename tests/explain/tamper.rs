@@ -92,7 +92,9 @@ fn is_about(finding: &Value, event: &Value, was_dropped: bool) -> bool {
 fn nearly_every_tampering_is_reported_on_the_right_object() {
     let (mut tried, mut missed) = (0, Vec::new());
     for folder in recordings() {
-        let events = events_of(&folder);
+        let mut events = events_of(&folder);
+        // With Leases, every node would fall silent as the clock runs on, and be reported for that.
+        events.retain(|event| event["object"]["kind"] != "Lease");
         let end: Time = events.last().unwrap()["time"].as_str().unwrap().parse().unwrap();
         let later = json!({"time": end + Duration::from_secs(120), "type": "BOOKMARK", "object": {}});
         for (index, path) in sample(tamperings(&folder, &events), events.len()) {
