@@ -79,6 +79,12 @@ impl Evidence {
             let (spec, cluster) = (worker.spec.clone(), worker.cluster());
             worker.tends = spec.tends_derived && made.any(cluster, |kind, _| spec.reads_kind(kind));
             worker.unrecorded = spec.kinds().filter(|kind| !self.has(worker, *kind, clusters, &made)).collect();
+            if spec.reads_everything {
+                // A run derives some objects of such a kind, which says nothing about the others.
+                let derived = made.0.iter().filter(|(place, _, only_derived)| *place == cluster && *only_derived);
+                let kinds = derived.map(|(_, kind, _)| *kind);
+                worker.unrecorded.extend(kinds.filter(|kind| !self.census.has_seen(cluster, *kind)));
+            }
             if spec.stands_in && worker.tends {
                 worker.activity.mode = Mode::Tends;
             }

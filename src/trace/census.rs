@@ -73,11 +73,6 @@ impl Census {
         self.listed.contains(&Scope::kind(cluster, kind)) || self.listed.contains(&Scope::cluster(cluster))
     }
 
-    /// Whether anything is ever known whole.
-    pub fn has_any_list(&self) -> bool {
-        !self.listed.is_empty()
-    }
-
     /// Whether objects of `kind` are written, and the trace never shows one.
     pub fn lacks_bodies(&self, cluster: Cluster, kind: Kind) -> bool {
         self.doubted.contains(&Scope::kind(cluster, kind)) && !self.has_seen(cluster, kind)

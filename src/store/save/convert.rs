@@ -44,10 +44,6 @@ impl Conversion {
                     return Err(Error::new("--to lies before --from, or before the trace's start").into());
                 }
                 saver.begin_with(&state, opening)?;
-                // A file that says nothing of its coverage would be taken for a watch from its start.
-                if must_state_coverage && !census.has_any_list() {
-                    saver.save(&Event::new(opening, Fact::Gap(Scope::cluster(event.fact.cluster()))))?;
-                }
             }
             if is_late {
                 let quiet_until = time_of(self.to).filter(|_| !is_early);
@@ -71,7 +67,14 @@ impl Conversion {
         }
         let reading = events.reading().clone();
         match (before, self.from) {
-            (None, _) => Ok(reading),
+            (None, _) => {
+                // A file that says nothing of its coverage would be taken for a watch from its start.
+                if must_state_coverage && saver.store.coverage.marks().next().is_none() {
+                    let cluster = census.clusters().next().unwrap_or_default();
+                    saver.save(&Event::new(saver.time, Fact::Gap(Scope::cluster(cluster))))?;
+                }
+                Ok(reading)
+            }
             (Some(_), Some(from)) if reading.events > 0 => Err(reading.outside(from).into()),
             (Some(_), _) => Err(reading.no_events().into()),
         }

@@ -18,14 +18,17 @@ use crate::trace::{Encoding, Event, Fact, Marker, Output};
 pub(crate) struct Saver {
     output: Output,
     store: Store,
+    /// The time of the last event.
+    time: Time,
 }
 
 impl Saver {
     pub fn new(encoding: Encoding, out: Box<dyn Write>, markers: Vec<Marker>) -> io::Result<Self> {
-        Ok(Self { output: Output::new(encoding, out, markers)?, store: Store::default() })
+        Ok(Self { output: Output::new(encoding, out, markers)?, store: Store::default(), time: Time::EPOCH })
     }
 
     pub fn save(&mut self, event: &Event) -> io::Result<()> {
+        self.time = event.time;
         self.store.apply(event).for_each(drop);
         self.output.write(event)?;
         self.output.offer_checkpoint(|| self.store.restate())

@@ -5,6 +5,7 @@ use std::io::{self, Read, Take};
 use csv::{ByteRecord, ReaderBuilder};
 use serde_json::{Map, Value};
 
+use super::lines::{Barren, LINE_COST};
 use super::{Fragment, MAX_DOCUMENT_BYTES, Transcoder, Transcript, too_large};
 
 pub(in crate::trace) struct Csv {
@@ -35,7 +36,9 @@ impl Csv {
 
 impl Transcoder for Csv {
     fn next(&mut self) -> io::Result<Option<Fragment>> {
+        let mut barren = Barren::default();
         while let Some(row) = self.row()? {
+            barren.add(row.as_slice().len() + LINE_COST)?;
             let line = row.position().map_or(1, csv::Position::line);
             let content = match row.iter().map(str::from_utf8).collect::<Result<Vec<_>, _>>() {
                 Err(_) => Transcript::Damage("this row has bytes that are not UTF-8".into()),
