@@ -30,7 +30,7 @@ mod trace;
 mod world;
 
 pub use api::*;
-pub use engine::{Output, *};
+pub use engine::*;
 pub use error::*;
 pub use object::*;
 pub use scenario::*;

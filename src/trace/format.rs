@@ -27,7 +27,8 @@ pub(super) enum Format {
     Json,
     Yaml,
     Kwok,
-    Csv,
+    /// With its delimiter.
+    Csv(u8),
     Native,
     SimKube,
     /// What `kubectl get` prints without `-o`.
@@ -72,7 +73,7 @@ impl Member {
         Ok(match self.format {
             Format::Json | Format::PodLog | Format::Unrecognised => Box::new(Json::open(input)?),
             Format::Yaml | Format::Kwok => Box::new(Transcoded::new(input, Yaml::new(input.open()?, self.format))),
-            Format::Csv => Box::new(Transcoded::new(input, Csv::new(input.open()?))),
+            Format::Csv(delimiter) => Box::new(Transcoded::new(input, Csv::new(input.open()?, delimiter))),
             Format::Native => Box::new(native::Reader::open(input)?),
             Format::SimKube => Box::new(simkube::Reader::open(input)?),
             Format::Table => {
@@ -105,7 +106,7 @@ impl Format {
             return Self::SimKube;
         }
         let has = |sign: &str| memmem::find(head, sign.as_bytes()).is_some();
-        match String::from_utf8_lossy(head).lines().find_map(Self::of_line) {
+        match String::from_utf8_lossy(head).split(['\n', '\r']).find_map(Self::of_line) {
             Some(Self::Yaml) if kwok::SIGNS.into_iter().any(has) => Self::Kwok,
             None | Some(Self::Json) if JSON_SIGNS.into_iter().any(has) => Self::Json,
             None | Some(Self::Json) => Self::Unrecognised,
@@ -125,7 +126,7 @@ impl Format {
         } else if ["NAME ", "NAMESPACE ", "EVENT ", "LAST SEEN "].into_iter().any(is_heading) {
             Some(Self::Table)
         } else {
-            Csv::is_header(line.split(',')).then_some(Self::Csv)
+            Csv::delimiter_of(line).map(Self::Csv)
         }
     }
 }

@@ -20,13 +20,13 @@ mod merge;
 mod moment;
 mod native;
 mod objects;
-mod output;
 mod pieces;
 mod simkube;
 mod source;
 mod text;
 mod timing;
 mod watch;
+mod writer;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -40,8 +40,8 @@ use input::Input;
 pub(crate) use input::read_text;
 pub use merge::{Events, Reading};
 pub use moment::Moment;
-pub(crate) use output::{Encoding, Output};
 pub use watch::write_jsonl;
+pub(crate) use writer::{Encoding, TraceWriter};
 
 use crate::error::{Error, Result};
 use crate::object::Cluster;

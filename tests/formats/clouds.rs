@@ -30,9 +30,17 @@ fn eks() {
     assert_read_as_plain(format!("{:#}", json!({"results": results, "status": "Complete"})));
     assert_read_as_plain(json!(each(|entry| json!({"@timestamp": "1", "@message": entry}))).to_string());
     assert_read_as_plain(insights_csv());
+    assert_read_as_plain(insights_csv().replace(",@message", "; @Message").replace(".000,", ".000;"));
     assert_read_as_plain(gzip(
         each(Value::clone).iter().map(|entry| format!("{} {entry}\n", time(0))).collect::<String>(),
     ));
+}
+
+#[test]
+fn a_pipeline_may_change_the_type_of_the_status() {
+    for code in ["403.0", "\"403\""] {
+        assert_read_as_plain(lines(&audit_entries()).replace("403", code));
+    }
 }
 
 #[test]

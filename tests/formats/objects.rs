@@ -35,7 +35,13 @@ fn every_way_to_print_two_pods_gives_the_same_objects() {
         let utf16: Vec<u8> =
             format!("\u{feff}{form}").replace('\n', "\r\n").encode_utf16().flat_map(u16::to_le_bytes).collect();
         let prompted = format!("ada@laptop:~$ kubectl get pods\nWarning: v1 Endpoints is deprecated\n\n{form}");
-        for saved in [form.clone().into_bytes(), utf16, prompted.into_bytes(), gzip(&form)] {
+        for saved in [
+            form.clone().into_bytes(),
+            utf16,
+            prompted.into_bytes(),
+            format!("```\n{form}\n```\n").into_bytes(),
+            gzip(&form),
+        ] {
             assert_eq!(objects(&trace(saved)), expected, "{form}");
         }
     }

@@ -12,11 +12,11 @@ pub(crate) use redact::without_secret_data;
 
 use super::Store;
 use crate::object::Time;
-use crate::trace::{Encoding, Event, Fact, Marker, Output};
+use crate::trace::{Encoding, Event, Fact, Marker, TraceWriter};
 
 /// A trace that is being written, with the state that it has come to.
 pub(crate) struct Saver {
-    output: Output,
+    writer: TraceWriter,
     store: Store,
     /// The time of the last event.
     time: Time,
@@ -24,14 +24,14 @@ pub(crate) struct Saver {
 
 impl Saver {
     pub fn new(encoding: Encoding, out: Box<dyn Write>, markers: Vec<Marker>) -> io::Result<Self> {
-        Ok(Self { output: Output::new(encoding, out, markers)?, store: Store::default(), time: Time::EPOCH })
+        Ok(Self { writer: TraceWriter::new(encoding, out, markers)?, store: Store::default(), time: Time::EPOCH })
     }
 
     pub fn save(&mut self, event: &Event) -> io::Result<()> {
         self.time = event.time;
         self.store.apply(event).for_each(drop);
-        self.output.write(event)?;
-        self.output.offer_checkpoint(|| self.store.restate())
+        self.writer.write(event)?;
+        self.writer.offer_checkpoint(|| self.store.restate())
     }
 
     /// Saves all that `earlier` knows as of `time`, so that what follows replays without what came before.
@@ -46,12 +46,12 @@ impl Saver {
 
     #[cfg(feature = "live")]
     pub fn flush(&mut self) -> io::Result<()> {
-        self.output.flush()
+        self.writer.flush()
     }
 
     /// Ends the file, and returns the state at its end.
     pub fn finish(self) -> io::Result<Store> {
-        self.output.finish().map(|()| self.store)
+        self.writer.finish().map(|()| self.store)
     }
 }
 

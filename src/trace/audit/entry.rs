@@ -89,7 +89,8 @@ struct User {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Status {
-    code: u16,
+    /// Log pipelines turn it into `200.0` or `"200"`.
+    code: Value,
     message: String,
 }
 
@@ -131,7 +132,7 @@ impl Entry {
             verb,
             target,
             is_selective: has_parameter("labelSelector") || has_parameter("fieldSelector"),
-            code: status.code,
+            code: status.code.as_f64().or_else(|| status.code.as_str()?.parse().ok()).unwrap_or(0.0) as u16,
             message: status.message,
             request: body(logged.request_object),
             response: body(logged.response_object),

@@ -14,13 +14,15 @@ pub(in crate::trace) struct Csv {
 }
 
 impl Csv {
-    pub fn new(source: Box<dyn Read>) -> Self {
-        let rows = ReaderBuilder::new().has_headers(false).flexible(true).from_reader(source.take(0));
+    pub fn new(source: Box<dyn Read>, delimiter: u8) -> Self {
+        let rows =
+            ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(source.take(0));
         Self { rows, columns: Vec::new() }
     }
 
-    pub fn is_header<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
-        cells.any(|cell| matches!(cell.trim_matches('"'), "@message" | "AuditId" | "log_s"))
+    /// The delimiter, if `line` is a header. A spreadsheet saves with that of its locale.
+    pub fn delimiter_of(line: &str) -> Option<u8> {
+        b",;\t".iter().copied().find(|delimiter| line.split(char::from(*delimiter)).any(is_telling))
     }
 
     fn row(&mut self) -> io::Result<Option<ByteRecord>> {
@@ -42,9 +44,8 @@ impl Transcoder for Csv {
             let line = row.position().map_or(1, csv::Position::line);
             let content = match row.iter().map(str::from_utf8).collect::<Result<Vec<_>, _>>() {
                 Err(_) => Transcript::Damage("this row has bytes that are not UTF-8".into()),
-                Ok(cells) if Self::is_header(cells.iter().copied()) => {
-                    // The Azure portal adds the time zone to a column's name.
-                    self.columns = cells.iter().map(|name| name.trim_end_matches(" [UTC]").into()).collect();
+                Ok(cells) if cells.iter().copied().any(is_telling) => {
+                    self.columns = cells.iter().map(|name| column(name)).collect();
                     continue;
                 }
                 Ok(cells) if self.columns.is_empty() || cells.iter().all(|cell| cell.trim().is_empty()) => continue,
@@ -58,4 +59,15 @@ impl Transcoder for Csv {
         }
         Ok(None)
     }
+}
+
+/// Whether only an export of audit logs has a column of this name.
+fn is_telling(name: &str) -> bool {
+    name.len() < 32 && matches!(&*column(name), "@message" | "AuditId" | "log_s")
+}
+
+fn column(name: &str) -> String {
+    // The Azure portal adds the time zone to a column's name.
+    let name = name.trim_matches([' ', '"']).trim_end_matches(" [UTC]");
+    if name.starts_with('@') { name.to_lowercase() } else { name.into() }
 }

@@ -11,7 +11,7 @@ pub(super) const LOG_END: &[u8] = b"==== END logs for container ";
 
 pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
-const CHATTER: [&[u8]; 5] = [b"Warning:", b"error:", b"Error from server", b"^C", b"#"];
+const CHATTER: [&[u8]; 6] = [b"Warning:", b"error:", b"Error from server", b"^C", b"#", b"```"];
 
 /// How much may come between two documents. More is what a compression bomb unpacks to.
 const MAX_BARREN_BYTES: usize = 64 << 20;

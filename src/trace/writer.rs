@@ -40,8 +40,8 @@ impl Encoding {
     }
 }
 
-/// A trace that is being written. It is whole only after [`Output::finish`].
-pub(crate) struct Output(Encoder);
+/// A trace that is being written. It is whole only after [`TraceWriter::finish`].
+pub(crate) struct TraceWriter(Encoder);
 
 enum Encoder {
     Jsonl(Sink),
@@ -50,7 +50,7 @@ enum Encoder {
     Native(Box<native::Writer<Sink>>),
 }
 
-impl Output {
+impl TraceWriter {
     /// A native log's census looks for the marks of `markers`.
     pub fn new(encoding: Encoding, out: Box<dyn Write>, markers: Vec<Marker>) -> io::Result<Self> {
         let out = BufWriter::new(out);
