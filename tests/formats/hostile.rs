@@ -93,7 +93,7 @@ fn alias_bombs_are_refused() {
     let wide = format!("{YAML_POD}a0: &a0 [x]\n{}", (1..12).map(level).collect::<String>());
     let long = format!("{YAML_POD}a0: &a0 {}\n{}", "x".repeat(100_000), (1..6).map(level).collect::<String>());
     for bomb in [wide, long] {
-        assert_says(&refusal(bomb), "with its aliases written out");
+        assert_says(&refusal(bomb), "is past the limit");
     }
 }
 

@@ -15,6 +15,12 @@ use crate::trace::kwok;
 /// The most nodes in a document, with its aliases written out.
 const MAX_NODES: usize = 500_000;
 
+/// How many of those may come from aliases.
+const MAX_ALIASED_NODES: usize = 50_000;
+
+/// What a line inside a document counts as, beside its length.
+const INNER_LINE_COST: usize = 64;
+
 pub(in crate::trace) struct Yaml {
     /// `None` at the end.
     source: Option<BufReader<Box<dyn Read>>>,
@@ -73,7 +79,7 @@ impl Yaml {
             }
             return Ok(());
         }
-        self.barren.add(line.len() + if is_fresh { LINE_COST } else { 0 })?;
+        self.barren.add(line.len() + if is_fresh { LINE_COST } else { INNER_LINE_COST })?;
         if line.starts_with(LOG_START) {
             self.end_document(false);
             self.state = State::InPodLog;
@@ -217,6 +223,7 @@ fn to_json(chunk: &Chunk) -> Result<String, Fragment> {
         with_snippet: false,
         // kubectl reads YAML 1.1, in which a mode such as `0644` is octal.
         legacy_octal_numbers: true,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIASED_NODES },
         budget: serde_saphyr::budget! {
             max_depth: MAX_DEPTH + 1,
             max_nodes: MAX_NODES,
@@ -228,7 +235,7 @@ fn to_json(chunk: &Chunk) -> Result<String, Fragment> {
         let message = message.split_once(" at line ").map_or(&*message, |(message, _)| message);
         let problem = if message.contains("budget") || message.contains("limit") {
             format!(
-                "is past the limit of {MAX_DEPTH} levels, {MAX_NODES} nodes or 16 MiB, with its aliases written out"
+                "is past the limit of {MAX_DEPTH} levels, {MAX_NODES} nodes ({MAX_ALIASED_NODES} from aliases) or 16 MiB"
             )
         } else {
             format!("cannot be read: {message}")
