@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::fields::{self, FieldChange};
 use super::some_of;
 use super::writer::Writer;
+use crate::object::tree::Tree;
 use crate::object::views::{Conditions, Endpoints, Node, Pod};
 use crate::object::{Key, Kind, Object, OwnerRef, Text, Time};
 use crate::store::Change;
@@ -57,6 +59,7 @@ pub(super) fn phrase(change: &Change, fields: &[FieldChange]) -> Option<String> 
     let special = match after.kind() {
         Kind::POD => pod_phrase(before.view().ok()?, after.view().ok()?),
         Kind::NODE => node_phrase(before.view().ok()?, after.view().ok()?),
+        Kind::ENDPOINTS | Kind::ENDPOINT_SLICE => Some(routing_phrase(before, after)),
         _ => None,
     };
     let intents: Vec<&FieldChange> = fields.iter().filter(|field| field.is_intent()).collect();
@@ -134,6 +137,27 @@ fn conditions_phrase(before: &Object, after: &Object) -> Option<String> {
         })
         .collect();
     (!news.is_empty()).then(|| format!("reports {}", some_of(news, 3)))
+}
+
+fn routing_phrase(before: &Object, after: &Object) -> String {
+    let [dropped, added] = readiness_changes(&before.tree(), &after.tree());
+    match (dropped.as_str(), added.as_str()) {
+        ("", "") => "changed, with the same ready addresses".into(),
+        (_, "") => format!("stopped listing {dropped} as ready"),
+        ("", _) => format!("listed {added} as ready"),
+        _ => format!("listed {added} as ready in place of {dropped}"),
+    }
+}
+
+/// In words, the addresses of Endpoints or a slice that are ready only `before`, and only `after`.
+pub(super) fn readiness_changes(before: &Value, after: &Value) -> [String; 2] {
+    fn ready(tree: &Value) -> BTreeSet<&str> {
+        let listed = tree.items("/subsets").iter().flat_map(|subset| subset.items("/addresses"));
+        let sliced = tree.items("/endpoints").iter().filter(|endpoint| endpoint.at("/conditions/ready") != false);
+        listed.map(|address| address.text("/ip")).chain(sliced.map(|endpoint| endpoint.text("/addresses/0"))).collect()
+    }
+    let (before, after) = (ready(before), ready(after));
+    [&before - &after, &after - &before].map(|addresses| some_of(addresses, 3))
 }
 
 /// The distinct addresses that an Endpoints object lists as ready.

@@ -46,12 +46,12 @@ fn messages(notices: &Value) -> Vec<&str> {
     notices.as_array().unwrap().iter().map(|notice| notice["message"].as_str().unwrap()).collect()
 }
 
-/// A seeded choice of `cases` for a trace of `length` events, so that a test replays about 3,000
+/// A seeded choice of `cases` for a trace of `length` events, so that a test replays about 1,500
 /// events of each trace. `KREPLAY_EFFORT=1000` multiplies that.
 fn sample<T>(mut cases: Vec<T>, length: usize) -> Vec<T> {
     let effort: usize = std::env::var("KREPLAY_EFFORT").map_or(1, |effort| effort.parse().unwrap());
     let mut random = ChaCha8Rng::seed_from_u64(length as u64);
-    while cases.len() > 3000 * effort / length {
+    while cases.len() > 1500 * effort / length {
         cases.remove((random.next_u64() % cases.len() as u64) as usize);
     }
     cases

@@ -62,7 +62,9 @@ const clock = (at, precise = false) => new Date(start + at).toISOString().slice(
 const offset = (time) => (time === null ? length : Date.parse(time) - start);
 
 /** @param {Named} object */
-const path = ({ cluster, namespace, name }) => `${cluster ? `${cluster}:` : ""}${namespace ? `${namespace}/` : ""}${name}`;
+function path({ cluster, namespace, name }) {
+  return `${cluster ? `${cluster}:` : ""}${namespace ? `${namespace}/` : ""}${name}`;
+}
 
 /** Every lane, each followed by those that it owns. */
 function groupByOwner() {

@@ -1,13 +1,11 @@
 //! A lapse as a colleague would tell it.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 
 use super::Notice;
 use super::lapses::Wait;
 use crate::analysis::fields::{between_trees, show_value};
-use crate::analysis::narrate::{changed_fields, phrase};
+use crate::analysis::narrate::{changed_fields, phrase, readiness_changes};
 use crate::analysis::{counted, some_of};
 use crate::api::{Action, Write};
 use crate::object::tree::Tree;
@@ -67,7 +65,7 @@ fn describe_edit(base: &Object, fields: &[(String, Value)]) -> String {
     let current = base.tree();
     let mut wanted = current.clone();
     fields.iter().for_each(|(path, value)| wanted.set(path, value.clone()));
-    if let Some(lack) = describe_routing(&readiness(&current), &readiness(&wanted)) {
+    if let Some(lack) = describe_routing(&current, &wanted) {
         return lack;
     }
     // The server drops the empty values that a write may spell out.
@@ -88,26 +86,9 @@ fn describe_edit(base: &Object, fields: &[(String, Value)]) -> String {
     if changes.is_empty() { "was not updated".into() } else { format!("kept {}", some_of(kept, 2)) }
 }
 
-/// Whether each address of Endpoints or of a slice is ready.
-fn readiness(tree: &Value) -> BTreeMap<&str, bool> {
-    let listed = |list, ready| {
-        tree.items("/subsets")
-            .iter()
-            .flat_map(move |subset| subset.items(list))
-            .map(move |address| (address.text("/ip"), ready))
-    };
-    let sliced = tree
-        .items("/endpoints")
-        .iter()
-        .map(|endpoint| (endpoint.text("/addresses/0"), endpoint.at("/conditions/ready") != false));
-    listed("/notReadyAddresses", false).chain(listed("/addresses", true)).chain(sliced).collect()
-}
-
-fn describe_routing(current: &BTreeMap<&str, bool>, wanted: &BTreeMap<&str, bool>) -> Option<String> {
-    let only_ready_in = |one: &BTreeMap<&str, bool>, other: &BTreeMap<&str, bool>| {
-        some_of(one.iter().filter(|(ip, ready)| **ready && other.get(*ip) != Some(&true)).map(|(ip, _)| ip), 3)
-    };
-    match (only_ready_in(current, wanted).as_str(), only_ready_in(wanted, current).as_str()) {
+fn describe_routing(current: &Value, wanted: &Value) -> Option<String> {
+    let [stale, missing] = readiness_changes(current, wanted);
+    match (stale.as_str(), missing.as_str()) {
         ("", "") => None,
         (stale, "") => Some(format!("kept {stale} as ready")),
         ("", missing) => Some(format!("did not list {missing} as ready")),
