@@ -16,6 +16,12 @@ from typing import IO, Any
 RECORDING = Path(__file__).parent.parent / "recordings/rollout/watch.jsonl.zst"
 PODS_PER_SERVICE = 15
 
+RUNS = {
+    "objects alone": ["--only", "none", "--kind", "services", "-o", "table"],
+    "every pod decoded, for the summary": ["--only", "none"],
+    "Endpoints and slices derived too": [],
+}
+
 Object = dict[str, Any]
 
 
@@ -52,7 +58,7 @@ def main(program: str, pods: int) -> None:
             pod["metadata"]["labels"]["app"] = app
             size += write(trace, pod, f"{app}-764dd5f675-{number}", number)
         trace.flush()
-        for label, flags in [("no reconciler", ["--only", "none"]), ("Endpoints and slices derived", [])]:
+        for label, flags in RUNS.items():
             peak = peak_bytes([program, "replay", trace.name, *flags])
             print(f"{label}: {peak >> 20} MiB for {size >> 20} MiB of pods, {peak / size:.2f} times")
 

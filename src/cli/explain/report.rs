@@ -1,7 +1,7 @@
 //! `kreplay report`.
 
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::PathBuf;
 
 use super::verify::JudgementArgs;
 use crate::analysis::{Lanes, write_report};
@@ -9,6 +9,7 @@ use crate::cli::Failure;
 use crate::cli::source::SourceArgs;
 use crate::engine::Registry;
 use crate::error::Error;
+use crate::scenario::replace_file;
 
 /// Write one HTML file, with incidents and a timeline of every object, that works offline
 #[derive(clap::Args)]
@@ -36,14 +37,7 @@ impl Args {
         let (verifier, lanes) = run.engine.observer();
         let verdict = self.judgement.verdict(verifier, &run, &source.filter);
 
-        let save = || {
-            let mut file = tempfile::NamedTempFile::new_in(self.out.parent().unwrap_or(Path::new(".")))?;
-            write_report(&mut BufWriter::new(&mut file), &verdict, lanes, (run.start(), run.engine.now()))?;
-            file.persist(&self.out).map(drop).map_err(|error| error.error)
-        };
-        save().map_err(|error: std::io::Error| {
-            Error::new(format!("cannot be written: {error}")).at(self.out.display())
-        })?;
+        replace_file(&self.out, |mut file| write_report(&mut file, &verdict, lanes, (run.start(), run.engine.now())))?;
         Ok(writeln!(out, "{} Wrote {}.", verdict.conclusion(), self.out.display())?)
     }
 }
