@@ -33,8 +33,7 @@ pub use api::*;
 pub use engine::*;
 pub use error::*;
 pub use object::*;
+pub use reconcilers::*;
 pub use scenario::*;
 pub use store::*;
 pub use trace::*;
-#[allow(unused_imports)]
-pub use {reconcilers::*, world::*};

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Outcome, Propagation, Refusal, Reply, Request};
 use crate::object::tree::Tree;
-use crate::object::views::{Namespace, Pod};
+use crate::object::views::Pod;
 use crate::object::{Kind, Object, Text, seconds};
 use crate::trace::Fact;
 
@@ -51,7 +51,7 @@ impl Request<'_> {
         if !meta.is_terminating() && meta.generation > 0 {
             tree.set("/metadata/generation", meta.generation.saturating_add(1));
         }
-        if tree == was && !is_released(stored) {
+        if tree == was && !stored.is_released() {
             return Ok(Reply::unchanged(stored));
         }
         let object = self.seal(&mut tree, Some(stored))?;
@@ -60,7 +60,7 @@ impl Request<'_> {
 
     /// Stores the next version of an object, unless that version lets its deletion finish.
     pub(super) fn keep_or_remove(&self, object: Object) -> Reply {
-        if is_released(&object) { self.remove(object) } else { Reply::modified(object) }
+        if object.is_released() { self.remove(object) } else { Reply::modified(object) }
     }
 
     /// Takes the object out of the store. A Service takes its Endpoints along.
@@ -80,16 +80,6 @@ impl Request<'_> {
             None => Ok(()),
         }
     }
-}
-
-/// Whether the object's deletion has begun and nothing holds it any more.
-fn is_released(object: &Object) -> bool {
-    let meta = object.meta();
-    let holds_contents = || object.view::<Namespace>().is_ok_and(|namespace| !namespace.spec.finalizers.is_empty());
-    meta.is_terminating()
-        && meta.finalizers.is_empty()
-        && meta.deletion_grace_seconds.unwrap_or(0) == 0
-        && !(object.kind() == Kind::NAMESPACE && holds_contents())
 }
 
 /// Only a pod that may be running has something to stop.

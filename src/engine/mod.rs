@@ -248,6 +248,9 @@ impl<O: Observer> Engine<O> {
 
     /// The one way in: folds the event into the store, and tells everyone who is concerned.
     fn commit(&mut self, event: &Event) {
+        if let Some(clarified) = event.fact.object().filter(|object| self.store.is_doubted(object.key())) {
+            self.agenda.unpark(Some(clarified.kind()));
+        }
         let changes: Vec<_> = self.store.apply(event).collect();
         self.observer.event(event, &changes, &self.store);
         for change in &changes {

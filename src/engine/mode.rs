@@ -6,7 +6,7 @@ use super::registry::Choice;
 use super::worker::Worker;
 use super::{Registry, Spec};
 use crate::error::Result;
-use crate::object::{Cluster, Kind, Set};
+use crate::object::{Cluster, Kind, Set, intern};
 use crate::trace::{Census, Marker, Trace};
 
 /// What a reconciler's writes do.
@@ -41,11 +41,17 @@ pub(super) struct Evidence {
 }
 
 impl Registry {
-    /// What recognises the real counterpart of each chosen reconciler.
+    /// What recognises the real counterpart of each chosen reconciler, and the objects that call for it.
     pub(crate) fn markers(&self) -> Vec<Marker> {
         let marker = |spec: Spec| Marker { name: spec.name, is_mark: Box::new(move |object| spec.is_mark(object)) };
-        self.chosen().filter(|spec| !spec.stands_in).cloned().map(marker).collect()
+        let occasion = |spec: &Spec| Some(Marker { name: occasion_name(spec), is_mark: Box::new(spec.occasion?) });
+        let specs = || self.chosen().filter(|spec| !spec.stands_in);
+        specs().cloned().map(marker).chain(specs().filter_map(occasion)).collect()
     }
+}
+
+fn occasion_name(spec: &Spec) -> &'static str {
+    intern(&format!("{} occasion", spec.name))
 }
 
 impl Evidence {
@@ -78,6 +84,9 @@ impl Evidence {
         for worker in &mut workers {
             let (spec, cluster) = (worker.spec.clone(), worker.cluster());
             worker.tends = spec.tends_derived && made.any(cluster, |kind, _| spec.reads_kind(kind));
+            let occasion = spec.occasion.map(|_| occasion_name(&spec));
+            worker.is_idle =
+                occasion.is_some_and(|occasion| self.census.marks.iter().all(|(name, ..)| *name != occasion));
             worker.unrecorded = spec.kinds().filter(|kind| !self.has(worker, *kind, clusters, &made)).collect();
             if spec.reads_everything {
                 // A run derives some objects of such a kind, which says nothing about the others.

@@ -6,7 +6,7 @@ use super::mode::Evidence;
 use super::worker::Worker;
 use super::{Engine, Observer, Registry};
 use crate::error::{Error, Result};
-use crate::object::{Cluster, Object, Set, Time};
+use crate::object::{Cluster, Set, Time};
 use crate::trace::{Census, Event, Events, Fact, Moment, Origin, Reading, Scope, Trace};
 
 /// How far past the last event a moment may lie, so that the last second can be named.
@@ -121,7 +121,8 @@ impl<'a> Replay<'a> {
 
     /// The events from a checkpoint on. What a driver makes is in none, so then all have to be played.
     fn seek(self, workers: &[Worker]) -> Result<Option<Events>> {
-        let Some(until) = self.until.filter(|_| !workers.iter().any(|worker| worker.drives() || worker.tends)) else {
+        let Some(until) = self.until.filter(|_| !workers.iter().any(|worker| worker.drives() && !worker.is_idle))
+        else {
             return Ok(None);
         };
         self.trace.events_near(until, if workers.iter().any(Worker::shadows) { LEAD_IN } else { Duration::ZERO })
@@ -134,10 +135,7 @@ impl<O: Observer> Engine<O> {
         if matches!(&event.fact, Fact::Unknown(key) if own_scopes.contains(&Scope::kind(key.cluster(), key.kind()))) {
             return Ok(());
         }
-        let clarified = event.fact.object().filter(|object| self.store.is_doubted(object.key())).map(Object::kind);
-        self.apply(event)?;
-        clarified.into_iter().for_each(|kind| self.agenda.unpark(Some(kind)));
-        Ok(())
+        self.apply(event)
     }
 }
 

@@ -18,6 +18,7 @@ pub struct Spec {
     pub(super) reads_everything: bool,
     pub(super) outputs: Vec<Output>,
     pub(super) mark: Option<fn(&Object) -> bool>,
+    pub(super) occasion: Option<fn(&Object) -> bool>,
     pub(super) backoff: (Duration, Duration),
     pub(super) spans_clusters: bool,
     pub(super) tends_derived: bool,
@@ -67,6 +68,7 @@ impl Spec {
             reads_everything: false,
             outputs: Vec::new(),
             mark: None,
+            occasion: None,
             backoff: (Duration::from_millis(5), Duration::from_secs(1000)),
             spans_clusters: false,
             tends_derived: false,
@@ -114,6 +116,12 @@ impl Spec {
     /// By default a mark is an object that it owns, or any object of a kind whose fields it owns.
     pub fn marked_by(self, mark: fn(&Object) -> bool) -> Self {
         Self { mark: Some(mark), ..self }
+    }
+
+    /// It has work only if some object passes `occasion`. A replay of a trace that has none can
+    /// then skip ahead, though the reconciler drives.
+    pub fn called_for_by(self, occasion: fn(&Object) -> bool) -> Self {
+        Self { occasion: Some(occasion), ..self }
     }
 
     /// After a refusal it waits `first`, and then twice as long each time, up to `longest`.

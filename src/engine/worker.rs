@@ -31,6 +31,8 @@ pub(super) struct Worker {
     pub activity: Activity,
     /// Whether its writes to derived objects are made even if it does not drive.
     pub tends: bool,
+    /// Whether nothing in the trace calls for it.
+    pub is_idle: bool,
     /// The kinds that its spec names and the trace lacks.
     pub unrecorded: Vec<Kind>,
 }
@@ -39,7 +41,7 @@ impl Worker {
     pub fn new(reconciler: Box<dyn Reconciler>, cluster: Cluster, mode: Mode) -> Self {
         let spec = Arc::new(reconciler.spec());
         let activity = Activity { reconciler: spec.name, cluster, mode, reconciles: 0, writes: 0, refusals: 0 };
-        Self { reconciler, spec, activity, tends: false, unrecorded: Vec::new() }
+        Self { reconciler, spec, activity, tends: false, is_idle: false, unrecorded: Vec::new() }
     }
 
     pub fn cluster(&self) -> Cluster {

@@ -172,7 +172,7 @@ impl fmt::Debug for Kind {
 }
 
 /// Keeps each distinct name of a kind or cluster for good. They are few, and this makes them `Copy`.
-pub(super) fn intern(name: &str) -> &'static str {
+pub(crate) fn intern(name: &str) -> &'static str {
     static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
     let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(known) = names.get(name) {

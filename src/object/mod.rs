@@ -20,6 +20,7 @@ pub use document::Object;
 pub(crate) use document::{Header, MAX_OBJECT_BYTES};
 pub use key::{Cluster, Key};
 pub use kind::Kind;
+pub(crate) use kind::intern;
 pub use labels::Labels;
 pub use meta::{Meta, OwnerRef};
 pub use patch::Patch;

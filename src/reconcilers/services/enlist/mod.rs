@@ -47,7 +47,7 @@ struct Site {
 impl Reconciler for Enlist {
     fn spec(&self) -> Spec {
         let output = Output::derived(Kind::CONFIG_MAP, |config_map| config_map.name() == CONFIG_MAP);
-        Spec::new("enlist").family(FAMILY).reads_any(KINDS).owns(output)
+        Spec::new("enlist").family(FAMILY).reads_any(KINDS).owns(output).called_for_by(is_source)
     }
 
     fn settings(&mut self) -> Vec<Setting<'_>> {

@@ -8,7 +8,7 @@ mod slices;
 mod store;
 
 use serde_json::json;
-use settings::{Settings, is_mirrored, name_of};
+use settings::{Settings, is_mirrored, is_usually_concerned, name_of};
 pub use store::{GlobalService, GlobalServiceStore};
 
 use super::FAMILY;
@@ -40,14 +40,16 @@ enum Author {
 
 impl Reconciler for Mirror {
     fn spec(&self) -> Spec {
-        Spec::new("global-services")
+        let spec = Spec::new("global-services")
             .family(FAMILY)
             .spans_clusters()
             .reads(Kind::SERVICE)
             // Copies are not declared as an output, or a trace without slices could not be shadowed.
             .reads_optional(Kind::ENDPOINT_SLICE)
             .reads_optional(Kind::NAMESPACE)
-            .owns(Output::derived(Kind::SERVICE, is_mirrored))
+            .owns(Output::derived(Kind::SERVICE, is_mirrored));
+        // A native log keeps the census, so what calls for the mirror cannot depend on a setting.
+        if self.settings.has_usual_selector() { spec.called_for_by(is_usually_concerned) } else { spec }
     }
 
     fn settings(&mut self) -> Vec<Setting<'_>> {

@@ -5,6 +5,9 @@ use crate::engine::{Setting, View};
 use crate::error::Error;
 use crate::object::{Cluster, Key, Kind, Labels, Object, Selector, Text};
 
+/// Asks for a Service to be mirrored, unless a setting names another label.
+const USUAL_LABEL: (&str, &str) = ("mirror.semaphore.uw.io/global-service", "true");
+
 /// Marks a copy of a slice.
 pub(super) const COPY_LABEL: (&str, &str) = ("mirrored-endpoint-slice", "true");
 
@@ -26,7 +29,7 @@ impl Default for Settings {
     fn default() -> Self {
         let label = |key: &str, value: &str| Selector::from(Labels::from_iter([(key, value)]));
         Self {
-            selector: label("mirror.semaphore.uw.io/global-service", "true"),
+            selector: label(USUAL_LABEL.0, USUAL_LABEL.1),
             routing_selector: label("mirror.semaphore.uw.io/global-service-routing-strategy", "local-first"),
             namespace: "semaphore".into(),
             local_cluster: None,
@@ -68,6 +71,10 @@ impl Settings {
         self.selector.matches(object.labels()) && !is_mirrored(object)
     }
 
+    pub fn has_usual_selector(&self) -> bool {
+        self.selector == Self::default().selector
+    }
+
     pub fn asks_for_hints(&self, service: &Object) -> bool {
         self.routing_selector.matches(service.labels())
     }
@@ -90,6 +97,11 @@ impl Settings {
 /// Whether a mirror made `object`.
 pub(super) fn is_mirrored(object: &Object) -> bool {
     [LABEL, COPY_LABEL].into_iter().any(|(key, value)| object.labels().get(key) == Some(value))
+}
+
+/// Whether the mirror, with its usual selector, would read or has written `object`.
+pub(super) fn is_usually_concerned(object: &Object) -> bool {
+    object.labels().get(USUAL_LABEL.0) == Some(USUAL_LABEL.1) || is_mirrored(object)
 }
 
 /// What lists and labels call `cluster`, which a trace need not name.
