@@ -1,4 +1,5 @@
 name: records that are deleted by hand come back
+simulationOnly: it needs Skupper's controller
 steps:
   - apply: ../manifests/proxied-deployments.yaml
   - delete: cm/skupper-services

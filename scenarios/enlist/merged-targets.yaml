@@ -1,4 +1,5 @@
 name: a Service and two Deployments share one record
+simulationOnly: it needs Skupper's controller
 steps:
   - apply: ../manifests/proxied-service.yaml
   - apply: ../manifests/proxied-deployments.yaml

@@ -1,4 +1,5 @@
 name: a target goes with its source, and the record with the last
+simulationOnly: it needs Skupper's controller
 steps:
   - apply: ../manifests/proxied-deployments.yaml
   - delete: deploy/web-v1

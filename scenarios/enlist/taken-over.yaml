@@ -1,4 +1,5 @@
 name: a Service that Skupper has taken over keeps its record
+simulationOnly: it needs Skupper's controller
 steps:
   - apply: ../manifests/proxied-service.yaml
   - patch:

@@ -6,7 +6,6 @@ mod file;
 mod invariant;
 mod pattern;
 mod recent;
-mod replace;
 mod runner;
 mod schema;
 mod simulation;
@@ -20,16 +19,15 @@ mod yaml;
 use std::path::{Path, PathBuf};
 
 use file::File;
-pub(crate) use replace::replace_file;
 use serde_json::Value;
 pub use simulation::Simulation;
 pub use snapshot::Snapshot;
 pub(crate) use testbed::Testbed;
 pub(crate) use trial::{Trial, Verdict};
-use walkdir::{DirEntry, WalkDir};
 
 use crate::engine::Registry;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::trace::files_under;
 
 /// A scenario file that has been read. `docs/scenarios.md` describes the format.
 pub struct Scenario {
@@ -61,11 +59,9 @@ impl Scenario {
     /// # Errors
     /// If a folder cannot be read.
     pub fn files_in(folder: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
-        let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-        let entries = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown);
-        let mut files = entries.map(|entry| Ok(entry.map_err(Error::new)?.into_path())).collect::<Result<Vec<_>>>()?;
+        let mut files = files_under(folder.as_ref())?;
         files.retain(|path| path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml"));
-        files.retain(|path| path.is_file() && may_be_scenario(path));
+        files.retain(|path| may_be_scenario(path));
         Ok(files)
     }
 

@@ -4,9 +4,9 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::replace_file;
 use crate::error::{Error, Result};
 use crate::trace::read_text;
+use crate::trace::replace_file;
 
 /// The line before and after insta's header.
 const FENCE: &str = "---\n";

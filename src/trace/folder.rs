@@ -56,7 +56,7 @@ fn names(members: &[Member]) -> Option<String> {
 }
 
 /// The files in `folder` and below, sorted, without hidden ones.
-fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     WalkDir::new(folder)
         .follow_links(true)
         .sort_by_file_name()

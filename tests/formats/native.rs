@@ -80,6 +80,7 @@ fn a_moment_is_sought_unless_something_drives() {
     log.extend(
         (1..100).map(|minute| watch_event(minute * 60, "MODIFIED", with(pod("busy", minute + 1), padding.clone()))),
     );
+    log.insert(0, watch_event(0, "ADDED", crate::support::samples::service()));
     let sound = packed(lines(&log));
     // Only a replay that skips the first frame can get past this.
     let mut damaged = sound.clone();
@@ -92,7 +93,8 @@ fn a_moment_is_sought_unless_something_drives() {
         let objects: Vec<_> = store.objects().map(|object| (object.clone(), store.knows(object.key()))).collect();
         Ok::<_, kreplay::Error>((objects, modes, run.reading.events, run.reading.span))
     };
-    let shadows = Registry::built_in().only(&["garbage-collector"]).unwrap();
+    // The last two drive, but nothing here calls for them.
+    let shadows = Registry::built_in().only(&["garbage-collector", "enlist", "global-services"]).unwrap();
     let (sound, damaged) = (trace(sound), trace(damaged));
     for moment in ["90m", "#100"] {
         let played = Replay::new(&sound, &shadows).until(moment.parse::<Moment>().unwrap()).observed_by(()).unwrap();

@@ -9,7 +9,7 @@ use crate::cli::Failure;
 use crate::cli::source::SourceArgs;
 use crate::engine::Registry;
 use crate::error::Error;
-use crate::scenario::replace_file;
+use crate::trace::replace_file;
 
 /// Write one HTML file, with incidents and a timeline of every object, that works offline
 #[derive(clap::Args)]

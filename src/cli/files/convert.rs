@@ -4,14 +4,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use tempfile::NamedTempFile;
-
 use crate::cli::Failure;
 use crate::cli::args::{TraceArgs, warn_about_reading};
 use crate::engine::Registry;
 use crate::error::Error;
 use crate::store::{Conversion, Saver};
-use crate::trace::{Encoding, Moment, Trace};
+use crate::trace::{Draft, Encoding, Moment, Trace};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,19 +64,10 @@ impl Args {
         if out == Path::new("-") {
             convert(&trace, Box::new(io::stdout().lock()))?;
         } else {
-            let unwritable =
-                |error: io::Error| Error::new(format!("cannot be written: {}", error.kind())).at(out.display());
-            let draft = draft_beside(&out).map_err(unwritable)?;
-            convert(&trace, Box::new(draft.reopen()?))?;
-            draft.as_file().sync_all()?;
-            draft.persist(&out).map_err(|failure| unwritable(failure.error))?;
+            let (draft, file) = Draft::of(&out)?;
+            convert(&trace, Box::new(file))?;
+            draft.finish()?;
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// A temporary file that can take the place of `path` at once.
-fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))
 }

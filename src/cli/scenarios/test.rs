@@ -19,8 +19,9 @@ use crate::cli::{BAD_INPUT, Failure, warn};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::object::Set;
-use crate::scenario::{Scenario, Trial, Verdict, replace_file};
+use crate::scenario::{Scenario, Trial, Verdict};
 use crate::store::Saver;
+use crate::trace::replace_file;
 use crate::trace::{Encoding, Event, Origin};
 
 const EXAMPLES: &str = "\

@@ -79,6 +79,7 @@ impl<W: Write> Writer<W> {
     }
 
     /// Makes what has been written so far readable.
+    #[cfg(feature = "live")]
     pub fn flush(&mut self) -> io::Result<()> {
         self.end_frame(EVENTS)?;
         self.out.flush()
