@@ -80,7 +80,15 @@ fn a_trace_without_times_is_judged_by_the_objects_own() {
     let verdict = verify(&events);
     assert!(messages(&verdict["findings"]).iter().any(|finding| finding.starts_with("Endpoints shop/cart kept")));
     assert!(verdict["unchecked"].to_string().contains("the trace has no times"));
-    assert_eq!(messages(&crate::verdict(&["recordings/rollout/kubectl"], String::new())["findings"]), [""; 0]);
+    let healthy = kreplay(&["verify", "recordings/rollout/kubectl"], "").ok();
+    assert!(healthy.contains("No finding for the 9 controllers checked"), "{healthy}");
+}
+
+#[test]
+fn a_saved_run_is_explained_though_effects_share_an_instant_with_their_causes() {
+    let verdict = verdict(&["traces/simulated-enlist.jsonl", "--only", "endpoints"], String::new());
+    let endpoints = &verdict["reconcilers"][0];
+    assert_eq!((&endpoints["explainedWrites"], &endpoints["recordedWrites"]), (&json!(2), &json!(2)));
 }
 
 /// A Service, its pod, and right Endpoints.

@@ -57,6 +57,7 @@ pub(super) struct Lapse {
 pub(super) struct Lapses {
     tolerance: Duration,
     start: Option<Time>,
+    times_are_inferred: bool,
     waits: Map<Task, BTreeMap<Class, Wait>>,
     /// The tasks that wait for a write to each object.
     by_target: Map<Key, Vec<Task>>,
@@ -75,6 +76,7 @@ impl Lapses {
         Self {
             tolerance,
             start: None,
+            times_are_inferred: false,
             waits: Map::default(),
             by_target: Map::default(),
             blind: Map::default(),
@@ -89,6 +91,7 @@ impl Lapses {
     /// Takes in a recorded event, which may be a write that was waited for.
     pub fn see(&mut self, event: &Event, changes: &[Change], store: &Store) {
         let start = *self.start.get_or_insert(event.time);
+        self.times_are_inferred |= event.time_inferred;
         self.refusals.see(event, changes);
         for change in changes.iter().filter(|change| !was_only_listed(change, start)) {
             let mut explained_by = Vec::new();
@@ -191,7 +194,9 @@ impl Lapses {
     }
 
     fn end_blindness(&mut self, task: &Task, now: Time) {
-        if let Some((_, kind)) = self.blind.swap_remove(task).filter(|(since, _)| now.since(*since) > self.tolerance) {
+        // By inferred times a first list arrives over as long as its objects were made in.
+        let was_long = |(since, _): &(Time, Kind)| now.since(*since) > self.tolerance && !self.times_are_inferred;
+        if let Some((_, kind)) = self.blind.swap_remove(task).filter(was_long) {
             *self.blind_spots.entry((task.0, kind)).or_default() += 1;
         }
     }
