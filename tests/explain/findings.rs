@@ -80,8 +80,8 @@ fn a_trace_without_times_is_judged_by_the_objects_own() {
     let verdict = verify(&events);
     assert!(messages(&verdict["findings"]).iter().any(|finding| finding.starts_with("Endpoints shop/cart kept")));
     assert!(verdict["unchecked"].to_string().contains("the trace has no times"));
-    let healthy = kreplay(&["verify", "recordings/rollout/kubectl"], "").ok();
-    assert!(healthy.contains("No finding for the 9 controllers checked"), "{healthy}");
+    let healthy = self::verdict(&["recordings/rollout/kubectl"], String::new());
+    assert_eq!(healthy["findings"], json!([]));
 }
 
 #[test]
