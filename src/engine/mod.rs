@@ -117,8 +117,8 @@ impl<O: Observer> Engine<O> {
     /// # Errors
     /// If a reconciler never settles.
     pub fn apply(&mut self, event: Event) -> Result<()> {
-        // Events of one instant land together, as a list does. But a known write may answer the one before.
-        if event.time > self.now || event.writer.is_some() {
+        // Events of one instant land together, as a list does.
+        if event.time > self.now {
             self.advance_to(event.time)?;
         }
         if let Some(event) = self.intake.admit(event, &self.store) {

@@ -84,13 +84,6 @@ fn a_trace_without_times_is_judged_by_the_objects_own() {
     assert_eq!(healthy["findings"], json!([]));
 }
 
-#[test]
-fn a_saved_run_is_explained_though_effects_share_an_instant_with_their_causes() {
-    let verdict = verdict(&["traces/simulated-enlist.jsonl", "--only", "endpoints"], String::new());
-    let endpoints = &verdict["reconcilers"][0];
-    assert_eq!((&endpoints["explainedWrites"], &endpoints["recordedWrites"]), (&json!(2), &json!(2)));
-}
-
 /// A Service, its pod, and right Endpoints.
 fn settled() -> Vec<Value> {
     [service(), pod("a", "10.0.0.1"), endpoints("10.0.0.1")].iter().map(|object| event(0, "ADDED", object)).collect()
