@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::{Form, check_order, write_json};
+use super::{OutputArgs, check_order};
 use crate::analysis::Difference;
 use crate::cli::Failure;
 use crate::cli::source::SourceArgs;
@@ -21,9 +21,8 @@ pub(in crate::cli) struct Args {
     #[arg(long, value_name = "TIME")]
     to: Option<Moment>,
 
-    /// What to print
-    #[arg(short, long, value_name = "FORM", default_value = "text")]
-    output: Form,
+    #[command(flatten)]
+    output: OutputArgs,
 
     #[command(flatten)]
     source: SourceArgs,
@@ -35,9 +34,6 @@ impl Args {
         let (earlier, later) = (source.replay_quietly(self.from)?, source.replay(self.to, ())?);
         check_order(&earlier, &later)?;
         let difference = Difference::between(earlier.engine.store(), later.engine.store(), &source.filter);
-        Ok(match self.output {
-            Form::Text => difference.write_text(out),
-            Form::Json => write_json(out, &difference),
-        }?)
+        Ok(self.output.write(out, |out| difference.write_text(out), || &difference)?)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::{Form, write_json};
+use super::OutputArgs;
 use crate::analysis::{History, Subject};
 use crate::cli::Failure;
 use crate::cli::source::SourceArgs;
@@ -19,9 +19,8 @@ pub(in crate::cli) struct Args {
     #[arg(long)]
     heartbeats: bool,
 
-    /// What to print
-    #[arg(short, long, value_name = "FORM", default_value = "text")]
-    output: Form,
+    #[command(flatten)]
+    output: OutputArgs,
 
     #[command(flatten)]
     source: SourceArgs,
@@ -33,9 +32,6 @@ impl Args {
         let run = source.replay(None, History::new(source.locate(self.object)?, self.heartbeats))?;
         let history = run.engine.observer();
         let key = history.key(run.engine.store())?;
-        Ok(match self.output {
-            Form::Text => history.write_text(out, key),
-            Form::Json => write_json(out, &history.json(key)),
-        }?)
+        Ok(self.output.write(out, |out| history.write_text(out, key), || history.json(key))?)
     }
 }

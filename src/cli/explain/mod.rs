@@ -42,6 +42,27 @@ impl Command {
     }
 }
 
+#[derive(clap::Args)]
+struct OutputArgs {
+    /// What to print
+    #[arg(short, long, value_name = "FORM", default_value = "text")]
+    output: Form,
+}
+
+impl OutputArgs {
+    fn write<J: Serialize>(
+        &self,
+        out: &mut dyn Write,
+        text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+        json: impl FnOnce() -> J,
+    ) -> io::Result<()> {
+        match self.output {
+            Form::Text => text(out),
+            Form::Json => write_json(out, &json()),
+        }
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum Form {
     Text,

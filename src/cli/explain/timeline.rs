@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::{Form, check_order, write_json};
+use super::{OutputArgs, check_order};
 use crate::analysis::Timeline;
 use crate::cli::source::SourceArgs;
 use crate::cli::{Failure, warn};
@@ -26,9 +26,8 @@ pub(in crate::cli) struct Args {
     #[arg(long)]
     people: bool,
 
-    /// What to print
-    #[arg(short, long, value_name = "FORM", default_value = "text")]
-    output: Form,
+    #[command(flatten)]
+    output: OutputArgs,
 
     #[command(flatten)]
     source: SourceArgs,
@@ -50,9 +49,6 @@ impl Args {
                     .note("what was there when the trace began gets no line"),
             );
         }
-        Ok(match self.output {
-            Form::Text => timeline.write_text(out),
-            Form::Json => write_json(out, timeline),
-        }?)
+        Ok(self.output.write(out, |out| timeline.write_text(out), || timeline)?)
     }
 }

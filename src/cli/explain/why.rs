@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::{Form, write_json};
+use super::OutputArgs;
 use crate::analysis::{Causes, Subject};
 use crate::cli::Failure;
 use crate::cli::source::SourceArgs;
@@ -20,9 +20,8 @@ pub(in crate::cli) struct Args {
     #[arg(long, value_name = "TIME")]
     at: Option<Moment>,
 
-    /// What to print
-    #[arg(short, long, value_name = "FORM", default_value = "text")]
-    output: Form,
+    #[command(flatten)]
+    output: OutputArgs,
 
     #[command(flatten)]
     source: SourceArgs,
@@ -33,9 +32,6 @@ impl Args {
         let source = self.source.open(registry)?;
         let engine = source.replay(self.at, Causes::new(source.locate(self.object)?))?.engine;
         let explanation = engine.observer().explain(engine.store(), &engine.wants(), engine.now())?;
-        Ok(match self.output {
-            Form::Text => explanation.write_text(out),
-            Form::Json => write_json(out, &explanation),
-        }?)
+        Ok(self.output.write(out, |out| explanation.write_text(out), || &explanation)?)
     }
 }
