@@ -20,6 +20,7 @@ mod api;
 pub mod cli;
 mod engine;
 mod error;
+mod host;
 #[cfg(feature = "live")]
 mod live;
 mod object;

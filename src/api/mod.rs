@@ -86,7 +86,7 @@ impl Server {
     }
 
     /// As [`Server::dry_run`], for a caller that does apply the facts.
-    pub fn handle(&mut self, store: &Store, write: &Write, now: Time) -> Outcome {
+    pub fn handle(&mut self, store: &Store, write: &Write, _writer: &str, now: Time) -> Outcome {
         let reply = self.dry_run(store, write, now)?;
         if let [Fact::Added(_)] = reply.facts[..] {
             *self.creations.entry(write.key().clone()).or_default() += 1;

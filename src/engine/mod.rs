@@ -1,6 +1,7 @@
 //! Runs reconcilers against a store, on one thread and a virtual clock.
 
 mod agenda;
+mod clients;
 mod context;
 mod fork;
 mod intake;
@@ -36,7 +37,7 @@ pub use view::{Unknown, View};
 pub use worker::Activity;
 use worker::Worker;
 
-use crate::api::{Outcome, Server, Write};
+use crate::api::{Server, Write};
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Key, Kind, Set, Time};
 use crate::store::Store;
@@ -125,16 +126,6 @@ impl<O: Observer> Engine<O> {
             self.commit(&event);
         }
         Ok(())
-    }
-
-    /// Sends a write to the API server, as a user would.
-    ///
-    /// # Errors
-    /// If the server refuses it.
-    pub fn write(&mut self, write: &Write) -> Outcome {
-        let reply = self.server.handle(&self.store, write, self.now)?;
-        self.commit_all(&reply.facts, Origin::Recorded);
-        Ok(reply)
     }
 
     /// Does all the work that is due now.
@@ -229,7 +220,7 @@ impl<O: Observer> Engine<O> {
             })
             .collect();
         for (name, write) in brought.iter().filter(|(_, write)| missing(write.key().cluster(), write.key().kind())) {
-            let reply = self.server.handle(&self.store, write, self.now);
+            let reply = self.server.handle(&self.store, write, name, self.now);
             let reply = reply.map_err(|refusal| Error::new(format!("`{name}` could not {write}: {refusal}")))?;
             self.commit_all(&reply.facts, Origin::Derived(name));
         }

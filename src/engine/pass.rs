@@ -34,7 +34,7 @@ impl<O: Observer> Engine<O> {
         }
         plan.reports.iter().for_each(|report| self.report(job, format!("{}: {report}", job.task.key)));
 
-        let worker = &self.workers[job.task.worker];
+        let (worker, has_writes) = (&self.workers[job.task.worker], !plan.writes.is_empty());
         let is_derived = |write: &Write| matches!(self.store.derivation(write.key()), Some(Derivation::Created(_)));
         let (made, wanted): (Vec<_>, Vec<_>) =
             plan.writes.into_iter().partition(|write| worker.drives() || (worker.tends && is_derived(write)));
@@ -48,6 +48,7 @@ impl<O: Observer> Engine<O> {
         }
 
         let backoff = worker.spec.backoff;
+        self.workers[job.task.worker].activity.fruitful += u64::from(has_writes);
         if !self.make_writes(job, &made) || plan.retry {
             self.agenda.back_off(&job.task, backoff, self.now);
         } else {
@@ -74,8 +75,8 @@ impl<O: Observer> Engine<O> {
     /// Returns whether the key is done with, and needs no retry.
     fn make_writes(&mut self, job: &Job, writes: &[Write]) -> bool {
         for write in writes {
-            let outcome = self.server.handle(&self.store, write, self.now);
             let worker = &mut self.workers[job.task.worker];
+            let outcome = self.server.handle(&self.store, write, worker.spec.name, self.now);
             worker.reconciler.written(&job.task.key, write, &outcome, self.now);
             match outcome {
                 Ok(reply) => {

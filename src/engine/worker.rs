@@ -18,6 +18,8 @@ pub struct Activity {
     pub mode: Mode,
     /// How often it was called.
     pub reconciles: u64,
+    /// How many of those calls planned a write.
+    pub fruitful: u64,
     /// How many of its writes changed the store.
     pub writes: u64,
     /// How many were refused.
@@ -40,7 +42,8 @@ pub(super) struct Worker {
 impl Worker {
     pub fn new(reconciler: Box<dyn Reconciler>, cluster: Cluster, mode: Mode) -> Self {
         let spec = Arc::new(reconciler.spec());
-        let activity = Activity { reconciler: spec.name, cluster, mode, reconciles: 0, writes: 0, refusals: 0 };
+        let activity =
+            Activity { reconciler: spec.name, cluster, mode, reconciles: 0, fruitful: 0, writes: 0, refusals: 0 };
         Self { reconciler, spec, activity, tends: false, is_idle: false, unrecorded: Vec::new() }
     }
 

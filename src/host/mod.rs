@@ -1,0 +1,1 @@
+//! Threads and timing, which no run may see.
