@@ -47,7 +47,8 @@ impl Request<'_> {
             tree.remove("/status");
         }
         tree.set("/metadata/generation", self.rules.counts_generations().then_some(1));
-        self.rules.normalize(&mut tree);
+        self.normalize(&mut tree);
+        self.track(None, None, &mut tree);
         self.rules.prepare(self, &mut tree, None)?;
 
         let object = self.seal(&mut tree, None)?;

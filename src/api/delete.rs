@@ -6,6 +6,7 @@ use super::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Outcome, Prop
 use crate::object::tree::Tree;
 use crate::object::views::Pod;
 use crate::object::{Kind, Object, Text, seconds};
+use crate::store::Query;
 use crate::trace::Fact;
 
 const PERMANENT_NAMESPACES: [&str; 3] = ["default", "kube-system", "kube-public"];
@@ -63,10 +64,18 @@ impl Request<'_> {
         if object.is_released() { self.remove(object) } else { Reply::modified(object) }
     }
 
-    /// Takes the object out of the store. A Service takes its Endpoints along.
+    /// Takes the object out of the store. A Service takes its Endpoints along, and a definition its objects.
     fn remove(&self, object: Object) -> Reply {
-        let endpoints = (object.kind() == Kind::SERVICE).then(|| self.store.get(&self.key.namesake(Kind::ENDPOINTS)));
-        let facts = [&object].into_iter().chain(endpoints.flatten()).cloned().map(Fact::Deleted).collect();
+        let along = match object.kind() {
+            Kind::SERVICE => self.store.get(&self.key.namesake(Kind::ENDPOINTS)).into_iter().collect(),
+            Kind::CUSTOM_RESOURCE_DEFINITION => {
+                let tree = object.tree();
+                let kind = Kind::of(&format!("{}/", tree.text("/spec/group")), tree.text("/spec/names/kind"));
+                self.store.select(self.key.cluster(), kind, Query::All)
+            }
+            _ => Vec::new(),
+        };
+        let facts = [&object].into_iter().chain(along).cloned().map(Fact::Deleted).collect();
         Reply { code: 200, object, facts }
     }
 

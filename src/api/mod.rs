@@ -5,6 +5,7 @@ mod delete;
 mod draws;
 mod normalize;
 mod old_shapes;
+mod ownership;
 mod refusal;
 mod rules;
 mod subresources;
@@ -55,6 +56,9 @@ pub(crate) struct Server {
     seed: u64,
     /// How often each name or name prefix has been created, so that no uid or name is drawn twice.
     creations: Map<Key, u64>,
+    /// Whether to keep what only outside clients look at, and a simulation need not pay for:
+    /// `managedFields` for every write, and a resourceVersion for every deletion.
+    pub full_metadata: bool,
 }
 
 impl Server {
@@ -64,12 +68,29 @@ impl Server {
 
     /// What `write` would come to. Nothing changes until the caller applies the reply's facts.
     pub fn dry_run(&self, store: &Store, write: &Write, now: Time) -> Outcome {
+        self.decide(store, write, None, now)
+    }
+
+    /// As [`Server::dry_run`], for a caller that does apply the facts.
+    pub fn handle(&mut self, store: &Store, write: &Write, writer: &str, now: Time) -> Outcome {
+        let mut reply = self.decide(store, write, self.full_metadata.then_some(writer), now)?;
+        if let [Fact::Added(_)] = reply.facts[..] {
+            *self.creations.entry(write.key().clone()).or_default() += 1;
+        }
+        if self.full_metadata {
+            number_deletions(&mut reply.facts, store.next_version(write.key().cluster()));
+        }
+        Ok(reply)
+    }
+
+    fn decide(&self, store: &Store, write: &Write, updater: Option<&str>, now: Time) -> Outcome {
         let key = write.key();
         let request = Request {
             store,
             key,
             now: now.whole_seconds(),
             rules: rules::of(key, store),
+            updater,
             seed: self.seed,
             incarnation: self.creations.get(key).copied().unwrap_or(0),
         };
@@ -79,19 +100,26 @@ impl Server {
             Action::Update(subresource, body) => request.update(*subresource, old_shapes::read(body)?),
             Action::Edit { subresource, base, fields } => request.edit(*subresource, base, fields),
             Action::Patch(subresource, patch) => request.patch(*subresource, patch),
+            Action::Apply { subresource, manager, config, force } => {
+                request.apply(*subresource, manager, config, *force)
+            }
             Action::Delete(options) => request.delete(request.stored()?, options),
             Action::Bind(node) => request.bind(node),
             Action::Evict(options) => request.evict(options),
         }
     }
+}
 
-    /// As [`Server::dry_run`], for a caller that does apply the facts.
-    pub fn handle(&mut self, store: &Store, write: &Write, _writer: &str, now: Time) -> Outcome {
-        let reply = self.dry_run(store, write, now)?;
-        if let [Fact::Added(_)] = reply.facts[..] {
-            *self.creations.entry(write.key().clone()).or_default() += 1;
+/// A watcher resumes from the version of the last event that it saw, so no two events may share one.
+fn number_deletions(facts: &mut [Fact], first: u64) {
+    for (fact, version) in facts.iter_mut().zip(first..) {
+        if let Fact::Deleted(object) = fact
+            && object.meta().version() != Some(version)
+        {
+            let mut tree = object.tree();
+            tree.set("/metadata/resourceVersion", version.to_string());
+            *object = object.with_tree(&tree).unwrap_or_else(|_| object.clone());
         }
-        Ok(reply)
     }
 }
 
@@ -101,6 +129,8 @@ struct Request<'a> {
     key: &'a Key,
     now: Time,
     rules: &'static dyn Rules,
+    /// Who comes to own the fields that an update changes, if that is tracked.
+    updater: Option<&'a str>,
     seed: u64,
     incarnation: u64,
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::object::tree::Tree;
 
 /// Maps of strings, in which an empty value is data, and which vanish when they hold nothing.
-const STRING_MAPS: [&str; 9] =
+pub(super) const STRING_MAPS: [&str; 9] =
     ["labels", "annotations", "matchLabels", "nodeSelector", "data", "binaryData", "stringData", "requests", "limits"];
 
 /// Fields that are plain values in Go, not pointers, so that their zero is not written.

@@ -17,6 +17,8 @@ pub struct Refusal {
     pub message: String,
     /// Whether a create was refused because its namespace is terminating, so that retries are futile.
     pub namespace_terminating: bool,
+    /// The fields that an apply may not change, each with the manager that owns it.
+    pub conflicts: Vec<(String, String)>,
 }
 
 /// The `reason` of a `Status`.
@@ -72,14 +74,14 @@ impl fmt::Display for Reason {
 
 impl Refusal {
     pub(crate) fn new(reason: Reason, message: impl fmt::Display) -> Self {
-        Self { reason, message: message.to_string(), namespace_terminating: false }
+        Self { reason, message: message.to_string(), namespace_terminating: false, conflicts: Vec::new() }
     }
 
     pub(super) fn bad_request(message: impl fmt::Display) -> Self {
         Self::new(Reason::BadRequest, message)
     }
 
-    pub(super) fn not_found(key: &Key) -> Self {
+    pub(crate) fn not_found(key: &Key) -> Self {
         Self::new(Reason::NotFound, format!("{} not found", subject(key)))
     }
 

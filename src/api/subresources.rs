@@ -1,20 +1,29 @@
 //! The subresources that are objects of their own: `scale`, `binding` and `eviction`.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{DeleteOptions, Outcome, Refusal, Reply, Request, old_shapes};
 use crate::object::tree::Tree;
 use crate::object::views::{Condition, Pod};
-use crate::object::{Kind, Object, Typed};
+use crate::object::{Kind, Object, Selector, Typed};
+
+/// The kinds that have a `scale`.
+pub(crate) const SCALABLE: [Kind; 4] =
+    [Kind::DEPLOYMENT, Kind::REPLICA_SET, Kind::REPLICATION_CONTROLLER, Kind::STATEFUL_SET];
 
 const SCALE_FIELDS: [&str; 3] = ["/metadata/uid", "/metadata/resourceVersion", "/spec/replicas"];
 
 /// The `Scale` of a workload.
-pub(super) fn scale_of(workload: &Value) -> Value {
+pub(crate) fn scale_of(workload: &Value) -> Value {
     let mut scale = json!({"apiVersion": "autoscaling/v1", "kind": "Scale"});
-    for path in ["/metadata/name", "/metadata/namespace", "/status/replicas"].into_iter().chain(SCALE_FIELDS) {
+    for path in ["/metadata/name", "/metadata/namespace", "/metadata/creationTimestamp"].into_iter().chain(SCALE_FIELDS)
+    {
         scale.copy_from(workload, path);
     }
+    scale.set("/status/replicas", workload.at("/status/replicas").as_i64().unwrap_or(0));
+    let selector = Selector::deserialize(workload.at("/spec/selector"));
+    scale.set("/status/selector", selector.ok().map(|selector| selector.to_string()));
     scale
 }
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::create::address;
+use super::ownership::{MANAGED_FIELDS, only_times_differ};
 use super::validation::{Problems, check_metadata, check_metadata_update};
 use super::{Outcome, Reason, Refusal, Reply, Request, Subresource, old_shapes, subresources};
 use crate::object::patch::PatchError;
@@ -94,8 +95,9 @@ impl Request<'_> {
         self.keep_protected_fields(subresource, &was, &mut tree);
         if !stored.is_old() {
             // The server applies defaults to what it has stored too, so that they never look like a change.
-            self.rules.normalize(&mut was);
-            self.rules.normalize(&mut tree);
+            self.normalize(&mut was);
+            self.normalize(&mut tree);
+            self.track(subresource, Some(&was), &mut tree);
             if subresource != Some(Subresource::Status) {
                 self.rules.prepare(self, &mut tree, Some(&was))?;
                 if self.rules.counts_generations() && self.rules.is_new_generation(&tree, &was) {
@@ -103,7 +105,7 @@ impl Request<'_> {
                 }
             }
         }
-        if tree == was {
+        if tree == was || only_times_differ(&tree, &was) {
             return Ok(Reply::unchanged(stored));
         }
         let object = self.seal(&mut tree, Some(stored))?;
@@ -124,9 +126,12 @@ impl Request<'_> {
         }
         match subresource {
             Some(Subresource::Status) if self.key.kind().is_custom() => {
-                let status = tree.remove("/status");
+                let (status, managers) = (tree.remove("/status"), tree.remove(MANAGED_FIELDS));
                 *tree = was.clone();
                 tree.set("/status", status);
+                if !managers.is_null() {
+                    tree.set(MANAGED_FIELDS, managers);
+                }
             }
             Some(Subresource::Status) => ["/spec"].iter().chain(self.rules.kept_by_status()).copied().for_each(keep),
             Some(Subresource::Finalize) => keep("/status"),
@@ -165,15 +170,13 @@ impl Request<'_> {
         problems.into_result(self.key)
     }
 
-    fn check_offered(&self, subresource: Option<Subresource>) -> Result<(), Refusal> {
+    pub(super) fn check_offered(&self, subresource: Option<Subresource>) -> Result<(), Refusal> {
         let kind = self.key.kind();
         let offered = match subresource {
             None => true,
             Some(Subresource::Status) => self.rules.has_status(),
             Some(Subresource::Finalize) => kind == Kind::NAMESPACE,
-            Some(Subresource::Scale) => {
-                matches!(kind, Kind::DEPLOYMENT | Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER | Kind::STATEFUL_SET)
-            }
+            Some(Subresource::Scale) => subresources::SCALABLE.contains(&kind),
         };
         offered.then_some(()).ok_or_else(Refusal::no_such_subresource)
     }

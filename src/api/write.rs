@@ -46,6 +46,18 @@ pub enum Action {
     },
     /// Patches the object, or a subresource of it.
     Patch(Option<Subresource>, Patch),
+    /// Applies a configuration on the server's side, to the object or a subresource of it.
+    #[non_exhaustive]
+    Apply {
+        /// Where the configuration is sent.
+        subresource: Option<Subresource>,
+        /// Who comes to own its fields.
+        manager: Text,
+        /// The fields that the manager has an opinion on.
+        config: Value,
+        /// Whether fields are taken from their owners. Otherwise changing one is a conflict.
+        force: bool,
+    },
     /// Deletes the object.
     Delete(DeleteOptions),
     /// Binds the pod to the node of this name.
@@ -65,6 +77,17 @@ pub enum Subresource {
     Scale,
     /// A namespace's `spec.finalizers`.
     Finalize,
+}
+
+impl Subresource {
+    /// Its name in a URL.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Status => "status",
+            Self::Scale => "scale",
+            Self::Finalize => "finalize",
+        }
+    }
 }
 
 /// How to delete an object.
@@ -147,6 +170,12 @@ impl Write {
         Self::new(key, Action::Patch(None, patch))
     }
 
+    /// Server-side apply: makes the object at `key` agree with `config`, creating it if need be, and
+    /// removes what only `manager`'s last configuration had. With `force` it wins every conflict.
+    pub fn apply(key: &Key, manager: &str, config: Value, force: bool) -> Self {
+        Self::new(key, Action::Apply { subresource: None, manager: manager.into(), config, force })
+    }
+
     /// Deletes `object`, but not a successor of the same name.
     pub fn delete(object: &Object) -> Self {
         Self::delete_with(object.key(), DeleteOptions::of(object))
@@ -167,17 +196,20 @@ impl Write {
         Self::new(key, Action::Evict(options))
     }
 
-    /// Sends this update, edit or patch to a subresource.
+    /// Sends this update, edit, patch or apply to a subresource.
     ///
     /// # Panics
     /// If the write is of another sort.
     #[must_use]
     pub fn to(mut self, target: Subresource) -> Self {
         match &mut self.action {
-            Action::Update(subresource, _) | Action::Patch(subresource, _) | Action::Edit { subresource, .. } => {
+            Action::Update(subresource, _)
+            | Action::Patch(subresource, _)
+            | Action::Edit { subresource, .. }
+            | Action::Apply { subresource, .. } => {
                 *subresource = Some(target);
             }
-            _ => panic!("only an update, an edit or a patch can go to a subresource"),
+            _ => panic!("only an update, an edit, a patch or an apply can go to a subresource"),
         }
         self
     }
@@ -212,7 +244,10 @@ impl fmt::Display for Write {
         match &self.action {
             Action::Create(_) => write!(f, "create {key}"),
             Action::Generate(_) => write!(f, "create {key}*"),
-            Action::Update(part, _) | Action::Patch(part, _) | Action::Edit { subresource: part, .. } => match part {
+            Action::Update(part, _)
+            | Action::Patch(part, _)
+            | Action::Edit { subresource: part, .. }
+            | Action::Apply { subresource: part, .. } => match part {
                 None => write!(f, "update {key}"),
                 Some(Subresource::Status) => write!(f, "update the status of {key}"),
                 Some(Subresource::Scale) => write!(f, "scale {key}"),

@@ -2,7 +2,11 @@
 
 use super::{Engine, Observer};
 use crate::api::{Outcome, Write};
-use crate::trace::Origin;
+use crate::object::Text;
+use crate::trace::Event;
+
+/// The field manager of a client that gives no name.
+const UNNAMED: &str = "unknown";
 
 impl<O: Observer> Engine<O> {
     /// Sends a write to the API server, as a user would.
@@ -10,8 +14,25 @@ impl<O: Observer> Engine<O> {
     /// # Errors
     /// If the server refuses it.
     pub fn write(&mut self, write: &Write) -> Outcome {
-        let reply = self.server.handle(&self.store, write, "", self.now)?;
-        self.commit_all(&reply.facts, Origin::Recorded);
+        self.write_as("", write)
+    }
+
+    /// As [`Engine::write`], by a client of this name. Its events name it, and so do `managedFields` if they are kept.
+    ///
+    /// # Errors
+    /// If the server refuses it.
+    pub fn write_as(&mut self, client: &str, write: &Write) -> Outcome {
+        let writer: Option<Text> = (!client.is_empty()).then(|| client.into());
+        let reply = self.server.handle(&self.store, write, writer.as_deref().unwrap_or(UNNAMED), self.now)?;
+        for fact in &reply.facts {
+            self.commit(&Event { writer: writer.clone(), ..Event::new(self.now, fact.clone()) });
+        }
         Ok(reply)
+    }
+
+    /// From now on the server keeps `managedFields` for every write, and gives every deletion a
+    /// resourceVersion, as a real one does. Otherwise only [`Write::apply`] gives fields an owner.
+    pub fn keep_full_metadata(&mut self) {
+        self.server.full_metadata = true;
     }
 }

@@ -1,4 +1,4 @@
-//! One table of writes, run on our API layer and on the real API server.
+//! Tables of writes, run on our API layer and on the real API server.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -6,13 +6,17 @@ mod support;
 #[cfg(feature = "live")]
 mod real;
 
-use kreplay::{Cluster, DeleteOptions, Key, Kind, Patch, Propagation, Registry, Simulation, Subresource, Write};
+use kreplay::{Cluster, DeleteOptions, Engine, Key, Kind, Patch, Propagation, Registry, Subresource, Time, Write};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-const NAMESPACE: &str = "writes";
+/// A table, and the namespace that it writes in.
+type Table = (&'static str, &'static str);
 
-/// A row of `writes.yaml`.
+const WRITES: Table = (include_str!("writes.yaml"), "writes");
+const OWNERSHIP: Table = (include_str!("ownership.yaml"), "owners");
+
+/// A row of a table.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Case {
@@ -20,6 +24,8 @@ struct Case {
     /// `VERB KIND/NAME[/SUBRESOURCE]`. A name that ends in `-` is generated.
     write: String,
     namespace: Option<String>,
+    /// The field manager.
+    by: Option<String>,
     #[serde(default)]
     body: Value,
     /// The code and, for a refusal, its reason.
@@ -28,6 +34,7 @@ struct Case {
 
 struct Request<'a> {
     verb: &'a str,
+    manager: &'a str,
     api_version: &'static str,
     kind: &'a str,
     namespace: &'a str,
@@ -39,6 +46,8 @@ struct Request<'a> {
 /// What a write came to.
 struct Answer {
     status: String,
+    /// The message, if it is about the owners of fields.
+    conflicts: Option<String>,
     /// The object that was created, or else the one at the request's name afterwards; null if none.
     object: Value,
 }
@@ -46,17 +55,18 @@ struct Answer {
 trait Server {
     fn get(&mut self, request: &Request<'_>) -> Value;
 
-    /// Returns the code and reason, and the reply's object.
+    /// Returns the code and reason, and the reply: an object, or a `Status`.
     fn send(&mut self, request: &Request<'_>) -> (String, Value);
 }
 
-fn cases() -> Vec<Case> {
+fn cases((text, namespace): Table) -> Vec<Case> {
     #[derive(Deserialize)]
     struct File {
         writes: Vec<Case>,
     }
     let options = serde_saphyr::options! { budget: None };
-    serde_saphyr::from_str_with_options::<File>(include_str!("writes.yaml"), options).unwrap().writes
+    let cases = serde_saphyr::from_str_with_options::<File>(text, options).unwrap().writes;
+    cases.into_iter().map(|case| Case { namespace: case.namespace.or(Some(namespace.into())), ..case }).collect()
 }
 
 impl Case {
@@ -68,12 +78,13 @@ impl Case {
             "Deployment" | "ReplicaSet" => "apps/v1",
             "EndpointSlice" => "discovery.k8s.io/v1",
             "CustomResourceDefinition" => "apiextensions.k8s.io/v1",
-            "Widget" => "example.com/v1",
+            "Widget" | "Gadget" => "example.com/v1",
             _ => "v1",
         };
         let is_namespaced = !["Namespace", "Node", "CustomResourceDefinition"].contains(&kind);
-        let namespace = if is_namespaced { self.namespace.as_deref().unwrap_or(NAMESPACE) } else { "" };
-        Request { verb, api_version, kind, namespace, name, subresource, body: self.body.clone() }
+        let namespace = if is_namespaced { self.namespace.as_deref().unwrap() } else { "" };
+        let manager = self.by.as_deref().unwrap_or("table");
+        Request { verb, manager, api_version, kind, namespace, name, subresource, body: self.body.clone() }
     }
 
     fn run(&self, server: &mut impl Server) -> Answer {
@@ -84,7 +95,9 @@ impl Case {
             let changes = std::mem::replace(&mut request.body, before.clone());
             json_patch::merge(&mut request.body, &changes);
             request.verb = "update";
-        } else if ["create", "update"].contains(&request.verb) && request.subresource.is_none() {
+        } else if ["apply", "force"].contains(&request.verb)
+            || ["create", "update"].contains(&request.verb) && request.subresource.is_none()
+        {
             let field = if request.name.ends_with('-') { "generateName" } else { "name" };
             let mut body =
                 json!({"apiVersion": request.api_version, "kind": request.kind, "metadata": {field: request.name}});
@@ -92,8 +105,9 @@ impl Case {
             request.body = body;
         }
         let (status, reply) = server.send(&request);
+        let conflicts = reply["message"].as_str().filter(|message| message.starts_with("Apply failed")).map(Into::into);
         let after = if request.name.ends_with('-') { reply } else { server.get(&request) };
-        Answer { status, object: comparable(after, &before) }
+        Answer { status, conflicts, object: comparable(after, &before) }
     }
 }
 
@@ -121,10 +135,15 @@ fn comparable(mut object: Value, before: &Value) -> Value {
             *value = if before.pointer(path) == Some(value) { "<same>" } else { "<new>" }.into();
         }
     }
-    if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-        metadata.remove("managedFields");
-    }
     mask_times(&mut object);
+    // Their order follows their times.
+    if let Some(entries) = object.pointer_mut("/metadata/managedFields") {
+        let name = |entry: &Value| {
+            ["manager", "operation", "subresource"].map(|part| entry[part].as_str().unwrap_or("")).join(" ")
+        };
+        *entries =
+            entries.as_array().unwrap().iter().map(|entry| (name(entry).trim().to_owned(), entry.clone())).collect();
+    }
     object
 }
 
@@ -143,9 +162,9 @@ impl Request<'_> {
     }
 }
 
-impl Server for Simulation {
+impl Server for Engine {
     fn get(&mut self, request: &Request<'_>) -> Value {
-        self.engine().store().get(&request.key()).map(kreplay::Object::tree).unwrap_or_default()
+        self.store().get(&request.key()).map(kreplay::Object::tree).unwrap_or_default()
     }
 
     fn send(&mut self, request: &Request<'_>) -> (String, Value) {
@@ -157,31 +176,48 @@ impl Server for Simulation {
             "merge" => Write::patch(&key, Patch::Merge(body)),
             "strategic" => Write::patch(&key, Patch::Strategic(body)),
             "json" => Write::patch(&key, Patch::Json(body)),
+            "apply" | "force" => Write::apply(&key, request.manager, body, request.verb == "force"),
             "delete" => Write::delete_with(&key, request.delete_options()),
             "bind" => Write::bind(&key, body.as_str().unwrap()),
             "evict" => Write::evict(&key, request.delete_options()),
             verb => panic!("no verb {verb}"),
         };
         let subresource = request.subresource.map(|name| Subresource::deserialize(json!(name)).unwrap());
-        match self.write(&subresource.into_iter().fold(write, Write::to)).unwrap() {
+        // Time alone must make no new version.
+        self.advance_to(self.now() + std::time::Duration::from_secs(1)).unwrap();
+        match self.write_as(request.manager, &subresource.into_iter().fold(write, Write::to)) {
             Ok(reply) => (reply.code.to_string(), reply.object.tree()),
-            Err(refusal) => (format!("{} {}", refusal.reason.code(), refusal.reason), Value::Null),
+            Err(refusal) => {
+                (format!("{} {}", refusal.reason.code(), refusal.reason), json!({"message": refusal.message}))
+            }
         }
     }
 }
 
-fn simulated_answers() -> Vec<Answer> {
-    let mut cluster = Simulation::new(&Registry::default()).unwrap();
-    cases().iter().map(|case| case.run(&mut cluster)).collect()
+fn simulated_server() -> Engine {
+    Engine::simulate(&Registry::default(), &[Cluster::default()], Time::from_unix_seconds(1 << 30), 0, ()).unwrap()
+}
+
+#[test]
+fn the_simulated_server_gives_what_the_table_says() {
+    support::assert_snapshot("api", "writes", &report(WRITES, simulated_server()));
+}
+
+#[test]
+fn fields_are_owned_as_the_table_says() {
+    let mut server = simulated_server();
+    server.keep_full_metadata();
+    support::assert_snapshot("api", "ownership", &report(OWNERSHIP, server));
 }
 
 /// What each write gives, and how it changes its object.
-#[test]
-fn the_simulated_server_gives_what_the_table_says() {
+fn report(table: Table, mut server: Engine) -> String {
     let (mut report, mut latest) = (String::new(), std::collections::BTreeMap::new());
-    for (case, answer) in cases().iter().zip(simulated_answers()) {
+    for case in cases(table) {
+        let answer = case.run(&mut server);
         assert_eq!(answer.status, case.gives, "{}", case.why);
         report += &format!("{}: {}\n", case.why, answer.status);
+        report.extend(answer.conflicts.iter().flat_map(|message| message.lines()).map(|line| format!("  {line}\n")));
         let before = latest.insert(case.request().key(), answer.object.clone()).unwrap_or_default();
         if before.is_object() && answer.object.is_object() {
             let changes = json_patch::diff(&before, &answer.object).0.into_iter().map(|change| format!("  {change}\n"));
@@ -190,5 +226,5 @@ fn the_simulated_server_gives_what_the_table_says() {
             report += &format!("  {}\n", answer.object);
         }
     }
-    support::assert_snapshot("api", "writes", &report);
+    report
 }

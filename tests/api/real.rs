@@ -1,4 +1,4 @@
-//! The table on the real API server.
+//! The tables on the real API server.
 
 use std::process::Command;
 
@@ -6,7 +6,7 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 
 use crate::support::cluster::RealCluster;
-use crate::{Request, Server, cases, simulated_answers};
+use crate::{OWNERSHIP, Request, Server, WRITES, cases, simulated_server};
 
 struct RealServer {
     runtime: tokio::runtime::Runtime,
@@ -58,23 +58,27 @@ impl Server for RealServer {
             .collect::<Vec<_>>()
             .join("/");
         let (body, metadata) = (&request.body, json!({"name": request.name}));
+        let by = format!("?fieldManager={}", request.manager);
+        let (target, item) = (item.clone(), item + &by);
         let (code, reply) = match request.verb {
-            "create" => self.call("POST", &collection(request), "json", body),
+            "create" => self.call("POST", &(collection(request) + &by), "json", body),
+            "apply" => self.call("PATCH", &item, "apply-patch+yaml", body),
+            "force" => self.call("PATCH", &format!("{item}&force=true"), "apply-patch+yaml", body),
             "update" => self.call("PUT", &item, "json", body),
             "merge" => self.call("PATCH", &item, "merge-patch+json", body),
             "strategic" => self.call("PATCH", &item, "strategic-merge-patch+json", body),
             "json" => self.call("PATCH", &item, "json-patch+json", body),
-            "delete" => self.call("DELETE", &item, "json", body),
+            "delete" => self.call("DELETE", &target, "json", body),
             "bind" => self.call(
                 "POST",
-                &format!("{item}/binding"),
+                &format!("{target}/binding"),
                 "json",
                 &json!({"metadata": metadata, "target": {"name": body}}),
             ),
             _ => {
                 let eviction =
                     json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata, "deleteOptions": body});
-                self.call("POST", &format!("{item}/eviction"), "json", &eviction)
+                self.call("POST", &format!("{target}/eviction"), "json", &eviction)
             }
         };
         // Admission and the serving of custom resources follow these kinds through caches.
@@ -87,9 +91,24 @@ impl Server for RealServer {
         match code {
             ..300 => (code.to_string(), reply),
             // The server gives no reason with an error that it did not expect.
-            _ => (format!("{code} {}", reply["reason"].as_str().unwrap_or("InternalError")), Value::Null),
+            _ => (format!("{code} {}", reply["reason"].as_str().unwrap_or("InternalError")), reply),
         }
     }
+}
+
+fn drop_known_differences(object: &mut Value) {
+    let entries = |entries| json!({"metadata": {"managedFields": entries}});
+    let known = match (object["kind"].as_str(), object["metadata"]["name"].as_str()) {
+        // Here no controller has to establish a definition, or to make the first namespaces.
+        (Some("CustomResourceDefinition"), _) => entries(json!({"kube-apiserver Update status": null})),
+        (Some("Namespace"), Some("default")) => entries(Value::Null),
+        // The real server gives a status write the labels that it ignored.
+        (Some("Widget"), _) => entries(json!({"table Update status": {"fieldsV1": {"f:metadata": null}}})),
+        // We do not default what a node reports of its system.
+        (Some("Node"), _) => json!({"status": {"nodeInfo": null, "daemonEndpoints": null}}),
+        _ => return,
+    };
+    json_patch::merge(object, &known);
 }
 
 #[test]
@@ -101,21 +120,16 @@ fn the_real_server_gives_the_same_outcomes() {
         let pid = std::fs::read_to_string(cluster.folder().join(format!("{program}.pid"))).unwrap();
         assert!(cluster.run(&["kill", "-STOP", pid.trim()]).status.success());
     }
-    let mut server = RealServer::connect(&cluster);
+    let (mut server, mut simulated) = (RealServer::connect(&cluster), simulated_server());
+    simulated.keep_full_metadata();
     let mut differences = Vec::new();
-    for (case, mut ours) in cases().iter().zip(simulated_answers()) {
-        let mut real = case.run(&mut server);
-        // We default neither a definition nor what a node reports of its system.
-        for object in [&mut ours.object, &mut real.object] {
-            if object["kind"] == "CustomResourceDefinition" {
-                *object = Value::Null;
-            } else if object["kind"] == "Node" {
-                json_patch::merge(object, &json!({"status": {"nodeInfo": null, "daemonEndpoints": null}}));
-            }
-        }
-        if (&real.status, &real.object) != (&ours.status, &ours.object) {
+    for case in [WRITES, OWNERSHIP].into_iter().flat_map(cases) {
+        let (mut ours, mut real) = (case.run(&mut simulated), case.run(&mut server));
+        [&mut ours.object, &mut real.object].into_iter().for_each(drop_known_differences);
+        if (&real.status, &real.conflicts, &real.object) != (&ours.status, &ours.conflicts, &ours.object) {
             let to_real = json_patch::diff(&ours.object, &real.object);
-            differences.push(format!("{}: ours {}, real {}, {to_real}", case.why, ours.status, real.status));
+            let [ours, real] = [ours, real].map(|answer| answer.status + &answer.conflicts.unwrap_or_default());
+            differences.push(format!("{}: ours {ours}, real {real}, {to_real}", case.why));
         }
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));

@@ -22,7 +22,7 @@ const RBAC: Generic = Generic { name_format: NameFormat::PathSegment, ..PLAIN };
 
 pub(super) fn of(key: &Key, store: &Store) -> &'static dyn Rules {
     match key.kind() {
-        Kind::CONFIG_MAP | Kind::SECRET | Kind::SERVICE_ACCOUNT | Kind::LEASE | Kind::EVENT => &PLAIN,
+        Kind::CONFIG_MAP | Kind::SERVICE_ACCOUNT | Kind::LEASE | Kind::EVENT => &PLAIN,
         kind if kind.group() == "rbac.authorization.k8s.io" => &RBAC,
         _ if is_defined_without_status(key, store) => &WITHOUT_STATUS,
         _ => &WITH_STATUS,

@@ -1,19 +1,23 @@
 //! What differs from kind to kind: defaults, admission and validation.
 
 mod cluster;
+mod definition;
 mod endpoints;
 mod generic;
 mod pod;
+mod secret;
 mod service;
 mod service_addresses;
 mod service_catalog;
 mod workload;
 
+pub(super) use definition::schema_of;
 use serde_json::Value;
 
 use super::validation::{NameFormat, Problems};
 use super::{Refusal, Request, normalize};
 use crate::error::Result;
+use crate::object::tree::Tree;
 use crate::object::{Key, Kind, Object};
 use crate::store::Store;
 
@@ -89,12 +93,28 @@ pub(super) fn of(key: &Key, store: &Store) -> &'static dyn Rules {
         Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER => &workload::ReplicaSets,
         Kind::NAMESPACE => &cluster::Namespaces,
         Kind::NODE => &cluster::Nodes,
+        Kind::SECRET => &secret::Secrets,
+        Kind::CUSTOM_RESOURCE_DEFINITION => &definition::Definitions,
         Kind::SERVICE_BROKER | Kind::CLUSTER_SERVICE_BROKER => &service_catalog::Brokers,
         Kind::SERVICE_CLASS => &service_catalog::CLASSES,
         Kind::SERVICE_PLAN => &service_catalog::PLANS,
         Kind::CLUSTER_SERVICE_CLASS => &service_catalog::CLUSTER_CLASSES,
         Kind::CLUSTER_SERVICE_PLAN => &service_catalog::CLUSTER_PLANS,
         _ => generic::of(key, store),
+    }
+}
+
+impl Request<'_> {
+    /// Drops empty values, and fills in the defaults of the kind or of its definition.
+    pub(super) fn normalize(&self, tree: &mut Value) {
+        self.rules.normalize(tree);
+        let kind = self.key.kind();
+        // Only a group with a dot can have a definition.
+        if kind.group().contains('.')
+            && let Some(found) = self.store.definition(self.key.cluster(), kind)
+        {
+            definition::fill_schema_defaults(schema_of(found, tree.text("/apiVersion")), tree);
+        }
     }
 }
 

@@ -36,11 +36,7 @@ pub(super) fn request(resource: &Resource, namespace: &str, name: &str, action: 
     let (method, ending, format, body) = match action {
         Action::Create(body) => (Method::POST, "", JSON, addressed(body)),
         Action::Patch(subresource, patch) => {
-            let ending = subresource.map_or("", |subresource| match subresource {
-                Subresource::Status => "/status",
-                Subresource::Scale => "/scale",
-                Subresource::Finalize => "/finalize",
-            });
+            let ending = subresource.map_or("", Subresource::name);
             let (format, body) = match patch {
                 Patch::Merge(body) => ("application/merge-patch+json", body),
                 Patch::Strategic(body) => ("application/strategic-merge-patch+json", body),
@@ -52,7 +48,7 @@ pub(super) fn request(resource: &Resource, namespace: &str, name: &str, action: 
         Action::Evict(options) => {
             let mut body = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}});
             body.set("/deleteOptions", delete_options(options));
-            (Method::POST, "/eviction", JSON, body)
+            (Method::POST, "eviction", JSON, body)
         }
         _ => return Err(Error::new("no step of a scenario makes this sort of write")),
     };
@@ -64,7 +60,7 @@ pub(super) fn request(resource: &Resource, namespace: &str, name: &str, action: 
         + segment(version.rsplit('/').next().unwrap_or(version))?;
     let mut path = collection(resource, &version, namespace);
     if !matches!(action, Action::Create(_)) {
-        path = format!("{path}/{}{ending}", segment(name)?);
+        path = format!("{path}/{}/{ending}", segment(name)?).trim_end_matches('/').into();
     }
     let request = Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, format);
     request.body(body.to_string().into_bytes()).map_err(Error::new)

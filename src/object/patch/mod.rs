@@ -1,10 +1,12 @@
 //! The three kinds of patch.
 
+mod lists;
 mod strategic;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+pub(crate) use lists::merge_keys;
 pub(crate) use strategic::three_way;
 
 /// A change to an object, in one of the API server's patch formats.

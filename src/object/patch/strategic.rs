@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::PatchError;
+use super::{PatchError, merge_keys};
 use crate::object::tree::Tree;
 
 const DIRECTIVE: &str = "$patch";
@@ -18,24 +18,9 @@ enum Identity {
 }
 
 impl Identity {
-    /// The server takes this from its Go types; the names of a list and its parent say as much.
+    /// A strategic patch goes by the first key alone.
     fn of_list(parent: &str, list: &str) -> Option<Self> {
-        Some(Self::Field(match (parent, list) {
-            ("metadata", "finalizers") | ("spec", "podCIDRs") => return Some(Self::Value),
-            ("metadata", "ownerReferences") => "uid",
-            ("spec", "containers" | "initContainers" | "ephemeralContainers" | "volumes" | "imagePullSecrets")
-            | ("spec", "resourceClaims" | "schedulingGates")
-            | ("", "secrets" | "webhooks")
-            | (_, "env") => "name",
-            ("containers" | "initContainers" | "ephemeralContainers", "ports") => "containerPort",
-            ("containers" | "initContainers" | "ephemeralContainers", "volumeMounts") => "mountPath",
-            (_, "volumeDevices") => "devicePath",
-            ("spec", "ports") => "port",
-            ("spec", "topologySpreadConstraints") => "topologyKey",
-            ("spec", "hostAliases") | ("status", "podIPs" | "hostIPs") => "ip",
-            ("status", "conditions" | "addresses") => "type",
-            _ => return None,
-        }))
+        Some(merge_keys(parent, list)?.first().map_or(Self::Value, |key| Self::Field(key)))
     }
 
     fn of(self, item: &Value) -> &Value {

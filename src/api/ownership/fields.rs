@@ -1,0 +1,106 @@
+//! Sets of fields, as `fieldsV1` writes them.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+
+const ITSELF: &str = ".";
+
+/// A tree of steps. A step is `f:name` into a map, `k:{"name":"app"}` to a list's item, or `v:"value"` into a set.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Fields {
+    /// Whether the value that the steps so far lead to is in the set, apart from what lies in it.
+    pub is_member: bool,
+    /// None of these is empty.
+    inner: BTreeMap<String, Fields>,
+}
+
+pub(super) fn field_step(name: &str) -> String {
+    ["f:", name].concat()
+}
+
+impl Fields {
+    pub const NONE: Self = Self { is_member: false, inner: BTreeMap::new() };
+    pub const LEAF: Self = Self { is_member: true, inner: BTreeMap::new() };
+
+    pub fn read(tree: &Value) -> Self {
+        Self { is_member: false, ..Self::read_inner(tree) }
+    }
+
+    fn read_inner(tree: &Value) -> Self {
+        let Some(steps) = tree.as_object().filter(|steps| !steps.is_empty()) else { return Self::LEAF };
+        let inner = steps.iter().filter(|(step, _)| *step != ITSELF);
+        let inner = inner.map(|(step, rest)| (step.clone(), Self::read_inner(rest))).collect();
+        Self { is_member: steps.contains_key(ITSELF), inner }
+    }
+
+    pub fn into_tree(self) -> Value {
+        let itself = (self.is_member && !self.inner.is_empty()).then(|| (ITSELF.to_owned(), Map::new().into()));
+        Value::Object(
+            itself.into_iter().chain(self.inner.into_iter().map(|(step, rest)| (step, rest.into_tree()))).collect(),
+        )
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.is_member && self.inner.is_empty()
+    }
+
+    pub fn at(&self, step: &str) -> Option<&Self> {
+        self.inner.get(step)
+    }
+
+    pub fn put(&mut self, step: String, rest: Self) {
+        if !rest.is_empty() {
+            self.inner.insert(step, rest);
+        }
+    }
+
+    /// Takes out the field `name` with all that lies in it.
+    pub fn take_field(&mut self, name: &str) -> Self {
+        self.inner.remove(&field_step(name)).unwrap_or_default()
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.is_member |= other.is_member;
+        for (step, rest) in &other.inner {
+            self.inner.entry(step.clone()).or_default().add(rest);
+        }
+    }
+
+    pub fn subtract(&mut self, other: &Self) {
+        self.is_member &= !other.is_member;
+        self.inner.retain(|step, rest| {
+            other.at(step).into_iter().for_each(|other| rest.subtract(other));
+            !rest.is_empty()
+        });
+    }
+
+    pub fn shared_with(&self, other: &Self) -> Self {
+        let mut shared = Self { is_member: self.is_member && other.is_member, ..Self::NONE };
+        for (step, rest) in &self.inner {
+            other.at(step).into_iter().for_each(|other| shared.put(step.clone(), rest.shared_with(other)));
+        }
+        shared
+    }
+
+    /// Each member as people read it: `.spec.containers[name="app"].image`.
+    pub fn paths(&self) -> Vec<String> {
+        let inner = self.inner.iter().flat_map(|(step, rest)| {
+            let step = spelt(step);
+            rest.paths().into_iter().map(move |path| format!("{step}{path}"))
+        });
+        self.is_member.then(String::new).into_iter().chain(inner).collect()
+    }
+}
+
+fn spelt(step: &str) -> String {
+    match step.split_once(':') {
+        Some(("f", name)) => format!(".{name}"),
+        Some(("k", keys)) => {
+            let keys: BTreeMap<String, Value> = serde_json::from_str(keys).unwrap_or_default();
+            format!("[{}]", keys.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(","))
+        }
+        Some(("v", value)) => format!("[={value}]"),
+        _ => format!("[{step}]"),
+    }
+}

@@ -1,0 +1,63 @@
+//! Merging an applied configuration into an object, and taking out what it no longer has.
+
+use serde_json::Value;
+
+use super::fields::Fields;
+use super::schema::{Part, Schema};
+use crate::object::{Map, Set};
+
+/// `live` with all that `config` says. Fails if a list's items cannot be told apart.
+pub(super) fn merge<'a>(schema: Schema<'a>, live: &'a Value, config: &'a Value) -> Result<Value, String> {
+    let held = schema.parts(live);
+    let Some(wanted) = schema.parts(config) else {
+        return Ok(if config.is_null() && held.is_some() { live } else { config }.clone());
+    };
+    if let Some(key) = config.as_array().into_iter().flatten().find_map(|item| schema.missing_key(item)) {
+        return Err(format!("an item of a list omits its key field {key:?}"));
+    }
+    let mut steps = Set::default();
+    if let Some(twice) = wanted.iter().find(|part| !steps.insert(&part.step)) {
+        return Err(format!("a list has duplicate entries for key {}", &twice.step[2..]));
+    }
+
+    let held = held.filter(|_| live.is_array() == config.is_array()).unwrap_or_default();
+    let held_at: Map<&String, &Value> = held.iter().map(|part| (&part.step, part.value)).collect();
+    // What the configuration names takes its order. The rest stays ahead of what it was ahead of.
+    let mut shared = wanted.iter().map(|part| &part.step).filter(|step| held_at.contains_key(step)).peekable();
+    let mut rest = held.iter().peekable();
+    let mut merged = Vec::new();
+    let unnamed = |part: &Part<'_>| (!steps.contains(&part.step)).then(|| (part.step.clone(), part.value.clone()));
+    for part in &wanted {
+        while let Some(earlier) = rest.next_if(|held| shared.peek() != Some(&&held.step)) {
+            merged.extend(unnamed(earlier));
+        }
+        shared.next_if_eq(&&part.step);
+        let live = held_at.get(&part.step).copied().unwrap_or(&Value::Null);
+        merged.push((part.step.clone(), merge(part.schema, live, part.value)?));
+    }
+    merged.extend(rest.filter_map(unnamed));
+    Ok(assemble(config, merged))
+}
+
+/// `value` without what was applied `before` and is not `owned` by anyone now.
+pub(super) fn prune<'a>(schema: Schema<'a>, value: &'a Value, before: &Fields, owned: &Fields) -> Value {
+    let Some(parts) = schema.parts(value) else { return value.clone() };
+    let kept = parts.into_iter().filter_map(|part| {
+        let Some(before) = before.at(&part.step) else { return Some((part.step, part.value.clone())) };
+        // Whoever has something in a declared field has that field.
+        let has_it = |fields: &Fields| fields.is_member || part.is_declared;
+        let owned = owned.at(&part.step);
+        let is_kept = !has_it(before) || owned.is_some_and(has_it);
+        is_kept.then(|| (part.step, prune(part.schema, part.value, before, owned.unwrap_or(&Fields::NONE))))
+    });
+    assemble(value, kept)
+}
+
+/// A list or a map, as `model` is, of these parts.
+fn assemble(model: &Value, parts: impl IntoIterator<Item = (String, Value)>) -> Value {
+    let parts = parts.into_iter();
+    match model {
+        Value::Array(_) => parts.map(|(_, value)| value).collect(),
+        _ => Value::Object(parts.map(|(mut step, value)| (step.split_off("f:".len()), value)).collect()),
+    }
+}

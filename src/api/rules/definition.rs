@@ -1,0 +1,105 @@
+//! CustomResourceDefinitions, and the defaults that they give their objects.
+
+use serde_json::{Value, json};
+
+use super::Rules;
+use crate::api::validation::{NameFormat, Problems};
+use crate::api::{Refusal, Request};
+use crate::error::Result;
+use crate::object::Object;
+use crate::object::tree::Tree;
+use crate::object::views::Condition;
+
+pub(super) struct Definitions;
+
+impl Rules for Definitions {
+    fn counts_generations(&self) -> bool {
+        true
+    }
+
+    fn is_new_generation(&self, tree: &Value, was: &Value) -> bool {
+        tree["spec"] != was["spec"]
+    }
+
+    /// Empty values in a schema, such as a default, mean something.
+    fn normalize(&self, tree: &mut Value) {
+        crate::api::normalize::prune(tree.entry("/metadata"));
+        let kind = tree.text("/spec/names/kind").to_owned();
+        tree.set_default("/spec/names/singular", kind.to_lowercase());
+        tree.set_default("/spec/names/listKind", kind + "List");
+        tree.set_default("/spec/conversion/strategy", "None");
+    }
+
+    /// The real server takes a moment to establish a definition. Here its kind is served at once.
+    fn prepare(&self, request: &Request<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
+        tree.set("/status/acceptedNames", tree.at("/spec/names").clone());
+        let stored = tree.items("/spec/versions").iter().find(|version| version["storage"] == true);
+        if let Some(name) = stored.map(|version| version["name"].clone())
+            && !tree.items("/status/storedVersions").contains(&name)
+        {
+            tree.push("/status/storedVersions", name);
+        }
+        if was.is_none() {
+            let holds = |r#type, reason, message| Condition::new(r#type, true, request.now).because(reason, message);
+            let named = holds("NamesAccepted", "NoConflicts", "no conflicts found");
+            let established = holds("Established", "InitialNamesAccepted", "the initial names have been accepted");
+            tree.set("/status/conditions", json!([named, established]));
+        }
+        Ok(())
+    }
+
+    fn check(&self, _request: &Request<'_>, object: &Object, tree: &Value, problems: &mut Problems) -> Result<()> {
+        let (plural, group, versions) =
+            (tree.text("/spec/names/plural"), tree.text("/spec/group"), tree.items("/spec/versions"));
+        problems.name("spec.names.plural", plural, NameFormat::ServiceName);
+        problems.name("spec.names.kind", &tree.text("/spec/names/kind").to_lowercase(), NameFormat::ServiceName);
+        problems.one_of("spec.scope", tree.text("/spec/scope"), &["Cluster", "Namespaced"]);
+        if !group.contains('.') {
+            problems.invalid("spec.group", group, "should be a domain with at least one dot");
+        }
+        if object.name() != format!("{plural}.{group}") {
+            problems.invalid("metadata.name", object.name(), r#"must be spec.names.plural+"."+spec.group"#);
+        }
+        if versions.iter().filter(|version| version["storage"] == true).count() != 1 {
+            problems.forbidden("spec.versions", "must have exactly one version marked as storage version");
+        }
+        for (index, version) in versions.iter().enumerate() {
+            problems.name(format_args!("spec.versions[{index}].name"), version.text("/name"), NameFormat::ServiceName);
+        }
+        Ok(())
+    }
+
+    fn check_update(&self, tree: &Value, was: &Value, problems: &mut Problems) {
+        for (field, path) in [("spec.scope", "/spec/scope"), ("spec.names.kind", "/spec/names/kind")] {
+            if tree.at(path) != was.at(path) {
+                problems.immutable(field, tree.text(path));
+            }
+        }
+    }
+}
+
+/// The schema that `definition` has for objects of `api_version`, or null.
+pub(in crate::api) fn schema_of<'a>(definition: &'a Value, api_version: &str) -> &'a Value {
+    let name = api_version.rsplit('/').next().unwrap_or_default();
+    let version = definition.items("/spec/versions").iter().find(|version| version["name"] == name);
+    version.map_or(&Value::Null, |version| version.at("/schema/openAPIV3Schema"))
+}
+
+/// Gives `value` the defaults of `schema`. A null counts as missing unless the schema allows it.
+pub(super) fn fill_schema_defaults(schema: &Value, value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| fill_schema_defaults(&schema["items"], item)),
+        Value::Object(fields) if schema.is_object() => {
+            for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+                if fields.get(name).is_none_or(|held| held.is_null() && property["nullable"] != true) {
+                    fields.remove(name);
+                    fields.extend(property.get("default").map(|default| (name.clone(), default.clone())));
+                }
+            }
+            for (name, field) in fields {
+                fill_schema_defaults(schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]), field);
+            }
+        }
+        _ => {}
+    }
+}
