@@ -16,6 +16,8 @@ mod write;
 pub(crate) use draws::Draws;
 pub use refusal::{Reason, Refusal};
 use serde_json::Value;
+#[cfg(feature = "live")]
+pub(crate) use subresources::{SCALABLE, scale_of};
 pub use write::{Action, DeleteOptions, Propagation, Subresource, Write};
 pub(crate) use write::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
 

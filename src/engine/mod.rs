@@ -27,6 +27,8 @@ pub use observer::{Observer, ShadowPass};
 pub use outside::Outside;
 pub use reconciler::{Plan, Reconciler};
 pub use registry::Registry;
+#[cfg(feature = "live")]
+pub(crate) use replay::Playback;
 pub use replay::{Replay, Replayed};
 use serde_json::json;
 pub use setting::Setting;

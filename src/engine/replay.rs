@@ -34,6 +34,16 @@ pub struct Replayed<O = ()> {
     pub reading: Reading,
 }
 
+/// A replay that has stopped at its moment, and can go on from there.
+pub(crate) struct Playback<O> {
+    pub engine: Engine<O>,
+    events: Events,
+    next: Option<Event>,
+    own_scopes: Set<Scope>,
+    /// How many recorded events have been applied, and the times of the first and the last.
+    applied: (u64, Option<(Time, Time)>),
+}
+
 impl<O> Replayed<O> {
     /// The time of the trace's first event.
     pub fn start(&self) -> Time {
@@ -62,7 +72,7 @@ impl<'a> Replay<'a> {
     /// # Errors
     /// If the trace is damaged or empty, the moment lies outside it, or a reconciler never settles.
     pub fn run(self) -> Result<Replayed> {
-        self.play((), true)
+        self.play((), true).map(Playback::finish)
     }
 
     /// Replays, and tells `observer` what happens.
@@ -70,10 +80,16 @@ impl<'a> Replay<'a> {
     /// # Errors
     /// As [`Replay::run`].
     pub fn observed_by<O: Observer>(self, observer: O) -> Result<Replayed<O>> {
-        self.play(observer, false)
+        self.play(observer, false).map(Playback::finish)
     }
 
-    fn play<O: Observer>(self, observer: O, may_seek: bool) -> Result<Replayed<O>> {
+    /// As [`Replay::run`], for a caller that goes on. What a checkpoint skips, `observer` is not told.
+    #[cfg(feature = "live")]
+    pub(crate) fn begin<O: Observer>(self, observer: O) -> Result<Playback<O>> {
+        self.play(observer, true)
+    }
+
+    fn play<O: Observer>(self, observer: O, may_seek: bool) -> Result<Playback<O>> {
         let evidence = Evidence::gather(self.trace, self.registry)?;
         let mut clusters: Set<Cluster> = evidence.census.clusters().collect();
         if clusters.is_empty() {
@@ -85,38 +101,30 @@ impl<'a> Replay<'a> {
 
         let sought = if may_seek { self.seek(&workers)? } else { None };
         let mut events = sought.map_or_else(|| self.trace.events_with(&evidence.census), Ok)?;
-        let (mut applied, mut span) = (events.reading().events, events.reading().span);
+        let applied = (events.reading().events, events.reading().span);
         let Some(first) = events.next().transpose()? else { return Err(events.reading().no_events()) };
 
         let mut engine = Engine::new(self.registry, workers, clusters, first.time, self.seed, observer);
         engine.bring_in_stand_ins(|cluster, kind| !evidence.census.has_seen(cluster, kind))?;
         own_scopes.iter().for_each(|scope| engine.commit(&Event::inferred(first.time, Fact::Listed(scope.clone()))));
 
-        let mut next = Some(first);
-        while let Some(event) =
-            next.take_if(|event| !self.until.is_some_and(|until| until.is_passed(event, events.reading())))
-        {
-            if event.origin == Origin::Recorded {
-                (applied, span) = (events.reading().events, events.reading().span);
-            }
-            engine.take_recorded(event, &own_scopes)?;
-            next = events.next().transpose()?;
-        }
+        let mut playback = Playback { engine, events, next: Some(first), own_scopes, applied };
+        playback.apply_until(self.until)?;
 
-        let mut end = engine.now();
+        let (mut end, (applied, span)) = (playback.engine.now(), playback.applied);
         if let Some(moment) = self.until {
             let time = span.and_then(|(start, _)| moment.time(start));
             let is_inside = match moment {
                 Moment::Event(number) => number > 0 && number == applied,
-                _ => time.is_some_and(|time| next.is_some() || time <= end + END_SLACK),
+                _ => time.is_some_and(|time| playback.next.is_some() || time <= end + END_SLACK),
             };
             if !is_inside {
-                return Err(outside(moment, events));
+                return Err(outside(moment, playback.events));
             }
             end = time.unwrap_or(end);
         }
-        engine.advance_to(end)?;
-        Ok(Replayed { engine, reading: Reading { events: applied, span, ..events.reading().clone() } })
+        playback.engine.advance_to(end)?;
+        Ok(playback)
     }
 
     /// The events from a checkpoint on. What a driver makes is in none, so then all have to be played.
@@ -126,6 +134,38 @@ impl<'a> Replay<'a> {
             return Ok(None);
         };
         self.trace.events_near(until, if workers.iter().any(Worker::shadows) { LEAD_IN } else { Duration::ZERO })
+    }
+}
+
+impl<O: Observer> Playback<O> {
+    /// Applies the events up to `moment`, or all of them. The clock stays at the last.
+    pub fn apply_until(&mut self, moment: Option<Moment>) -> Result<()> {
+        while let Some(event) =
+            self.next.take_if(|event| !moment.is_some_and(|moment| moment.is_passed(event, self.events.reading())))
+        {
+            if event.origin == Origin::Recorded {
+                self.applied = (self.events.reading().events, self.events.reading().span);
+            }
+            self.engine.take_recorded(event, &self.own_scopes)?;
+            self.next = self.events.next().transpose()?;
+        }
+        Ok(())
+    }
+
+    /// The time of the next event, unless the trace has ended.
+    #[cfg(feature = "live")]
+    pub fn next_time(&self) -> Option<Time> {
+        self.next.as_ref().map(|event| event.time)
+    }
+
+    /// What has been read, up to the last event that was applied.
+    pub fn reading(&self) -> Reading {
+        let (events, span) = self.applied;
+        Reading { events, span, ..self.events.reading().clone() }
+    }
+
+    fn finish(self) -> Replayed<O> {
+        Replayed { reading: self.reading(), engine: self.engine }
     }
 }
 

@@ -282,7 +282,6 @@ writes:
     by: eve
     body: {spec: {order: [b], look: {shape: round}, parts: [{name: arm, count: 2}]}}
     gives: 409 Conflict
-  - {why: an item needs its key, write: apply Gadget/g, by: eve, body: {spec: {parts: [{count: 2}]}}, gives: 500 InternalError}
   - {why: the first leaves, write: apply Gadget/g, by: ann, gives: "200"}
   - {why: a status is applied, write: apply Gadget/g/status, by: operator, body: {status: {ready: true, seen: {at: 1}}}, gives: "200"}
   - {why: and applied again, write: apply Gadget/g/status, by: operator, body: {status: {ready: false}}, gives: "200"}

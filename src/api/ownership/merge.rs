@@ -12,9 +12,6 @@ pub(super) fn merge<'a>(schema: Schema<'a>, live: &'a Value, config: &'a Value) 
     let Some(wanted) = schema.parts(config) else {
         return Ok(if config.is_null() && held.is_some() { live } else { config }.clone());
     };
-    if let Some(key) = config.as_array().into_iter().flatten().find_map(|item| schema.missing_key(item)) {
-        return Err(format!("an item of a list omits its key field {key:?}"));
-    }
     let mut steps = Set::default();
     if let Some(twice) = wanted.iter().find(|part| !steps.insert(&part.step)) {
         return Err(format!("a list has duplicate entries for key {}", &twice.step[2..]));

@@ -73,11 +73,6 @@ impl<'a> Schema<'a> {
         }
     }
 
-    /// The first key that an item of this list lacks.
-    pub fn missing_key(self, item: &Value) -> Option<&'a str> {
-        self.list_keys()?.into_iter().find(|key| self.item().key_value(key, item).is_null())
-    }
-
     fn field(self, name: &'a str) -> Self {
         match self {
             Self::BuiltIn { kind, name: parent, .. } => Self::BuiltIn { kind, parent, name },
@@ -137,7 +132,8 @@ impl<'a> Schema<'a> {
         if keys.is_empty() {
             return format!("v:{item}");
         }
-        let keys: BTreeMap<_, _> = keys.iter().map(|key| (key, self.key_value(key, item))).collect();
+        let keys: BTreeMap<_, _> =
+            keys.iter().map(|key| (key, self.key_value(key, item))).filter(|(_, value)| !value.is_null()).collect();
         format!("k:{}", serde_json::json!(keys))
     }
 
