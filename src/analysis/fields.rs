@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::object::tree::{Tree, annotation};
-use crate::object::{Kind, Map, Object};
+use crate::object::tree::Tree;
+use crate::object::{Kind, Map, Member, Object};
 
 /// The longest value that a line of text shows whole.
 const MAX_SHOWN: usize = 100;
@@ -30,11 +30,14 @@ pub(crate) struct FieldChange {
 
 /// The object as people are shown it in passing: without bookkeeping, and without a Secret's data.
 pub(super) fn shown(object: &Object) -> Value {
-    let mut tree = object.tree();
-    let last_applied = annotation("kubectl.kubernetes.io/last-applied-configuration");
-    for path in ["/metadata/managedFields", "/metadata/resourceVersion", &last_applied] {
-        tree.remove(path);
-    }
+    shown_of(object, |_| true)
+}
+
+fn shown_of(object: &Object, wanted: impl Fn(&Member<'_>) -> bool) -> Value {
+    let is_bookkeeping =
+        |member: &Member<'_>| member.in_metadata && matches!(&*member.key, "managedFields" | "resourceVersion");
+    let mut tree = object.tree_of(|member| !is_bookkeeping(member) && wanted(member));
+    tree.remove("/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration");
     if object.kind() == Kind::SECRET {
         for field in ["data", "stringData"] {
             for value in
@@ -49,7 +52,11 @@ pub(super) fn shown(object: &Object) -> Value {
 }
 
 pub(super) fn between(before: &Object, after: &Object) -> Vec<FieldChange> {
-    between_trees(&shown(before), &shown(after))
+    let own_part = |object, other: &Object| {
+        let others: Vec<_> = other.members().collect();
+        shown_of(object, |member| !others.contains(member))
+    };
+    between_trees(&own_part(before, after), &own_part(after, before))
 }
 
 pub(super) fn between_trees(before: &Value, after: &Value) -> Vec<FieldChange> {

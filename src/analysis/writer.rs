@@ -89,7 +89,7 @@ pub(super) fn by(writer: Option<&Writer>) -> String {
 /// A write takes over the fields that it changes and moves its entry's time. Within one second
 /// that time stands still, and a `scale` has none, so ownership counts first.
 fn manager_behind(before: Option<&Object>, after: &Object, fields: &[FieldChange]) -> Option<Text> {
-    let entries = |object: &Object| object.tree().remove("/metadata/managedFields");
+    let entries = |object: &Object| object.value_at("/metadata/managedFields").unwrap_or_default();
     let (earlier, later) = (before.map(entries).unwrap_or_default(), entries(after));
     let score = |entry: &Value| {
         let same_writer =

@@ -143,7 +143,7 @@ pub(super) fn check_metadata(object: &Object, store: &Store, problems: &mut Prob
     if meta.has_finalizer(ORPHAN_FINALIZER) && meta.has_finalizer(FOREGROUND_FINALIZER) {
         problems.invalid("metadata.finalizers", &meta.finalizers, "orphan and foregroundDeletion cannot be both set");
     }
-    for owner in &meta.owners {
+    for owner in meta.owners.iter() {
         let parts =
             [("apiVersion", &owner.api_version), ("kind", &owner.kind), ("name", &owner.name), ("uid", &owner.uid)];
         // An owner from a hand-written trace may have no uid to give.

@@ -3,6 +3,7 @@
 mod args;
 mod explain;
 mod files;
+mod progress;
 mod replay;
 mod scenarios;
 mod source;

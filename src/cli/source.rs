@@ -1,6 +1,7 @@
 //! From arguments to a replay.
 
 use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, warn_about};
+use super::progress::Progress;
 use crate::analysis::Subject;
 use crate::engine::{Observer, Registry, Replay, Replayed};
 use crate::error::{Error, Result};
@@ -39,15 +40,28 @@ impl SourceArgs {
 impl Source {
     /// Replays up to `until`, and warns of what was passed over.
     pub fn replay<O: Observer>(&self, until: Option<Moment>, observer: O) -> Result<Replayed<O>> {
-        let run = Replay::new(&self.trace, &self.registry).until(until).observed_by(observer)?;
-        warn_about(&run);
-        run.engine.store().check_kinds(&self.filter)?;
-        Ok(run)
+        self.checked(self.play(until, |replay| replay.observed_by(observer))?)
+    }
+
+    /// As [`Source::replay`], for the state alone. With nobody watching, it may begin at a checkpoint.
+    pub fn state_at(&self, until: Option<Moment>) -> Result<Replayed> {
+        self.checked(self.play(until, |replay| replay.run())?)
     }
 
     /// Replays up to the start of a span, without a word: the replay to its end will warn.
     pub fn replay_quietly(&self, until: Moment) -> Result<Replayed> {
-        Replay::new(&self.trace, &self.registry).until(until).run()
+        self.play(Some(until), |replay| replay.run())
+    }
+
+    fn play<T>(&self, until: Option<Moment>, run: impl FnOnce(Replay<'_>) -> T) -> T {
+        let _progress = Progress::of_reading(&self.trace);
+        run(Replay::new(&self.trace, &self.registry).until(until))
+    }
+
+    fn checked<O: Observer>(&self, run: Replayed<O>) -> Result<Replayed<O>> {
+        warn_about(&run);
+        run.engine.store().check_kinds(&self.filter)?;
+        Ok(run)
     }
 
     /// `subject` in the namespace that `-n` gives.

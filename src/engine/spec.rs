@@ -201,9 +201,7 @@ impl Spec {
 impl Change {
     /// Whether both sides exist, and differ at one of these JSON pointers.
     pub(crate) fn alters_any(&self, paths: &[impl AsRef<str>]) -> bool {
-        let (Some(before), Some(after)) = (self.before().map(Object::tree), self.after().map(Object::tree)) else {
-            return false;
-        };
-        paths.iter().any(|path| before.pointer(path.as_ref()) != after.pointer(path.as_ref()))
+        let (Some(before), Some(after)) = (self.before(), self.after()) else { return false };
+        paths.iter().any(|path| before.differs_at(after, path.as_ref()))
     }
 }

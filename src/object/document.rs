@@ -4,13 +4,13 @@ use std::any::Any;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::json::{self, Cursor, Fault, FaultKind, Scan};
+use super::shared::recall;
 use super::views::Namespace;
-use super::{Cluster, Key, Kind, Labels, Meta, OwnerRef, Text, Typed, old_api};
+use super::{Cluster, Header, Key, Kind, Labels, Member, Meta, Outline, OwnerRef, Text, Typed, old_api};
 use crate::error::{Error, Result};
 
 /// The largest object that is read. etcd stores at most 1.5 MiB by default.
@@ -30,6 +30,8 @@ struct Version {
     json: Box<str>,
     /// The `v1` form, if `json` has one of 2015's shapes.
     converted: Option<Box<str>>,
+    /// Of the `v1` form.
+    outline: Outline,
     views: Views,
 }
 
@@ -49,6 +51,15 @@ impl Object {
                 Ok(_) => Err(cursor.invalid("is followed by more text")),
                 Err(_) => header.into_object(cluster),
             })
+            .map_err(|fault| Error::new(format!("the object {}", fault.kind)))
+    }
+
+    /// An object from the text and the outline of one that was read before. Only its header is read again.
+    ///
+    /// If the rest is no JSON after all, no view of it can be decoded.
+    pub(crate) fn restore(cluster: Cluster, json: &str, outline: Outline) -> Result<Self> {
+        Header::outlined(json, outline, 0)
+            .and_then(|header| header.into_object(cluster))
             .map_err(|fault| Error::new(format!("the object {}", fault.kind)))
     }
 
@@ -95,16 +106,13 @@ impl Object {
     /// # Errors
     /// If they are not a map of strings.
     pub fn annotations(&self) -> Result<&Labels> {
-        #[derive(Deserialize)]
-        struct Annotated {
-            metadata: Metadata,
-        }
-        #[derive(Deserialize)]
-        struct Metadata {
-            #[serde(default)]
-            annotations: Labels,
-        }
-        Ok(&self.view::<Annotated>()?.metadata.annotations)
+        struct Annotations(Labels);
+        let decode = || {
+            let found = self.members().filter(|member| member.in_metadata && member.key == "annotations").last();
+            let read = |json| recall(json, || json::or_default(json));
+            found.map_or(Ok(Labels::default()), |member| read(member.text)).map(Annotations)
+        };
+        Ok(&self.decoded(decode)?.0)
     }
 
     /// The object as compact JSON, exactly as it was recorded or written.
@@ -114,12 +122,12 @@ impl Object {
 
     /// The object as a tree, for building a write. An object of 2015's API is given in its `v1` form.
     pub fn tree(&self) -> Value {
-        parse_tree(self.current_form())
+        self.decode().unwrap_or_default()
     }
 
     /// As [`Object::tree`], but an old object keeps its shape.
     pub(crate) fn recorded_tree(&self) -> Value {
-        parse_tree(self.json())
+        if self.is_old() { json::decode(self.json()).unwrap_or_default() } else { self.tree() }
     }
 
     /// The object decoded as a `T`, which is done at most once for each type.
@@ -127,12 +135,26 @@ impl Object {
     /// # Errors
     /// If the object does not fit `T`.
     pub fn view<T: DeserializeOwned + Send + Sync + 'static>(&self) -> Result<&T> {
+        self.decoded(|| self.decode())
+    }
+
+    fn decode<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        let (json, outline) = self.current_form();
+        // A type that is more than a map of members needs the text whole, which a restored object may not be.
+        outline.decode(json).or_else(|error| match Cursor::new(json.as_bytes()).skip() {
+            Ok(()) => json::decode(json),
+            Err(_) => Err(error),
+        })
+    }
+
+    /// The `T` that is kept with this version, made by `decode` if there is none yet.
+    fn decoded<T: Send + Sync + 'static>(&self, decode: impl Fn() -> serde_json::Result<T>) -> Result<&T> {
         let mut views = &self.0.views;
         loop {
             let (view, rest) = &**match views.0.get() {
                 Some(entry) => entry,
                 None => {
-                    let view: T = json::decode(self.current_form()).map_err(|error| {
+                    let view = decode().map_err(|error| {
                         Error::new(format!("{} cannot be read: {}", self.key(), json::without_position(&error)))
                     })?;
                     views.0.get_or_init(|| Box::new((Box::new(view), Views::default())))
@@ -189,13 +211,16 @@ impl Object {
         self.0.converted.is_some()
     }
 
-    fn current_form(&self) -> &str {
-        self.0.converted.as_deref().unwrap_or(&self.0.json)
+    /// The members of the `v1` form, and of its metadata.
+    pub(crate) fn members(&self) -> impl Iterator<Item = Member<'_>> {
+        let (json, outline) = self.current_form();
+        outline.all_members(json)
     }
-}
 
-fn parse_tree(text: &str) -> Value {
-    json::decode(text).expect("the JSON was validated when the object was read")
+    /// The text of the `v1` form, and its outline.
+    pub(crate) fn current_form(&self) -> (&str, &Outline) {
+        (self.0.converted.as_deref().unwrap_or(&self.0.json), &self.0.outline)
+    }
 }
 
 /// Objects are equal when they are in the same place and have the same JSON text.
@@ -213,41 +238,7 @@ impl fmt::Debug for Object {
     }
 }
 
-/// What one pass over a JSON object finds. It may be less than an object, as a bookmark is.
-#[derive(Default)]
-pub(crate) struct Header {
-    pub api_version: Text,
-    pub kind: Text,
-    pub namespace: Text,
-    pub name: Text,
-    pub json: Box<str>,
-    meta: Meta,
-    offset: usize,
-}
-
 impl Header {
-    pub fn read(cursor: &mut Cursor<'_>) -> Scan<Self> {
-        cursor.peek()?;
-        let mut header = Self { offset: cursor.offset(), ..Self::default() };
-        cursor.as_root(|cursor| cursor.members(|cursor, key| header.read_member(cursor, key)))?;
-        header.json = cursor.compact_since(header.offset)?;
-        Ok(header)
-    }
-
-    fn read_member(&mut self, cursor: &mut Cursor<'_>, key: &str) -> Scan<()> {
-        match key {
-            "apiVersion" => self.api_version = cursor.field(key)?,
-            "kind" => self.kind = cursor.field(key)?,
-            "metadata" if cursor.peek()? == b'{' => cursor.members(|cursor, key| match key {
-                "name" => cursor.field("metadata.name").map(|name| self.name = name),
-                "namespace" => cursor.field("metadata.namespace").map(|namespace| self.namespace = namespace),
-                _ => self.meta.read_member(cursor, key),
-            })?,
-            _ => cursor.skip()?,
-        }
-        Ok(())
-    }
-
     pub fn into_object(mut self, cluster: Cluster) -> Scan<Object> {
         let offset = self.offset;
         let invalid = |problem: String| Fault { offset, kind: FaultKind::Invalid(problem) };
@@ -260,10 +251,12 @@ impl Header {
         let kind = Kind::of(&self.api_version, &self.kind);
         let mut converted = None;
         if old_api::is_old(&self.api_version, kind) {
+            Cursor::new(self.json.as_bytes()).skip().map_err(|fault| Fault { offset, ..fault })?;
             let old: Value = json::decode(&self.json).map_err(|error| invalid(error.to_string()))?;
             let text = old_api::to_v1(&old).map_err(|error| invalid(error.to_string()))?.to_string();
             let v1 = Self::read(&mut Cursor::new(text.as_bytes())).map_err(|fault| Fault { offset, ..fault })?;
             (self.namespace, self.name, self.meta, converted) = (v1.namespace, v1.name, v1.meta, Some(v1.json));
+            self.outline = v1.outline;
         }
         if self.name.is_empty() {
             return Err(invalid("has no `metadata.name`".into()));
@@ -274,6 +267,7 @@ impl Header {
             meta: self.meta,
             json: self.json,
             converted,
+            outline: self.outline,
             views: Views::default(),
         })))
     }

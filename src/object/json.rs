@@ -8,6 +8,9 @@ use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 
+use super::Text;
+use super::scan::{plain_length, usual_length};
+
 /// How deep an object may nest. Real ones, CustomResourceDefinitions included, stay under 60.
 pub(crate) const MAX_DEPTH: usize = 128;
 
@@ -128,16 +131,33 @@ impl<'a> Cursor<'a> {
         self.text_since(start)
     }
 
+    /// As [`Cursor::members`], for a reader that does not care for the keys.
+    pub fn values(&mut self, mut value: impl FnMut(&mut Self) -> Scan<()>) -> Scan<()> {
+        self.sequence(b'{', b'}', |cursor| {
+            cursor.skip_string()?;
+            cursor.expect(b':')?;
+            value(cursor)
+        })
+    }
+
     /// Passes over a value of any type.
+    #[inline]
     pub fn skip(&mut self) -> Scan<()> {
         match self.peek()? {
             b'"' => self.skip_string().map(drop),
-            b'{' => self.sequence(b'{', b'}', |cursor| {
-                cursor.skip_string()?;
-                cursor.expect(b':')?;
-                cursor.skip()
-            }),
-            b'[' => self.sequence(b'[', b']', Self::skip),
+            b'{' | b'[' if let Some(length) = usual_length(&self.text[self.offset..], MAX_DEPTH - self.depth) => {
+                self.offset += length;
+                Ok(())
+            }
+            _ => self.skip_by_token(),
+        }
+    }
+
+    fn skip_by_token(&mut self) -> Scan<()> {
+        match self.peek()? {
+            b'"' => self.skip_string().map(drop),
+            b'{' => self.values(Self::skip_by_token),
+            b'[' => self.sequence(b'[', b']', Self::skip_by_token),
             b't' => self.word("true"),
             b'f' => self.word("false"),
             b'n' => self.word("null"),
@@ -162,29 +182,15 @@ impl<'a> Cursor<'a> {
     pub fn field<T: DeserializeOwned + Default>(&mut self, name: &str) -> Scan<T> {
         self.peek()?;
         let start = self.offset;
-        match serde_json::from_str::<Option<T>>(self.raw()?) {
-            Ok(value) => Ok(value.unwrap_or_default()),
-            Err(error) => {
-                self.offset = start;
-                Err(self.invalid(format!("has a bad `{name}`: {}", without_position(&error))))
-            }
-        }
+        or_default(self.raw()?).map_err(|error| {
+            self.offset = start;
+            self.invalid(format!("has a bad `{name}`: {}", without_position(&error)))
+        })
     }
 
-    /// The text from `start` to here, without white space between tokens.
-    pub fn compact_since(&self, start: usize) -> Scan<Box<str>> {
-        let text = self.text_since(start)?;
-        if self.last_space.is_none_or(|space| space < start) {
-            return Ok(text.into());
-        }
-        let (mut in_string, mut escaped) = (false, false);
-        let mut compact = text.to_owned();
-        compact.retain(|character| {
-            in_string ^= character == '"' && !escaped;
-            escaped = character == '\\' && !escaped;
-            in_string || !character.is_ascii_whitespace()
-        });
-        Ok(compact.into())
+    /// Whether there is white space between the tokens from `start` to here.
+    pub fn passed_space_since(&self, start: usize) -> bool {
+        self.last_space.is_some_and(|space| space >= start)
     }
 
     fn next_key(&mut self, is_first: bool) -> Scan<Option<Cow<'a, str>>> {
@@ -197,7 +203,7 @@ impl<'a> Cursor<'a> {
         self.expect(b':').map(|()| Some(key))
     }
 
-    fn text_since(&self, start: usize) -> Scan<&'a str> {
+    pub fn text_since(&self, start: usize) -> Scan<&'a str> {
         str::from_utf8(&self.text[start..self.offset]).map_err(|error| Fault {
             offset: start + error.valid_up_to(),
             kind: FaultKind::Invalid("has bytes that are not UTF-8".into()),
@@ -320,22 +326,28 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The number of bytes before the first quote, backslash or control character, found eight at a time.
-#[inline]
-fn plain_length(text: &[u8]) -> usize {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
-    let below = |word: u64, limit: u64| word.wrapping_sub(EACH * limit) & !word & (EACH << 7);
-    let equal = |word: u64, byte: u8| below(word ^ (EACH * u64::from(byte)), 1);
+/// Valid JSON without the white space between its tokens.
+pub(super) fn compact(text: &str) -> String {
+    let (mut in_string, mut escaped) = (false, false);
+    let mut compact = text.to_owned();
+    compact.retain(|character| {
+        in_string ^= character == '"' && !escaped;
+        escaped = character == '\\' && !escaped;
+        in_string || !character.is_ascii_whitespace()
+    });
+    compact
+}
 
-    let (words, tail) = text.as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        let stops = below(word, 0x20) | equal(word, b'"') | equal(word, b'\\');
-        if stops != 0 {
-            return index * 8 + stops.trailing_zeros() as usize / 8;
-        }
-    }
-    words.len() * 8 + tail.iter().take_while(|byte| !matches!(byte, ..0x20 | b'"' | b'\\')).count()
+/// Decodes a value. `null` gives the default.
+pub(super) fn or_default<T: DeserializeOwned + Default>(json: &str) -> serde_json::Result<T> {
+    serde_json::from_str(json).map(Option::unwrap_or_default)
+}
+
+/// As [`or_default`], and quick for a string without escapes.
+#[inline]
+pub(super) fn text(json: &str) -> serde_json::Result<Text> {
+    let inner = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inner.filter(|inner| !inner.contains('\\')).map_or_else(|| or_default(json), |inner| Ok(inner.into()))
 }
 
 /// Decodes text that the cursor has accepted, and so has bounded in depth already.

@@ -1,15 +1,31 @@
 //! What identifies an object.
 
+use std::cmp::Ordering;
 use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::{Arc, LazyLock};
+
+use foldhash::fast::RandomState;
 
 use super::Text;
 use super::kind::{Kind, intern};
 
 /// The name of a cluster. The default is the unnamed cluster of a trace that has only one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, Eq, PartialOrd, Ord)]
 pub struct Cluster(&'static str);
+
+/// Names are interned, so that their addresses tell them apart.
+impl PartialEq for Cluster {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0) || (self.0.is_empty() && other.0.is_empty())
+    }
+}
+
+impl Hash for Cluster {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.len().hash(state);
+    }
+}
 
 impl Cluster {
     /// The cluster called `name`.
@@ -31,11 +47,13 @@ impl fmt::Display for Cluster {
 
 /// Where an object lives: cluster, kind, namespace and name. Keys sort in that order, and are
 /// cheap to clone.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Key(Arc<Parts>);
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq)]
 struct Parts {
+    /// Of the rest. A key is looked up far more often than it is made.
+    hash: u64,
     cluster: Cluster,
     kind: Kind,
     namespace: Text,
@@ -45,7 +63,10 @@ struct Parts {
 impl Key {
     /// The key of an object. The namespace is empty for a cluster-wide one.
     pub fn new(cluster: Cluster, kind: impl Into<Kind>, namespace: &str, name: &str) -> Self {
-        Self(Arc::new(Parts { cluster, kind: kind.into(), namespace: namespace.into(), name: name.into() }))
+        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+        let kind = kind.into();
+        let hash = HASHER.hash_one((kind, namespace, name));
+        Self(Arc::new(Parts { hash, cluster, kind, namespace: namespace.into(), name: name.into() }))
     }
 
     /// The cluster.
@@ -90,9 +111,24 @@ impl Key {
 }
 
 impl Hash for Key {
-    // Keys that differ only in cluster or kind are few, so hashing those would be wasted work.
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.namespace(), self.name()).hash(state);
+        self.0.hash.hash(state);
+    }
+}
+
+impl Ord for Key {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let (ours, theirs) = (&*self.0, &*other.0);
+        // Most keys that are compared are of one kind, and testing for that is cheaper than ordering.
+        let place = || (ours.cluster, ours.kind).cmp(&(theirs.cluster, theirs.kind));
+        let place = if (ours.cluster, ours.kind) == (theirs.cluster, theirs.kind) { Ordering::Equal } else { place() };
+        place.then_with(|| (&ours.namespace, &ours.name).cmp(&(&theirs.namespace, &theirs.name)))
+    }
+}
+
+impl PartialOrd for Key {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

@@ -3,11 +3,14 @@
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::{Mutex, PoisonError};
 
 /// A kind of object: its API group and name. All versions of a kind are one `Kind`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Kind {
+    /// A hash of the names. It comes first, so that two kinds mostly differ without a look at those.
+    fingerprint: u64,
     group: &'static str,
     name: &'static str,
 }
@@ -79,7 +82,7 @@ built_in_kinds! {
 impl Kind {
     /// The kind `name` of an API group; the core group is empty.
     pub const fn new(group: &'static str, name: &'static str) -> Self {
-        Self { group, name }
+        Self { fingerprint: fnv(fnv(FNV_OFFSET, group), name), group, name }
     }
 
     /// The kind that an object's `apiVersion` and `kind` fields name.
@@ -144,6 +147,23 @@ impl Kind {
             && (name.eq_ignore_ascii_case(self.name)
                 || name == self.plural()
                 || self.built_in().is_some_and(|built_in| built_in.short_name == Some(name)))
+    }
+}
+
+const FNV_OFFSET: u64 = 0xcbf2_9ce4_8422_2325;
+
+/// FNV-1a, which is simple enough for a constant.
+const fn fnv(mut hash: u64, text: &str) -> u64 {
+    let mut bytes = text.as_bytes();
+    while let [byte, rest @ ..] = bytes {
+        (hash, bytes) = ((hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3), rest);
+    }
+    hash
+}
+
+impl Hash for Kind {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.fingerprint.hash(state);
     }
 }
 

@@ -1,15 +1,16 @@
 //! Maps from text to text: labels, annotations and plain selectors.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::Text;
 
-/// A sorted map from text to text. It is a flat list, because every object holds a small one.
+/// A sorted map from text to text. It is a flat list, which clones share, because every object holds a small one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Labels(Vec<(Text, Text)>);
+pub struct Labels(Arc<[(Text, Text)]>);
 
 impl Labels {
     /// The value of `key`.
@@ -19,10 +20,11 @@ impl Labels {
 
     /// Sets `key` to `value`.
     pub fn insert(&mut self, key: &str, value: &str) {
-        match self.position(key) {
-            Ok(index) => self.0[index].1 = value.into(),
-            Err(index) => self.0.insert(index, (key.into(), value.into())),
-        }
+        let (before, after) = match self.position(key) {
+            Ok(index) => (&self.0[..index], &self.0[index + 1..]),
+            Err(index) => self.0.split_at(index),
+        };
+        self.0 = before.iter().cloned().chain([(key.into(), value.into())]).chain(after.iter().cloned()).collect();
     }
 
     /// These labels without the given keys.
@@ -58,8 +60,7 @@ impl<K: Into<Text>, V: Into<Text>> FromIterator<(K, V)> for Labels {
         pairs.reverse();
         pairs.sort_by(|a, b| a.0.cmp(&b.0));
         pairs.dedup_by(|a, b| a.0 == b.0);
-        pairs.shrink_to_fit();
-        Self(pairs)
+        Self(pairs.into())
     }
 }
 

@@ -1,8 +1,11 @@
 //! The part of an object's metadata that is read for every version.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::json::{Cursor, Scan};
+use super::json::{or_default, text};
+use super::shared::recall;
 use super::{Key, Kind, Labels, Object, Text, Time, seconds};
 
 /// An object's metadata, without the bulky parts: annotations and `managedFields`.
@@ -24,7 +27,7 @@ pub struct Meta {
     /// `labels`.
     pub labels: Labels,
     /// `ownerReferences`.
-    pub owners: Box<[OwnerRef]>,
+    pub owners: Arc<[OwnerRef]>,
     /// `finalizers`.
     pub finalizers: Box<[Text]>,
 }
@@ -55,21 +58,19 @@ impl Meta {
         self.resource_version.parse().ok()
     }
 
-    /// Reads or skips the value of one key of `metadata`.
-    pub(super) fn read_member(&mut self, cursor: &mut Cursor<'_>, key: &str) -> Scan<()> {
+    /// Takes in one member of `metadata`, if it is one that is kept.
+    pub(super) fn take(&mut self, key: &str, json: &str) -> serde_json::Result<()> {
         match key {
-            "uid" => self.uid = cursor.field("metadata.uid")?,
-            "resourceVersion" => self.resource_version = cursor.field("metadata.resourceVersion")?,
-            "generation" => self.generation = cursor.field("metadata.generation")?,
-            "creationTimestamp" => self.created = cursor.field("metadata.creationTimestamp")?,
-            "deletionTimestamp" => self.deletion = cursor.field("metadata.deletionTimestamp")?,
-            "deletionGracePeriodSeconds" => {
-                self.deletion_grace_seconds = cursor.field("metadata.deletionGracePeriodSeconds")?
-            }
-            "labels" => self.labels = cursor.field("metadata.labels")?,
-            "ownerReferences" => self.owners = cursor.field("metadata.ownerReferences")?,
-            "finalizers" => self.finalizers = cursor.field("metadata.finalizers")?,
-            _ => cursor.skip()?,
+            "uid" => self.uid = text(json)?,
+            "resourceVersion" => self.resource_version = text(json)?,
+            "generation" => self.generation = or_default(json)?,
+            "creationTimestamp" => self.created = or_default(json)?,
+            "deletionTimestamp" => self.deletion = or_default(json)?,
+            "deletionGracePeriodSeconds" => self.deletion_grace_seconds = or_default(json)?,
+            "labels" => self.labels = recall(json, || or_default(json))?,
+            "ownerReferences" => self.owners = recall(json, || or_default::<Vec<OwnerRef>>(json).map(Arc::from))?,
+            "finalizers" => self.finalizers = or_default(json)?,
+            _ => {}
         }
         Ok(())
     }

@@ -1,28 +1,35 @@
 //! Kubernetes objects: their keys, their bytes, typed views of them, and patches to them.
 
 mod document;
+mod header;
 pub(crate) mod json;
 mod key;
 mod kind;
 mod labels;
+mod members;
 mod meta;
 pub mod old_api;
+mod outline;
 pub(crate) mod patch;
 pub(crate) mod quantity;
+mod scan;
 mod selector;
+mod shared;
 mod time;
 pub(crate) mod tree;
 mod typed;
 pub(crate) mod views;
 pub(crate) mod yaml;
 
+pub(crate) use document::MAX_OBJECT_BYTES;
 pub use document::Object;
-pub(crate) use document::{Header, MAX_OBJECT_BYTES};
+pub(crate) use header::Header;
 pub use key::{Cluster, Key};
 pub use kind::Kind;
 pub(crate) use kind::intern;
 pub use labels::Labels;
 pub use meta::{Meta, OwnerRef};
+pub(crate) use outline::{Member, Outline};
 pub use patch::Patch;
 pub use selector::Selector;
 pub use time::Time;

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
+use super::shared::Shared;
 use super::{Labels, Text};
 use crate::error::{Error, Result};
 
@@ -138,13 +139,13 @@ impl fmt::Display for Selector {
 
 impl<'de> Deserialize<'de> for Selector {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let tree = Value::deserialize(deserializer)?;
+        let tree = Shared::<Value>::deserialize(deserializer)?;
         let (exact, expressions) = (&tree["matchLabels"], &tree["matchExpressions"]);
         let selector = if exact.is_object() || expressions.is_array() {
             Labels::deserialize(exact)
                 .and_then(|exact| Ok(Self { exact, expressions: super::views::nullable(expressions)? }))
         } else {
-            Labels::deserialize(&tree).map(Self::from)
+            Labels::deserialize(&*tree).map(Self::from)
         };
         selector.map_err(de::Error::custom)
     }

@@ -1,5 +1,7 @@
 //! Editing JSON trees by path, without the panics of indexing into a value of the wrong type.
 
+use std::borrow::Cow;
+
 use serde_json::{Map, Value};
 
 /// Paths are JSON pointers, such as `/spec/replicas`.
@@ -110,12 +112,23 @@ fn existing<'a>(tree: &'a mut Value, path: &str) -> Option<&'a mut Value> {
     segments(path).try_fold(tree, |tree, segment| tree.get_mut(&*segment))
 }
 
-fn segments(path: &str) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
-    path.split('/').skip(1).map(unescape)
+/// Segments are short, so that a plain search beats the one that `split` sets up.
+fn segments(path: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let mut rest = path.strip_prefix('/');
+    std::iter::from_fn(move || {
+        let path = rest?;
+        let (segment, after) = path.split_at(path.bytes().position(|byte| byte == b'/').unwrap_or(path.len()));
+        rest = after.strip_prefix('/');
+        Some(unescape(segment))
+    })
 }
 
-fn unescape(segment: &str) -> std::borrow::Cow<'_, str> {
-    if segment.contains('~') { segment.replace("~1", "/").replace("~0", "~").into() } else { segment.into() }
+pub(super) fn unescape(segment: &str) -> Cow<'_, str> {
+    if segment.bytes().any(|byte| byte == b'~') {
+        segment.replace("~1", "/").replace("~0", "~").into()
+    } else {
+        segment.into()
+    }
 }
 
 /// The path of the annotation `name`.

@@ -33,10 +33,18 @@ impl Coverage {
         and_wider(scope).iter().filter_map(|wider| self.marks.get(wider).copied()).max_by_key(|mark| mark.revision)
     }
 
+    /// Whether the latest mark on `scope` is a list. With no gap open any mark will do, and the widest is the likeliest.
+    pub fn is_listed(&self, scope: &Scope) -> bool {
+        if !self.gaps.is_empty() {
+            return self.latest(scope).is_some_and(|mark| mark.listed);
+        }
+        self.marks.contains_key(&Scope { namespace: None, ..*scope })
+            || self.marks.contains_key(&Scope::cluster(scope.cluster))
+            || self.latest(scope).is_some()
+    }
+
     pub fn covers(&self, scope: &Scope) -> bool {
-        self.latest(scope).is_some_and(|mark| mark.listed)
-            && !self.gaps.iter().any(|gap| scope.contains(gap))
-            && !self.has_unseen(scope)
+        self.is_listed(scope) && !self.gaps.iter().any(|gap| scope.contains(gap)) && !self.has_unseen(scope)
     }
 
     pub fn marks(&self) -> impl Iterator<Item = (&Scope, &Mark)> {

@@ -1,9 +1,8 @@
 //! Indexes from terms to objects.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Bound;
+use std::collections::BTreeSet;
 
-use crate::object::{Key, Object, Text};
+use crate::object::{Key, Map, Object, Text};
 
 /// A way to find objects by something other than their key. Query it with
 /// [`Query::Indexed`](super::Query::Indexed).
@@ -18,12 +17,18 @@ use crate::object::{Key, Object, Text};
 pub struct Index {
     pub(super) name: &'static str,
     terms: fn(&Object) -> Vec<Text>,
+    are_alike: fn(&Object, &Object) -> bool,
 }
 
 impl Index {
     /// An index that files each object under its `terms`. The `name` tells it from other indexes.
     pub const fn new(name: &'static str, terms: fn(&Object) -> Vec<Text>) -> Self {
-        Self { name, terms }
+        Self { name, terms, are_alike: |_, _| false }
+    }
+
+    /// Spares working out the terms of two versions that `are_alike`.
+    pub(super) const fn unless(self, are_alike: fn(&Object, &Object) -> bool) -> Self {
+        Self { are_alike, ..self }
     }
 }
 
@@ -31,24 +36,27 @@ impl Index {
 #[derive(Clone)]
 pub(super) struct Postings {
     pub index: Index,
-    keys: BTreeMap<Text, BTreeSet<Key>>,
+    keys: Map<Text, BTreeSet<Key>>,
 }
 
 impl Postings {
     pub fn build<'a>(index: Index, objects: impl Iterator<Item = &'a Object>) -> Self {
-        let mut postings = Self { index, keys: BTreeMap::new() };
+        let mut postings = Self { index, keys: Map::default() };
         objects.for_each(|object| postings.update(object.key(), None, Some(object)));
         postings
     }
 
     pub fn update(&mut self, key: &Key, before: Option<&Object>, after: Option<&Object>) {
+        if before.zip(after).is_some_and(|(before, after)| (self.index.are_alike)(before, after)) {
+            return;
+        }
         let [before, after] = [before, after].map(|side| side.map(self.index.terms).unwrap_or_default());
         if before == after {
             return;
         }
         for term in before {
             if self.keys.get_mut(&term).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
-                self.keys.remove(&term);
+                self.keys.swap_remove(&term);
             }
         }
         for term in after {
@@ -59,10 +67,5 @@ impl Postings {
     pub fn get(&self, term: &str) -> &BTreeSet<Key> {
         static NONE: BTreeSet<Key> = BTreeSet::new();
         self.keys.get(term).unwrap_or(&NONE)
-    }
-
-    pub fn has_prefix(&self, prefix: &str) -> bool {
-        let mut from_prefix = self.keys.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
-        from_prefix.next().is_some_and(|(term, _)| term.starts_with(prefix))
     }
 }

@@ -9,8 +9,6 @@ mod snapshot;
 mod table;
 mod target;
 
-use std::collections::BTreeMap;
-
 use coverage::Coverage;
 pub use filter::Filter;
 pub use index::Index;
@@ -21,18 +19,19 @@ use table::{Entry, Table};
 pub(crate) use target::{Home, Target};
 
 use crate::object::tree::Tree;
-use crate::object::{Cluster, Key, Kind, Object, Set};
+use crate::object::{Cluster, Key, Kind, Map, Object, Set};
 use crate::trace::{Event, Fact, Origin, Scope};
 
 /// The objects that exist after some events, and how much of each cluster those events cover.
 #[derive(Clone, Default)]
 pub struct Store {
-    tables: BTreeMap<(Cluster, Kind), Table>,
+    /// Kept sorted.
+    tables: Map<(Cluster, Kind), Table>,
     coverage: Coverage,
     /// How many events have been applied. This, not a resourceVersion, orders the store's history.
     revision: u64,
     /// The highest resourceVersion of each cluster, above which new ones are issued.
-    versions: BTreeMap<Cluster, u64>,
+    versions: Map<Cluster, u64>,
     /// The objects whose state is unknown, whether or not an earlier one is held.
     unknown: Set<Key>,
 }
@@ -146,9 +145,9 @@ impl Store {
         if self.is_doubted(key) {
             return false;
         }
-        let mark = self.coverage.latest(&Scope::around(key));
-        mark.is_some_and(|mark| mark.listed)
-            || self.entry(key).is_some_and(|entry| mark.is_none_or(|gap| entry.revision > gap.revision))
+        let scope = Scope::around(key);
+        let is_after_gap = |entry: &Entry| self.coverage.latest(&scope).is_none_or(|gap| entry.revision > gap.revision);
+        self.coverage.is_listed(&scope) || self.entry(key).is_some_and(is_after_gap)
     }
 
     /// Whether the store holds every object that exists in `scope`.
@@ -214,7 +213,10 @@ impl Store {
         let highest = self.versions.entry(key.cluster()).or_default();
         *highest = object.meta().version().unwrap_or(0).max(*highest);
         self.end_doubt(key);
-        self.tables.entry((key.cluster(), key.kind())).or_default()
+        let place = (key.cluster(), key.kind());
+        let known = self.tables.get_index_of(&place);
+        let index = known.unwrap_or_else(|| self.tables.insert_sorted(place, Table::default()).0);
+        &mut self.tables[index]
     }
 
     fn put(&mut self, object: &Object, origin: Origin) -> (Option<Object>, Option<Object>) {

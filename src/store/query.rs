@@ -1,7 +1,6 @@
 //! Finding objects of one kind, at a cost that follows the answer and not the store.
 
 use serde::Deserialize;
-use smol_str::format_smolstr;
 
 use super::index::Index;
 use super::table::Table;
@@ -41,20 +40,34 @@ impl<'a> Query<'a> {
     }
 }
 
-const BY_NAMESPACE: Index = Index::new("kreplay/namespace", |object| vec![object.key().namespace().into()]);
+const BY_NAMESPACE: Index =
+    Index::new("kreplay/namespace", |object| vec![object.key().namespace().into()]).unless(|_, _| true);
 
 const BY_LABEL: Index = Index::new("kreplay/label", |object| {
-    object.labels().iter().map(|label| term(object.key().namespace(), [label])).collect()
-});
+    object.labels().iter().map(|label| term(object.key().namespace(), label)).collect()
+})
+.unless(|before, after| before.labels() == after.labels());
 
 const BY_OWNER: Index = Index::new("kreplay/owner", |object| {
     object.meta().owners.iter().map(|owner| owner_term(&owner.uid, &owner.name)).collect()
-});
+})
+.unless(|before, after| before.meta().owners == after.meta().owners);
 
-/// Files an object under its namespace and all the exact labels that its selector asks for.
+/// Files an object under its namespace and all the exact labels that its selector asks for, and
+/// under each beginning of that with [`GOES_ON`].
 const BY_SELECTOR: Index = Index::new("kreplay/selector", |object| {
-    selector_of(object).map(|selector| term(object.key().namespace(), selector.exact().iter())).into_iter().collect()
-});
+    let Some(selector) = selector_of(object) else { return Vec::new() };
+    let (mut terms, mut whole) = (Vec::new(), Text::from(object.key().namespace()));
+    for label in selector.exact().iter() {
+        terms.push([&whole, GOES_ON].concat().into());
+        whole = term(&whole, label);
+    }
+    terms.push(whole);
+    terms
+})
+.unless(|before, after| !before.differs_at(after, "/spec"));
+
+const GOES_ON: &str = ",";
 
 const BY_NODE: Index =
     Index::new("kreplay/node", |pod| pod.view::<Pod>().map(|pod| pod.spec.node_name.clone()).into_iter().collect());
@@ -66,7 +79,7 @@ impl Table {
             Query::All => sorted(self.objects().collect()),
             Query::InNamespace(namespace) => self.resolve(filed(BY_NAMESPACE, namespace)).collect(),
             Query::Labelled(namespace, key, value) => {
-                self.resolve(filed(BY_LABEL, &term(namespace, [(key, value)]))).collect()
+                self.resolve(filed(BY_LABEL, &term(namespace, (key, value)))).collect()
             }
             Query::OwnedBy(owner) => {
                 self.resolve(filed(BY_OWNER, &owner_term(&owner.meta().uid, owner.name()))).collect()
@@ -74,7 +87,7 @@ impl Table {
             Query::OnNode(node) => self.resolve(filed(BY_NODE, node)).collect(),
             Query::Indexed(index, term) => self.resolve(filed(index, term)).collect(),
             Query::Matching(namespace, selector) => {
-                let by_label = selector.exact().iter().map(|label| filed(BY_LABEL, &term(namespace, [label])));
+                let by_label = selector.exact().iter().map(|label| filed(BY_LABEL, &term(namespace, label)));
                 let fewest = by_label.min_by_key(|keys| keys.len()).unwrap_or_else(|| filed(BY_NAMESPACE, namespace));
                 self.resolve(fewest).filter(|object| selector.matches(object.labels())).collect()
             }
@@ -91,9 +104,10 @@ impl Table {
         let mut prefixes = vec![(Text::from(object.key().namespace()), 0)];
         while let Some((prefix, next)) = prefixes.pop() {
             found.extend(self.resolve(postings.get(&prefix)));
-            let longer =
-                labels.iter().enumerate().skip(next).map(|(index, label)| (term(&prefix, [*label]), index + 1));
-            prefixes.extend(longer.filter(|(prefix, _)| postings.has_prefix(prefix)));
+            if next < labels.len() && !postings.get(&[&prefix, GOES_ON].concat()).is_empty() {
+                let later = labels.iter().enumerate().skip(next);
+                prefixes.extend(later.map(|(index, label)| (term(&prefix, *label), index + 1)));
+            }
         }
         found.retain(|candidate| selector_of(candidate).is_some_and(|selector| selector.matches(object.labels())));
         sorted(found)
@@ -104,8 +118,8 @@ impl Table {
     }
 }
 
-fn term<'a>(prefix: &str, labels: impl IntoIterator<Item = (&'a str, &'a str)>) -> Text {
-    labels.into_iter().fold(prefix.into(), |term, (key, value)| format_smolstr!("{term},{key}={value}"))
+fn term(prefix: &str, (key, value): (&str, &str)) -> Text {
+    [prefix, ",", key, "=", value].concat().into()
 }
 
 /// Objects in a hand-written trace may have no uid.

@@ -6,7 +6,7 @@ use super::format::Format;
 use super::lists::{Insertion, Survey, missing_from_relist};
 use super::{Fact, Reading, Scope, Trace, native};
 use crate::error::{Error, Result};
-use crate::object::{Cluster, Kind, Object, Set};
+use crate::object::{Cluster, Kind, Map, Object, Set};
 
 /// Recognises what the real counterpart of a reconciler has written.
 pub(crate) struct Marker {
@@ -25,6 +25,8 @@ pub(crate) struct Census {
     pub(super) doubted: Set<Scope>,
     /// The markers that found a mark, and the kinds that they found one on.
     pub marks: Set<(&'static str, Cluster, Kind)>,
+    /// The positions of the markers that have not, for each kind of which there is an object.
+    missing: Map<(Cluster, Kind), Vec<usize>>,
     by_source: Vec<Vec<Insertion>>,
     pub(super) warnings: Vec<Error>,
 }
@@ -87,11 +89,12 @@ impl Census {
         match fact {
             Fact::Added(object) | Fact::Modified(object) | Fact::Deleted(object) => {
                 let (cluster, kind) = (object.key().cluster(), object.kind());
-                self.seen.insert(Scope::kind(cluster, kind));
-                for marker in markers {
-                    if !self.marks.contains(&(marker.name, cluster, kind)) && (marker.is_mark)(object) {
-                        self.marks.insert((marker.name, cluster, kind));
-                    }
+                let missing = self.missing.entry((cluster, kind)).or_insert_with(|| {
+                    self.seen.insert(Scope::kind(cluster, kind));
+                    (0..markers.len()).collect()
+                });
+                for found in missing.extract_if(.., |index| (markers[*index].is_mark)(object)) {
+                    self.marks.insert((markers[found].name, cluster, kind));
                 }
             }
             Fact::Listed(scope) => {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -24,6 +25,22 @@ pub(super) struct Input {
     pub name: String,
     pub cluster: Cluster,
     source: Source,
+    /// How far into the stored bytes the latest reader has come.
+    position: Arc<AtomicU64>,
+}
+
+/// Tells an input how far it has been read.
+struct Metered<R> {
+    bytes: R,
+    position: Arc<AtomicU64>,
+}
+
+impl<R: Read> Read for Metered<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.bytes.read(buffer)?;
+        self.position.fetch_add(length as u64, Ordering::Relaxed);
+        Ok(length)
+    }
 }
 
 #[derive(Clone)]
@@ -36,7 +53,12 @@ enum Source {
 
 impl Input {
     pub fn from_bytes(name: &str, bytes: Vec<u8>) -> Self {
-        Self { name: name.into(), cluster: Cluster::default(), source: Source::Memory(bytes.into()) }
+        Self {
+            name: name.into(),
+            cluster: Cluster::default(),
+            source: Source::Memory(bytes.into()),
+            position: Arc::default(),
+        }
     }
 
     pub fn from_path(cluster: Cluster, path: &Path) -> Result<Self> {
@@ -48,7 +70,22 @@ impl Input {
             (path.display().to_string(), File::open(path).and_then(spool))
         };
         let source = source.map_err(|error| unreadable(&name, &error))?;
-        Ok(Self { name, cluster, source })
+        Ok(Self { name, cluster, source, position: Arc::default() })
+    }
+
+    /// How many bytes are stored.
+    pub fn size(&self) -> u64 {
+        let size_of = |path: &Path| path.metadata().map_or(0, |file| file.len());
+        match &self.source {
+            Source::File(path) => size_of(path),
+            Source::Spool(spool) => size_of(spool.path()),
+            Source::Memory(bytes) => bytes.len() as u64,
+        }
+    }
+
+    /// How many of them the latest reader has passed.
+    pub fn position(&self) -> u64 {
+        self.position.load(Ordering::Relaxed)
     }
 
     /// The file's content as UTF-8.
@@ -59,18 +96,19 @@ impl Input {
 
     /// The file's bytes as they are stored, from `position` on.
     pub fn raw_from(&self, position: SeekFrom) -> io::Result<Box<dyn Read>> {
-        fn from(mut bytes: impl Read + Seek + 'static, position: SeekFrom) -> io::Result<Box<dyn Read>> {
-            bytes.seek(position)?;
-            Ok(Box::new(bytes))
-        }
         match &self.source {
             Source::File(path) if path.metadata()?.len() < SMALL_BYTES => {
-                from(Cursor::new(std::fs::read(path)?), position)
+                self.metered(Cursor::new(std::fs::read(path)?), position)
             }
-            Source::File(path) => from(File::open(path)?, position),
-            Source::Spool(spool) => from(spool.reopen()?, position),
-            Source::Memory(bytes) => from(Cursor::new(bytes.clone()), position),
+            Source::File(path) => self.metered(File::open(path)?, position),
+            Source::Spool(spool) => self.metered(spool.reopen()?, position),
+            Source::Memory(bytes) => self.metered(Cursor::new(bytes.clone()), position),
         }
+    }
+
+    fn metered(&self, mut bytes: impl Read + Seek + 'static, position: SeekFrom) -> io::Result<Box<dyn Read>> {
+        self.position.store(bytes.seek(position)?, Ordering::Relaxed);
+        Ok(Box::new(Metered { bytes, position: self.position.clone() }))
     }
 
     /// The start of the file's content, or as much of it as is whole.

@@ -140,6 +140,12 @@ impl Trace {
         matches!(self.members[..], [Member { content: Content::Events { .. }, .. }])
     }
 
+    /// The size of the files, and a function that tells any thread how much of that the present pass has read.
+    pub(crate) fn meter(&self) -> (u64, impl Fn() -> u64 + Send + use<>) {
+        let inputs: Vec<Input> = self.members.iter().map(|member| member.input.clone()).collect();
+        (inputs.iter().map(Input::size).sum(), move || inputs.iter().map(Input::position).sum())
+    }
+
     /// The clusters that the files were given for, in the order given.
     pub(crate) fn clusters(&self) -> impl Iterator<Item = Cluster> {
         self.members.iter().map(|member| member.input.cluster)

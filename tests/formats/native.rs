@@ -31,7 +31,7 @@ fn read(bytes: &[u8]) -> (Vec<Event>, bool) {
 }
 
 #[test]
-fn version_1_is_still_read_and_written() {
+fn version_1_is_still_read_and_says_what_the_present_version_does() {
     assert_eq!(kreplay(&["convert", "-", "--out", "-"], FIXTURE).ok(), FIXTURE_EVENTS);
     assert_eq!(events(&trace(packed(FIXTURE_EVENTS))), events(&trace(FIXTURE)));
 }
@@ -39,8 +39,8 @@ fn version_1_is_still_read_and_written() {
 #[test]
 fn a_newer_version_is_refused_by_name() {
     let mut newer = FIXTURE.to_vec();
-    newer[8] = 2;
-    assert_says(&kreplay(&["replay", "-"], newer).refused(), "format version 2");
+    newer[8] = 3;
+    assert_says(&kreplay(&["replay", "-"], newer).refused(), "format version 3");
 }
 
 #[test]

@@ -124,7 +124,7 @@ proptest! {
         prop_assert_eq!(cluster.engine().reports().next(), None);
         for object in store.objects() {
             prop_assert!(!object.meta().is_terminating(), "{}", object.key());
-            for owner in &object.meta().owners {
+            for owner in object.meta().owners.iter() {
                 prop_assert!(store.get(&owner.key(object.key())).is_some_and(|found| owner.refers_to(found)), "{}", object.key());
             }
         }

@@ -1,8 +1,10 @@
 //! The turning points in an object's life.
 
-use crate::analysis::narrate::{Step, conditions, was_only_listed};
+use crate::analysis::narrate::{Step, changed_fields, conditions, was_only_listed};
 use crate::analysis::writer::Writer;
 use crate::object::{Key, Object, Time};
+use crate::store::Change;
+use crate::trace::Event;
 
 /// How many of an object's changes are remembered.
 const MAX_EDITS: usize = 16;
@@ -26,20 +28,24 @@ pub(super) struct Moment {
 }
 
 impl Life {
-    pub fn note(&mut self, step: Step, trace_start: Time) {
-        let (change, object) = (&step.change, step.change.object());
-        let controller = object.meta().controller().map(|owner| owner.key(object.key()));
-        let moment = Moment { time: step.time, writer: step.writer.clone(), controller };
+    /// Most changes are no turning point, so their fields and writer are worked out only if need be.
+    pub fn note(&mut self, event: &Event, change: &Change, trace_start: Time) {
+        let object = change.object();
+        let moment = || Moment {
+            time: event.time,
+            writer: Step::new(event, change).writer,
+            controller: object.meta().controller().map(|owner| owner.key(object.key())),
+        };
         let is_ready = |object: &Object| conditions(object).is_some_and(|all| all.holds("Ready"));
         if change.before().is_none() {
-            self.creation = Some(moment).filter(|_| !was_only_listed(change, trace_start));
+            self.creation = (!was_only_listed(change, trace_start)).then(moment);
         } else if change.after().is_none_or(|after| after.meta().is_terminating()) {
-            self.deletion.get_or_insert(moment);
+            self.deletion.get_or_insert_with(moment);
         } else if change.alters(is_ready) {
-            self.turn = Some(step);
-        } else if step.fields.iter().any(|field| field.is_intent() && field.path != "spec.nodeName") {
+            self.turn = Some(Step::new(event, change));
+        } else if changed_fields(change).iter().any(|field| field.is_intent() && field.path != "spec.nodeName") {
             self.edits.drain(..self.edits.len().saturating_sub(MAX_EDITS - 1));
-            self.edits.push(step);
+            self.edits.push(Step::new(event, change));
         }
     }
 }

@@ -11,7 +11,7 @@ use search::Search;
 use serde::Serialize;
 
 use super::Subject;
-use super::narrate::Step;
+
 use super::subject::named;
 use crate::engine::{Observer, Want};
 use crate::error::{Result, printable};
@@ -64,7 +64,7 @@ impl Observer for Causes {
             if change.after().is_none() && key.kind() == Kind::POD && !self.subject.fits(key) {
                 self.lives.swap_remove(key);
             } else if self.subject.fits(key) || (self.subject.may_concern(key) && !is_routine) {
-                self.lives.entry(key.clone()).or_default().note(Step::new(event, change), start);
+                self.lives.entry(key.clone()).or_default().note(event, change, start);
             }
         }
     }

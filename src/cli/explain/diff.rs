@@ -31,7 +31,7 @@ pub(in crate::cli) struct Args {
 impl Args {
     pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
         let source = self.source.open(registry)?;
-        let (earlier, later) = (source.replay_quietly(self.from)?, source.replay(self.to, ())?);
+        let (earlier, later) = (source.replay_quietly(self.from)?, source.state_at(self.to)?);
         check_order(&earlier, &later)?;
         let difference = Difference::between(earlier.engine.store(), later.engine.store(), &source.filter);
         Ok(self.output.write(out, |out| difference.write_text(out), || &difference)?)

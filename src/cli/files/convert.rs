@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use crate::cli::Failure;
 use crate::cli::args::{TraceArgs, warn_about_reading};
+use crate::cli::progress::Progress;
 use crate::engine::Registry;
 use crate::error::Error;
 use crate::store::{Conversion, Saver};
@@ -55,7 +56,10 @@ impl Args {
         let conversion = Conversion { from, to, namespaces, kinds, redact };
         let convert = |trace: &Trace, out| -> Result<(), Failure> {
             let mut saver = Saver::new(encoding, out, registry.markers())?;
-            warn_about_reading(&conversion.run::<Failure>(trace, &mut saver)?);
+            let progress = Progress::of_reading(trace);
+            let reading = conversion.run::<Failure>(trace, &mut saver)?;
+            drop(progress);
+            warn_about_reading(&reading);
             if saver.finish()?.kinds().next().is_none() {
                 crate::cli::warn(&Error::new("no object was written").help("check -n, --kind, --from and --to"));
             }

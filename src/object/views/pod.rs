@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::{AddressType, Conditions, IntOrString, Protocol, ServicePort, Taint, nullable};
 use crate::object::quantity::Quantity;
+use crate::object::shared::Shared;
 use crate::object::{Labels, Text, Time, Typed};
 
 #[derive(Default, Deserialize)]
@@ -27,7 +28,7 @@ pub(crate) struct PodSpec {
     #[serde(deserialize_with = "nullable")]
     pub init_containers: Box<[Container]>,
     #[serde(deserialize_with = "nullable")]
-    pub tolerations: Box<[Toleration]>,
+    pub tolerations: Shared<Box<[Toleration]>>,
     pub node_selector: Labels,
     pub termination_grace_period_seconds: Option<i64>,
 }
@@ -39,7 +40,7 @@ pub(crate) struct Container {
     pub image: Text,
     #[serde(deserialize_with = "nullable")]
     pub ports: Box<[ContainerPort]>,
-    pub resources: Resources,
+    pub resources: Shared<Resources>,
     pub restart_policy: Text,
 }
 
@@ -95,7 +96,7 @@ pub(crate) struct PodStatus {
     #[serde(rename = "podIPs", deserialize_with = "nullable")]
     pub pod_ips: Box<[PodIp]>,
     pub start_time: Option<Time>,
-    pub conditions: Conditions,
+    pub conditions: Shared<Conditions>,
     #[serde(deserialize_with = "nullable")]
     pub container_statuses: Box<[ContainerStatus]>,
     #[serde(deserialize_with = "nullable")]

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Conditions, IntOrString};
 use crate::object::Selector;
+use crate::object::shared::Shared;
 
 /// A ReplicaSet or a ReplicationController.
 #[derive(Default, Deserialize)]
@@ -22,7 +23,7 @@ pub(crate) struct ReplicaSetSpec {
     replicas: Option<i32>,
     pub min_ready_seconds: i64,
     pub selector: Selector,
-    pub template: Value,
+    pub template: Shared<Value>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,7 +60,7 @@ pub(crate) struct DeploymentSpec {
     replicas: Option<i32>,
     pub min_ready_seconds: i64,
     pub selector: Selector,
-    pub template: Value,
+    pub template: Shared<Value>,
     pub strategy: Strategy,
     pub paused: bool,
     pub revision_history_limit: Option<i32>,

@@ -46,7 +46,7 @@ impl Reconciler for GarbageCollector {
             // Kinds arrive out of order, so a dependent may have been taken for garbage a moment ago.
             dependents(object, view).for_each(|dependent| queue.recheck(dependent.key().clone()));
         }
-        let owners = change.versions().flat_map(|version| &version.meta().owners);
+        let owners = change.versions().flat_map(|version| version.meta().owners.iter());
         let owners = owners.flat_map(|owner| places_of(owner, object.key())).filter_map(|key| view.peek(&key));
         queue.extend(owners.filter(|owner| owner.meta().is_terminating()).map(|owner| owner.key().clone()));
     }

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 
 const MAGIC: &[u8; 8] = b"\x89KRE\r\n\x1a\n";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 pub(super) const FILE_HEADER_BYTES: usize = 12;
 const HEADER_BYTES: usize = 17;
@@ -34,10 +34,10 @@ pub(super) fn read_file_header(source: &mut impl Read) -> io::Result<()> {
     let mut header = [0; FILE_HEADER_BYTES];
     source.read_exact(&mut header)?;
     match number(&header[MAGIC.len()..]) {
-        VERSION => Ok(()),
+        1..=VERSION => Ok(()),
         other => Err(io::Error::new(
             io::ErrorKind::Unsupported,
-            format!("is a native log of format version {other}, and this kreplay reads version {VERSION}"),
+            format!("is a native log of format version {other}, and this kreplay reads up to version {VERSION}"),
         )),
     }
 }

@@ -7,7 +7,7 @@ use bincode::{BorrowDecode, Decode, Encode};
 
 use super::frame::MAX_PAYLOAD_BYTES;
 use crate::error::Result;
-use crate::object::{Cluster, Key, Kind, Object, Text, Time};
+use crate::object::{Cluster, Key, Kind, Object, Outline, Text, Time};
 use crate::trace::{Event, Fact, Origin, Scope};
 
 pub(super) fn config() -> impl Config {
@@ -36,7 +36,16 @@ enum StoredFact<'a> {
     Unknown(Place<'a>),
     Bookmark(Place<'a>, Option<&'a str>),
     WatchError(&'a str),
-    Refused { place: Place<'a>, verb: &'a str, code: u16, message: &'a str },
+    Refused {
+        place: Place<'a>,
+        verb: &'a str,
+        code: u16,
+        message: &'a str,
+    },
+    /// Since version 2: the first three, each with the object's outline.
+    OutlinedAdded(&'a str, Box<[u32]>),
+    OutlinedModified(&'a str, Box<[u32]>),
+    OutlinedDeleted(&'a str, Box<[u32]>),
 }
 
 /// A key, or with empty parts a scope.
@@ -82,10 +91,14 @@ pub(super) struct Checkpoint {
 
 impl<'a> From<&'a Event> for StoredEvent<'a> {
     fn from(event: &'a Event) -> Self {
+        let ends = |object: &Object| object.current_form().1.0.clone();
         let fact = match &event.fact {
-            Fact::Added(object) => StoredFact::Added(object.json()),
-            Fact::Modified(object) => StoredFact::Modified(object.json()),
-            Fact::Deleted(object) => StoredFact::Deleted(object.json()),
+            Fact::Added(object) if object.is_old() => StoredFact::Added(object.json()),
+            Fact::Modified(object) if object.is_old() => StoredFact::Modified(object.json()),
+            Fact::Deleted(object) if object.is_old() => StoredFact::Deleted(object.json()),
+            Fact::Added(object) => StoredFact::OutlinedAdded(object.json(), ends(object)),
+            Fact::Modified(object) => StoredFact::OutlinedModified(object.json(), ends(object)),
+            Fact::Deleted(object) => StoredFact::OutlinedDeleted(object.json(), ends(object)),
             Fact::Listed(scope) => StoredFact::Listed(scope.into()),
             Fact::Gap(scope) => StoredFact::Gap(scope.into()),
             Fact::Unknown(key) => StoredFact::Unknown(key.into()),
@@ -116,6 +129,9 @@ impl StoredEvent<'_> {
             StoredFact::Added(json) => Fact::Added(Object::parse(cluster, json)?),
             StoredFact::Modified(json) => Fact::Modified(Object::parse(cluster, json)?),
             StoredFact::Deleted(json) => Fact::Deleted(Object::parse(cluster, json)?),
+            StoredFact::OutlinedAdded(json, ends) => Fact::Added(Object::restore(cluster, json, Outline(ends))?),
+            StoredFact::OutlinedModified(json, ends) => Fact::Modified(Object::restore(cluster, json, Outline(ends))?),
+            StoredFact::OutlinedDeleted(json, ends) => Fact::Deleted(Object::restore(cluster, json, Outline(ends))?),
             StoredFact::Listed(place) => Fact::Listed(place.scope(cluster)),
             StoredFact::Gap(place) => Fact::Gap(place.scope(cluster)),
             StoredFact::Unknown(place) => Fact::Unknown(place.key(cluster)),

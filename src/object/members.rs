@@ -1,0 +1,62 @@
+//! Reading and comparing parts of an object without building the whole tree.
+
+use serde_json::{Map, Value};
+
+use super::Object;
+use super::outline::Member;
+use super::tree::unescape;
+
+impl Object {
+    /// As [`Object::tree`], with only the members of the object and of its metadata that are `wanted`.
+    pub(crate) fn tree_of(&self, mut wanted: impl FnMut(&Member<'_>) -> bool) -> Value {
+        let (mut root, mut metadata) = (Map::new(), Map::new());
+        for member in self.members() {
+            if member.is_metadata() && member.text.starts_with('{') {
+                root.insert(member.key.into(), std::mem::take(&mut metadata).into());
+            } else if wanted(&member) {
+                if member.in_metadata { &mut metadata } else { &mut root }
+                    .insert(member.key.into(), parse(member.text));
+            }
+        }
+        root.into()
+    }
+
+    /// The value at a JSON pointer, if there is one.
+    pub(crate) fn value_at(&self, path: &str) -> Option<Value> {
+        let (text, rest) = self.text_around(path)?;
+        parse(text).pointer_mut(rest).map(Value::take)
+    }
+
+    /// Whether `other` has something else at a JSON pointer.
+    pub(crate) fn differs_at(&self, other: &Self, path: &str) -> bool {
+        match (self.text_around(path), other.text_around(path)) {
+            (ours, theirs) if ours == theirs => false,
+            (Some((ours, "")), Some((theirs, ""))) if !may_say_the_same(ours, theirs) => true,
+            _ => self.value_at(path) != other.value_at(path),
+        }
+    }
+
+    /// The text of the smallest member that holds `path`, and the rest of the path.
+    fn text_around<'a>(&self, path: &'a str) -> Option<(&str, &'a str)> {
+        let ((json, outline), in_metadata) = (self.current_form(), path.starts_with("/metadata/"));
+        let Some(inner) = path.strip_prefix(if in_metadata { "/metadata/" } else { "/" }) else {
+            return Some((json, path));
+        };
+        let (key, rest) = inner.split_at(inner.find('/').unwrap_or(inner.len()));
+        let key = unescape(key);
+        let is_it = |member: &Member<'_>| member.in_metadata == in_metadata && member.key == key;
+        let found =
+            if in_metadata { self.members().filter(is_it).last() } else { outline.members(json).filter(is_it).last() };
+        Some((found?.text, rest))
+    }
+}
+
+fn parse(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_default()
+}
+
+/// Writers of JSON differ in the order of keys, which leaves the sum of the bytes as it is, and in their escapes.
+fn may_say_the_same(a: &str, b: &str) -> bool {
+    let sum = |text: &str| text.bytes().map(u32::from).fold(0, u32::wrapping_add);
+    sum(a) == sum(b) || [a, b].iter().any(|text| text.contains("\\u") || text.contains("\\/"))
+}

@@ -1,0 +1,140 @@
+//! Where the members of an object end in its text, so that a reader can go straight to those it wants.
+
+use std::borrow::Cow;
+
+use serde::de::value::MapDeserializer;
+use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
+
+use super::json::{Cursor, Scan};
+use super::scan::plain_length;
+
+const METADATA: &str = "metadata";
+
+/// Set on the end of a member of the metadata.
+const INNER: u32 = 1;
+
+/// For each member of an object and of its metadata, in the order of the text: twice the offset of
+/// its end, and [`INNER`]. The native log stores these numbers.
+#[derive(Clone, Default)]
+pub(crate) struct Outline(pub Box<[u32]>);
+
+/// A member of an object, or of its metadata.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Member<'a> {
+    pub in_metadata: bool,
+    pub key: Cow<'a, str>,
+    /// The value's JSON.
+    pub text: &'a str,
+}
+
+impl Outline {
+    /// Passes over the object at the cursor.
+    pub(super) fn trace(cursor: &mut Cursor<'_>) -> Scan<Self> {
+        let (start, mut ends) = (cursor.offset(), Vec::with_capacity(20));
+        // An object that is too long for this is refused for its size.
+        let end = |cursor: &Cursor<'_>| ((cursor.offset() - start) as u32) << 1;
+        cursor.members(|cursor, key| {
+            if key == METADATA && cursor.peek()? == b'{' {
+                cursor.values(|cursor| cursor.skip().map(|()| ends.push(end(cursor) | INNER)))?;
+            } else {
+                cursor.skip()?;
+            }
+            ends.push(end(cursor));
+            Ok(())
+        })?;
+        Ok(Self(ends.as_slice().into()))
+    }
+
+    /// The members of `json` itself.
+    pub(super) fn members<'a>(&'a self, json: &'a str) -> impl Iterator<Item = Member<'a>> {
+        let mut start = 0;
+        self.0.iter().filter(|end| *end & INNER == 0).map_while(move |end| next_member(json, &mut start, *end))
+    }
+
+    /// As [`Outline::members`], with those of the metadata before the metadata itself.
+    pub(super) fn all_members<'a>(&'a self, json: &'a str) -> impl Iterator<Item = Member<'a>> {
+        let (mut start, mut inner_start) = (0, None);
+        self.0.iter().map_while(move |&end| {
+            if end & INNER == 0 {
+                inner_start = None;
+                return next_member(json, &mut start, end);
+            }
+            let first = || Some(json.len() - split_member(json.get(start..)?)?.1.len());
+            next_member(json, inner_start.insert(inner_start.or_else(first)?), end)
+        })
+    }
+
+    /// Decodes `json`. A member that `T` ignores is not even scanned.
+    pub(super) fn decode<T: DeserializeOwned>(&self, json: &str) -> serde_json::Result<T> {
+        T::deserialize(MapDeserializer::new(self.members(json).map(|member| (member.key, Unread(member.text)))))
+    }
+}
+
+impl Member<'_> {
+    pub(super) fn is_metadata(&self) -> bool {
+        !self.in_metadata && self.key == METADATA
+    }
+}
+
+/// The member from `start` to `end`, to which `start` then moves.
+#[inline]
+fn next_member<'a>(json: &'a str, start: &mut usize, end: u32) -> Option<Member<'a>> {
+    let offset = (end >> 1) as usize;
+    let (key, text) = split_member(json.get(std::mem::replace(start, offset)..offset)?)?;
+    Some(Member { in_metadata: end & INNER != 0, key, text })
+}
+
+/// The key and the rest of `text`, which begins with the brace or comma before the key.
+#[inline]
+fn split_member(text: &str) -> Option<(Cow<'_, str>, &str)> {
+    if let [b'{' | b',', b'"', rest @ ..] = text.as_bytes()
+        && let length = plain_length(rest)
+        && rest[length..].starts_with(b"\":")
+    {
+        return Some((text[2..2 + length].into(), text[4 + length..].trim_ascii_start()));
+    }
+    let text = text.trim_ascii_start().get(1..)?;
+    let mut cursor = Cursor::new(text.as_bytes());
+    let key = cursor.string().ok()?;
+    Some((key, text[cursor.offset()..].trim_ascii_start().strip_prefix(':')?.trim_ascii_start()))
+}
+
+/// A value that goes to `serde_json` only if it is wanted.
+struct Unread<'a>(&'a str);
+
+macro_rules! forward_to_serde_json {
+    ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
+        fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> serde_json::Result<V::Value> {
+            serde_json::Deserializer::from_str(self.0).$method($($argument,)* visitor)
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Unread<'de> {
+    type Error = serde_json::Error;
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> serde_json::Result<V::Value> {
+        visitor.visit_unit()
+    }
+
+    forward_to_serde_json! {
+        deserialize_any()
+        deserialize_option()
+        deserialize_newtype_struct(name: &'static str)
+        deserialize_struct(name: &'static str, fields: &'static [&'static str])
+        deserialize_enum(name: &'static str, variants: &'static [&'static str])
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf
+        unit unit_struct seq tuple tuple_struct map identifier
+    }
+}
+
+impl<'de> IntoDeserializer<'de, serde_json::Error> for Unread<'de> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}

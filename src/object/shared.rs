@@ -1,0 +1,65 @@
+//! Decoding once what many objects say in the same words, such as the labels of a workload's pods.
+
+use std::any::{Any, TypeId};
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use foldhash::fast::FixedState;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::json::without_position;
+
+/// How many texts are remembered. One takes the place of another with the same hash.
+const SLOTS: usize = 2048;
+
+/// A longer text is not remembered, which bounds the memory that this takes.
+const MAX_TEXT_BYTES: usize = 4096;
+
+type Slot = Option<(Box<str>, Box<dyn Any>)>;
+
+thread_local! {
+    static RECENT: RefCell<Vec<Slot>> = RefCell::new(std::iter::repeat_with(|| None).take(SLOTS).collect());
+}
+
+/// What `decode` makes of `text`, or a clone of what it lately made of the same.
+pub(super) fn recall<T: Clone + 'static, E>(text: &str, decode: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    if text.len() > MAX_TEXT_BYTES {
+        return decode();
+    }
+    let slot = FixedState::default().hash_one((TypeId::of::<T>(), text)) as usize % SLOTS;
+    let known = RECENT.with_borrow(|recent| {
+        recent[slot].as_ref().filter(|(known, _)| **known == *text)?.1.downcast_ref::<T>().cloned()
+    });
+    known.map_or_else(
+        || {
+            let value = decode()?;
+            RECENT.with_borrow_mut(|recent| recent[slot] = Some((text.into(), Box::new(value.clone()))));
+            Ok(value)
+        },
+        Ok,
+    )
+}
+
+/// A part of a view that other views may hold too.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Shared<T>(Arc<T>);
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<'de, T: DeserializeOwned + 'static> Deserialize<'de> for Shared<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = Box::<RawValue>::deserialize(deserializer)?;
+        let value = recall(text.get(), || serde_json::from_str(text.get()).map(Arc::new));
+        value.map(Self).map_err(|error| D::Error::custom(without_position(&error)))
+    }
+}
