@@ -24,7 +24,7 @@ pub(crate) use subject::Subject;
 pub(crate) use summary::write_summary;
 pub(crate) use table::write_tables;
 pub(crate) use timeline::Timeline;
-pub(crate) use verify::{Verdict, Verifier};
+pub(crate) use verify::{Verdict, Verifier, broken_invariant};
 pub(crate) use why::Causes;
 
 /// `1 event`, `2 events`.

@@ -50,8 +50,24 @@ pub(super) struct Agenda {
 }
 
 impl Agenda {
-    pub fn queue<'a>(&'a mut self, worker: usize, change: &'a Change, now: Time) -> Queue<'a> {
-        Queue { agenda: self, worker, change, now, shadows: false }
+    pub fn queue<'a>(&'a mut self, worker: usize, change: &'a Change, now: Time, shadows: bool) -> Queue<'a> {
+        Queue { agenda: self, worker, change, now, shadows }
+    }
+
+    /// Whether no task is due before `time`.
+    pub fn is_idle_until(&self, time: Time) -> bool {
+        self.order.is_empty() && self.next_deadline().is_none_or(|deadline| time <= deadline)
+    }
+
+    /// Drops all that a worker has queued.
+    pub fn forget(&mut self, worker: usize) {
+        let stays = |task: &Task| task.worker != worker;
+        self.order.retain(stays);
+        self.ready.retain(|task, _| stays(task));
+        self.timers.retain(|_, task| stays(task));
+        self.timer_of.retain(|task, _| stays(task));
+        self.failures.retain(|task, _| stays(task));
+        self.parked.values_mut().for_each(|tasks| tasks.retain(|task, _| stays(task)));
     }
 
     /// The next job and its time, unless that is after `limit`.
@@ -136,7 +152,7 @@ pub struct Queue<'a> {
     worker: usize,
     change: &'a Change,
     now: Time,
-    pub(super) shadows: bool,
+    shadows: bool,
 }
 
 impl Queue<'_> {

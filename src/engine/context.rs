@@ -1,13 +1,14 @@
 //! What a reconcile can reach beside its view.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 
-use super::outside::Services;
+use super::faults::Cache;
+use super::outside::{Calls, Mishap, Services};
 use super::view::Cause;
 use super::{Unknown, View};
 use crate::api::Draws;
-use crate::object::Key;
+use crate::object::{Key, Kind};
 use crate::store::Store;
 
 /// A [`View`], to which it dereferences, and the few other things that a reconcile may use.
@@ -15,15 +16,30 @@ pub struct Context<'a> {
     pub(super) view: View<'a>,
     /// The store itself, which is ahead of the view if that lags.
     pub(super) store: &'a Store,
+    pub(super) cache: Option<&'a Cache>,
     pub(super) seed: u64,
     /// `None` unless the reconciler drives: a shadow must leave no trace in the world.
     pub(super) outside: Option<RefCell<&'a mut Services>>,
+    /// What a fault does to its calls.
+    pub(super) mishap: Option<Mishap>,
+    pub(super) calls: Cell<Calls>,
 }
 
 impl<'a> Context<'a> {
     /// A view that never lags, like a request to the API server in place of the cache.
     pub fn fresh(&self) -> View<'a> {
         View { store: self.store, ..self.view }
+    }
+
+    /// Goes on only if the view of `kind` has caught up with the server, as a controller can tell by
+    /// comparing resourceVersions. It is the guard to put before a write that cannot be taken back.
+    ///
+    /// # Errors
+    /// If the view is behind. The key is tried again once it has moved.
+    pub fn caught_up(&self, kind: impl Into<Kind>) -> Result<(), Unknown> {
+        let kind = kind.into();
+        let is_behind = |cache: &Cache| self.clusters().any(|view| cache.is_behind((view.cluster(), kind)));
+        if self.cache.is_some_and(is_behind) { Err(Unknown(Cause::Uncovered(kind))) } else { Ok(()) }
     }
 
     /// A random number that depends only on the run's seed, `purpose` and `key`.
@@ -41,8 +57,11 @@ impl<'a> Context<'a> {
     /// # Errors
     /// If none is registered, or the reconciler only shadows: a trace holds no replies.
     pub fn call<Request: 'static, Reply: 'static>(&self, request: Request) -> Result<Reply, Unknown> {
-        let reply = self.outside.as_ref().and_then(|outside| outside.borrow_mut().call(request, self.now()));
-        reply.ok_or(Unknown(Cause::Unanswered))
+        let answer =
+            self.outside.as_ref().and_then(|outside| outside.borrow_mut().call(request, self.mishap, self.now()));
+        let (reply, spoilt) = answer.ok_or(Unknown(Cause::Unanswered))?;
+        self.calls.update(|calls| Calls { made: calls.made + 1, spoilt: calls.spoilt.or(spoilt) });
+        Ok(reply)
     }
 }
 

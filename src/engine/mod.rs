@@ -3,6 +3,7 @@
 mod agenda;
 mod clients;
 mod context;
+mod faults;
 mod fork;
 mod intake;
 mod mode;
@@ -21,6 +22,7 @@ mod worker;
 use agenda::Agenda;
 pub use agenda::Queue;
 pub use context::Context;
+pub(crate) use faults::{Fault, FaultType, Strike, exact_duration};
 use intake::Intake;
 pub use mode::Mode;
 pub use observer::{Observer, ShadowPass};
@@ -66,6 +68,9 @@ pub struct Engine<O = ()> {
     outside: outside::Services,
     /// What reconcilers reported, and the objects that they could not read.
     reports: Set<String>,
+    strikes: Vec<Strike>,
+    /// Whether a reconciler has made a step fail.
+    has_broken_down: bool,
     observer: O,
 }
 
@@ -111,6 +116,8 @@ impl<O: Observer> Engine<O> {
             shadows: Shadows::default(),
             outside: registry.outside.clone(),
             reports: Set::default(),
+            strikes: Vec::new(),
+            has_broken_down: false,
             observer,
         }
     }
@@ -153,9 +160,17 @@ impl<O: Observer> Engine<O> {
     /// # Errors
     /// As [`Engine::settle`].
     pub fn step(&mut self, limit: Time) -> Result<bool> {
+        if let Some((time, worker)) = self.next_trouble()
+            && time <= limit
+            && self.agenda.is_idle_until(time)
+        {
+            self.now = self.now.max(time);
+            self.tend_trouble(worker);
+            return Ok(true);
+        }
         let Some((time, job)) = self.agenda.next(self.now, limit) else { return Ok(false) };
         self.now = time;
-        self.run(&job)?;
+        self.run(&job).inspect_err(|_| self.has_broken_down = true)?;
         Ok(true)
     }
 
@@ -166,7 +181,7 @@ impl<O: Observer> Engine<O> {
 
     /// When a reconciler next asked to be called, if any did.
     pub fn next_deadline(&self) -> Option<Time> {
-        self.agenda.next_deadline()
+        self.agenda.next_deadline().into_iter().chain(self.next_trouble().map(|(time, _)| time)).min()
     }
 
     /// The clusters, the home of any reconciler that spans them first.
@@ -207,6 +222,20 @@ impl<O: Observer> Engine<O> {
     /// What reconcilers reported, and the objects that they could not read.
     pub fn reports(&self) -> impl Iterator<Item = &str> {
         self.reports.iter().map(String::as_str)
+    }
+
+    pub(crate) fn has_broken_down(&self) -> bool {
+        self.has_broken_down
+    }
+
+    /// What the outside services hold.
+    pub(crate) fn inventory(&self) -> Vec<String> {
+        self.outside.inventory()
+    }
+
+    pub(crate) fn cluster_called(&self, name: &str) -> Result<Cluster> {
+        let found = self.clusters.iter().copied().find(|cluster| cluster.name() == name);
+        found.ok_or_else(|| Error::unknown_name("cluster", name, self.clusters.iter().map(|known| known.name())))
     }
 
     fn would_change(&self, write: &Write) -> bool {
@@ -251,13 +280,7 @@ impl<O: Observer> Engine<O> {
             for (index, worker) in
                 self.workers.iter_mut().enumerate().filter(|(_, worker)| worker.watches(change.key()))
             {
-                worker.observe(
-                    change,
-                    &self.store,
-                    &self.clusters,
-                    self.now,
-                    self.agenda.queue(index, change, self.now),
-                );
+                worker.observe(change, &self.store, &self.clusters, self.now, &mut self.agenda, index);
             }
         }
         match &event.fact {

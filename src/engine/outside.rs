@@ -16,6 +16,38 @@ pub trait Outside: Clone + Send + Sync + 'static {
 
     /// Answers a request that is made at `now`.
     fn call(&mut self, request: Self::Request, now: Time) -> Self::Reply;
+
+    /// The reply of a call that fails. Without one, the fault `outage` passes it by.
+    fn failure(&self) -> Option<Self::Reply> {
+        None
+    }
+
+    /// `reply` without one of its parts, which are counted round and round. Without this, the fault
+    /// `incomplete` passes it by.
+    fn incomplete(&self, _reply: &Self::Reply, _part: u64) -> Option<Self::Reply> {
+        None
+    }
+
+    /// What it holds for the cluster, in words that have no uid or generated name, such as
+    /// `the load balancer of Service shop/web`. An exploration finds leaks by this.
+    fn inventory(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// What a fault does to a call.
+#[derive(Clone, Copy)]
+pub(super) enum Mishap {
+    Failure,
+    /// The reply lacks this part.
+    Missing(u64),
+}
+
+/// The calls of one reconcile.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Calls {
+    pub made: u64,
+    pub spoilt: Option<Mishap>,
 }
 
 /// The registered services, told apart by the types of their calls.
@@ -23,21 +55,29 @@ pub trait Outside: Clone + Send + Sync + 'static {
 pub(super) struct Services(Vec<Box<dyn Erased>>);
 
 /// A call in progress. The service whose types fit takes the request and leaves the reply.
-type Exchange<Request, Reply> = (Option<Request>, Option<Reply>);
+type Exchange<Request, Reply> = (Option<Request>, Option<(Reply, Option<Mishap>)>);
 
 trait Erased: Any + DynClone + Send + Sync {
-    fn answer(&mut self, exchange: &mut dyn Any, now: Time);
+    fn answer(&mut self, exchange: &mut dyn Any, mishap: Option<Mishap>, now: Time);
+    fn holdings(&self) -> Vec<String>;
 }
 
 dyn_clone::clone_trait_object!(Erased);
 
 impl<S: Outside> Erased for S {
-    fn answer(&mut self, exchange: &mut dyn Any, now: Time) {
-        if let Some((request, reply)) = exchange.downcast_mut::<Exchange<S::Request, S::Reply>>()
-            && let Some(request) = request.take()
-        {
-            *reply = Some(self.call(request, now));
+    fn answer(&mut self, exchange: &mut dyn Any, mishap: Option<Mishap>, now: Time) {
+        let Some((request, answer)) = exchange.downcast_mut::<Exchange<S::Request, S::Reply>>() else { return };
+        let Some(request) = request.take() else { return };
+        if let Some(failure) = matches!(mishap, Some(Mishap::Failure)).then(|| self.failure()).flatten() {
+            return *answer = Some((failure, mishap));
         }
+        let reply = self.call(request, now);
+        let cut = if let Some(Mishap::Missing(part)) = mishap { self.incomplete(&reply, part) } else { None };
+        *answer = Some(cut.map_or((reply, None), |cut| (cut, mishap)));
+    }
+
+    fn holdings(&self) -> Vec<String> {
+        self.inventory()
     }
 }
 
@@ -51,9 +91,19 @@ impl Services {
         self.0.iter_mut().find_map(|service| (&mut **service as &mut dyn Any).downcast_mut())
     }
 
-    pub fn call<Request: 'static, Reply: 'static>(&mut self, request: Request, now: Time) -> Option<Reply> {
+    pub fn inventory(&self) -> Vec<String> {
+        self.0.iter().flat_map(|service| service.holdings()).collect()
+    }
+
+    /// The reply, and the `mishap` if it befell the call.
+    pub fn call<Request: 'static, Reply: 'static>(
+        &mut self,
+        request: Request,
+        mishap: Option<Mishap>,
+        now: Time,
+    ) -> Option<(Reply, Option<Mishap>)> {
         let mut exchange: Exchange<Request, Reply> = (Some(request), None);
-        self.0.iter_mut().for_each(|service| service.answer(&mut exchange, now));
+        self.0.iter_mut().for_each(|service| service.answer(&mut exchange, mishap, now));
         exchange.1
     }
 }

@@ -1,17 +1,19 @@
 //! One reconcile: calling the reconciler, and dealing with its plan as its mode says.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::time::Duration;
 
-use super::agenda::Job;
+use super::agenda::{Job, Task};
+use super::outside::Calls;
 use super::view::Cause;
 use super::worker::Worker;
 use super::{Context, Engine, Observer, Plan, ShadowPass, Unknown};
-use crate::api::Write;
+use crate::api::{Refusal, Write};
 use crate::error::{Error, Result};
 use crate::object::Time;
 use crate::store::Derivation;
 use crate::trace::Origin;
-use std::time::Duration;
 
 /// The longest chain of reconciles, each caused by the last, within one instant. Scaling a
 /// ReplicaSet to 150,000 pods takes a few hundred.
@@ -23,16 +25,45 @@ const MAX_WRITES_IN_BURST: u64 = 1_000_000;
 /// How many distinct reports are kept.
 const MAX_REPORTS: usize = 100;
 
+/// What is left to do of a plan.
+#[derive(Clone)]
+pub(super) struct Errand {
+    task: Task,
+    writes: VecDeque<Write>,
+    retry: bool,
+    again: Option<Time>,
+}
+
+/// What becomes of a write on its way to the server.
+pub(super) enum Fate {
+    Arrives,
+    Delayed(Time),
+    Refused(Refusal),
+    /// It arrives, and its sender is told this.
+    Misreported(Refusal),
+}
+
+impl Errand {
+    pub fn worker(&self) -> usize {
+        self.task.worker
+    }
+}
+
 impl<O: Observer> Engine<O> {
     pub(super) fn run(&mut self, job: &Job) -> Result<()> {
-        let plan = match self.plan(job) {
+        if self.workers[job.task.worker].trouble.as_mut().is_some_and(|trouble| trouble.postpones(&job.task)) {
+            return Ok(());
+        }
+        let (plan, calls) = self.plan(job);
+        let calls_return = self.after_calls(job.task.worker, calls);
+        let plan = match plan {
             Ok(plan) => plan,
             Err(unknown) => return self.suspend(job, unknown),
         };
         if job.cause.depth >= MAX_DEPTH || self.agenda.writes_in_burst >= MAX_WRITES_IN_BURST {
             self.check_settled(job, &plan)?;
         }
-        plan.reports.iter().for_each(|report| self.report(job, format!("{}: {report}", job.task.key)));
+        plan.reports.iter().for_each(|report| self.report(&job.task, format!("{}: {report}", job.task.key)));
 
         let (worker, has_writes) = (&self.workers[job.task.worker], !plan.writes.is_empty());
         let is_derived = |write: &Write| matches!(self.store.derivation(write.key()), Some(Derivation::Created(_)));
@@ -47,54 +78,84 @@ impl<O: Observer> Engine<O> {
             self.shadows.update(job, worker.spec.name, wanted, self.now);
         }
 
-        let backoff = worker.spec.backoff;
-        self.workers[job.task.worker].activity.fruitful += u64::from(has_writes);
-        if !self.make_writes(job, &made) || plan.retry {
-            self.agenda.back_off(&job.task, backoff, self.now);
-        } else {
-            self.agenda.forget_failures(&job.task);
-        }
-        if let Some(time) = plan.again.into_iter().chain(self.shadows.next_look(&job.task, self.now)).min() {
-            self.agenda.wake_at(job.task.clone(), time, self.now);
+        let activity = &mut self.workers[job.task.worker].activity;
+        activity.fruitful += u64::from(has_writes);
+        activity.calls += calls.made;
+
+        let again = plan.again.into_iter().chain(self.shadows.next_look(&job.task, self.now)).min();
+        let errand = Errand { task: job.task.clone(), writes: made.into(), retry: plan.retry, again };
+        match calls_return {
+            Some(time) => self.delay(errand, time),
+            None => self.carry_out(errand),
         }
         Ok(())
     }
 
-    fn plan(&mut self, job: &Job) -> Result<Plan, Unknown> {
+    fn plan(&mut self, job: &Job) -> (Result<Plan, Unknown>, Calls) {
         let worker = &mut self.workers[job.task.worker];
         worker.activity.reconciles += 1;
         let cx = Context {
             view: worker.view(&self.store, &self.clusters, self.now),
             store: &self.store,
+            cache: worker.cache(),
             seed: self.seed,
             outside: worker.drives().then(|| RefCell::new(&mut self.outside)),
+            mishap: worker.trouble.as_ref().and_then(|trouble| trouble.mishap(self.now)),
+            calls: Cell::default(),
         };
-        worker.reconciler.reconcile(&job.task.key, &cx)
+        (worker.reconciler.reconcile(&job.task.key, &cx), cx.calls.get())
     }
 
-    /// Returns whether the key is done with, and needs no retry.
-    fn make_writes(&mut self, job: &Job, writes: &[Write]) -> bool {
-        for write in writes {
-            let worker = &mut self.workers[job.task.worker];
-            let outcome = self.server.handle(&self.store, write, worker.spec.name, self.now);
-            worker.reconciler.written(&job.task.key, write, &outcome, self.now);
-            match outcome {
-                Ok(reply) => {
-                    worker.activity.writes += u64::from(!reply.facts.is_empty());
-                    self.agenda.writes_in_burst += 1;
-                    let origin = Origin::Derived(worker.spec.name);
-                    self.commit_all(&reply.facts, origin);
-                }
-                Err(refusal) => {
-                    worker.activity.refusals += 1;
-                    if refusal.reason.is_lasting() {
-                        self.report(job, format!("could not {write}: {refusal}"));
-                    }
-                    return refusal.namespace_terminating;
+    /// Makes the writes up to the first that is refused, and then sets the key's timers.
+    pub(super) fn carry_out(&mut self, mut errand: Errand) {
+        while let Some(write) = errand.writes.pop_front() {
+            let fate = self.fate_of(errand.worker(), &write);
+            if let Fate::Delayed(until) = fate {
+                errand.writes.push_front(write);
+                return self.delay(errand, until);
+            }
+            if let Some(refusal) = self.send(&errand.task, &write, fate) {
+                errand.writes.clear();
+                errand.retry |= !refusal.namespace_terminating;
+            }
+            let Some(rest) = self.after_write(errand) else { return };
+            errand = rest;
+        }
+        if errand.retry {
+            self.agenda.back_off(&errand.task, self.workers[errand.worker()].spec.backoff, self.now);
+        } else {
+            self.agenda.forget_failures(&errand.task);
+        }
+        if let Some(time) = errand.again {
+            self.agenda.wake_at(errand.task, time, self.now);
+        }
+    }
+
+    /// Returns the refusal that the reconciler was told of.
+    fn send(&mut self, task: &Task, write: &Write, fate: Fate) -> Option<Refusal> {
+        let worker = &mut self.workers[task.worker];
+        let name = worker.spec.name;
+        let outcome = match &fate {
+            Fate::Refused(refusal) => Err(refusal.clone()),
+            _ => self.server.handle(&self.store, write, name, self.now),
+        };
+        let misreport = if let Fate::Misreported(refusal) = fate { Some(Err(refusal)) } else { None };
+        let told = misreport.as_ref().unwrap_or(&outcome);
+        worker.reconciler.written(&task.key, write, told, self.now);
+        match &outcome {
+            Ok(reply) => {
+                worker.activity.writes += u64::from(!reply.facts.is_empty());
+                self.agenda.writes_in_burst += 1;
+                self.commit_all(&reply.facts, Origin::Derived(name));
+            }
+            Err(refusal) => {
+                worker.activity.refusals += 1;
+                if refusal.reason.is_lasting() {
+                    self.report(task, format!("could not {write}: {refusal}"));
                 }
             }
         }
-        true
+        told.as_ref().err().cloned()
     }
 
     /// Nothing may rest on what is unknown, so a shadow's want ends here too.
@@ -108,7 +169,7 @@ impl<O: Observer> Engine<O> {
         match cause {
             Cause::Uncovered(kind) if self.workers[job.task.worker].unrecorded.contains(&kind) => {}
             Cause::Uncovered(kind) => self.agenda.park(job, kind),
-            Cause::Unreadable(error) => self.report(job, error.to_string()),
+            Cause::Unreadable(error) => self.report(&job.task, error.to_string()),
             Cause::Unanswered => {}
             Cause::Undeclared(kind) => {
                 let name = self.workers[job.task.worker].spec.name;
@@ -136,9 +197,9 @@ impl<O: Observer> Engine<O> {
             .help("write only when the state differs from the desired one, and check for another writer of the same field"))
     }
 
-    fn report(&mut self, job: &Job, message: String) {
+    fn report(&mut self, task: &Task, message: String) {
         if self.reports.len() < MAX_REPORTS {
-            self.reports.insert(format!("{}: {message}", self.workers[job.task.worker].spec.name));
+            self.reports.insert(format!("{}: {message}", self.workers[task.worker].spec.name));
         }
     }
 }

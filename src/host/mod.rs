@@ -1,1 +1,3 @@
 //! Threads and timing, which no run may see.
+
+pub(crate) mod parallel;

@@ -10,13 +10,16 @@ use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::expect::Expectation;
+use super::explore::Leeway;
 use super::invariant::Invariant;
-use super::schema::{Manifests, ShortOrLong, choices};
+use super::manifests::Manifests;
+use super::schema::{self, ShortOrLong, choices};
 use super::world::WorldStep;
 use super::yaml::{self, short_or_long};
 use crate::api::{Propagation, Subresource};
+use crate::engine::{Fault, exact_duration};
 use crate::error::{Error, Result};
-use crate::object::{Patch, parse_duration};
+use crate::object::Patch;
 use crate::store::Target;
 use crate::trace::Moment;
 
@@ -47,6 +50,9 @@ pub(super) struct File {
     #[serde(default)]
     #[schemars(with = "Vec<Invariant>")]
     pub invariants: Vec<Spanned<Invariant>>,
+    /// What `explore` does with this scenario, and what it and the step `recover` let pass.
+    #[serde(default)]
+    pub explore: Leeway,
     /// What happens, in order.
     #[schemars(with = "Vec<Step>")]
     pub steps: Vec<Spanned<Step>>,
@@ -67,7 +73,7 @@ pub(super) struct Start {
 #[serde(rename_all = "lowercase")]
 pub(super) enum Step {
     /// Create or update objects: a manifest, the name of a file of them, or a list of either.
-    Apply(#[schemars(with = "Manifests")] Value),
+    Apply(#[schemars(with = "schema::Manifests")] Manifests),
     /// The steps after this go to the cluster of this name.
     Cluster(String),
     /// Patch objects, or a subresource of them.
@@ -82,7 +88,7 @@ pub(super) enum Step {
     Evict(Target),
     /// Let time pass: `250ms`, `90s`, `1h30m`.
     Wait(
-        #[serde(deserialize_with = "duration")]
+        #[serde(deserialize_with = "exact_duration::deserialize")]
         #[schemars(with = "String")]
         Duration,
     ),
@@ -98,6 +104,26 @@ pub(super) enum Step {
         #[schemars(with = "ShortOrLong<SnapshotStep>")]
         SnapshotStep,
     ),
+    /// Let something go wrong for a reconciler.
+    Fault(#[serde(deserialize_with = "sound")] Fault),
+    /// Let the faults end and the run settle, and judge it by the same steps without faults.
+    Recover,
+}
+
+impl Step {
+    /// The existing objects that it acts on.
+    pub fn target(&self) -> Option<&Target> {
+        use WorldStep::{Back, Crashes, Ready, Silent, Unready};
+        match self {
+            Self::Patch(PatchStep { object, .. })
+            | Self::Delete(DeleteStep { object, .. })
+            | Self::Evict(object)
+            | Self::World(Unready(object) | Ready(object) | Crashes(object) | Silent(object) | Back(object)) => {
+                Some(object)
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -194,8 +220,9 @@ impl FromStr for SnapshotName {
     }
 }
 
-pub(super) fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    parse_duration(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+fn sound<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Fault, D::Error> {
+    let fault = Fault::deserialize(deserializer)?;
+    fault.flaw().map_or(Ok(fault), |flaw| Err(de::Error::custom(flaw)))
 }
 
 /// Null is refused, since it is what YAML makes of an unquoted `#120`.

@@ -52,13 +52,14 @@ impl Invariant {
 }
 
 /// Folds a testbed's events again, one at a time, to see the states between two steps.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Monitor<'a> {
     watched: Vec<Watched<'a>>,
     store: Store,
     folded: usize,
 }
 
+#[derive(Clone)]
 struct Watched<'a> {
     invariant: &'a Invariant,
     /// Where the file states it.

@@ -2,8 +2,10 @@
 
 mod condition;
 mod expect;
+mod explore;
 mod file;
 mod invariant;
+mod manifests;
 mod pattern;
 mod recent;
 mod runner;
@@ -18,6 +20,8 @@ mod yaml;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use explore::Explorer;
+pub use explore::{Counterexample, Exploration};
 use file::File;
 use serde_json::Value;
 pub use simulation::Simulation;
@@ -33,6 +37,8 @@ use crate::trace::files_under;
 pub struct Scenario {
     path: PathBuf,
     file: File,
+    /// The file as it was written, for saving a variant of it.
+    tree: Value,
 }
 
 impl Scenario {
@@ -51,7 +57,7 @@ impl Scenario {
     /// As [`Scenario::open`].
     pub fn parse(path: impl AsRef<Path>, text: &str) -> Result<Self> {
         let path = path.as_ref();
-        Ok(Self { file: yaml::parse(text, path)?, path: path.into() })
+        Ok(Self { file: yaml::parse(text, path)?, tree: yaml::parse(text, path)?, path: path.into() })
     }
 
     /// The scenario files in `folder` and below, sorted. Manifests and other YAML files are passed over.
@@ -87,6 +93,12 @@ impl Scenario {
     pub fn run(&self, registry: &Registry) -> Result<Finished> {
         let mut simulation = self.simulation(registry)?;
         Ok(Finished { snapshots: self.run_on(&mut simulation)?, simulation })
+    }
+
+    /// Gives the setting `name` this `value`, as if the file did.
+    pub(crate) fn set(&mut self, name: &str, value: &str) {
+        self.file.settings.insert(name.into(), value.into());
+        self.tree["settings"][name] = value.into();
     }
 
     /// Where the files that it names are looked for.

@@ -24,7 +24,9 @@ pub(super) fn last_events(events: &[Event], key: &Key) -> String {
         let by = event.writer.as_ref().map(|writer| format!(" by {writer}")).unwrap_or_default();
         let what = match (&event.fact, index.checked_sub(1)) {
             (Fact::Deleted(_), _) => format!("deleted{by}"),
-            (Fact::Modified(_), Some(before)) => format!("changed{by}{}", changes(own[before].1, object)),
+            (Fact::Modified(_), Some(before)) => {
+                format!("changed{by}{}", differences(&own[before].1.tree(), &object.tree()))
+            }
             _ => format!("added{by}"),
         };
         format!("\n  T+{} {what}", Span(event.time.since(start)))
@@ -33,9 +35,10 @@ pub(super) fn last_events(events: &[Event], key: &Key) -> String {
     format!("the last events on {key}:{lines}")
 }
 
-fn changes(before: &Object, after: &Object) -> String {
+/// A line for each of the first fields that differ, each after a line break.
+pub(super) fn differences(before: &Value, after: &Value) -> String {
     let mut changes = Vec::new();
-    compare(&before.tree(), &after.tree(), "", &mut changes);
+    compare(before, after, "", &mut changes);
     let more = changes.len().saturating_sub(MAX_FIELDS);
     changes.truncate(MAX_FIELDS);
     changes.extend((more > 0).then(|| format!("and {more} more")));

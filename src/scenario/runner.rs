@@ -1,10 +1,14 @@
 //! Running a scenario's steps.
 
-use serde_json::{Value, json};
+use std::ops::RangeInclusive;
+
+use serde_json::json;
 
 use super::expect::{Expectation, check_refusal};
+use super::explore::recover;
 use super::file::{DeleteStep, PatchStep, SnapshotStep, Step};
 use super::invariant::{Invariant, Monitor};
+use super::manifests::Manifests;
 use super::world::WorldStep;
 use super::{Scenario, Simulation, Snapshot, Testbed, yaml};
 use crate::api::{DeleteOptions, Propagation, Refusal, Subresource, Write};
@@ -16,48 +20,93 @@ use crate::world::set_readiness;
 /// How many of the reconcilers' reports a failure shows.
 const MAX_REPORTS: usize = 5;
 
-struct Runner<'a> {
-    scenario: &'a Scenario,
-    testbed: &'a mut dyn Testbed,
+/// What one step leaves for the next.
+#[derive(Clone, Default)]
+pub(super) struct Progress<'a> {
     monitor: Monitor<'a>,
     snapshots: Vec<Snapshot>,
     /// The refusal of the last step, which the next one has to expect.
     refusal: Option<Refusal>,
 }
 
+/// Takes one step.
+struct Runner<'a, 'r> {
+    scenario: &'a Scenario,
+    testbed: &'r mut dyn Testbed,
+    progress: &'r mut Progress<'a>,
+}
+
 impl Scenario {
     /// Runs the steps, and returns the snapshots. Only a simulation takes any.
     pub(crate) fn run_on(&self, testbed: &mut dyn Testbed) -> Result<Vec<Snapshot>> {
-        let mut runner =
-            Runner { scenario: self, testbed, monitor: Monitor::default(), snapshots: Vec::new(), refusal: None };
-        runner.run().map_err(|error| runner.with_reports(error))?;
-        Ok(runner.snapshots)
+        self.run_steps(testbed).map_err(|error| {
+            // What reconcilers reported is often why a step failed.
+            let reports = testbed.simulation().into_iter().flat_map(|simulation| simulation.engine.reports());
+            reports.take(MAX_REPORTS).fold(error, Error::note)
+        })
+    }
+
+    fn run_steps(&self, testbed: &mut dyn Testbed) -> Result<Vec<Snapshot>> {
+        let start = testbed.simulation().filter(|_| self.lists_faults()).cloned();
+        let mut progress = Progress::begin(self, testbed)?;
+        for (index, step) in self.file.steps.iter().enumerate() {
+            let place = || yaml::place(&self.path, step.referenced);
+            if let (Step::Recover, Some(start), Some(simulation)) = (&step.value, &start, testbed.simulation()) {
+                *simulation = recover(self, start, index).map_err(|error| error.at(place()))?;
+            }
+            progress.take(self, testbed, index)?;
+            progress
+                .check_invariants(testbed)
+                .map_err(|error| error.note(format!("during the step at {}", place())))?;
+        }
+        progress.finish()?;
+        Ok(progress.snapshots)
     }
 }
 
-impl<'a> Runner<'a> {
-    fn run(&mut self) -> Result<()> {
-        let Scenario { path, file } = self.scenario;
-        for invariant in &file.invariants {
-            let place = yaml::place(path, invariant.referenced);
-            self.watch(&invariant.value, &place).map_err(|error| error.at(place))?;
+impl<'a> Progress<'a> {
+    pub fn begin(scenario: &'a Scenario, testbed: &mut dyn Testbed) -> Result<Self> {
+        let mut progress = Self::default();
+        let mut runner = Runner { scenario, testbed, progress: &mut progress };
+        for invariant in &scenario.file.invariants {
+            let place = yaml::place(&scenario.path, invariant.referenced);
+            runner.watch(&invariant.value, &place).map_err(|error| error.at(place))?;
         }
-        let mut steps = file.steps.iter().peekable();
-        while let Some(step) = steps.next() {
-            let place = yaml::place(path, step.referenced);
-            self.take(&step.value, &place).and_then(|()| self.testbed.end_step()).map_err(|error| error.at(&place))?;
-            self.monitor.catch_up(self.testbed).map_err(|error| error.note(format!("during the step at {place}")))?;
-
-            let is_expected =
-                steps.peek().is_some_and(|next| matches!(next.value, Step::Expect(Expectation::Refused(_))));
-            if let Some(refusal) = self.refusal.as_ref().filter(|_| !is_expected) {
-                let help = format!("if that is the point, let `expect: {{refused: {}}}` follow", refusal.reason);
-                return Err(Error::new(format!("the server refused this: {refusal}")).at(place).help(help));
-            }
-        }
-        self.monitor.finish()
+        Ok(progress)
     }
 
+    pub fn take(&mut self, scenario: &'a Scenario, testbed: &mut dyn Testbed, index: usize) -> Result<()> {
+        let step = &scenario.file.steps[index];
+        let place = yaml::place(&scenario.path, step.referenced);
+        let outcome = Runner { scenario, testbed, progress: self }.take(&step.value, &place);
+        outcome.and_then(|()| testbed.end_step()).map_err(|error| error.at(&place))?;
+        match &self.refusal {
+            Some(refusal) if *scenario.with_refusal(index).end() == index => {
+                let help = format!("if that is the point, let `expect: {{refused: {}}}` follow", refusal.reason);
+                Err(Error::new(format!("the server refused this: {refusal}")).at(place).help(help))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn check_invariants(&mut self, testbed: &dyn Testbed) -> Result<()> {
+        self.monitor.catch_up(testbed)
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        self.monitor.finish()
+    }
+}
+
+impl Scenario {
+    /// The step at `index`, and the next if that expects its refusal.
+    pub(super) fn with_refusal(&self, index: usize) -> RangeInclusive<usize> {
+        let next = self.file.steps.get(index + 1).map(|step| &step.value);
+        index..=index + usize::from(matches!(next, Some(Step::Expect(Expectation::Refused(_)))))
+    }
+}
+
+impl<'a> Runner<'a, '_> {
     fn take(&mut self, step: &'a Step, place: &str) -> Result<()> {
         match step {
             Step::Apply(manifests) => self.apply(manifests),
@@ -73,30 +122,23 @@ impl<'a> Runner<'a> {
             Step::Wait(duration) => self.testbed.wait(*duration),
             Step::World(step) => self.happen(step),
             Step::Cluster(name) => self.simulation()?.use_cluster(name),
-            Step::Expect(Expectation::Refused(reason)) => check_refusal(*reason, self.refusal.take()),
+            Step::Expect(Expectation::Refused(reason)) => check_refusal(*reason, self.progress.refusal.take()),
             Step::Expect(Expectation::State(check)) => self.eventually(check.targets(), |testbed| check.check(testbed)),
             Step::Invariant(invariant) => self.watch(invariant, place),
             Step::Snapshot(step) => self.snapshot(step),
+            Step::Fault(fault) => self.simulation()?.inject(fault),
+            Step::Recover => self.simulation().map(drop),
         }
     }
 
-    fn apply(&mut self, manifests: &Value) -> Result<()> {
-        match manifests {
-            _ if self.refusal.is_some() => Ok(()),
-            Value::Array(items) => items.iter().try_for_each(|item| self.apply(item)),
-            Value::String(name) => {
-                let path = self.scenario.folder().join(name);
-                let manifests = yaml::manifests(&yaml::read(&path)?, &path)?;
-                // A document that is a string or a list must not be taken for more file names.
-                if manifests.is_empty() || !manifests.iter().all(Value::is_object) {
-                    let problem =
-                        if manifests.is_empty() { "is empty" } else { "holds something that is not a manifest" };
-                    return Err(Error::new(problem).at(path.display()));
-                }
-                self.apply(&manifests.into())
+    fn apply(&mut self, manifests: &Manifests) -> Result<()> {
+        for manifest in manifests.load(self.scenario.folder())? {
+            self.progress.refusal = self.testbed.try_apply(manifest.clone())?;
+            if self.progress.refusal.is_some() {
+                break;
             }
-            manifest => self.testbed.try_apply(manifest.clone()).map(|refusal| self.refusal = refusal),
         }
+        Ok(())
     }
 
     fn happen(&mut self, step: &WorldStep) -> Result<()> {
@@ -123,17 +165,17 @@ impl<'a> Runner<'a> {
 
     fn watch(&mut self, invariant: &'a Invariant, place: &str) -> Result<()> {
         self.follow(invariant.targets())?;
-        self.monitor.add(invariant, place.into(), self.testbed)
+        self.progress.monitor.add(invariant, place.into(), self.testbed)
     }
 
     fn snapshot(&mut self, SnapshotStep { name, of }: &SnapshotStep) -> Result<()> {
         let Some(simulation) = self.testbed.simulation() else { return Ok(()) };
-        if self.snapshots.iter().any(|snapshot| snapshot.name == name.0) {
+        if self.progress.snapshots.iter().any(|snapshot| snapshot.name == name.0) {
             return Err(Error::new(format!("there is a snapshot `{}` already", name.0)));
         }
         let chosen = of.iter().map(|target| simulation.found(target)).collect::<Result<Vec<_>>>()?;
         let text = if of.is_empty() { simulation.snapshot() } else { simulation.snapshot_of(chosen.concat()) };
-        self.snapshots.push(Snapshot::new(&self.scenario.path, &name.0, text));
+        self.progress.snapshots.push(Snapshot::new(&self.scenario.path, &name.0, text));
         Ok(())
     }
 
@@ -148,7 +190,7 @@ impl<'a> Runner<'a> {
     }
 
     fn send(&mut self, writes: &[Write]) -> Result<()> {
-        self.testbed.send(writes).map(|refusal| self.refusal = refusal)
+        self.testbed.send(writes).map(|refusal| self.progress.refusal = refusal)
     }
 
     fn existing(&mut self, target: &Target) -> Result<Vec<Object>> {
@@ -178,12 +220,6 @@ impl<'a> Runner<'a> {
 
     fn simulation(&mut self) -> Result<&mut Simulation> {
         self.testbed.simulation().ok_or_else(|| Error::new("only a simulation can do this"))
-    }
-
-    /// What reconcilers reported is often why a step failed.
-    fn with_reports(&mut self, error: Error) -> Error {
-        let reports = self.testbed.simulation().into_iter().flat_map(|simulation| simulation.engine.reports());
-        reports.take(MAX_REPORTS).fold(error, Error::note)
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Testbed, yaml};
 use crate::api::{Outcome, Refusal, Write};
-use crate::engine::{Engine, Observer, Registry};
+use crate::engine::{Engine, Fault, Observer, Registry};
 use crate::error::{Error, Result};
 use crate::object::tree::{Tree, annotation};
 use crate::object::views::Node;
@@ -38,7 +38,7 @@ pub struct Simulation {
     pub(super) engine: Engine<Vec<Event>>,
     cluster: Cluster,
     pub(super) namespace: String,
-    start: Time,
+    pub(super) start: Time,
     applied: Map<Key, Value>,
     /// What the cluster came with.
     background: Set<Key>,
@@ -104,10 +104,7 @@ impl Simulation {
     /// # Errors
     /// If there is none.
     pub fn use_cluster(&mut self, name: &str) -> Result<()> {
-        let clusters = self.engine.clusters();
-        let found = clusters.iter().find(|cluster| cluster.name() == name);
-        self.cluster =
-            *found.ok_or_else(|| Error::unknown_name("cluster", name, clusters.iter().map(|known| known.name())))?;
+        self.cluster = self.engine.cluster_called(name)?;
         Ok(())
     }
 
@@ -161,6 +158,11 @@ impl Simulation {
     /// The engine. Its observer holds every event so far.
     pub fn engine(&self) -> &Engine<Vec<Event>> {
         &self.engine
+    }
+
+    pub(super) fn inject(&mut self, fault: &Fault) -> Result<()> {
+        self.engine.inject(fault, self.cluster)?;
+        self.engine.settle()
     }
 
     pub(super) fn snapshot_of<'a>(&self, objects: impl IntoIterator<Item = &'a Object>) -> String {

@@ -1,6 +1,6 @@
 //! Setting up what a scenario runs on.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::json;
@@ -57,6 +57,7 @@ impl Scenario {
         let has_checks = steps().any(|step| matches!(step, Step::Expect(_) | Step::Invariant(_)));
         let reasons = [
             (file.from.is_some(), "it starts from a trace"),
+            (self.lists_faults(), "it lists faults"),
             (!file.without.is_empty(), "it switches reconcilers off"),
             (!file.settings.is_empty(), "it gives reconcilers settings"),
             (!file.clusters.is_empty() || steps().any(|step| matches!(step, Step::Cluster(_))), "it names clusters"),
@@ -75,9 +76,14 @@ impl Scenario {
 /// The replay runs no reconciler, so the scenario starts with what was recorded and nothing else.
 fn fork(Start { traces, at }: &Start, folder: &Path, registry: &Registry) -> Result<Simulation> {
     let trace = traces.iter().try_fold(Trace::default(), |trace, entry| {
-        let named = entry.split_once('=').filter(|_| !folder.join(entry).exists());
-        let (cluster, path) = named.unwrap_or(("", entry));
-        trace.and(Cluster::named(cluster), folder.join(path))
+        let (cluster, path) = split_trace(entry, folder);
+        trace.and(Cluster::named(cluster), path)
     })?;
     Simulation::fork(registry, &Replay::new(&trace, &Registry::default()).until(*at).run()?.engine)
+}
+
+/// The cluster and the path in `CLUSTER=FILE`, or in a plain `FILE`.
+pub(super) fn split_trace<'a>(entry: &'a str, folder: &Path) -> (&'a str, PathBuf) {
+    let (cluster, path) = entry.split_once('=').filter(|_| !folder.join(entry).exists()).unwrap_or(("", entry));
+    (cluster, folder.join(path))
 }

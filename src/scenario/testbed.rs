@@ -52,19 +52,28 @@ pub(crate) trait Testbed {
         None
     }
 
-    /// Creates or updates an object as `kubectl apply` does.
-    fn try_apply(&mut self, manifest: Value) -> Result<Option<Refusal>> {
+    /// Where `manifest` would be applied.
+    fn key_of(&self, manifest: &Value) -> Result<Key> {
         let [version, kind, namespace, name] =
             ["/apiVersion", "/kind", "/metadata/namespace", "/metadata/name"].map(|path| manifest.text(path));
         if [version, kind, name].contains(&"") {
             return Err(Error::new("a manifest needs `apiVersion`, `kind` and `metadata.name`"));
         }
-        let (kind, namespace) = (Kind::of(version, kind), Some(namespace).filter(|name| !name.is_empty()));
-        self.follow(&kind.qualify(kind.name()), namespace)?;
-        let home = self.home();
-        let namespace =
-            if self.store().is_namespaced(home.cluster, kind) { namespace.unwrap_or(home.namespace) } else { "" };
-        let key = Key::new(home.cluster, kind, namespace, name);
+        let (kind, home) = (Kind::of(version, kind), self.home());
+        let namespace = Some(namespace).filter(|name| !name.is_empty()).unwrap_or(home.namespace);
+        let namespace = if self.store().is_namespaced(home.cluster, kind) { namespace } else { "" };
+        Ok(Key::new(home.cluster, kind, namespace, name))
+    }
+
+    /// Creates or updates an object as `kubectl apply` does.
+    fn try_apply(&mut self, manifest: Value) -> Result<Option<Refusal>> {
+        let kind = self.key_of(&manifest)?.kind();
+        // Following a custom kind is what tells whether it has namespaces.
+        self.follow(
+            &kind.qualify(kind.name()),
+            Some(manifest.text("/metadata/namespace")).filter(|it| !it.is_empty()),
+        )?;
+        let key = self.key_of(&manifest)?;
 
         let write = if self.store().get(&key).is_none() {
             Write::create(&key, manifest.clone())

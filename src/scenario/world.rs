@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Simulation;
-use super::file::duration;
 use crate::api::Write;
+use crate::engine::exact_duration;
 use crate::error::{Error, Result};
 use crate::object::{Kind, Object, Patch};
 use crate::reconcilers::brokers::CatalogReply;
@@ -40,7 +40,7 @@ pub(super) enum WorldStep {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct CloudStep {
     /// How long a new load balancer takes to get its address.
-    #[serde(deserialize_with = "duration")]
+    #[serde(deserialize_with = "exact_duration::deserialize")]
     #[schemars(with = "String", transform = without_default)]
     pub delay: Duration,
     /// Whether every call fails.

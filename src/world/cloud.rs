@@ -52,4 +52,12 @@ impl Outside for Cloud {
             }
         }
     }
+
+    fn failure(&self) -> Option<CloudReply> {
+        Some(CloudReply::Failed)
+    }
+
+    fn inventory(&self) -> Vec<String> {
+        self.balancers.keys().map(|(service, _)| format!("a load balancer for {service}")).collect()
+    }
 }

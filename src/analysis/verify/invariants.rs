@@ -5,7 +5,7 @@ use crate::object::views::{Pod, Service};
 use crate::object::{Kind, Object, Text, Time};
 use crate::store::Change;
 
-pub(super) fn check(change: &Change, now: Time) -> Option<Notice> {
+pub(crate) fn check(change: &Change, now: Time) -> Option<Notice> {
     let (before, after) = change.before().zip(change.after())?;
     let moved = |field: fn(&Object) -> Option<&Text>| {
         field(before)

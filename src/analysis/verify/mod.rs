@@ -13,6 +13,7 @@ mod wording;
 
 use std::time::Duration;
 
+pub(crate) use invariants::check as broken_invariant;
 use lapses::Lapses;
 use serde::Serialize;
 use symptoms::Symptoms;

@@ -1,24 +1,21 @@
 //! `kreplay test`.
-#![expect(clippy::disallowed_methods, reason = "scenarios are timed, and run side by side")]
+#![expect(clippy::disallowed_methods, reason = "scenarios are timed")]
 
-use std::collections::BTreeMap;
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc;
-use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 
 use super::case::{Case, Judge, Status};
-use super::{junit, text};
+use super::{junit, scenario_files, text};
 use crate::cli::{BAD_INPUT, Failure, warn};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
-use crate::object::Set;
+use crate::host::parallel::in_order;
 use crate::scenario::{Scenario, Trial, Verdict};
 use crate::store::Saver;
 use crate::trace::replace_file;
@@ -30,9 +27,6 @@ Examples:
   kreplay test scenarios/pods --update
   kreplay test scenarios/pods/rollback.yaml --trace-out run.jsonl
   kreplay test scenarios --against ./kubeconfig --jobs 8 -o junit";
-
-/// CEL is parsed by recursion, for which a thread's default stack is too small.
-const STACK_BYTES: usize = 64 << 20;
 
 /// Run scenario files, in simulation or on a real cluster
 #[derive(clap::Args)]
@@ -114,19 +108,7 @@ impl Args {
     }
 
     fn files(&self) -> Result<Vec<PathBuf>> {
-        let (mut files, mut seen) = (Vec::new(), Set::default());
-        for path in &self.paths {
-            let found = match path.metadata() {
-                Ok(metadata) if metadata.is_dir() => Scenario::files_in(path)?,
-                Ok(_) => vec![path.clone()],
-                Err(_) => return Err(Error::new("no such file or folder").at(path.display())),
-            };
-            if found.is_empty() {
-                let error = Error::new("holds no scenario").at(path.display());
-                return Err(error.help("a scenario is a .yaml file with `name` and `steps`"));
-            }
-            files.extend(found.into_iter().filter(|file| seen.insert(file.canonicalize().unwrap_or(file.clone()))));
-        }
+        let files = scenario_files(&self.paths)?;
         match self.trace_out.as_deref() {
             Some(_) if files.len() > 1 => {
                 let error = Error::new(format!("--trace-out saves one run, and there are {} scenarios", files.len()));
@@ -137,26 +119,33 @@ impl Args {
         }
     }
 
-    fn test(
+    fn test<'a>(
         &self,
-        files: &[PathBuf],
+        files: &'a [PathBuf],
         registry: &Registry,
         run: &Run<'_>,
         out: &mut dyn Write,
     ) -> Result<ExitCode, Failure> {
         let start = Instant::now();
         let (mut judge, mut cases) = (Judge::new(self.update), Vec::new());
-        in_order(files, self.jobs, run, |path, attempt| {
-            if let (Some(file), Ok((_, trial))) = (&self.trace_out, &attempt.outcome) {
+        let attempt = |(): &(), path: &'a PathBuf| {
+            let start = Instant::now();
+            let outcome = Scenario::open(path).map(|scenario| (scenario.name().to_owned(), run(&scenario)));
+            (path, outcome, start.elapsed())
+        };
+        let mut conclude = |(path, outcome, time): (&PathBuf, Result<(String, Trial)>, Duration)| {
+            if let (Some(file), Ok((_, trial))) = (&self.trace_out, &outcome) {
                 save(trial, file, registry)?;
             }
-            let case = judge.judge(path, attempt.outcome, attempt.time);
+            let case = judge.judge(path, outcome, time);
             if self.output == Form::Text {
                 text::write_case(out, &case)?;
             }
             cases.push(case);
-            Ok(())
-        })?;
+            Ok::<(), Failure>(())
+        };
+        let stop = |attempt| conclude(attempt).map_or_else(ControlFlow::Break, ControlFlow::Continue);
+        in_order(files.iter(), self.jobs, &(), attempt, stop)?.map_or(Ok(()), Err)?;
         match self.output {
             Form::Text => text::write_summary(out, &cases, start.elapsed())?,
             Form::Junit => junit::write(out, &cases, start.elapsed())?,
@@ -167,46 +156,6 @@ impl Args {
 }
 
 type Run<'a> = dyn Fn(&Scenario) -> Trial + Sync + 'a;
-
-struct Attempt {
-    /// The scenario's name and what came of it, unless the file is no scenario.
-    outcome: Result<(String, Trial)>,
-    time: Duration,
-}
-
-/// Runs `jobs` files at a time, and hands them to `done` in the order given.
-fn in_order(
-    files: &[PathBuf],
-    jobs: NonZeroUsize,
-    run: &Run<'_>,
-    mut done: impl FnMut(&Path, Attempt) -> Result<(), Failure>,
-) -> Result<(), Failure> {
-    let next = &AtomicUsize::new(0);
-    thread::scope(|scope| {
-        let (sender, receiver) = mpsc::channel();
-        for sender in vec![sender; jobs.get().min(files.len())] {
-            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, move || {
-                loop {
-                    let (index, start) = (next.fetch_add(1, Ordering::Relaxed), Instant::now());
-                    let Some(path) = files.get(index) else { return };
-                    let outcome = Scenario::open(path).map(|scenario| (scenario.name().to_owned(), run(&scenario)));
-                    if sender.send((index, Attempt { outcome, time: start.elapsed() })).is_err() {
-                        return;
-                    }
-                }
-            })?;
-        }
-        let (mut early, mut due) = (BTreeMap::new(), 0);
-        for (index, attempt) in receiver {
-            early.insert(index, attempt);
-            while let Some(attempt) = early.remove(&due) {
-                done(&files[due], attempt)?;
-                due += 1;
-            }
-        }
-        Ok(())
-    })
-}
 
 fn save(trial: &Trial, path: &Path, registry: &Registry) -> Result<()> {
     if trial.events.is_empty() || matches!(trial.verdict, Verdict::Skipped(_)) {

@@ -8,16 +8,21 @@ use anstyle::{AnsiColor, Style};
 
 use super::case::{Case, Status};
 
-const INDENT: &str = "      ";
+pub(super) const INDENT: &str = "      ";
 
-pub(super) fn write_case(out: &mut dyn Write, case: &Case) -> io::Result<()> {
-    let (word, style) = match case.status {
+/// Begins the line about the scenario at `path`.
+pub(super) fn write_status(out: &mut dyn Write, status: Status, path: &str) -> io::Result<()> {
+    let (word, style) = match status {
         Status::Passed => ("ok", coloured(AnsiColor::Green)),
         Status::Failed => ("FAIL", coloured(AnsiColor::Red)),
         Status::Skipped => ("skip", coloured(AnsiColor::Yellow)),
         Status::Unreadable => ("ERROR", coloured(AnsiColor::Red)),
     };
-    write!(out, "{style}{word:5}{style:#} {}", case.path)?;
+    write!(out, "{style}{word:5}{style:#} {path}")
+}
+
+pub(super) fn write_case(out: &mut dyn Write, case: &Case) -> io::Result<()> {
+    write_status(out, case.status, &case.path)?;
     match case.status {
         Status::Unreadable => writeln!(out)?,
         Status::Skipped => writeln!(out, ": {}", case.name)?,
@@ -56,6 +61,6 @@ fn coloured(colour: AnsiColor) -> Style {
     if AutoStream::choice(&io::stdout()) == ColorChoice::Never { Style::new() } else { colour.on_default() }
 }
 
-fn brief(time: Duration) -> String {
+pub(super) fn brief(time: Duration) -> String {
     if time.as_secs() == 0 { format!("{}ms", time.as_millis()) } else { format!("{:.1}s", time.as_secs_f64()) }
 }

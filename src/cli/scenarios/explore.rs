@@ -1,0 +1,185 @@
+//! `kreplay explore`.
+#![expect(clippy::disallowed_methods, reason = "`--for` and the summary go by the wall clock")]
+
+use std::io::Write;
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::str::FromStr;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use clap::ValueEnum;
+
+use super::findings::{self, Finding, Outcome};
+use super::scenario_files;
+use crate::cli::{BAD_INPUT, Failure};
+use crate::engine::Registry;
+use crate::error::{Error, Result};
+use crate::host::parallel::{in_order, on_large_stack};
+use crate::object::parse_duration;
+use crate::scenario::{Counterexample, Exploration, Explorer, Scenario};
+use crate::trace::replace_file;
+
+const EXAMPLES: &str = "\
+Examples:
+  kreplay explore scenarios/pods/rolling-update.yaml
+  kreplay explore scenarios/services --seeds 10000 --on endpoints
+  kreplay explore cart.yaml --for 10m --shard 3/20
+  kreplay test failures/cart-seed-17.yaml";
+
+const DEFAULT_SEEDS: u64 = 1000;
+
+/// Run scenarios under seeded faults, and shrink the first run that goes wrong
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(in crate::cli) struct Args {
+    /// Scenario files, and folders of them
+    #[arg(value_name = "SCENARIO", required = true)]
+    paths: Vec<PathBuf>,
+
+    /// How many seeds to try on each scenario, over all shards [default: 1000, or no limit with --for]
+    #[arg(long, value_name = "N")]
+    seeds: Option<NonZeroU64>,
+
+    /// The seed to begin with
+    #[arg(long, value_name = "SEED", default_value = "0")]
+    first_seed: u64,
+
+    /// Stop each scenario after this much real time
+    #[arg(long = "for", value_name = "DURATION", value_parser = parse_duration)]
+    time: Option<Duration>,
+
+    /// Take only the seeds that leave the remainder I when divided by N
+    #[arg(long, value_name = "I/N", default_value = "0/1")]
+    shard: Shard,
+
+    /// Make this many runs at a time; the result is the same for any number [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Let faults strike only these reconcilers or families
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    on: Vec<String>,
+
+    /// Give a reconciler a setting
+    #[arg(long, value_name = "RECONCILER.KEY=VALUE", value_parser = setting)]
+    set: Vec<(String, String)>,
+
+    /// Where a run that goes wrong is saved as a scenario
+    #[arg(long, value_name = "FOLDER", default_value = "failures")]
+    save_in: PathBuf,
+
+    /// What to print
+    #[arg(short, long, value_name = "FORM", default_value = "text")]
+    output: Form,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Form {
+    /// A line for each scenario, the story of each failure, and how often each fault struck
+    Text,
+    /// The same as one JSON object
+    Json,
+}
+
+#[derive(Clone, Copy)]
+struct Shard {
+    index: u64,
+    count: u64,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse =
+            |(index, count): (&str, &str)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? });
+        let shard = text.split_once('/').and_then(parse).filter(|shard| shard.index < shard.count);
+        shard.ok_or("write I/N with I from 0 to N-1, such as 0/4")
+    }
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write RECONCILER.KEY=VALUE")
+}
+
+impl Args {
+    pub fn run(self, registry: &Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
+        if self.seeds().next().is_none() {
+            return Err(Error::new("this shard has no seed").help("give more --seeds than there are shards").into());
+        }
+        let mut all = Vec::new();
+        for path in scenario_files(&self.paths)? {
+            let start = Instant::now();
+            let outcome = on_large_stack(|| self.explore(&path, registry))?.unwrap_or_else(Outcome::Unusable);
+            all.push(Finding { path, outcome, time: start.elapsed() });
+            if self.output == Form::Text {
+                findings::write_one(out, &all[all.len() - 1])?;
+            }
+        }
+        match self.output {
+            Form::Text => findings::write_summary(out, &all)?,
+            Form::Json => findings::write_json(out, &all)?,
+        }
+        if all.iter().all(|finding| matches!(finding.outcome, Outcome::ListsFaults)) {
+            return Err(Error::new("nothing was explored")
+                .help("run a scenario that lists faults with `kreplay test`")
+                .into());
+        }
+        let status = |finding: &Finding| match &finding.outcome {
+            Outcome::Unusable(_) => BAD_INPUT,
+            Outcome::Broken(_) | Outcome::Explored { saved: Some(_), .. } => 1,
+            _ => 0,
+        };
+        Ok(all.iter().map(status).max().unwrap_or(0).into())
+    }
+
+    fn seeds(&self) -> impl Iterator<Item = u64> + Send + use<> {
+        let count = self.seeds.map_or(if self.time.is_some() { u64::MAX } else { DEFAULT_SEEDS }, NonZeroU64::get);
+        let Shard { index, count: shards } = self.shard;
+        let skipped = ((u128::from(index) + u128::from(shards - self.first_seed % shards)) % u128::from(shards)) as u64;
+        (self.first_seed.saturating_add(skipped)..self.first_seed.saturating_add(count)).step_by(shards as usize)
+    }
+
+    fn explore(&self, path: &Path, registry: &Registry) -> Result<Outcome> {
+        let mut scenario = Scenario::open(path)?;
+        if scenario.lists_faults() {
+            return Ok(Outcome::ListsFaults);
+        }
+        self.set.iter().for_each(|(name, value)| scenario.set(name, value));
+        let explorer = match Explorer::new(&scenario, registry, &self.on)? {
+            Ok(explorer) => explorer,
+            Err(error) => return Ok(Outcome::Broken(error)),
+        };
+        let (start, mut exploration) = (Instant::now(), Exploration::default());
+        let jobs = self.jobs.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
+        let stop = in_order(self.seeds(), jobs, &explorer, Explorer::run, |outing| {
+            let is_late = self.time.is_some_and(|time| start.elapsed() >= time);
+            match outing.map(|outing| exploration.add(outing, &explorer)) {
+                Ok(false) if !is_late => ControlFlow::Continue(()),
+                outcome => ControlFlow::Break(outcome.err()),
+            }
+        });
+        if let Some(panic) = stop.map_err(Error::new)?.flatten() {
+            return Ok(Outcome::Broken(panic));
+        }
+        let saved = exploration.failure.as_ref().map(|failure| self.save(failure, path)).transpose()?;
+        Ok(Outcome::Explored { exploration, saved })
+    }
+
+    /// A file that is there already is kept, unless it says the same.
+    fn save(&self, failure: &Counterexample, scenario: &Path) -> Result<PathBuf> {
+        fs::create_dir_all(&self.save_in).map_err(|error| Error::new(error).at(self.save_in.display()))?;
+        let (text, stem) = (failure.scenario(&self.save_in), scenario.file_stem().unwrap_or_default().display());
+        let mut path = self.save_in.join(format!("{stem}-seed-{}.yaml", failure.seed));
+        for copy in 2.. {
+            if !fs::read(&path).is_ok_and(|present| present != text.as_bytes()) {
+                break;
+            }
+            path.set_file_name(format!("{stem}-seed-{}-{copy}.yaml", failure.seed));
+        }
+        replace_file(&path, |mut file| file.write_all(text.as_bytes())).map(|()| path)
+    }
+}

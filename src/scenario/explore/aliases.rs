@@ -1,0 +1,74 @@
+//! Words for what a run draws at random, which are the same in every run.
+
+use serde::Deserialize;
+use smol_str::format_smolstr;
+
+use crate::object::views::{Pod, Service};
+use crate::object::{Key, Kind, Map, Object, Text};
+
+#[derive(Clone, Default)]
+pub(super) struct Aliases {
+    names: Map<Text, Text>,
+    /// The object that each uid and address belongs to.
+    owners: Map<Text, (&'static str, Key)>,
+}
+
+impl Aliases {
+    pub fn learn(&mut self, object: &Object, is_new: bool) {
+        let key = object.key();
+        if is_new {
+            self.names.extend(stem(object).map(|stem| (key.name().into(), stem)));
+            self.claim("uid", [&object.meta().uid], key);
+        }
+        match key.kind() {
+            Kind::POD => self.claim("IP", object.view().into_iter().flat_map(Pod::ips), key),
+            Kind::SERVICE => {
+                let ingress = object.view::<Service>().into_iter().flat_map(|it| &it.status.load_balancer.ingress);
+                self.claim("address", ingress.map(|ingress| &ingress.ip), key);
+            }
+            _ => {}
+        }
+    }
+
+    /// `web-*` for a generated name, and `copy-web-*` for one that ends in it.
+    pub fn name(&self, name: &str) -> Text {
+        let starts = [0].into_iter().chain(name.match_indices('-').map(|(dash, _)| dash + 1));
+        let mut aliases = starts.filter_map(|start| Some((&name[..start], self.names.get(&name[start..])?)));
+        aliases.next().map_or_else(|| name.into(), |(prefix, stem)| format_smolstr!("{prefix}{stem}"))
+    }
+
+    pub fn key(&self, key: &Key) -> Key {
+        key.sibling(key.kind(), &self.name(key.name()))
+    }
+
+    /// The alias of `text`, if it is a generated name, a uid or an address.
+    pub fn of(&self, text: &str) -> Option<String> {
+        let owned = || self.owners.get(text).map(|(what, key)| format!("<{what} of {}>", self.key(key)));
+        self.names.get(text).map(Text::to_string).or_else(owned)
+    }
+
+    /// Tells what referred to `object` from what refers to a successor of the same name.
+    pub fn retire(&mut self, object: &Object) {
+        self.claim("former uid", [&object.meta().uid], object.key());
+    }
+
+    fn claim<'a>(&mut self, what: &'static str, texts: impl IntoIterator<Item = &'a Text>, key: &Key) {
+        let texts = texts.into_iter().filter(|text| !text.is_empty());
+        self.owners.extend(texts.map(|text| (text.clone(), (what, key.clone()))));
+    }
+}
+
+/// `web-*`, if the object's name was generated.
+pub(super) fn stem(object: &Object) -> Option<Text> {
+    #[derive(Deserialize)]
+    struct Generated {
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Metadata {
+        generate_name: Option<Text>,
+    }
+    let prefix = object.view::<Generated>().ok()?.metadata.generate_name.as_ref()?;
+    Some(format_smolstr!("{prefix}*"))
+}

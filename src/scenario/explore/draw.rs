@@ -1,0 +1,177 @@
+//! The faults that a seed picks. The calm run tells where one can make a difference.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use super::rehearsal::Rehearsal;
+use super::run::{Line, Run};
+use crate::api::Draws;
+use crate::engine::{Fault, FaultType};
+use crate::error::{Error, Result};
+use crate::object::{Cluster, Key, Kind, Set};
+use crate::scenario::Testbed;
+use crate::scenario::file::Step;
+
+const MAX_FAULTS: usize = 6;
+
+/// Steps with no wait between them share an instant, so the shortest length spans them all.
+const LENGTHS_IN_MILLISECONDS: [u64; 8] = [1, 1, 1, 100, 1_000, 3_000, 10_000, 30_000];
+
+/// How many beats ahead a fault looks for a write or a moment to wait for.
+const REACH: usize = 3;
+
+#[derive(Clone)]
+pub(super) struct Odds {
+    /// Each as often as it is likely to be picked.
+    targets: Vec<usize>,
+    profiles: Vec<Profile>,
+    /// The beats that act or let time pass.
+    beats: Vec<usize>,
+    /// For each beat, how long after its start things happened within reach.
+    moments: Vec<Vec<Duration>>,
+    without: Vec<FaultType>,
+}
+
+/// What one reconciler does in the calm run.
+#[derive(Clone)]
+struct Profile {
+    name: &'static str,
+    cluster: Cluster,
+    stands_in: bool,
+    calls: bool,
+    /// Its writes before each beat, and at the very end.
+    writes: Vec<u64>,
+    /// For each beat, the kinds that it watches and that change from there on.
+    watches: Vec<Vec<(Cluster, Kind)>>,
+}
+
+impl Odds {
+    pub fn new(rehearsal: &Rehearsal<'_>, victims: &[String]) -> Result<Self> {
+        let count = rehearsal.beats.len();
+        let end = &rehearsal.calm(count).outlook(0).run;
+        let stops: Vec<&Run<'_>> = (0..count).map(|beat| rehearsal.before(beat)).chain([end]).collect();
+        let events = |beats: Range<usize>| {
+            let [from, to] = [beats.start, beats.end.min(count)].map(|beat| stops[beat].simulation.events().len());
+            &end.simulation.events()[from..to]
+        };
+        let all: Vec<_> = end.simulation.engine.victims().collect();
+        if let Some(name) = victims.iter().find(|name| !all.iter().any(|victim| victim.is_called(name))) {
+            let running: Set<&str> = all.iter().map(|victim| victim.activity().reconciler).collect();
+            return Err(Error::unknown_name("running reconciler or family", name, running));
+        }
+
+        let (mut targets, mut profiles) = (Vec::new(), Vec::new());
+        for (index, victim) in all.iter().enumerate() {
+            let activity_at =
+                |run: &Run<'_>| run.simulation.engine.victims().nth(index).map(|it| it.activity().clone());
+            let activities: Vec<_> = stops.iter().filter_map(|run| activity_at(run)).collect();
+            let watches = |beat| {
+                let keys = events(beat..count).iter().filter_map(|event| Some(event.fact.object()?.key()));
+                let watched = keys.filter(|key| victim.watches(key)).map(|key| (key.cluster(), key.kind()));
+                watched.collect::<Set<_>>().into_iter().collect()
+            };
+            let (first, last) = (&activities[0], victim.activity());
+            let profile = Profile {
+                name: last.reconciler,
+                cluster: last.cluster,
+                stands_in: victim.stands_in(),
+                calls: last.calls > 0,
+                writes: activities.iter().map(|activity| activity.writes + activity.refusals).collect(),
+                watches: (0..count).map(watches).collect(),
+            };
+            let weight = match () {
+                () if !victims.is_empty() && !victims.iter().any(|name| victim.is_called(name)) => 0,
+                // A user's own reconciler is the one under test.
+                () if !victim.has_family() => 48,
+                () if last.writes > first.writes && !profile.stands_in => 12,
+                () if last.reconciles > first.reconciles => 4,
+                () => 1,
+            };
+            targets.extend(std::iter::repeat_n(index, weight));
+            profiles.push(profile);
+        }
+
+        let acts = |beat: &usize| match rehearsal.beats[*beat].line {
+            Line::Step(index) => !matches!(end.scenario.file.steps[index].value, Step::Cluster(_) | Step::Invariant(_)),
+            _ => true,
+        };
+        let beats: Vec<usize> = (0..count).filter(acts).collect();
+        if beats.is_empty() || targets.is_empty() {
+            let error = Error::new("has nothing for a fault to strike");
+            return Err(error.help("it needs a running reconciler, and a step that acts or waits"));
+        }
+        let moments = |beat: usize| {
+            let offsets = events(beat..beat + REACH).iter().map(|event| event.time.since(stops[beat].simulation.now()));
+            offsets.collect::<Set<_>>().into_iter().collect()
+        };
+        let without = end.scenario.file.explore.without.clone();
+        Ok(Self { targets, profiles, beats, moments: (0..count).map(moments).collect(), without })
+    }
+
+    /// Faults, each with the beat that it comes before, in order.
+    ///
+    /// Most of a seed's faults strike one reconciler at about one place, since that is what a race takes.
+    pub fn draw(&self, seed: u64) -> Vec<(usize, Fault)> {
+        let mut dice = Draws::new(seed, "faults", &Key::new(Cluster::default(), Kind::NAMESPACE, "", ""), 0);
+        let (focus, mut place) = (*pick(&mut dice, &self.targets), dice.below(self.beats.len() as u64));
+        let mut faults = Vec::new();
+        loop {
+            let target = if dice.below(3) == 0 { *pick(&mut dice, &self.targets) } else { focus };
+            let beat = self.beats[place as usize];
+            faults.extend(self.fault(&self.profiles[target], beat, &mut dice).map(|fault| (beat, fault)));
+            if faults.len() == MAX_FAULTS || dice.below(3) == 0 {
+                faults.sort_by_key(|(beat, _)| *beat);
+                return faults;
+            }
+            place = match dice.below(4) {
+                0 => dice.below(self.beats.len() as u64),
+                1 => (place + 1).min(self.beats.len() as u64 - 1),
+                _ => place,
+            };
+        }
+    }
+
+    fn fault(&self, target: &Profile, beat: usize, dice: &mut Draws) -> Option<Fault> {
+        let writes = target.writes[(beat + REACH).min(target.writes.len() - 1)] - target.writes[beat];
+        let weight = |r#type: FaultType| match r#type {
+            _ if self.without.contains(&r#type) => 0,
+            // The real scheduler and kubelets are out of scope, and only their stand-ins would be tested.
+            _ if r#type.strikes_a_view() && (target.stands_in || target.watches[beat].is_empty()) => 0,
+            _ if r#type.strikes_a_write() => usize::from(writes > 0),
+            _ if r#type.strikes_a_call() => 2 * usize::from(target.calls),
+            FaultType::Lag => 4,
+            FaultType::Restart => 3,
+            _ => 2,
+        };
+        let types: Vec<FaultType> = FaultType::ALL.into_iter().flat_map(|it| vec![it; weight(it)]).collect();
+        let r#type = *(!types.is_empty()).then(|| pick(dice, &types))?;
+        let watch = r#type.strikes_a_view().then(|| *pick(dice, &target.watches[beat]));
+        let length = Duration::from_millis(*pick(dice, &LENGTHS_IN_MILLISECONDS));
+
+        let (mut after, mut after_writes) = (Duration::ZERO, 0);
+        // A server has to fall behind before it is stale.
+        let is_sudden = r#type != FaultType::Stale && dice.below(2) == 0;
+        if r#type.strikes_a_write() {
+            after_writes = dice.below(writes);
+        } else if !is_sudden && writes > 0 && dice.below(3) > 0 {
+            after_writes = 1 + dice.below(writes);
+        } else if !is_sudden && !self.moments[beat].is_empty() {
+            after = *pick(dice, &self.moments[beat]).max(&Duration::from_millis(1));
+        }
+        let cluster = watch.map_or(target.cluster, |(cluster, _)| cluster).name();
+        Some(Fault {
+            r#type,
+            reconciler: target.name.into(),
+            cluster: (!cluster.is_empty()).then(|| cluster.into()),
+            kind: watch.map(|(_, kind)| if kind.is_custom() { kind.qualify(&kind.plural()) } else { kind.plural() }),
+            r#for: if r#type.lasts() { length } else { Duration::ZERO },
+            after,
+            after_writes,
+            part: if r#type == FaultType::Incomplete { dice.below(16) } else { 0 },
+        })
+    }
+}
+
+fn pick<'a, T>(dice: &mut Draws, items: &'a [T]) -> &'a T {
+    &items[dice.below(items.len() as u64) as usize]
+}

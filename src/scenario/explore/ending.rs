@@ -1,0 +1,198 @@
+//! The state that a run ends in, without what tells only of the way there.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::aliases::Aliases;
+use super::oracle::{Breach, Oracle};
+use super::run::Run;
+use crate::error::Error;
+use crate::object::tree::Tree;
+use crate::object::views::ReplicaSet;
+use crate::object::{Key, Kind, Object, Time};
+use crate::scenario::Testbed;
+use crate::scenario::recent::{differences, last_events};
+
+/// Left out at any depth: counters of history, and where the scheduler and the allocators happened to put things.
+const INCIDENTAL: [&str; 19] = [
+    "resourceVersion",
+    "managedFields",
+    "generation",
+    "observedGeneration",
+    "reconciledGeneration",
+    "collisionCount",
+    "deployment.kubernetes.io/revision",
+    "deployment.kubernetes.io/revision-history",
+    "containerStatuses",
+    "deletionGracePeriodSeconds",
+    "nodeName",
+    "hostIP",
+    "hostIPs",
+    "zone",
+    "forZones",
+    "forNodes",
+    "clusterIPs",
+    "nodePort",
+    "healthCheckNodePort",
+];
+
+#[derive(Clone)]
+pub(super) struct Ending {
+    /// By their key, with any generated name replaced by its alias.
+    groups: BTreeMap<Key, Group>,
+    inventory: Vec<String>,
+}
+
+#[derive(Clone, Default)]
+struct Group {
+    objects: Vec<Object>,
+    essence: OnceCell<Vec<Value>>,
+}
+
+impl Ending {
+    pub fn of(run: &Run<'_>) -> Self {
+        let mut groups = BTreeMap::<Key, Group>::new();
+        let counts = |object: &&Object| !is_history(object) && run.free_fields(object).all(|fields| !fields.is_empty());
+        for object in run.simulation.store().objects().filter(counts) {
+            groups.entry(run.ledger.aliases.key(object.key())).or_default().objects.push(object.clone());
+        }
+        let mut inventory = run.simulation.engine.inventory();
+        inventory.sort();
+        Self { groups, inventory }
+    }
+
+    /// The first way in which the ending of `run` differs from this one, which is that of `calm`.
+    pub fn compare(&self, calm: &Run<'_>, run: &Run<'_>) -> Option<Breach> {
+        let (actual, none) = (Self::of(run), Group::default());
+        let keys: BTreeSet<&Key> = self.groups.keys().chain(actual.groups.keys()).collect();
+        let breaches = keys.into_iter().filter_map(|key| {
+            let [wanted, found] = [self, &actual].map(|ending| ending.groups.get(key).unwrap_or(&none));
+            (wanted.objects != found.objects).then(|| differ(key, (wanted, calm), (found, run)))?
+        });
+        // What is missing or left over is usually the cause of the other differences.
+        breaches.min_by_key(|breach| breach.oracle).or_else(|| self.compare_inventories(&actual))
+    }
+
+    fn compare_inventories(&self, actual: &Self) -> Option<Breach> {
+        let count = |ending: &Self, item: &String| ending.inventory.iter().filter(|own| *own == item).count();
+        let (item, wanted, found) = (self.inventory.iter().chain(&actual.inventory))
+            .map(|item| (item, count(self, item), count(actual, item)))
+            .find(|(_, wanted, found)| wanted != found)?;
+        Some(miscount(item, None, wanted, found))
+    }
+}
+
+fn differ(key: &Key, (wanted, calm): (&Group, &Run<'_>), (found, run): (&Group, &Run<'_>)) -> Option<Breach> {
+    let (ours, theirs) = (found.essence(run), wanted.essence(calm));
+    if ours == theirs {
+        return None;
+    }
+    let mut breach = if ours.len() == theirs.len() {
+        let lacking = |own: &'_ [Value], other: &[Value]| own.iter().find(|it| !other.contains(it)).cloned();
+        let (before, after) = (theirs.iter().zip(ours)).find(|(before, after)| before != after)?;
+        let fields = differences(
+            &lacking(theirs, ours).unwrap_or(before.clone()),
+            &lacking(ours, theirs).unwrap_or(after.clone()),
+        );
+        let error = Error::new(format!("{key} ends differently than without faults"));
+        Breach::new(Oracle::SameEnding, Some(key), error.note(format!("without -> with faults:{fields}")))
+    } else {
+        miscount(key, Some(key), theirs.len(), ours.len())
+    };
+    let mut keys = run.simulation.events().iter().rev().filter_map(|event| Some(event.fact.object()?.key()));
+    if let Some(last) = keys.find(|own| own.kind() == key.kind() && run.ledger.aliases.key(own) == *key) {
+        breach.error = breach.error.note(last_events(run.simulation.events(), last));
+    }
+    Some(breach)
+}
+
+fn miscount(what: impl std::fmt::Display, key: Option<&Key>, wanted: usize, found: usize) -> Breach {
+    let (oracle, verb) =
+        if found > wanted { (Oracle::NoLeak, "has leaked") } else { (Oracle::NoneMissing, "is missing") };
+    let error = Error::new(format!("{what} {verb}: the run ends with {found}, and without faults with {wanted}"));
+    Breach::new(oracle, key, error)
+}
+
+impl Group {
+    fn essence(&self, run: &Run<'_>) -> &[Value] {
+        self.essence.get_or_init(|| {
+            let mut trees: Vec<Value> = self.objects.iter().map(|object| essence(object, run)).collect();
+            if self.objects.first().is_some_and(|object| object.kind() == Kind::ENDPOINT_SLICE) {
+                trees = unpacked(trees);
+            }
+            sort(&mut trees);
+            trees
+        })
+    }
+}
+
+fn essence(object: &Object, run: &Run<'_>) -> Value {
+    let mut tree = object.tree();
+    run.free_fields(object).flatten().for_each(|path| drop(tree.remove(path)));
+    tree.set("/metadata/name", run.ledger.aliases.name(object.name()).as_str());
+    if object.kind() == Kind::SERVICE && tree.at("/spec/clusterIP") != "None" {
+        tree.remove("/spec/clusterIP");
+    }
+    for condition in tree.items_mut("/status/conditions") {
+        condition.as_object_mut().into_iter().for_each(|it| it.retain(|name, _| name == "type" || name == "status"));
+    }
+    distil(&mut tree, &run.ledger.aliases);
+    tree
+}
+
+fn distil(tree: &mut Value, aliases: &Aliases) {
+    match tree {
+        Value::Object(fields) => {
+            fields.retain(|name, _| !INCIDENTAL.contains(&name.as_str()));
+            fields.values_mut().for_each(|value| distil(value, aliases));
+            fields.sort_keys();
+        }
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| distil(item, aliases));
+            sort(items);
+        }
+        Value::String(text) if text.as_bytes().get(10) == Some(&b'T') && text.parse::<Time>().is_ok() => {
+            *text = "<time>".into();
+        }
+        // Such as a record in a ConfigMap, whose lists are as free as any.
+        Value::String(text) if text.starts_with('{') => {
+            if let Ok(embedded) = text.parse() {
+                *tree = embedded;
+                distil(tree, aliases);
+            }
+        }
+        Value::String(text) => aliases.of(text).into_iter().for_each(|alias| *text = alias),
+        _ => {}
+    }
+}
+
+fn sort(items: &mut [Value]) {
+    items.sort_by_cached_key(Value::to_string);
+}
+
+/// Joins the slices that differ only in their endpoints. An empty one beside them is left over, and stays.
+fn unpacked(slices: Vec<Value>) -> Vec<Value> {
+    let mut joined: Vec<(Value, Vec<Value>)> = Vec::new();
+    for mut slice in slices {
+        let endpoints = slice.remove("/endpoints").as_array_mut().map(std::mem::take).unwrap_or_default();
+        match joined.iter_mut().find(|(shape, own)| *shape == slice && !own.is_empty() && !endpoints.is_empty()) {
+            Some((_, own)) => own.extend(endpoints),
+            None => joined.push((slice, endpoints)),
+        }
+    }
+    let rejoin = |(mut slice, mut endpoints): (Value, Vec<Value>)| {
+        sort(&mut endpoints);
+        slice.set("/endpoints", endpoints);
+        slice
+    };
+    joined.into_iter().map(rejoin).collect()
+}
+
+/// A Deployment's controller that skips a template makes no ReplicaSet for it.
+pub(super) fn is_history(object: &Object) -> bool {
+    object.kind() == Kind::REPLICA_SET
+        && object.meta().controller().is_some()
+        && object.view::<ReplicaSet>().is_ok_and(|set| set.replicas() == 0 && set.status.replicas == 0)
+}

@@ -1,0 +1,162 @@
+//! Running a scenario under many faults, to find the smallest run that goes wrong.
+//!
+//! A seed picks faults ([`draw`]), and the steps are taken around them ([`rehearsal`]). What comes of
+//! that is a script of steps, waits and faults. The oracles hold its run against that of the same
+//! script without faults, and a script that fails is shrunk and written down as a scenario.
+
+mod aliases;
+mod draw;
+mod ending;
+mod footing;
+mod ledger;
+mod oracle;
+mod rehearsal;
+mod run;
+mod shrink;
+mod story;
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+pub(super) use oracle::Leeway;
+use rehearsal::Rehearsal;
+pub(super) use run::recover;
+
+use super::Scenario;
+use super::file::Step;
+use crate::engine::{FaultType, Registry};
+use crate::error::{Error, Result};
+use crate::object::Set;
+
+/// What came of [`Scenario::explore`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Exploration {
+    /// How many seeds were run, that of a failure included.
+    pub runs: u64,
+    /// The first run that went wrong, shrunk.
+    pub failure: Option<Counterexample>,
+    fired: BTreeMap<FaultType, u64>,
+    orderings: Set<u64>,
+}
+
+/// A run that goes wrong, and that no longer does if any one of its faults or steps is left out.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Counterexample {
+    /// The seed that found it.
+    pub seed: u64,
+    /// How many faults it takes.
+    pub faults: usize,
+    /// The steps and faults, a sentence each.
+    pub story: Vec<String>,
+    /// What is wrong.
+    pub problem: Error,
+    scenario: story::Saved,
+}
+
+/// Runs seeds on one scenario.
+#[derive(Clone)]
+pub(crate) struct Explorer<'a> {
+    rehearsal: Rehearsal<'a>,
+    odds: draw::Odds,
+}
+
+/// What came of one seed.
+pub(crate) struct Outing {
+    seed: u64,
+    fired: Vec<FaultType>,
+    /// A hash of who changed what, in which order.
+    ordering: u64,
+    failing: Option<run::Script>,
+}
+
+impl Scenario {
+    /// Runs the steps once for each seed, with the faults that it picks, up to the first run that goes wrong.
+    ///
+    /// ```
+    /// # use kreplay::{Registry, Scenario};
+    /// let exploration = Scenario::open("scenarios/services/unready-pod.yaml")?.explore(&Registry::built_in(), 0..20)?;
+    /// assert!(exploration.failure.is_none());
+    /// # Ok::<(), kreplay::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the scenario fails without faults, lists faults of its own, or a reconciler panics.
+    pub fn explore(&self, registry: &Registry, seeds: impl IntoIterator<Item = u64>) -> Result<Exploration> {
+        let (explorer, mut exploration) = (Explorer::new(self, registry, &[])??, Exploration::default());
+        for seed in seeds {
+            if exploration.add(explorer.run(seed)?, &explorer) {
+                break;
+            }
+        }
+        Ok(exploration)
+    }
+
+    /// Whether it is one run under faults, and so leaves nothing to explore.
+    pub(crate) fn lists_faults(&self) -> bool {
+        self.file.steps.iter().any(|step| matches!(step.value, Step::Fault(_) | Step::Recover))
+    }
+}
+
+impl<'a> Explorer<'a> {
+    /// Faults strike the reconcilers and families in `victims`, or any if that is empty.
+    ///
+    /// The outer error is bad input. The inner one is how the scenario fails without any fault.
+    pub fn new(scenario: &'a Scenario, registry: &Registry, victims: &[String]) -> Result<Result<Self>> {
+        let at_file = |error: Error| error.at(scenario.path.display());
+        if scenario.lists_faults() {
+            return Err(at_file(Error::new("lists its own faults").help("run it with `kreplay test`")));
+        }
+        let start = scenario.simulation(registry)?;
+        Ok(match scenario.run_on(&mut start.clone()).and_then(|_| Rehearsal::new(scenario, start)) {
+            Ok(rehearsal) => Ok(Self { odds: draw::Odds::new(&rehearsal, victims).map_err(at_file)?, rehearsal }),
+            Err(error) => Err(at_file(error).note("this is without any fault")),
+        })
+    }
+
+    pub fn run(&self, seed: u64) -> Result<Outing> {
+        let attempt = || {
+            let (mut run, calm) = self.rehearsal.improvise(&self.odds.draw(seed));
+            let suspect = calm.judge(&mut run).map(|_| run.script());
+            // The script may wait where the scenario does not, so the verdict is that of its own calm run.
+            let failing = suspect.filter(|script| self.rehearsal.start().trial(script).is_some());
+            let fired = run.simulation.engine.strikes().iter().map(|strike| strike.fault.r#type).collect();
+            Outing { seed, fired, ordering: run.ordering(), failing }
+        };
+        catch_unwind(AssertUnwindSafe(attempt)).map_err(|_| {
+            let error = Error::new(format!("a reconciler panicked under seed {seed}"));
+            error.at(self.rehearsal.start().scenario.path.display()).help(format!("repeat it with --first-seed {seed}"))
+        })
+    }
+}
+
+impl Exploration {
+    /// How often each type of fault struck, by its name in a scenario.
+    pub fn fired(&self) -> impl Iterator<Item = (String, u64)> {
+        FaultType::ALL.into_iter().map(|r#type| (r#type.to_string(), self.fired.get(&r#type).copied().unwrap_or(0)))
+    }
+
+    /// In how many different orders objects were written.
+    pub fn orderings(&self) -> usize {
+        self.orderings.len()
+    }
+
+    /// Counts a run, and returns whether it went wrong.
+    pub(crate) fn add(&mut self, outing: Outing, explorer: &Explorer<'_>) -> bool {
+        self.runs += 1;
+        self.orderings.insert(outing.ordering);
+        outing.fired.into_iter().for_each(|r#type| *self.fired.entry(r#type).or_default() += 1);
+        let shrunk = outing.failing.and_then(|script| shrink::shrink(explorer.rehearsal.start(), script));
+        self.failure = shrunk.map(|failed| story::tell(outing.seed, &failed));
+        self.failure.is_some()
+    }
+}
+
+impl Counterexample {
+    /// The text of a scenario that repeats it, for a file in `folder`. It has its manifests in it.
+    pub fn scenario(&self, folder: impl AsRef<Path>) -> String {
+        self.scenario.text(folder.as_ref())
+    }
+}
