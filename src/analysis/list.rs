@@ -14,7 +14,7 @@ use crate::object::yaml::to_yaml;
 use crate::store::Store;
 
 /// Names the reconciler that made or changed an object in this run.
-const DERIVED_ANNOTATION: &str = "kreplay/derived-by";
+pub(crate) const DERIVED_ANNOTATION: &str = "kreplay/derived-by";
 
 /// Names an object's cluster, if that has a name.
 const CLUSTER_ANNOTATION: &str = "kreplay/cluster";

@@ -26,6 +26,12 @@ pub(crate) use table::write_tables;
 pub(crate) use timeline::Timeline;
 pub(crate) use verify::{Verdict, Verifier, broken_invariant};
 pub(crate) use why::Causes;
+#[cfg(feature = "live")]
+pub(crate) use {
+    columns::{age, cells, listed},
+    list::DERIVED_ANNOTATION,
+    table::write_aligned,
+};
 
 /// `1 event`, `2 events`.
 pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {

@@ -55,7 +55,7 @@ fn write_table(out: &mut dyn Write, rows: &[Vec<(&str, String)>]) -> io::Result<
 }
 
 /// Writes lines of cells in columns, with nothing in them that a terminal would obey.
-pub(super) fn write_aligned(out: &mut dyn Write, lines: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
+pub(crate) fn write_aligned(out: &mut dyn Write, lines: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
     let mut aligned = Vec::new();
     let mut table = TabWriter::new(&mut aligned).padding(3);
     for cells in lines {

@@ -3,9 +3,13 @@
 mod args;
 mod explain;
 mod files;
+#[cfg(feature = "live")]
+mod notice;
 mod progress;
 mod replay;
 mod scenarios;
+#[cfg(feature = "live")]
+mod serve;
 mod source;
 
 use std::io::{self, BufWriter, Write};
@@ -37,6 +41,9 @@ enum Command {
     Scenarios(scenarios::Command),
     #[command(flatten)]
     Files(files::Command),
+    #[cfg(feature = "live")]
+    #[command(flatten)]
+    Serve(serve::Command),
 }
 
 /// Why a command stopped early.
@@ -71,6 +78,8 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Explain(command) => command.run(registry, &mut out),
         Command::Scenarios(command) => command.run(registry, &mut out),
         Command::Files(command) => command.run(registry, &mut out),
+        #[cfg(feature = "live")]
+        Command::Serve(command) => command.run(registry, &mut out),
     };
     let error = match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => return status,

@@ -4,7 +4,10 @@
 mod support;
 
 #[cfg(feature = "live")]
-mod real;
+mod remote;
+#[cfg(feature = "live")]
+#[path = "../support/served.rs"]
+mod served;
 
 use kreplay::{Cluster, DeleteOptions, Engine, Key, Kind, Patch, Propagation, Registry, Subresource, Time, Write};
 use serde::Deserialize;

@@ -32,6 +32,14 @@ impl RealCluster {
         self.folder().join("kubeconfig")
     }
 
+    /// Stops all but the API server, so that nothing changes by itself.
+    pub fn freeze(&self) {
+        for program in ["controllers", "scheduler", "nodes"] {
+            let pid = std::fs::read_to_string(self.folder().join(format!("{program}.pid"))).unwrap();
+            assert!(self.run(&["kill", "-STOP", pid.trim()]).status.success());
+        }
+    }
+
     /// Runs a program, such as `kubectl`, in this cluster's environment.
     pub fn run(&self, command: &[&str]) -> Output {
         Command::new("bash")

@@ -27,6 +27,11 @@ pub(in crate::cli) struct TraceArgs {
 }
 
 impl TraceArgs {
+    #[cfg(feature = "live")]
+    pub fn is_given(&self) -> bool {
+        !self.traces.is_empty()
+    }
+
     pub fn open(&self) -> Result<Trace> {
         let mut trace = Trace::default().skip_bad(self.skip_bad);
         for (cluster, path) in self.traces.iter().map(|argument| with_cluster(argument)) {

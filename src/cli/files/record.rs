@@ -1,15 +1,16 @@
 //! `kreplay record`.
 
-use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use crate::cli::{Failure, warn};
+use crate::cli::Failure;
+use crate::cli::notice::announce;
 use crate::engine::Registry;
-use crate::error::{Error, Result, printable};
-use crate::live::record::{Destination, Notice, Recording};
+use crate::error::{Error, Result};
+use crate::live::Destination;
+use crate::live::record::Recording;
 use crate::object::parse_duration;
 
 const EXAMPLES: &str = "\
@@ -74,10 +75,7 @@ impl Args {
             length: self.length,
             destination: Destination::new(self.out, self.rotate, self.keep)?,
         };
-        recording.run::<Failure>(registry, &|notice| match notice {
-            Notice::Warning(warning) => warn(&warning),
-            Notice::Progress(text) => drop(writeln!(io::stderr(), "{}", printable(&text))),
-        })?;
+        recording.run::<Failure>(registry, &announce)?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -13,6 +13,8 @@ use tokio::sync::mpsc::Sender;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::error::Error;
+use crate::live::discovery::Resource;
+use crate::live::explain;
 use crate::object::Object;
 use crate::object::tree::Tree;
 use crate::store::without_secret_data;
@@ -81,11 +83,10 @@ struct Line<'a> {
 }
 
 impl Watch {
-    pub fn new(client: Client, scope: Scope, api_version: &str, resource: &str, secret_data: bool) -> Self {
-        let root = if api_version.contains('/') { "apis" } else { "api" };
-        let namespace = scope.namespace.as_ref().map(|name| format!("namespaces/{name}/")).unwrap_or_default();
-        let request = Request::new(format!("/{root}/{api_version}/{namespace}{resource}"));
-        Self { client, scope, api_version: api_version.into(), request, secret_data, version: None, state: State::New }
+    pub fn new(client: Client, scope: Scope, resource: &Resource, secret_data: bool) -> Self {
+        let api_version = resource.api_version.clone();
+        let request = Request::new(resource.path(&api_version, scope.namespace.as_deref().unwrap_or_default()));
+        Self { client, scope, api_version, request, secret_data, version: None, state: State::New }
     }
 
     /// Returns only if the kind may not be read at all.
@@ -212,15 +213,6 @@ impl From<kube::Error> for Failure {
         let code = if let kube::Error::Api(status) = &error { status.code } else { 0 };
         Self { code, message: explain(&error) }
     }
-}
-
-/// The server's own words, or the innermost cause.
-pub(super) fn explain(error: &kube::Error) -> String {
-    if let kube::Error::Api(status) = error {
-        return status.message.clone();
-    }
-    let causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
 async fn send(reports: &Sender<Report>, report: Report) {

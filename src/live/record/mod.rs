@@ -1,7 +1,6 @@
 //! Recording a real cluster.
 
 mod connect;
-mod files;
 mod follow;
 mod tape;
 
@@ -9,12 +8,13 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub(crate) use files::Destination;
 use futures_util::future::{OptionFuture, join_all};
 use tape::Tape;
 use tokio::sync::mpsc;
 use tokio::time::{self, MissedTickBehavior};
 
+use super::process::{runtime, stop_signal};
+use super::{Destination, Notice};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
 
@@ -35,16 +35,10 @@ pub(crate) struct Recording {
     pub destination: Destination,
 }
 
-/// What the user is told along the way.
-pub(crate) enum Notice {
-    Warning(Error),
-    Progress(String),
-}
-
 impl Recording {
     /// Records until the time is up, or the process is asked to stop.
     pub fn run<E: From<Error> + From<io::Error>>(&self, registry: &Registry, tell: &dyn Fn(Notice)) -> Result<(), E> {
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(self.record(registry, tell))
+        runtime()?.block_on(self.record(registry, tell))
     }
 
     async fn record<E: From<Error> + From<io::Error>>(
@@ -80,22 +74,4 @@ impl Recording {
         }
         Ok(tape.finish()?)
     }
-}
-
-/// Ctrl-C, or what a kubelet sends to end a pod.
-#[cfg(unix)]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

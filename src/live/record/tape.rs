@@ -2,14 +2,13 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
 
-use super::Notice;
-use super::files::Destination;
 use super::follow::{Report, Watch};
 use crate::analysis::counted;
 use crate::engine::Registry;
 use crate::error::{Error, Result};
+use crate::live::process::wall_clock;
+use crate::live::{Destination, Notice};
 use crate::object::{Cluster, Map, Object, Set, Time};
 use crate::store::{Query, Saver};
 use crate::trace::{Event, Fact, Scope};
@@ -136,10 +135,4 @@ impl<'a> Tape<'a> {
         self.events += 1;
         self.saver.save(&Event::new(self.now, fact))
     }
-}
-
-#[expect(clippy::disallowed_methods, reason = "a recording is of real time")]
-fn wall_clock() -> Time {
-    let since = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    Time::EPOCH + Duration::new(since.as_secs(), since.subsec_micros() * 1000)
 }

@@ -7,15 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use http::Request;
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
 use super::requests::get;
 use crate::api::{Reason, Refusal};
 use crate::error::{Error, Result};
-use crate::object::Kind;
-use crate::object::tree::Tree;
+use crate::live::discovery::{Resource, connect};
+use crate::live::process::runtime;
+use crate::live::{explain, read_config};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -32,25 +32,11 @@ pub(super) struct Client {
     interrupted: Arc<AtomicBool>,
 }
 
-/// A kind as the server's discovery tells of it.
-pub(super) struct Resource {
-    pub kind: Kind,
-    pub api_version: String,
-    pub plural: String,
-    pub namespaced: bool,
-    short_names: Vec<String>,
-}
-
 impl Client {
     pub fn connect(kubeconfig: &Path) -> Result<Self> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::new)?;
-        let kube = runtime.block_on(async {
-            let file = Kubeconfig::read_from(kubeconfig).map_err(with_causes)?;
-            let config = kube::Config::from_custom_kubeconfig(file, &KubeConfigOptions::default()).await;
-            kube::Client::try_from(config.map_err(with_causes)?).map_err(with_causes)
-        })?;
-        let mut client = Self { runtime, kube, resources: Vec::new(), interrupted: Arc::default() };
-        client.resources = client.discover()?;
+        let runtime = runtime().map_err(Error::new)?;
+        let (kube, resources) = runtime.block_on(async { connect(read_config(kubeconfig, None).await?).await })?;
+        let client = Self { runtime, kube, resources, interrupted: Arc::default() };
 
         // From here on there may be namespaces to remove, so the first Ctrl-C only asks the scenarios to stop.
         let interrupted = client.interrupted.clone();
@@ -75,7 +61,7 @@ impl Client {
                 Ok(reason) => Ok(Err(Refusal::new(reason, status.message))),
                 Err(_) => Err(Error::new(format!("{what} failed with {}: {}", status.code, status.message))),
             },
-            Err(error) => Err(with_causes(error).note(format!("this was {what}"))),
+            Err(error) => Err(Error::new(explain(&error)).note(format!("this was {what}"))),
         }
     }
 
@@ -86,10 +72,7 @@ impl Client {
 
     /// The kind that kubectl would take `word` for.
     pub fn resource(&self, word: &str) -> Option<&Resource> {
-        self.resources.iter().find(|resource| {
-            let mut names = resource.short_names.iter().chain([&resource.plural]);
-            resource.kind.is_called(word) || names.any(|name| name == word || resource.kind.qualify(name) == word)
-        })
+        self.resources.iter().find(|resource| resource.is_called(word))
     }
 
     pub fn check_interrupt(&self) -> Result<()> {
@@ -110,36 +93,4 @@ impl Client {
             self.runtime.block_on(async { tokio::time::sleep(5 * POLL).await });
         }
     }
-
-    /// A group whose own server is down is left out, as kubectl does.
-    fn discover(&self) -> Result<Vec<Resource>> {
-        let mut lists = vec![self.demand(get("/api/v1")?)?];
-        for group in self.demand(get("/apis")?)?.items("/groups") {
-            lists.extend(self.demand(get(&format!("/apis/{}", group.text("/preferredVersion/groupVersion")))?));
-        }
-        let resources = lists.iter().flat_map(|list| {
-            let whole = list.items("/resources").iter().filter(|entry| !entry.text("/name").contains('/'));
-            whole.map(|entry| Resource::read(list.text("/groupVersion"), entry))
-        });
-        Ok(resources.collect())
-    }
-}
-
-impl Resource {
-    fn read(api_version: &str, entry: &Value) -> Self {
-        Self {
-            kind: Kind::of(api_version, entry.text("/kind")),
-            api_version: api_version.into(),
-            plural: entry.text("/name").into(),
-            namespaced: entry["namespaced"] == true,
-            short_names: entry.items("/shortNames").iter().filter_map(Value::as_str).map(Into::into).collect(),
-        }
-    }
-}
-
-/// The innermost cause is the one that helps, such as a refused connection.
-pub(super) fn with_causes(error: impl std::error::Error) -> Error {
-    let message = error.to_string();
-    let cause = std::iter::successors(error.source(), |cause| cause.source()).last().map(ToString::to_string);
-    cause.filter(|cause| !message.contains(cause)).into_iter().fold(Error::new(&message), Error::note)
 }

@@ -1,16 +1,19 @@
 //! A store that watches keep up with a namespace of a real cluster.
 #![expect(clippy::disallowed_methods, reason = "a real cluster runs on the wall clock")]
 
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use futures_util::{AsyncBufReadExt, StreamExt};
 use serde_json::Value;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::JoinSet;
 
-use super::client::{Client, POLL, Resource, with_causes};
-use super::requests::{collection, get};
+use super::client::{Client, POLL};
+use super::requests::get;
 use crate::error::{Error, Result};
+use crate::live::discovery::Resource;
+use crate::live::explain;
+use crate::live::process::wall_clock;
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Kind, Map, Object, Time};
 use crate::store::Store;
@@ -56,7 +59,7 @@ impl<'a> Mirror<'a> {
         if self.versions.contains_key(&resource.kind) {
             return Ok(());
         }
-        let mut path = collection(resource, &resource.api_version, &self.real_namespace) + "?";
+        let mut path = resource.path(&resource.api_version, &self.real_namespace) + "?";
         if resource.kind == Kind::NAMESPACE {
             path += &format!("fieldSelector=metadata.name%3D{}&", self.real_namespace);
         }
@@ -65,10 +68,10 @@ impl<'a> Mirror<'a> {
             let mut item = item.clone();
             item.set("/apiVersion", resource.api_version.as_str());
             item.set("/kind", resource.kind.name());
-            self.record(now(), Fact::Added(self.renamed(&item)?));
+            self.record(wall_clock(), Fact::Added(self.renamed(&item)?));
         }
         let namespace = if resource.namespaced { &self.namespace } else { "" };
-        self.record(now(), Fact::Listed(Scope::kind(Cluster::default(), resource.kind).in_namespace(namespace)));
+        self.record(wall_clock(), Fact::Listed(Scope::kind(Cluster::default(), resource.kind).in_namespace(namespace)));
 
         let version = list.text("/metadata/resourceVersion");
         self.versions.insert(resource.kind, version.parse().unwrap_or(0));
@@ -79,11 +82,11 @@ impl<'a> Mirror<'a> {
                 Ok(stream) => {
                     let mut lines = std::pin::pin!(stream.lines());
                     while let Some(Ok(line)) = lines.next().await {
-                        let _ = sender.send(Ok((now(), line)));
+                        let _ = sender.send(Ok((wall_clock(), line)));
                     }
                     Error::new(format!("the watch of {plural} broke off"))
                 }
-                Err(error) => with_causes(error),
+                Err(error) => Error::new(explain(&error)),
             };
             let _ = sender.send(Err(error));
         };
@@ -143,8 +146,4 @@ impl<'a> Mirror<'a> {
     fn renamed(&self, tree: &Value) -> Result<Object> {
         Object::parse(Cluster::default(), &tree.to_string().replace(&self.real_namespace, &self.namespace))
     }
-}
-
-pub(super) fn now() -> Time {
-    Time::EPOCH + SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default()
 }

@@ -3,9 +3,9 @@
 use http::{Method, Request, header};
 use serde_json::{Value, json};
 
-use super::client::Resource;
 use crate::api::{Action, DeleteOptions, Subresource};
 use crate::error::{Error, Result};
+use crate::live::discovery::Resource;
 use crate::object::Patch;
 use crate::object::tree::Tree;
 
@@ -13,13 +13,6 @@ const JSON: &str = "application/json";
 
 pub(super) fn get(path: &str) -> Result<Request<Vec<u8>>> {
     Request::get(path).body(Vec::new()).map_err(Error::new)
-}
-
-/// The path of a kind's objects, in `namespace` if they have one.
-pub(super) fn collection(resource: &Resource, api_version: &str, namespace: &str) -> String {
-    let root = if resource.kind.group().is_empty() { "api" } else { "apis" };
-    let scope = if resource.namespaced { format!("/namespaces/{namespace}") } else { String::new() };
-    format!("/{root}/{api_version}{scope}/{}", resource.plural)
 }
 
 /// The request that does `action` to the object `name` of `namespace`, whatever its body says.
@@ -58,7 +51,7 @@ pub(super) fn request(resource: &Resource, namespace: &str, name: &str, action: 
     let version = version.unwrap_or(&resource.api_version);
     let version = resource.api_version.rsplit_once('/').map_or(String::new(), |(group, _)| format!("{group}/"))
         + segment(version.rsplit('/').next().unwrap_or(version))?;
-    let mut path = collection(resource, &version, namespace);
+    let mut path = resource.path(&version, namespace);
     if !matches!(action, Action::Create(_)) {
         path = format!("{path}/{}/{ending}", segment(name)?).trim_end_matches('/').into();
     }

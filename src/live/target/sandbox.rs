@@ -5,11 +5,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::client::{Client, Resource};
-use super::mirror::{self, Mirror};
+use super::client::Client;
+use super::mirror::Mirror;
 use super::requests::{get, request};
 use crate::api::{Action, DeleteOptions, Refusal, Subresource, Write};
 use crate::error::{Error, Result};
+use crate::live::discovery::Resource;
+use crate::live::process::wall_clock;
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Key, Kind, Map, Patch, Time};
 use crate::scenario::Testbed;
@@ -169,7 +171,7 @@ impl Testbed for Sandbox<'_> {
     }
 
     fn now(&self) -> Time {
-        mirror::now()
+        wall_clock()
     }
 
     fn store(&self) -> &Store {

@@ -1,4 +1,4 @@
-//! The files of a recording: one, or a ring of them.
+//! The files that a live run is saved in: one, or a ring of them.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -31,7 +31,7 @@ impl Destination {
         Ok(destination)
     }
 
-    /// A new file. A recording cannot be made again, so none is ever overwritten.
+    /// A new file. Such a run cannot be made again, so none is ever overwritten.
     pub(super) fn create(&self, now: Time, registry: &Registry) -> Result<(PathBuf, Saver)> {
         let stamped =
             || self.path.with_file_name(format!("{}{}{}", self.prefix(), now.format(STAMP), self.encoding.ending()));

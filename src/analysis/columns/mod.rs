@@ -1,5 +1,7 @@
 //! The columns that `kubectl get` has for each kind.
 
+mod unreconciled;
+
 use std::time::Duration;
 
 use serde_json::Value;
@@ -18,7 +20,7 @@ const NONE: &str = "<none>";
 const UNSET: &str = "<unset>";
 
 /// The headings and cells after the name. An object that does not fit its kind shows only its age.
-pub(super) fn cells(object: &Object, now: Time) -> Cells {
+pub(crate) fn cells(object: &Object, now: Time) -> Cells {
     let age = ("AGE", age(object.meta().created, now));
     let mut cells = cells_of_kind(object, now).unwrap_or_default();
     let before_last = usize::from(object.kind() == Kind::NODE).min(cells.len());
@@ -27,7 +29,6 @@ pub(super) fn cells(object: &Object, now: Time) -> Cells {
 }
 
 fn cells_of_kind(object: &Object, now: Time) -> Result<Cells> {
-    let number = |tree: &Value, path| tree.at(path).as_i64().unwrap_or(0).to_string();
     Ok(match object.kind() {
         Kind::POD => pod(object.typed()?, now),
         Kind::SERVICE => [service(object.view()?), clusters(object)?].concat(),
@@ -72,39 +73,7 @@ fn cells_of_kind(object: &Object, now: Time) -> Result<Cells> {
                 [("DESIRED", set.replicas()), ("CURRENT", set.status.replicas), ("READY", set.status.ready_replicas)];
             counts.map(|(heading, count)| (heading, count.to_string())).into()
         }
-        Kind::STATEFUL_SET => {
-            let set = object.tree();
-            vec![("READY", format!("{}/{}", number(&set, "/status/readyReplicas"), number(&set, "/spec/replicas")))]
-        }
-        Kind::DAEMON_SET => {
-            let set = object.tree();
-            let counts = [
-                ("DESIRED", "/status/desiredNumberScheduled"),
-                ("CURRENT", "/status/currentNumberScheduled"),
-                ("READY", "/status/numberReady"),
-                ("UP-TO-DATE", "/status/updatedNumberScheduled"),
-                ("AVAILABLE", "/status/numberAvailable"),
-            ];
-            counts.map(|(heading, path)| (heading, number(&set, path))).into()
-        }
-        Kind::JOB => {
-            let job = object.tree();
-            let wanted = job.at("/spec/completions").as_i64().unwrap_or(1);
-            vec![("COMPLETIONS", format!("{}/{wanted}", number(&job, "/status/succeeded")))]
-        }
-        Kind::EVENT => {
-            let event = object.tree();
-            let subject =
-                format!("{}/{}", event.text("/involvedObject/kind").to_lowercase(), event.text("/involvedObject/name"));
-            let text = |path| event.text(path).to_owned();
-            vec![
-                ("TYPE", text("/type")),
-                ("REASON", text("/reason")),
-                ("OBJECT", subject),
-                ("MESSAGE", text("/message")),
-            ]
-        }
-        _ => Vec::new(),
+        _ => unreconciled::cells(object, now),
     })
 }
 
@@ -244,7 +213,7 @@ fn node(node: Typed<'_, Node>) -> Cells {
 }
 
 /// `a,b,c + 2 more...`, or `empty` if there is nothing.
-fn listed(items: impl IntoIterator<Item = impl ToString>, limit: usize, empty: &str) -> String {
+pub(crate) fn listed(items: impl IntoIterator<Item = impl ToString>, limit: usize, empty: &str) -> String {
     let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     match items.len() {
         0 => empty.into(),
@@ -254,7 +223,7 @@ fn listed(items: impl IntoIterator<Item = impl ToString>, limit: usize, empty: &
 }
 
 /// kubectl's way: the older, the coarser.
-fn age(since: Option<Time>, now: Time) -> String {
+pub(crate) fn age(since: Option<Time>, now: Time) -> String {
     const MINUTE: (u64, char) = (60, 'm');
     const HOUR: (u64, char) = (3600, 'h');
     const DAY: (u64, char) = (24 * HOUR.0, 'd');

@@ -1,40 +1,21 @@
-//! The tables on the real API server.
+//! The tables over HTTP: on the real API server, and on `kreplay serve`.
 
 use std::process::Command;
 
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::{Value, json};
 
+use crate::served::{Api, Served};
 use crate::support::cluster::RealCluster;
 use crate::{OWNERSHIP, Request, Server, WRITES, cases, simulated_server};
 
-struct RealServer {
-    runtime: tokio::runtime::Runtime,
-    client: kube::Client,
+struct Remote<'a> {
+    api: &'a Api,
+    is_real: bool,
 }
 
-impl RealServer {
-    fn connect(cluster: &RealCluster) -> Self {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        let client = runtime.block_on(async {
-            let kubeconfig = Kubeconfig::read_from(cluster.kubeconfig()).unwrap();
-            let mut config =
-                kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.unwrap();
-            config.proxy_url = None;
-            kube::Client::try_from(config).unwrap()
-        });
-        Self { runtime, client }
-    }
-
+impl Remote<'_> {
     fn call(&self, method: &str, path: &str, media: &str, body: &Value) -> (u16, Value) {
-        let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
-        let request =
-            http::Request::builder().method(method).uri(path).header("content-type", format!("application/{media}"));
-        self.runtime.block_on(async {
-            let response = self.client.send(request.body(body.into()).unwrap()).await.unwrap();
-            let code = response.status().as_u16();
-            (code, serde_json::from_slice(&response.into_body().collect_bytes().await.unwrap()).unwrap_or_default())
-        })
+        self.api.call(method, path, media, body)
     }
 }
 
@@ -44,7 +25,7 @@ fn collection(request: &Request<'_>) -> String {
     format!("/{root}/{}/{scope}{}s", request.api_version, request.kind.to_lowercase().trim_end_matches('s'))
 }
 
-impl Server for RealServer {
+impl Server for Remote<'_> {
     fn get(&mut self, request: &Request<'_>) -> Value {
         let (code, object) =
             self.call("GET", &format!("{}/{}", collection(request), request.name), "json", &Value::Null);
@@ -82,7 +63,7 @@ impl Server for RealServer {
             }
         };
         // Admission and the serving of custom resources follow these kinds through caches.
-        if ["Namespace", "ServiceAccount", "CustomResourceDefinition"].contains(&request.kind) {
+        if self.is_real && ["Namespace", "ServiceAccount", "CustomResourceDefinition"].contains(&request.kind) {
             Command::new("sleep")
                 .arg(if request.kind == "CustomResourceDefinition" { "3" } else { "0.5" })
                 .status()
@@ -115,12 +96,17 @@ fn drop_known_differences(object: &mut Value) {
 #[ignore = "needs the real control plane"]
 fn the_real_server_gives_the_same_outcomes() {
     let cluster = RealCluster::start();
-    // Nothing but the table may write.
-    for program in ["controllers", "scheduler", "nodes"] {
-        let pid = std::fs::read_to_string(cluster.folder().join(format!("{program}.pid"))).unwrap();
-        assert!(cluster.run(&["kill", "-STOP", pid.trim()]).status.success());
-    }
-    let (mut server, mut simulated) = (RealServer::connect(&cluster), simulated_server());
+    cluster.freeze();
+    assert_same_outcomes(Remote { api: &Api::connect(&cluster.kubeconfig(), None), is_real: true });
+}
+
+#[test]
+fn a_writable_server_gives_the_same_outcomes() {
+    assert_same_outcomes(Remote { api: &Served::start(&["--writable", "--only", "none"]), is_real: false });
+}
+
+fn assert_same_outcomes(mut server: Remote<'_>) {
+    let mut simulated = simulated_server();
     simulated.keep_full_metadata();
     let mut differences = Vec::new();
     for case in [WRITES, OWNERSHIP].into_iter().flat_map(cases) {

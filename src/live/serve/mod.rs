@@ -1,0 +1,114 @@
+//! A trace, or a simulation, as a Kubernetes API.
+//!
+//! ```text
+//! listen ─► route ─┬─► read, watch ◄── cache ◄── source: a replay or a simulation, moved by the clock
+//!                  └─► write ──────────────────────┘
+//! ```
+//!
+//! It all runs on one thread. A request sees the state between two steps of the engine, and a client that
+//! does not read holds only its place in the cache.
+
+mod cache;
+mod catalog;
+mod clock;
+mod columns;
+mod credentials;
+mod discovery;
+mod form;
+mod listen;
+mod logbook;
+mod read;
+mod request;
+mod response;
+mod route;
+mod seek;
+mod selection;
+mod source;
+mod state;
+mod watch;
+mod write;
+
+use std::io;
+use std::net::Ipv4Addr;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Duration;
+
+pub(crate) use clock::Speed;
+use credentials::{Credentials, KubeconfigFile};
+use logbook::Logbook;
+pub(crate) use seek::seek;
+use source::Source;
+use state::Server;
+use tokio::net::TcpListener;
+use tokio::task::{LocalSet, spawn_local};
+
+use super::process::{runtime, stop_signal};
+use super::{Destination, Notice};
+use crate::engine::Registry;
+use crate::error::Error;
+use crate::store::Filter;
+use crate::trace::{Moment, Reading, Trace};
+
+/// The longest that the saved trace lags behind the run.
+const LONGEST_SLEEP: Duration = Duration::from_secs(1);
+
+/// What to serve, and how.
+pub(crate) struct Serving {
+    /// Without one, the cluster starts empty and is writable.
+    pub trace: Option<Trace>,
+    pub registry: Registry,
+    pub at: Option<Moment>,
+    pub speed: Option<Speed>,
+    pub writable: bool,
+    pub filter: Filter,
+    pub secret_data: bool,
+    pub kubeconfig: PathBuf,
+    pub trace_out: Option<Destination>,
+}
+
+impl Serving {
+    /// Serves until the process is asked to stop. `loaded` is told what was read of the trace.
+    pub fn run<E: From<Error> + From<io::Error>>(
+        self,
+        loaded: &dyn Fn(&Reading),
+        tell: &dyn Fn(Notice),
+    ) -> Result<(), E> {
+        KubeconfigFile::check_free(&self.kubeconfig)?;
+        let (source, reading) = Source::open(&self)?;
+        reading.iter().for_each(loaded);
+        source.store().check_kinds(&self.filter)?;
+        LocalSet::new().block_on(&runtime()?, self.serve(source, tell))
+    }
+
+    async fn serve<E: From<Error> + From<io::Error>>(self, source: Source, tell: &dyn Fn(Notice)) -> Result<(), E> {
+        let unavailable = |error| Error::new(format!("cannot listen on a port of 127.0.0.1: {error}"));
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(unavailable)?;
+        let address = listener.local_addr().map_err(unavailable)?;
+        let mut stop = std::pin::pin!(stop_signal()?);
+        let credentials = Credentials::new()?;
+        let _kubeconfig = KubeconfigFile::write(&self.kubeconfig, address, &credentials, &source.clusters())?;
+        let logbook = Logbook::open(self.trace_out.as_ref(), &self.registry, source.now(), self.secret_data)?;
+        let server = Rc::new(Server::new(&self, source, logbook)?);
+        spawn_local(listen::accept(listener, credentials, server.clone()));
+
+        let (what, path) = (server.state().describe(), self.kubeconfig.display());
+        tell(Notice::Progress(format!("Serving {what} on https://{address}. Ctrl-C stops.")));
+        tell(Notice::Progress(format!("  kubectl --kubeconfig {path} get pods -A")));
+        let outcome = loop {
+            let pause = server.current().time_to_next_change().unwrap_or(LONGEST_SLEEP).min(LONGEST_SLEEP);
+            server.state().take_notices().into_iter().for_each(tell);
+            if let Err(failure) = server.state().checkpoint() {
+                break Err(failure);
+            }
+            tokio::select! {
+                () = tokio::time::sleep(pause) => {}
+                () = server.changed.notified() => {}
+                () = &mut stop => break Ok(()),
+            }
+        };
+        let summary = server.current().finish();
+        summary.iter().flatten().for_each(|line| tell(Notice::Progress(line.clone())));
+        Ok(outcome.and(summary.map(drop))?)
+    }
+}

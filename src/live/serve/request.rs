@@ -1,0 +1,79 @@
+//! A request, taken apart.
+
+use std::str::FromStr;
+
+use http::header::{CONTENT_TYPE, HeaderName, USER_AGENT};
+use http::request::Parts;
+use http::{HeaderMap, Method};
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+
+use super::response::Status;
+
+const PROTOBUF: &str = "this server reads JSON, not protobuf. In client-go and controller-runtime set `ContentType` of the \
+    rest.Config to \"application/json\"; give Kubernetes' own programs --kube-api-content-type=application/json; and in \
+    place of `kubectl create KIND` use `kubectl create KIND --dry-run=client -o yaml | kubectl apply -f -`";
+
+pub(super) struct Request {
+    pub method: Method,
+    pub path: Vec<String>,
+    query: Vec<(String, String)>,
+    headers: HeaderMap,
+    body: Vec<u8>,
+}
+
+impl Request {
+    pub fn new(head: Parts, body: Vec<u8>) -> Self {
+        let segments = head.uri.path().split('/').filter(|segment| !segment.is_empty());
+        let path = segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy().into()).collect();
+        let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
+        Self { method: head.method, path, query, headers: head.headers, body }
+    }
+
+    /// Empty if it is not given.
+    pub fn parameter(&self, name: &str) -> &str {
+        self.query.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        !["", "0", "false"].iter().any(|no| self.parameter(name).eq_ignore_ascii_case(no))
+    }
+
+    pub fn parsed<T: FromStr>(&self, name: &str) -> Result<Option<T>, Status> {
+        let text = Some(self.parameter(name)).filter(|text| !text.is_empty());
+        text.map(|text| text.parse().map_err(|_| Status::bad_request(format!("{name} cannot be {text:?}")))).transpose()
+    }
+
+    pub fn header(&self, name: HeaderName) -> &str {
+        self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    /// The program that sent it, such as `kubectl`.
+    pub fn client(&self) -> &str {
+        self.header(USER_AGENT).split(['/', ' ']).next().filter(|name| !name.is_empty()).unwrap_or("unknown")
+    }
+
+    /// The body's media type, without parameters.
+    pub fn media(&self) -> &str {
+        self.header(CONTENT_TYPE).split(';').next().unwrap_or_default().trim()
+    }
+
+    /// The body; null if there is none.
+    pub fn tree(&self) -> Result<Value, Status> {
+        let unreadable =
+            |why: &dyn ToString| Status::bad_request(format!("the body cannot be read: {}", why.to_string()));
+        let json = || serde_json::from_slice(&self.body).map_err(|error| unreadable(&error));
+        match self.media() {
+            _ if self.body.is_empty() => Ok(Value::Null),
+            media if media.is_empty() || media.ends_with("json") => json(),
+            media if media.ends_with("yaml") => json().or_else(|_| {
+                let options = serde_saphyr::options! { with_snippet: false, legacy_octal_numbers: true };
+                serde_saphyr::from_slice_with_options(&self.body, options).map_err(|error| unreadable(&error))
+            }),
+            media if media.ends_with("protobuf") => Err(Status::new(415, "UnsupportedMediaType", PROTOBUF)),
+            media => {
+                Err(Status::new(415, "UnsupportedMediaType", format!("this server reads JSON and YAML, not {media}")))
+            }
+        }
+    }
+}

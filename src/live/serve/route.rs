@@ -1,0 +1,112 @@
+//! From a request's path to what answers it.
+
+use std::rc::Rc;
+
+use http::Method;
+use serde_json::json;
+
+use super::catalog::Resource;
+use super::request::Request;
+use super::response::{Response, Status, respond, respond_with};
+use super::state::Server;
+use super::{discovery, read, seek, watch, write};
+use crate::object::{Cluster, Key, Kind};
+
+/// The subresources that need a running container, or a network.
+const RUNTIME: [&str; 5] = ["log", "exec", "attach", "portforward", "proxy"];
+
+/// What a request for objects is about. A part that its path does not have is empty.
+pub(super) struct Target<'a> {
+    pub cluster: Cluster,
+    pub resource: Rc<Resource>,
+    pub namespace: &'a str,
+    pub name: &'a str,
+    pub subresource: &'a str,
+}
+
+impl Target<'_> {
+    pub fn key(&self) -> Key {
+        self.key_of(self.name)
+    }
+
+    pub fn key_of(&self, name: &str) -> Key {
+        Key::new(self.cluster, self.resource.kind, self.namespace, name)
+    }
+
+    /// As RBAC and the audit log name it.
+    pub fn verb(&self, request: &Request) -> &'static str {
+        match request.method {
+            Method::GET if request.flag("watch") => "watch",
+            Method::GET if self.name.is_empty() => "list",
+            Method::GET => "get",
+            Method::POST => "create",
+            Method::PUT => "update",
+            Method::PATCH => "patch",
+            Method::DELETE if self.name.is_empty() => "deletecollection",
+            Method::DELETE => "delete",
+            _ => "other",
+        }
+    }
+}
+
+pub(super) fn answer(server: &Rc<Server>, request: &Request) -> Response {
+    route(server, request).unwrap_or_else(Response::from)
+}
+
+fn route(server: &Rc<Server>, request: &Request) -> Result<Response, Status> {
+    let path: Vec<&str> = request.path.iter().map(String::as_str).collect();
+    let (name, path) = match &path[..] {
+        ["clusters", name, rest @ ..] => (*name, rest),
+        whole => ("", whole),
+    };
+    let (cluster, catalog) = server.current().catalog(name).ok_or_else(Status::no_such_path)?;
+    let (api_version, rest) = match path {
+        ["kreplay", "clock"] => return seek::answer(server, request),
+        ["healthz" | "livez" | "readyz"] => return Ok(respond_with(200, "text/plain", "ok".into())),
+        // There is one user, whom nothing is denied. What a server cannot do, it says when asked to.
+        ["apis", "authorization.k8s.io", "v1", "selfsubjectaccessreviews"] if request.method == Method::POST => {
+            let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "status": {"allowed": true}});
+            return Ok(respond(201, review));
+        }
+        ["api", version, rest @ ..] if !rest.is_empty() => (version.to_string(), rest),
+        ["apis", group, version, rest @ ..] if !rest.is_empty() => (format!("{group}/{version}"), rest),
+        _ if request.method == Method::GET => {
+            return discovery::answer(&catalog, path).ok_or_else(Status::no_such_path);
+        }
+        _ => return Err(Status::no_such_path()),
+    };
+    let (namespace, rest) = match rest {
+        ["namespaces", _, "status" | "finalize"] if api_version == "v1" => ("", rest),
+        ["namespaces", namespace, rest @ ..] if !rest.is_empty() => (*namespace, rest),
+        _ => ("", rest),
+    };
+    let [plural, name, subresource] = [0, 1, 2].map(|index| rest.get(index).copied().unwrap_or_default());
+    let resource = catalog.find(&api_version, plural).ok_or_else(Status::no_such_path)?;
+    let is_in_place = if resource.namespaced { !namespace.is_empty() || name.is_empty() } else { namespace.is_empty() };
+    if !is_in_place || (rest.len() > 3 && subresource != "proxy") {
+        return Err(Status::no_such_path());
+    }
+
+    let target = Target { cluster, resource, namespace, name, subresource };
+    let response = carry_out(server, request, &target);
+    server.state().logbook.count(request.client(), target.verb(request), &target, response.is_err());
+    response
+}
+
+fn carry_out(server: &Rc<Server>, request: &Request, target: &Target<'_>) -> Result<Response, Status> {
+    let Target { resource, subresource, .. } = target;
+    if matches!(resource.kind, Kind::POD | Kind::SERVICE | Kind::NODE) && RUNTIME.contains(subresource) {
+        let why = "kreplay has only the cluster's objects. No container runs, and a trace holds no logs";
+        // kubectl shows the message of a bad request, where for other refusals of a log it has its own.
+        return Err(Status::bad_request(format!("there is no {subresource}: {why}")));
+    }
+    if !subresource.is_empty() && !resource.subresources().any(|(name, _)| name == *subresource) {
+        return Err(Status::no_such_path());
+    }
+    match target.verb(request) {
+        "watch" => watch::start(server, request, target),
+        "list" => read::list(&server.state(), request, target),
+        "get" => read::get(&server.state(), request, target),
+        _ => write::carry_out(&mut server.state(), request, target),
+    }
+}

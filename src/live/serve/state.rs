@@ -1,0 +1,227 @@
+//! What all requests share, and how it moves with the clock.
+
+use std::cell::{RefCell, RefMut};
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde_json::Value;
+use tokio::sync::Notify;
+
+use super::Serving;
+use super::cache::Cache;
+use super::catalog::Catalog;
+use super::clock::{Clock, Speed};
+use super::logbook::Logbook;
+use super::source::Source;
+use crate::analysis::{DERIVED_ANNOTATION, counted};
+use crate::error::{Error, Result};
+use crate::live::Notice;
+use crate::object::tree::{Tree, annotation};
+use crate::object::{Cluster, Kind, Map, Object, Time};
+use crate::store::{Filter, without_secret_data};
+use crate::trace::{Fact, Moment, Scope};
+
+/// A fast clock passes at most this much of the trace at a time, so that its events never pile up.
+const STRIDE: Duration = Duration::from_secs(1);
+
+pub(super) struct Server {
+    state: RefCell<State>,
+    /// Wakes the watchers, and the loop that follows the clock.
+    pub changed: Rc<Notify>,
+}
+
+pub(super) struct State {
+    pub source: Source,
+    pub cache: Cache,
+    pub clock: Clock,
+    pub logbook: Logbook,
+    pub filter: Rc<Filter>,
+    secret_data: bool,
+    catalogs: Map<Cluster, Rc<Catalog>>,
+    changed: Rc<Notify>,
+    notices: Vec<Notice>,
+    reports_told: usize,
+    /// What ends the run: a damaged trace, a reconciler that never settles, or a full disk.
+    failure: Option<Error>,
+}
+
+impl Server {
+    pub fn new(serving: &Serving, source: Source, logbook: Logbook) -> Result<Self> {
+        let speed =
+            serving.speed.unwrap_or(if matches!(source, Source::Past(_)) { Speed::PAUSED } else { Speed::REAL });
+        let changed = Rc::new(Notify::new());
+        let mut state = State {
+            clock: Clock::new(source.now(), speed),
+            source,
+            cache: Cache::default(),
+            logbook,
+            filter: Rc::new(serving.filter.clone()),
+            secret_data: serving.secret_data,
+            catalogs: Map::default(),
+            changed: changed.clone(),
+            notices: Vec::new(),
+            reports_told: 0,
+            failure: None,
+        };
+        state.source.take_events().into_iter().try_for_each(|event| state.logbook.save(event))?;
+        let objects = state.shown_objects()?;
+        state.cache.restart_with(objects.into_iter());
+        Ok(Self { state: RefCell::new(state), changed })
+    }
+
+    pub fn state(&self) -> RefMut<'_, State> {
+        self.state.borrow_mut()
+    }
+
+    /// The state, moved on to what the clock shows.
+    pub fn current(&self) -> RefMut<'_, State> {
+        let mut state = self.state();
+        let now = state.clock.now();
+        state.advance_to(now);
+        state
+    }
+}
+
+impl State {
+    /// The cluster called `name`, or for no name the first, and its kinds.
+    pub fn catalog(&mut self, name: &str) -> Option<(Cluster, Rc<Catalog>)> {
+        if std::mem::take(&mut self.cache.has_new_kinds) {
+            let writable = matches!(self.source, Source::Writable(_));
+            for cluster in self.source.clusters() {
+                let catalog = Catalog::new(&self.cache, cluster, writable, self.catalogs.get(&cluster).map(Rc::as_ref));
+                self.catalogs.insert(cluster, Rc::new(catalog));
+            }
+        }
+        let found = self.catalogs.iter().find(|(cluster, _)| cluster.name() == name);
+        found
+            .or(self.catalogs.first().filter(|_| name.is_empty()))
+            .map(|(cluster, catalog)| (*cluster, catalog.clone()))
+    }
+
+    /// Lets the reconcilers do all that is due by `time`, and tells the watchers.
+    pub fn advance_to(&mut self, time: Time) {
+        if self.failure.is_none()
+            && let Err(failure) = self.try_advance_to(time)
+        {
+            self.failure = Some(failure);
+            self.changed.notify_waiters();
+        }
+    }
+
+    fn try_advance_to(&mut self, time: Time) -> Result<()> {
+        loop {
+            let stop = self.source.next_change().map_or(time, |next| time.min(next + STRIDE));
+            self.source.advance_to(stop)?;
+            self.publish()?;
+            if stop == time || self.source.has_ended() {
+                break;
+            }
+        }
+        if self.source.has_ended() && self.clock.speed != Speed::PAUSED {
+            self.clock = Clock::new(self.source.now(), Speed::PAUSED);
+            self.notices.push(Notice::Progress(format!("The trace has ended: {}.", self.clock)));
+        }
+        Ok(())
+    }
+
+    fn publish(&mut self) -> Result<()> {
+        for event in self.source.take_events() {
+            match &event.fact {
+                Fact::Added(object) | Fact::Modified(object) => self.cache.put(self.shown(object)?),
+                Fact::Deleted(object) => self.cache.remove(self.shown(object)?),
+                _ => {}
+            }
+            self.logbook.save(event)?;
+            self.changed.notify_waiters();
+        }
+        Ok(())
+    }
+
+    /// Moves a trace to `moment`. Watchers are told the difference if that is later, and otherwise to list again.
+    pub fn seek(&mut self, moment: Moment) -> Result<()> {
+        let Source::Past(past) = &self.source else {
+            return Err(Error::new("a writable cluster has no other moments; only its speed can change"));
+        };
+        let moved = Source::Past(Box::new(past.moved_to(moment)?));
+        let was = std::mem::replace(&mut self.source, moved).now();
+        let objects = self.shown_objects()?.into_iter();
+        if self.source.now() > was {
+            self.cache.advance_to(objects)
+        } else {
+            self.cache.restart_with(objects)
+        }
+        self.set_speed(self.clock.speed);
+        Ok(())
+    }
+
+    pub fn set_speed(&mut self, speed: Speed) {
+        self.clock = Clock::new(self.source.now(), speed);
+        self.changed.notify_waiters();
+    }
+
+    /// Whether a list of `scope`, which is empty or not, may lack objects that were there.
+    pub fn may_lack(&self, scope: &Scope, is_empty: bool) -> bool {
+        matches!(&self.source, Source::Past(past) if is_empty || past.knows_coverage())
+            && !self.source.store().covers(scope)
+    }
+
+    /// `object` as clients see it.
+    pub fn shown(&self, object: &Object) -> Result<Object> {
+        let is_past = matches!(self.source, Source::Past(_));
+        let object = if is_past && !self.secret_data { without_secret_data(object.clone())? } else { object.clone() };
+        let derivation = self.source.store().derivation(object.key()).filter(|_| is_past);
+        if derivation.is_none() && !object.is_old() && object.kind() != Kind::LEASE {
+            return Ok(object);
+        }
+        let mut tree = object.tree();
+        if let Some(derivation) = derivation {
+            tree.set(&annotation(DERIVED_ANNOTATION), derivation.reconciler());
+        }
+        if object.kind() == Kind::LEASE {
+            write_microseconds(&mut tree, "/spec/renewTime");
+        }
+        Object::from_tree(object.key().cluster(), &tree)
+    }
+
+    fn shown_objects(&self) -> Result<Vec<Object>> {
+        self.source.store().objects().map(|object| self.shown(object)).collect()
+    }
+
+    /// `212 objects as of 2026-03-01T10:42:07Z, paused`.
+    pub fn describe(&self) -> String {
+        let objects = counted(self.source.store().kinds().map(|(.., count)| count as u64).sum::<u64>(), "object");
+        match self.source {
+            Source::Past(_) => format!("{objects} as of {},", self.clock),
+            Source::Writable(_) => format!("a writable cluster of {objects} from {},", self.clock),
+        }
+    }
+
+    pub fn time_to_next_change(&self) -> Option<Duration> {
+        self.clock.time_to(self.source.next_change()?)
+    }
+
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        let reports = self.source.reports();
+        let new = reports.iter().skip(self.reports_told).map(|report| Notice::Warning(Error::new(report)));
+        let notices = new.chain(self.notices.drain(..)).collect();
+        self.reports_told = self.reports_told.max(reports.len());
+        notices
+    }
+
+    /// Makes the saved trace readable up to now, and says whether the run can go on.
+    pub fn checkpoint(&mut self) -> Result<()> {
+        self.failure.clone().map_or_else(|| self.logbook.flush(), Err)
+    }
+
+    /// Ends the saved trace, and returns the lines that sum the run up.
+    pub fn finish(&mut self) -> Result<Vec<String>> {
+        self.logbook.finish(self.source.now(), &self.source.clusters())
+    }
+}
+
+/// Go reads a Lease's time only with six digits after the point, and the simulated kubelet writes others.
+fn write_microseconds(tree: &mut Value, path: &str) {
+    if let Ok(time) = tree.text(path).parse::<Time>() {
+        tree.set(path, time.format("%Y-%m-%dT%H:%M:%S%.6fZ"));
+    }
+}

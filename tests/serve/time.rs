@@ -1,0 +1,96 @@
+//! A trace that is played, or moved to another moment.
+
+use serde_json::{Value, json};
+
+use crate::served::Served;
+use crate::support::{json_lines, kreplay, unpack};
+use crate::{CONFIG_MAPS, ROLLOUT, from_version, names, text, told, trace_of};
+
+fn config_map(name: &str, version: u32) -> Value {
+    let metadata = json!({"name": name, "namespace": "default", "uid": name, "resourceVersion": version.to_string()});
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata})
+}
+
+fn story() -> tempfile::NamedTempFile {
+    let events =
+        [("ADDED", "a", 10), ("ADDED", "b", 20), ("MODIFIED", "a", 30), ("ADDED", "c", 25), ("DELETED", "b", 40)];
+    trace_of(events.map(|(r#type, name, version)| (r#type, config_map(name, version))))
+}
+
+#[test]
+fn a_played_trace_gives_a_watcher_every_recorded_event() {
+    let server = Served::start(&[ROLLOUT, "--speed", "0"]);
+    let watch = server.watch("/api/v1/pods", "");
+    server.seek(&["--speed", "1000"]).ok();
+    let recorded: Vec<Value> = json_lines(&unpack(ROLLOUT))
+        .into_iter()
+        .filter(|event| event["object"]["kind"] == "Pod" && event["type"] != "BOOKMARK")
+        .map(|event| json!({"type": event["type"], "object": event["object"]}))
+        .collect();
+    assert!(recorded.len() > 20);
+    assert_eq!(watch.take(recorded.len()).collect::<Vec<_>>(), recorded);
+    server.eventually("the end of the trace", || server.seek(&[]).ok().ends_with("paused\n").then_some(()));
+}
+
+#[test]
+fn a_move_ahead_tells_watchers_the_difference() {
+    let trace = story();
+    let server = Served::start(&[text(trace.path()), "--at", "1s"]);
+    let watch = server.watch(CONFIG_MAPS, &from_version(&server.get(CONFIG_MAPS)));
+    assert_eq!(server.seek(&["#5"]).ok(), "2026-01-01T00:00:04Z, paused\n");
+    assert_eq!(watch.take(3).map(told).collect::<Vec<_>>(), ["DELETED b", "ADDED c", "MODIFIED a"]);
+}
+
+#[test]
+fn a_watcher_of_what_is_now_the_future_is_told_to_list_again() {
+    let trace = story();
+    let server = Served::start(&[text(trace.path())]);
+    let future = from_version(&server.get(CONFIG_MAPS));
+    let watch = server.watch(CONFIG_MAPS, &future);
+    server.seek(&["1s"]).ok();
+    assert_eq!(watch.map(told).collect::<Vec<_>>(), ["ERROR 410"]);
+    assert_eq!(server.watch(CONFIG_MAPS, &future).map(told).collect::<Vec<_>>(), ["ERROR 410"]);
+
+    assert_eq!(names(&server.items(CONFIG_MAPS)), ["a", "b"]);
+    let watch = server.watch(CONFIG_MAPS, &from_version(&server.get(CONFIG_MAPS)));
+    server.seek(&["--speed", "100"]).ok();
+    assert_eq!(watch.take(3).map(told).collect::<Vec<_>>(), ["MODIFIED a", "ADDED c", "DELETED b"]);
+}
+
+#[test]
+fn a_watcher_that_resumes_misses_nothing_though_versions_are_out_of_order() {
+    let trace = story();
+    let server = Served::start(&[text(trace.path()), "--speed", "0"]);
+    let watch = server.watch(CONFIG_MAPS, "");
+    server.seek(&["--speed", "100"]).ok();
+    let seen: Vec<Value> = watch.take(5).collect();
+    let resumed = server.watch(CONFIG_MAPS, &from_version(&seen[2]["object"]));
+    assert_eq!(resumed.take(2).map(told).collect::<Vec<_>>(), ["ADDED c", "DELETED b"]);
+}
+
+#[test]
+fn a_bad_move_changes_nothing() {
+    let trace = story();
+    let mut server = Served::start(&[text(trace.path()), "--at", "1s"]);
+    let outside = server.seek(&["1h"]).refused();
+    assert!(outside.contains("lies outside the trace\n note: it has events #1 to #5"), "{outside}");
+    assert!(server.seek(&["soon"]).refused().contains("is not a moment\n help:"));
+    assert!(server.seek(&["--speed=-1"]).refused().contains("a speed is a number"));
+    assert_eq!(server.seek(&[]).ok(), "2026-01-01T00:00:01Z, paused\n");
+
+    let copy = server.folder.path().join("copy");
+    std::fs::copy(server.kubeconfig(), &copy).unwrap();
+    server.stop();
+    assert!(kreplay(&["seek", "--kubeconfig", text(&copy)], "").refused().contains("no `kreplay serve` answers"));
+}
+
+#[test]
+fn damage_that_playing_reaches_ends_the_server() {
+    let trace = story();
+    let whole = std::fs::read_to_string(&trace).unwrap();
+    std::fs::write(&trace, whole.replacen(r#""name":"c""#, r#""name":c""#, 1)).unwrap();
+    let mut server = Served::start(&[text(trace.path()), "--only", "none", "--speed", "0"]);
+    server.seek(&["--speed", "100"]);
+    let (status, said) = server.wait();
+    assert!(status == Some(2) && said.contains(":4:"), "{said}");
+}
