@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::served::Served;
 use crate::support::{json_lines, kreplay, unpack};
-use crate::{CONFIG_MAPS, ROLLOUT, from_version, names, text, told, trace_of};
+use crate::{CONFIG_MAPS, PODS, ROLLOUT, from_version, names, text, told, trace_of};
 
 fn config_map(name: &str, version: u32) -> Value {
     let metadata = json!({"name": name, "namespace": "default", "uid": name, "resourceVersion": version.to_string()});
@@ -39,6 +39,27 @@ fn a_move_ahead_tells_watchers_the_difference() {
     let watch = server.watch(CONFIG_MAPS, &from_version(&server.get(CONFIG_MAPS)));
     assert_eq!(server.seek(&["#5"]).ok(), "2026-01-01T00:00:04Z, paused\n");
     assert_eq!(watch.take(3).map(told).collect::<Vec<_>>(), ["DELETED b", "ADDED c", "MODIFIED a"]);
+}
+
+#[test]
+fn a_paused_trace_stays_between_events_of_the_same_time() {
+    let trace = story();
+    let whole = std::fs::read_to_string(&trace).unwrap();
+    std::fs::write(&trace, whole.replace("00:00:01Z", "00:00:00Z")).unwrap();
+    let server = Served::start(&[text(trace.path()), "--at", "#1"]);
+    assert_eq!(names(&server.items(CONFIG_MAPS)), ["a"]);
+}
+
+#[test]
+fn a_clock_that_outruns_the_engine_does_not_stall_the_server() {
+    let mut server = Served::start(&["--writable", "--speed", "0"]);
+    let metadata = json!({"name": "restless", "annotations": {"kreplay/behaviour": "crashes"}});
+    let spec = json!({"containers": [{"name": "app", "image": "example.com/app:1"}]});
+    server.demand("POST", PODS, &json!({"metadata": metadata, "spec": spec}));
+    server.seek(&["--speed", "1e15"]).ok();
+    let restarts = || server.items(PODS)[0]["status"]["containerStatuses"][0]["restartCount"].as_u64();
+    server.eventually("restarts", || restarts().filter(|count| *count > 20));
+    server.stop();
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tokio::sync::Notify;
+use tokio::time::Instant;
 
 use super::Serving;
 use super::cache::Cache;
@@ -23,6 +24,9 @@ use crate::trace::{Fact, Moment, Scope};
 
 /// A fast clock passes at most this much of the trace at a time, so that its events never pile up.
 const STRIDE: Duration = Duration::from_secs(1);
+
+/// A clock that is faster than the engine is set back after this much work, so that clients have their turn.
+const LONGEST_TURN: Duration = Duration::from_millis(20);
 
 pub(super) struct Server {
     state: RefCell<State>,
@@ -76,8 +80,11 @@ impl Server {
     /// The state, moved on to what the clock shows.
     pub fn current(&self) -> RefMut<'_, State> {
         let mut state = self.state();
-        let now = state.clock.now();
-        state.advance_to(now);
+        // A paused trace may stand between two events of the same time.
+        if state.clock.speed != Speed::PAUSED {
+            let now = state.clock.now();
+            state.advance_to(now);
+        }
         state
     }
 }
@@ -109,11 +116,16 @@ impl State {
     }
 
     fn try_advance_to(&mut self, time: Time) -> Result<()> {
+        let began = Instant::now();
         loop {
             let stop = self.source.next_change().map_or(time, |next| time.min(next + STRIDE));
             self.source.advance_to(stop)?;
             self.publish()?;
             if stop == time || self.source.has_ended() {
+                break;
+            }
+            if began.elapsed() > LONGEST_TURN {
+                self.clock = Clock::new(stop, self.clock.speed);
                 break;
             }
         }
