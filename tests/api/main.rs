@@ -78,7 +78,8 @@ impl Case {
         let mut path = path.split('/');
         let (kind, name, subresource) = (path.next().unwrap(), path.next().unwrap(), path.next());
         let api_version = match kind {
-            "Deployment" | "ReplicaSet" => "apps/v1",
+            "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet" => "apps/v1",
+            "Job" | "CronJob" => "batch/v1",
             "EndpointSlice" => "discovery.k8s.io/v1",
             "CustomResourceDefinition" => "apiextensions.k8s.io/v1",
             "Widget" | "Gadget" => "example.com/v1",
@@ -116,14 +117,16 @@ impl Case {
 
 /// `object` with what a server picks freely replaced by whether the write changed it.
 fn comparable(mut object: Value, before: &Value) -> Value {
-    fn mask_times(tree: &mut Value) {
+    fn mask(tree: &mut Value, uid: &Value) {
         match tree {
-            Value::Object(fields) => fields.values_mut().for_each(mask_times),
-            Value::Array(items) => items.iter_mut().for_each(mask_times),
+            Value::Object(fields) => fields.values_mut().for_each(|field| mask(field, uid)),
+            Value::Array(items) => items.iter_mut().for_each(|item| mask(item, uid)),
             Value::String(text) if text.parse::<kreplay::Time>().is_ok() => *tree = "<time>".into(),
+            Value::String(text) if *uid == *text => *tree = "<uid>".into(),
             _ => {}
         }
     }
+    let uid = object["metadata"]["uid"].clone();
     let is_generated = object["metadata"]["generateName"].is_string();
     let picked = [
         "/metadata/uid",
@@ -138,7 +141,7 @@ fn comparable(mut object: Value, before: &Value) -> Value {
             *value = if before.pointer(path) == Some(value) { "<same>" } else { "<new>" }.into();
         }
     }
-    mask_times(&mut object);
+    mask(&mut object, &uid);
     // Their order follows their times.
     if let Some(entries) = object.pointer_mut("/metadata/managedFields") {
         let name = |entry: &Value| {

@@ -85,6 +85,8 @@ fn drop_known_differences(object: &mut Value) {
         (Some("Namespace"), Some("default")) => entries(Value::Null),
         // The real server gives a status write the labels that it ignored.
         (Some("Widget"), _) => entries(json!({"table Update status": {"fieldsV1": {"f:metadata": null}}})),
+        // Here nothing would remove the finalizer that protects a claim.
+        (Some("PersistentVolumeClaim"), _) => json!({"metadata": {"finalizers": null}}),
         // We do not default what a node reports of its system.
         (Some("Node"), _) => json!({"status": {"nodeInfo": null, "daemonEndpoints": null}}),
         _ => return,

@@ -467,6 +467,44 @@ writes:
     body: {spec: {size: 5}}
     gives: 422 Invalid
 
+  # Workloads that have no reconciler here
+  - why: a claim is pending
+    write: create PersistentVolumeClaim/data
+    body: {spec: &claim {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+    gives: "201"
+  - why: a StatefulSet gets its defaults, and so do its claims
+    write: create StatefulSet/db
+    body: {spec: {<<: *workload, volumeClaimTemplates: [{metadata: {name: data}, spec: *claim}]}}
+    gives: "201"
+  - why: one that names its strategy gets no partition
+    write: create StatefulSet/cache
+    body: {spec: {<<: *workload, updateStrategy: {type: RollingUpdate}}}
+    gives: "201"
+  - why: a DaemonSet gets its defaults
+    write: create DaemonSet/agent
+    body: {spec: *workload}
+    gives: "201"
+  - why: it counts its templates
+    write: merge DaemonSet/agent
+    body: {spec: {template: {metadata: {annotations: {release: "2"}}}}}
+    gives: "200"
+  - why: and no other change
+    write: merge DaemonSet/agent
+    body: {spec: {minReadySeconds: 5}}
+    gives: "200"
+  - why: a Job selects by its uid
+    write: create Job/once
+    body: {spec: &job {template: {spec: {<<: *pod, restartPolicy: Never}}}}
+    gives: "201"
+  - why: a parallel one has no number of completions
+    write: create Job/queue
+    body: {metadata: {labels: {own: label}}, spec: {<<: *job, parallelism: 3}}
+    gives: "201"
+  - why: a CronJob gets its defaults, but not those of a Job
+    write: create CronJob/yearly
+    body: {spec: {schedule: "0 3 1 1 *", jobTemplate: {spec: *job}}}
+    gives: "201"
+
   # The end of a namespace
   - why: some namespaces stay
     write: delete Namespace/default

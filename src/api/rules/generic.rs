@@ -1,4 +1,4 @@
-//! Kinds that kreplay does not reconcile. Their content is stored as it is sent.
+//! Kinds without rules of their own. Their content is stored as it is sent.
 
 use serde_json::Value;
 

@@ -9,6 +9,7 @@ mod secret;
 mod service;
 mod service_addresses;
 mod service_catalog;
+mod unreconciled;
 mod workload;
 
 pub(super) use definition::schema_of;
@@ -91,6 +92,11 @@ pub(super) fn of(key: &Key, store: &Store) -> &'static dyn Rules {
         Kind::ENDPOINT_SLICE => &endpoints::Slices,
         Kind::DEPLOYMENT => &workload::Deployments,
         Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER => &workload::ReplicaSets,
+        Kind::STATEFUL_SET => &unreconciled::StatefulSets,
+        Kind::DAEMON_SET => &unreconciled::DaemonSets,
+        Kind::JOB => &unreconciled::Jobs,
+        Kind::CRON_JOB => &unreconciled::CronJobs,
+        Kind::PERSISTENT_VOLUME_CLAIM => &unreconciled::Claims,
         Kind::NAMESPACE => &cluster::Namespaces,
         Kind::NODE => &cluster::Nodes,
         Kind::SECRET => &secret::Secrets,

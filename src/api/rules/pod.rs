@@ -111,7 +111,7 @@ impl Rules for Pods {
 }
 
 /// The defaults that a pod and a pod template share.
-pub(super) fn fill_spec_defaults(spec: &mut Value) {
+fn fill_spec_defaults(spec: &mut Value) {
     spec.set_default("/dnsPolicy", "ClusterFirst");
     spec.set_default("/restartPolicy", "Always");
     spec.set_default("/schedulerName", "default-scheduler");
@@ -210,4 +210,10 @@ fn quality_of_service(spec: &PodSpec) -> &'static str {
     } else {
         "Burstable"
     }
+}
+
+/// Completes the pod template in a workload's `spec`.
+pub(super) fn fill_template_defaults(spec: &mut Value) {
+    spec.set_default("/template/metadata", json!({}));
+    fill_spec_defaults(spec.entry("/template/spec"));
 }

@@ -125,8 +125,7 @@ fn is_replication_controller(tree: &Value) -> bool {
 
 fn fill_workload_defaults(tree: &mut Value) {
     tree.set_default("/spec/replicas", 1);
-    tree.set_default("/spec/template/metadata", json!({}));
-    pod::fill_spec_defaults(tree.entry("/spec/template/spec"));
+    pod::fill_template_defaults(tree.entry("/spec"));
 }
 
 fn check_workload(tree: &Value, replicas: i64, selector: &Selector, problems: &mut Problems) -> Result<()> {
