@@ -4,7 +4,7 @@
 #[path = "../../examples/kube-rs.rs"]
 mod example;
 
-use std::fs::File;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -37,6 +37,13 @@ fn a_kube_rs_controller_runs_and_its_children_go_with_their_owner() {
     server.eventually("the children to go", || children.iter().all(|path| server.items(path).is_empty()).then_some(()));
 }
 
+/// Starts one of Kubernetes' own programs.
+fn run_against(server: &Served, program: &str, arguments: &[&str]) -> Running {
+    let mut command = real(program);
+    command.arg("--kubeconfig").arg(server.kubeconfig()).args(arguments).stderr(Stdio::null());
+    Running(command.args(["--kube-api-content-type=application/json", "--secure-port=0"]).spawn().unwrap())
+}
+
 /// The slices, without what a controller picks freely.
 fn essence(slices: &[Value]) -> Vec<Value> {
     let of_slice = |slice: &Value| {
@@ -54,7 +61,7 @@ fn essence(slices: &[Value]) -> Vec<Value> {
 #[ignore = "needs kube-controller-manager"]
 fn the_real_slice_controller_takes_the_place_of_ours() {
     let folder = tempfile::TempDir::new().unwrap();
-    let (saved, log) = (folder.path().join("run.kre"), File::create(folder.path().join("log")).unwrap());
+    let saved = folder.path().join("run.kre");
     // The clock stands still until the controller is up, however long that takes.
     let mut server =
         Served::start(&["--writable", "--without", "endpoint-slices", "--speed", "0", "--trace-out", text(&saved)]);
@@ -65,15 +72,8 @@ fn the_real_slice_controller_takes_the_place_of_ours() {
     }
     assert_eq!(server.items(SLICES), [] as [Value; 0]);
 
-    let mut command = real("kube-controller-manager");
-    command.arg("--kubeconfig").arg(server.kubeconfig()).stderr(log);
-    command.args([
-        "--controllers=endpointslice",
-        "--kube-api-content-type=application/json",
-        "--leader-elect=false",
-        "--secure-port=0",
-    ]);
-    let _manager = Running(command.spawn().unwrap());
+    let _manager =
+        run_against(&server, "kube-controller-manager", &["--controllers=endpointslice", "--leader-elect=false"]);
     server.eventually("the first slices", || (server.items(SLICES).len() == 2).then_some(()));
     server.seek(&["--speed", "1"]).ok();
 
@@ -123,4 +123,25 @@ fn the_real_slice_controller_takes_the_place_of_ours() {
     assert_eq!(verdict["findings"], json!([]));
     let checked = verdict["reconcilers"].as_array().unwrap().iter().find(|entry| entry["name"] == "endpoint-slices");
     assert_eq!(checked.unwrap()["mode"], "shadows");
+}
+
+#[test]
+#[ignore = "needs kube-scheduler and kube-controller-manager"]
+fn the_real_scheduler_places_the_pods_of_the_real_workload_controllers() {
+    let server = Served::start(&["--writable", "--without", "scheduler"]);
+    let _programs = [
+        run_against(&server, "kube-scheduler", &[]),
+        run_against(&server, "kube-controller-manager", &["--controllers=statefulset,daemonset"]),
+    ];
+    let workload = deployment("web", 2)["spec"].take();
+    let sets = [("statefulsets", "readyReplicas", 2), ("daemonsets", "numberReady", 3)];
+    for (plural, ready, count) in sets {
+        let labels = json!({"app": plural});
+        let template = json!({"metadata": {"labels": labels}, "spec": workload["template"]["spec"]});
+        let mut spec = json!({"selector": {"matchLabels": labels}, "template": template});
+        json_patch::merge(&mut spec, &json!({"replicas": (plural == "statefulsets").then_some(count)}));
+        let path = format!("/apis/apps/v1/namespaces/default/{plural}");
+        server.demand("POST", &path, &json!({"metadata": {"name": plural}, "spec": spec}));
+        server.eventually(plural, || (server.items(&path)[0]["status"][ready] == count).then_some(()));
+    }
 }

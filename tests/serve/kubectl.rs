@@ -78,7 +78,7 @@ fn kubectl_gets_describes_and_watches_the_past() {
 
     assert_has(&server.kubectl("describe pods -n shop"), &["Status: Running", "Controlled By: ReplicaSet/cart-"]);
     assert_has(&server.kubectl("describe service cart -n shop"), &["Selector: app=cart", "Endpoints: 10."]);
-    assert_has(&server.kubectl("describe deployment cart -n shop"), &["NewReplicaSet: cart-", "ScalingReplicaSet"]);
+    assert_has(&server.kubectl("describe deployment cart -n shop"), &["4 desired | 4 updated", "NewReplicaSet: cart-"]);
     assert_has(
         &server.kubectl("describe node node-1"),
         &["HolderIdentity: node-1", "Non-terminated Pods:", "shop cart-"],
@@ -93,7 +93,7 @@ fn kubectl_gets_describes_and_watches_the_past() {
         assert!(run.status == 1 && run.stderr.contains(why), "{arguments}: {}", run.stderr);
     }
 
-    server.seek(&["20s"]).ok();
+    server.seek(&["5s"]).ok();
     let mut watch = Running(
         server
             .kubectl_command("get pods -n shop -w --output-watch-events --request-timeout 90s")
@@ -105,6 +105,17 @@ fn kubectl_gets_describes_and_watches_the_past() {
     assert_has(&lines.next().unwrap(), &["EVENT NAME READY STATUS"]);
     server.seek(&["--speed", "100"]).ok();
     assert!(lines.any(|line| line.starts_with("DELETED") && line.contains("cart-")));
+    server.seek(&["0s", "--speed", "0"]).ok();
+    assert_has(&lines.last().unwrap(), &["ERROR Failure Expired"]);
+}
+
+#[test]
+#[ignore = "needs kubectl"]
+fn kubectl_describes_an_object_with_its_own_events() {
+    let server = Served::start(&["recordings/production/watch.jsonl.zst"]);
+    let described = server.kubectl("describe deployment cart -n shop");
+    assert_has(&described, &["ScalingReplicaSet", "Scaled up replica set cart-"]);
+    assert!(!described.contains("gpu-"), "{described}");
 }
 
 #[test]
@@ -131,6 +142,11 @@ fn kubectl_applies_scales_awaits_and_deletes() {
 
     server.kubectl("delete deploy/web --cascade=foreground");
     assert_eq!(server.kubectl("get deploy,rs,pods -o name"), "");
+
+    // kubectl crashes on some objects that lack their defaults.
+    server.kubectl("apply -f tests/serve/kinds.yaml");
+    assert_has(&server.kubectl("describe -f tests/serve/kinds.yaml"), &["Replicas: 1 desired | 0 total"]);
+    assert_has(&server.try_kubectl("debug gated --image busybox", "").stderr, &["No container runs"]);
 }
 
 #[test]

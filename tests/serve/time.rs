@@ -100,7 +100,10 @@ fn a_bad_move_changes_nothing() {
     assert_eq!(server.seek(&[]).ok(), "2026-01-01T00:00:01Z, paused\n");
 
     let copy = server.folder.path().join("copy");
-    std::fs::copy(server.kubeconfig(), &copy).unwrap();
+    let kubeconfig = std::fs::read_to_string(server.kubeconfig()).unwrap();
+    std::fs::write(&copy, kubeconfig.replace("kreplay-serve", "kind")).unwrap();
+    assert!(kreplay(&["seek", "--kubeconfig", text(&copy)], "").refused().contains("that of another cluster"));
+    std::fs::write(&copy, kubeconfig).unwrap();
     server.stop();
     assert!(kreplay(&["seek", "--kubeconfig", text(&copy)], "").refused().contains("no `kreplay serve` answers"));
 }

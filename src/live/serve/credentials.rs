@@ -61,14 +61,17 @@ pub(super) struct KubeconfigFile<'a> {
 }
 
 impl<'a> KubeconfigFile<'a> {
+    pub fn is_ours(path: &Path) -> bool {
+        Kubeconfig::read_from(path).is_ok_and(|file| {
+            matches!(&file.auth_infos[..], [user] if user.name == USER)
+                && file.clusters.iter().all(|cluster| cluster.name.starts_with(USER))
+        })
+    }
+
     /// Refuses a path that holds anything but an earlier run's kubeconfig.
     pub fn check_free(path: &Path) -> Result<()> {
         let Ok(found) = path.symlink_metadata() else { return Ok(()) };
-        let is_ours = |file: Kubeconfig| {
-            matches!(&file.auth_infos[..], [user] if user.name == USER)
-                && file.clusters.iter().all(|cluster| cluster.name.starts_with(USER))
-        };
-        if found.is_file() && (found.len() == 0 || Kubeconfig::read_from(path).is_ok_and(is_ours)) {
+        if found.is_file() && (found.len() == 0 || Self::is_ours(path)) {
             return Ok(());
         }
         let error = Error::new("exists, and is not a kubeconfig of `kreplay serve`").at(path.display());

@@ -79,7 +79,8 @@ impl Status {
             "kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",
             "code": self.code, "reason": self.reason, "message": self.message,
         });
-        tree.set("/details/causes", (!self.causes.is_empty()).then(|| self.causes.clone()));
+        // Go clients look into the details without checking that there are any.
+        tree.set("/details", if self.causes.is_empty() { json!({}) } else { json!({"causes": self.causes}) });
         tree
     }
 }

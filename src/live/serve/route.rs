@@ -13,7 +13,7 @@ use super::{discovery, read, seek, watch, write};
 use crate::object::{Cluster, Key, Kind};
 
 /// The subresources that need a running container, or a network.
-const RUNTIME: [&str; 5] = ["log", "exec", "attach", "portforward", "proxy"];
+const RUNTIME: [&str; 6] = ["log", "exec", "attach", "ephemeralcontainers", "portforward", "proxy"];
 
 /// What a request for objects is about. A part that its path does not have is empty.
 pub(super) struct Target<'a> {
@@ -98,7 +98,7 @@ fn carry_out(server: &Rc<Server>, request: &Request, target: &Target<'_>) -> Res
     if matches!(resource.kind, Kind::POD | Kind::SERVICE | Kind::NODE) && RUNTIME.contains(subresource) {
         let why = "kreplay has only the cluster's objects. No container runs, and a trace holds no logs";
         // kubectl shows the message of a bad request, where for other refusals of a log it has its own.
-        return Err(Status::bad_request(format!("there is no {subresource}: {why}")));
+        return Err(Status::bad_request(format!("`{subresource}` is not served: {why}")));
     }
     if !subresource.is_empty() && !resource.subresources().any(|(name, _)| name == *subresource) {
         return Err(Status::no_such_path());

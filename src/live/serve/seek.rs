@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::clock::Speed;
+use super::credentials::KubeconfigFile;
 use super::request::Request;
 use super::response::{Response, Status, respond};
 use super::state::Server;
@@ -54,8 +55,9 @@ pub(crate) fn seek(kubeconfig: &Path, at: Option<String>, speed: Option<Speed>) 
     };
     runtime().map_err(Error::new)?.block_on(async {
         let mut config = read_config(kubeconfig, None).await.map_err(|error| not_ours(&error.one_line()))?;
-        if config.cluster_url.host() != Some("127.0.0.1") {
-            return Err(not_ours("its server is not on this machine"));
+        // A real cluster may be on loopback too.
+        if !KubeconfigFile::is_ours(kubeconfig) || config.cluster_url.host() != Some("127.0.0.1") {
+            return Err(not_ours("it is that of another cluster"));
         }
         (config.proxy_url, config.connect_timeout) = (None, Some(CONNECT_TIMEOUT));
         let client = kube::Client::try_from(config).map_err(|error| not_ours(&explain(&error)))?;

@@ -225,9 +225,12 @@ impl State {
         self.failure.clone().map_or_else(|| self.logbook.flush(), Err)
     }
 
-    /// Ends the saved trace, and returns the lines that sum the run up.
+    /// Ends the saved trace, and returns the lines that sum a writable run up.
     pub fn finish(&mut self) -> Result<Vec<String>> {
-        self.logbook.finish(self.source.now(), &self.source.clusters())
+        match self.source {
+            Source::Past(_) => Ok(Vec::new()),
+            Source::Writable(_) => self.logbook.finish(self.source.now(), &self.source.clusters()),
+        }
     }
 }
 

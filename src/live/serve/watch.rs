@@ -82,7 +82,7 @@ impl Watch {
         let (server, mut chunk) = (self.server.clone(), String::new());
         let state = server.state();
         let now = state.source.now();
-        while let Some(object) = self.initial.next() {
+        for object in self.initial.by_ref() {
             push_event(&mut chunk, "ADDED", &self.form.object(&object, now));
             if chunk.len() > CHUNK_BYTES {
                 return chunk;
