@@ -76,7 +76,11 @@ steps:
       apiVersion: apiextensions.k8s.io/v1
       kind: CustomResourceDefinition
       metadata: {name: mice.example.com}
-      spec: {group: example.com, scope: Namespaced, names: {kind: Mouse, plural: mice, shortNames: [ms]}}
+      spec:
+        group: example.com
+        scope: Namespaced
+        names: {kind: Mouse, plural: mice, shortNames: [ms]}
+        versions: [{name: v1, served: true, storage: true}]
   - expect: {object: mice, absent: true}
   - apply: {apiVersion: example.com/v1, kind: Mouse, metadata: {name: a}, spec: {legs: 4}}
   - expect: {object: ms --field-selector spec.legs=4, count: 1}
