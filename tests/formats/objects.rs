@@ -161,3 +161,11 @@ fn all_accounts_of_the_rollout_end_alike() {
         objects.iter().for_each(|(key, object)| assert_eq!(Some(object), watched.get(key), "{name}"));
     }
 }
+
+#[test]
+fn a_carriage_return_alone_ends_a_line_of_yaml() {
+    let manifest = |name| format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n");
+    let text = format!("{}---\n{}", manifest("a"), manifest("b"));
+    let expected = objects(&trace(text.clone()));
+    assert_eq!((expected.len(), &expected), (2, &objects(&trace(text.replace('\n', "\r")))));
+}

@@ -65,6 +65,20 @@ impl Yaml {
         }
     }
 
+    /// Takes the text up to a line feed, in which a carriage return alone ends a line too.
+    fn take_lines(&mut self, text: &mut [u8]) -> io::Result<()> {
+        let whole = if text.ends_with(b"\n") { text.trim_ascii_end().len() } else { text.len() };
+        // A text over the limit has been cut in the middle of a line, and is refused as one.
+        if text.len() <= MAX_DOCUMENT_BYTES {
+            text[..whole].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
+        for (index, line) in text.split_inclusive(|byte| *byte == b'\n').enumerate() {
+            self.line += u64::from(index > 0);
+            self.take_line(line)?;
+        }
+        Ok(())
+    }
+
     fn take_line(&mut self, line: &[u8]) -> io::Result<()> {
         let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
         let content = line.trim_ascii();
@@ -176,7 +190,7 @@ impl Transcoder for Yaml {
             line.clear();
             self.line += 1;
             match source.take(MAX_DOCUMENT_BYTES as u64 + 1).read_until(b'\n', &mut line) {
-                Ok(1..) => self.take_line(&line)?,
+                Ok(1..) => self.take_lines(&mut line)?,
                 Ok(0) => {
                     self.source = None;
                     self.end_document(true);
