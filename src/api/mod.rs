@@ -8,6 +8,7 @@ mod old_shapes;
 mod ownership;
 mod refusal;
 mod rules;
+mod shortcuts;
 mod subresources;
 mod update;
 mod validation;
@@ -61,6 +62,8 @@ pub(crate) struct Server {
     /// Whether to keep what only outside clients look at, and a simulation need not pay for:
     /// `managedFields` for every write, and a resourceVersion for every deletion.
     pub full_metadata: bool,
+    /// The name that a writer has in `managedFields`, if not its own.
+    pub manager_of: Option<fn(&str) -> &str>,
 }
 
 impl Server {
@@ -75,7 +78,8 @@ impl Server {
 
     /// As [`Server::dry_run`], for a caller that does apply the facts.
     pub fn handle(&mut self, store: &Store, write: &Write, writer: &str, now: Time) -> Outcome {
-        let mut reply = self.decide(store, write, self.full_metadata.then_some(writer), now)?;
+        let manager = self.manager_of.map_or(writer, |manager_of| manager_of(writer));
+        let mut reply = self.decide(store, write, self.full_metadata.then_some(manager), now)?;
         if let [Fact::Added(_)] = reply.facts[..] {
             *self.creations.entry(write.key().clone()).or_default() += 1;
         }
@@ -85,17 +89,19 @@ impl Server {
         Ok(reply)
     }
 
+    /// Whether a dry run of `write` would be accepted, and have facts.
+    pub fn would_change(&self, store: &Store, write: &Write, now: Time) -> bool {
+        self.request(store, write.key(), None, now).surely_changes(write.action())
+            || self.dry_run(store, write, now).is_ok_and(|reply| !reply.facts.is_empty())
+    }
+
+    fn request<'a>(&self, store: &'a Store, key: &'a Key, updater: Option<&'a str>, now: Time) -> Request<'a> {
+        let (rules, incarnation) = (rules::of(key, store), self.creations.get(key).copied().unwrap_or(0));
+        Request { store, key, updater, now: now.whole_seconds(), rules, seed: self.seed, incarnation }
+    }
+
     fn decide(&self, store: &Store, write: &Write, updater: Option<&str>, now: Time) -> Outcome {
-        let key = write.key();
-        let request = Request {
-            store,
-            key,
-            now: now.whole_seconds(),
-            rules: rules::of(key, store),
-            updater,
-            seed: self.seed,
-            incarnation: self.creations.get(key).copied().unwrap_or(0),
-        };
+        let request = self.request(store, write.key(), updater, now);
         match write.action() {
             Action::Create(body) => request.create(old_shapes::read(body)?, false),
             Action::Generate(body) => request.create(old_shapes::read(body)?, true),
@@ -150,8 +156,8 @@ impl<'a> Request<'a> {
     fn seal(&self, tree: &mut Value, stored: Option<&Object>) -> Result<Object, Refusal> {
         let cluster = self.key.cluster();
         tree.set("/metadata/resourceVersion", self.store.next_version(cluster).to_string());
-        stored
-            .map_or_else(|| Object::from_tree(cluster, tree), |stored| stored.with_tree(tree))
-            .map_err(Refusal::bad_request)
+        let object = stored.map_or_else(|| Object::from_tree(cluster, tree), |stored| stored.with_tree(tree));
+        let object = object.map_err(Refusal::bad_request)?;
+        Ok(if stored.map_or(self.rules.stays_normal(), Object::is_normal) { object.into_normal() } else { object })
     }
 }

@@ -1,4 +1,4 @@
-//! Updating and patching an object. Every form ends in one pipeline, [`Request::replace`].
+//! Updating and patching an object. Every form ends in one pipeline, [`Request::replace`], or in a short cut of it.
 
 use serde_json::Value;
 
@@ -43,6 +43,11 @@ impl Request<'_> {
         let stored = self.stored()?;
         if stored != base {
             return Err(self.modified());
+        }
+        if subresource == Some(Subresource::Status)
+            && let Some(outcome) = self.edit_status_alone(stored, fields)
+        {
+            return outcome;
         }
         let was = stored.tree();
         let mut tree = was.clone();
@@ -95,7 +100,9 @@ impl Request<'_> {
         self.keep_protected_fields(subresource, &was, &mut tree);
         if !stored.is_old() {
             // The server applies defaults to what it has stored too, so that they never look like a change.
-            self.normalize(&mut was);
+            if !stored.is_normal() {
+                self.normalize(&mut was);
+            }
             self.normalize(&mut tree);
             self.track(subresource, Some(&was), &mut tree);
             if subresource != Some(Subresource::Status) {
@@ -108,7 +115,7 @@ impl Request<'_> {
         if tree == was || only_times_differ(&tree, &was) {
             return Ok(Reply::unchanged(stored));
         }
-        let object = self.seal(&mut tree, Some(stored))?;
+        let object = self.seal(&mut tree, stored.is_old().then_some(stored))?;
         self.check_replacement(subresource, (&object, &tree), (stored, &was))?;
         // An old shape may have no place for what changed.
         if stored.is_old() && self.seal(&mut was, Some(stored))? == object {

@@ -1,6 +1,7 @@
 //! Writes as values.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -21,7 +22,8 @@ pub(crate) const FOREGROUND_FINALIZER: &str = "foregroundDeletion";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Write {
     key: Key,
-    action: Action,
+    /// Shared, since whatever keeps track of a shadow holds on to its writes.
+    action: Arc<Action>,
 }
 
 /// What a [`Write`] does. Each variant has a constructor there.
@@ -202,7 +204,7 @@ impl Write {
     /// If the write is of another sort.
     #[must_use]
     pub fn to(mut self, target: Subresource) -> Self {
-        match &mut self.action {
+        match Arc::make_mut(&mut self.action) {
             Action::Update(subresource, _)
             | Action::Patch(subresource, _)
             | Action::Edit { subresource, .. }
@@ -225,7 +227,7 @@ impl Write {
     }
 
     fn new(key: &Key, action: Action) -> Self {
-        Self { key: key.clone(), action }
+        Self { key: key.clone(), action: action.into() }
     }
 }
 
@@ -241,7 +243,7 @@ impl DeleteOptions {
 impl fmt::Display for Write {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let key = &self.key;
-        match &self.action {
+        match self.action() {
             Action::Create(_) => write!(f, "create {key}"),
             Action::Generate(_) => write!(f, "create {key}*"),
             Action::Update(part, _)

@@ -48,4 +48,9 @@ impl<O: Observer> Engine<O> {
     pub fn keep_full_metadata(&mut self) {
         self.server.full_metadata = true;
     }
+
+    /// From now on `managedFields` have each writer under the name that `manager_of` gives it.
+    pub(crate) fn name_managers(&mut self, manager_of: fn(&str) -> &str) {
+        self.server.manager_of = Some(manager_of);
+    }
 }

@@ -239,7 +239,7 @@ impl<O: Observer> Engine<O> {
     }
 
     fn would_change(&self, write: &Write) -> bool {
-        self.server.dry_run(&self.store, write, self.now).is_ok_and(|reply| !reply.facts.is_empty())
+        self.server.would_change(&self.store, write, self.now)
     }
 
     /// Creates the objects that active stand-ins bring, of the kinds that are `missing`.

@@ -32,6 +32,7 @@ struct Version {
     converted: Option<Box<str>>,
     /// Of the `v1` form.
     outline: Outline,
+    is_normal: bool,
     views: Views,
 }
 
@@ -68,7 +69,10 @@ impl Object {
     /// # Errors
     /// As [`Object::parse`].
     pub fn from_tree(cluster: Cluster, tree: &Value) -> Result<Self> {
-        Self::parse(cluster, &serde_json::to_string(tree).map_err(Error::new)?)
+        // Room for a usual object spares growing the buffer five times.
+        let mut text = Vec::with_capacity(4096);
+        serde_json::to_writer(&mut text, tree).map_err(Error::new)?;
+        Self::parse(cluster, str::from_utf8(&text).map_err(Error::new)?)
     }
 
     /// Where the object lives.
@@ -206,6 +210,17 @@ impl Object {
             && !(self.kind() == Kind::NAMESPACE && holds_contents())
     }
 
+    /// Whether the API server has said that the object has all its defaults and no empty values.
+    pub(crate) fn is_normal(&self) -> bool {
+        self.0.is_normal
+    }
+
+    /// Says so of an object that has just been made.
+    pub(crate) fn into_normal(mut self) -> Self {
+        Arc::get_mut(&mut self.0).into_iter().for_each(|version| version.is_normal = true);
+        self
+    }
+
     /// Whether the object has one of 2015's shapes.
     pub(crate) fn is_old(&self) -> bool {
         self.0.converted.is_some()
@@ -268,6 +283,7 @@ impl Header {
             json: self.json,
             converted,
             outline: self.outline,
+            is_normal: false,
             views: Views::default(),
         })))
     }

@@ -89,6 +89,11 @@ impl Key {
         &self.0.name
     }
 
+    /// The namespace and the name, for a caller that keeps them.
+    pub(super) fn texts(&self) -> (Text, Text) {
+        (self.0.namespace.clone(), self.0.name.clone())
+    }
+
     /// The object of another kind with the same name, as a Service's Endpoints are.
     #[must_use]
     pub fn namesake(&self, kind: impl Into<Kind>) -> Self {

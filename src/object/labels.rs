@@ -15,7 +15,10 @@ pub struct Labels(Arc<[(Text, Text)]>);
 impl Labels {
     /// The value of `key`.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.position(key).ok().map(|index| self.0[index].1.as_str())
+        // Most keys differ in length, so a scan beats a search until there are many.
+        let index =
+            if self.0.len() > 16 { self.position(key).ok() } else { self.0.iter().position(|(own, _)| own == key) };
+        Some(&self.0[index?].1)
     }
 
     /// Sets `key` to `value`.

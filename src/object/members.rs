@@ -1,4 +1,6 @@
-//! Reading and comparing parts of an object without building the whole tree.
+//! Reading, comparing and replacing parts of an object without building the whole tree.
+
+use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
@@ -36,6 +38,28 @@ impl Object {
         }
     }
 
+    /// This object with other values at some paths, each of which names a member of it or of its
+    /// metadata. Null removes one. The rest keeps its text, and stays sorted if it was.
+    pub(crate) fn with_members<'a>(&self, changes: impl IntoIterator<Item = (&'a str, &'a Value)>) -> Option<Self> {
+        let [mut root, mut metadata] = [Vec::with_capacity(8), Vec::with_capacity(16)];
+        for Member { in_metadata, key, text } in self.members() {
+            if in_metadata { &mut metadata } else { &mut root }.push((key, Cow::from(text)));
+        }
+        for (path, value) in changes {
+            let (members, key) = match path.strip_prefix("/metadata/") {
+                Some(key) => (&mut metadata, key),
+                None => (&mut root, path.strip_prefix('/')?),
+            };
+            members.retain(|(other, _)| other != key);
+            if !value.is_null() {
+                let place = members.partition_point(|(other, _)| **other < *key);
+                members.insert(place, (key.into(), serde_json::to_string(value).ok()?.into()));
+            }
+        }
+        root.iter_mut().find(|(key, _)| key == "metadata")?.1 = join(&metadata)?.into();
+        Self::parse(self.key().cluster(), &join(&root)?).ok()
+    }
+
     /// The text of the smallest member that holds `path`, and the rest of the path.
     fn text_around<'a>(&self, path: &'a str) -> Option<(&str, &'a str)> {
         let ((json, outline), in_metadata) = (self.current_form(), path.starts_with("/metadata/"));
@@ -49,6 +73,20 @@ impl Object {
             if in_metadata { self.members().filter(is_it).last() } else { outline.members(json).filter(is_it).last() };
         Some((found?.text, rest))
     }
+}
+
+/// The JSON of a map with these keys and values.
+fn join(members: &[(Cow<'_, str>, Cow<'_, str>)]) -> Option<String> {
+    let mut json = Vec::with_capacity(members.iter().map(|(key, text)| key.len() + text.len() + 4).sum::<usize>() + 2);
+    json.push(b'{');
+    for (index, (key, text)) in members.iter().enumerate() {
+        json.extend((index > 0).then_some(b','));
+        serde_json::to_writer(&mut json, key).ok()?;
+        json.push(b':');
+        json.extend_from_slice(text.as_bytes());
+    }
+    json.push(b'}');
+    String::from_utf8(json).ok()
 }
 
 fn parse(text: &str) -> Value {

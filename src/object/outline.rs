@@ -7,6 +7,7 @@ use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
 use super::json::{Cursor, Scan};
 use super::scan::plain_length;
+use super::shared::AS_TEXT;
 
 const METADATA: &str = "metadata";
 
@@ -117,10 +118,20 @@ impl<'de> Deserializer<'de> for Unread<'de> {
         visitor.visit_unit()
     }
 
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> serde_json::Result<V::Value> {
+        if name == AS_TEXT {
+            return visitor.visit_borrowed_str(self.0);
+        }
+        serde_json::Deserializer::from_str(self.0).deserialize_newtype_struct(name, visitor)
+    }
+
     forward_to_serde_json! {
         deserialize_any()
         deserialize_option()
-        deserialize_newtype_struct(name: &'static str)
         deserialize_struct(name: &'static str, fields: &'static [&'static str])
         deserialize_enum(name: &'static str, variants: &'static [&'static str])
     }

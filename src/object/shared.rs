@@ -2,12 +2,14 @@
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
+use std::fmt;
 use std::hash::BuildHasher;
+use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use foldhash::fast::FixedState;
-use serde::de::{DeserializeOwned, Error};
+use serde::de::{DeserializeOwned, Error, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -56,10 +58,28 @@ impl<T> Deref for Shared<T> {
     }
 }
 
+/// Asked for a newtype of this name, a deserializer that has the value's JSON at hand gives that as a string.
+pub(super) const AS_TEXT: &str = "kreplay::Shared";
+
 impl<'de, T: DeserializeOwned + 'static> Deserialize<'de> for Shared<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = Box::<RawValue>::deserialize(deserializer)?;
-        let value = recall(text.get(), || serde_json::from_str(text.get()).map(Arc::new));
-        value.map(Self).map_err(|error| D::Error::custom(without_position(&error)))
+        struct Recall<T>(PhantomData<T>);
+        impl<'de, T: DeserializeOwned + 'static> Visitor<'de> for Recall<T> {
+            type Value = Arc<T>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("JSON")
+            }
+
+            fn visit_str<E: Error>(self, json: &str) -> Result<Arc<T>, E> {
+                let value = recall(json, || serde_json::from_str(json).map(Arc::new));
+                value.map_err(|error| E::custom(without_position(&error)))
+            }
+
+            fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<Arc<T>, D::Error> {
+                self.visit_str(Box::<RawValue>::deserialize(deserializer)?.get())
+            }
+        }
+        deserializer.deserialize_newtype_struct(AS_TEXT, Recall(PhantomData)).map(Self)
     }
 }

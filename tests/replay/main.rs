@@ -11,6 +11,7 @@ mod laws;
 mod old_api;
 mod output;
 mod shadowing;
+mod short_cuts;
 
 use kreplay::{Registry, Replay, Replayed, Trace};
 use serde_json::Value;

@@ -18,6 +18,10 @@ const MAX_ENDPOINTS_IN_SLICE: usize = 1000;
 pub(super) struct EndpointsRules;
 
 impl Rules for EndpointsRules {
+    fn stays_normal(&self) -> bool {
+        true
+    }
+
     fn has_status(&self) -> bool {
         false
     }
@@ -54,6 +58,10 @@ impl Rules for EndpointsRules {
 pub(super) struct Slices;
 
 impl Rules for Slices {
+    fn stays_normal(&self) -> bool {
+        true
+    }
+
     fn has_status(&self) -> bool {
         false
     }

@@ -64,9 +64,18 @@ pub(super) trait Rules {
     fn normalize(&self, tree: &mut Value) {
         normalize::prune(tree);
         self.fill_defaults(tree);
+        self.fill_status_defaults(tree);
     }
 
     fn fill_defaults(&self, _tree: &mut Value) {}
+
+    /// The defaults of the status, for a kind that [stays normal](Rules::stays_normal). They need nothing else of the tree.
+    fn fill_status_defaults(&self, _tree: &mut Value) {}
+
+    /// Whether nothing that the server does to a normalized object needs normalizing again.
+    fn stays_normal(&self) -> bool {
+        false
+    }
 
     /// Admission and allocation, for a new object or for an ordinary write to one that `was`.
     fn prepare(&self, _request: &Request<'_>, _tree: &mut Value, _was: Option<&Value>) -> Result<(), Refusal> {

@@ -1,5 +1,6 @@
 //! Pods, and the pod templates of workloads.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Rules;
@@ -22,6 +23,10 @@ impl Rules for Pods {
         &["/metadata/ownerReferences", "/status/qosClass"]
     }
 
+    fn stays_normal(&self) -> bool {
+        true
+    }
+
     fn counts_generations(&self) -> bool {
         true
     }
@@ -37,7 +42,9 @@ impl Rules for Pods {
                 }
             }
         }
+    }
 
+    fn fill_status_defaults(&self, tree: &mut Value) {
         let status = tree.entry("/status");
         // `podIP` is the first of `podIPs`, and wins if they disagree.
         status.set_default("/podIP", status.at("/podIPs/0/ip").clone());
@@ -52,7 +59,7 @@ impl Rules for Pods {
 
     /// The default admission plugins, but for the volume that holds a service account's token.
     fn prepare(&self, _request: &Request<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
-        let spec: PodSpec = serde_json::from_value(tree["spec"].clone()).map_err(Refusal::bad_request)?;
+        let spec: PodSpec = PodSpec::deserialize(&tree["spec"]).map_err(Refusal::bad_request)?;
         for key in [NOT_READY_TAINT, UNREACHABLE_TAINT] {
             let is_about = |toleration: &Toleration| {
                 toleration.tolerates(&Taint { value: toleration.value.clone(), ..Taint::new(key, "NoExecute") })

@@ -15,13 +15,21 @@ use crate::object::{Labels, Object, Selector};
 pub(super) struct ReplicaSets;
 
 impl Rules for ReplicaSets {
+    fn stays_normal(&self) -> bool {
+        true
+    }
+
+    fn fill_status_defaults(&self, tree: &mut Value) {
+        tree.set_default("/status/replicas", 0);
+    }
+
     fn counts_generations(&self) -> bool {
         true
     }
 
     fn fill_defaults(&self, tree: &mut Value) {
         fill_workload_defaults(tree);
-        tree.set_default("/status/replicas", 0);
+
         if is_replication_controller(tree) {
             drop_if_empty(tree, "/spec/selector");
             for path in ["/spec/selector", "/metadata/labels"] {
@@ -51,6 +59,10 @@ impl Rules for ReplicaSets {
 pub(super) struct Deployments;
 
 impl Rules for Deployments {
+    fn stays_normal(&self) -> bool {
+        true
+    }
+
     fn kept_by_status(&self) -> &'static [&'static str] {
         &["/metadata/labels"]
     }
@@ -73,6 +85,9 @@ impl Rules for Deployments {
             tree.set_default("/spec/strategy/rollingUpdate/maxSurge", "25%");
             tree.set_default("/spec/strategy/rollingUpdate/maxUnavailable", "25%");
         }
+    }
+
+    fn fill_status_defaults(&self, tree: &mut Value) {
         tree.set_default("/status", json!({}));
         if tree.at("/status/replicas") == 0 {
             tree.remove("/status/replicas");

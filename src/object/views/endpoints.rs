@@ -8,7 +8,7 @@ use crate::object::{Object, Text};
 /// The label by which a slice names its Service.
 pub(crate) const SERVICE_NAME_LABEL: &str = "kubernetes.io/service-name";
 
-#[derive(Default, Deserialize)]
+#[derive(Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub(crate) struct Endpoints {
     #[serde(deserialize_with = "nullable")]
@@ -62,12 +62,8 @@ pub(crate) struct TargetRef {
 
 impl From<&Object> for TargetRef {
     fn from(object: &Object) -> Self {
-        Self {
-            kind: object.kind().name().into(),
-            namespace: object.key().namespace().into(),
-            name: object.name().into(),
-            uid: object.meta().uid.clone(),
-        }
+        let (namespace, name) = object.key().texts();
+        Self { kind: Text::new_static(object.kind().name()), namespace, name, uid: object.meta().uid.clone() }
     }
 }
 
@@ -83,7 +79,7 @@ pub(crate) struct Port {
     pub app_protocol: Option<Text>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct EndpointSlice {
     pub address_type: AddressType,

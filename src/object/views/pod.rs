@@ -13,7 +13,7 @@ use crate::object::{Labels, Text, Time, Typed};
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Pod {
-    pub spec: PodSpec,
+    pub spec: Shared<PodSpec>,
     pub status: PodStatus,
 }
 

@@ -13,7 +13,7 @@ use crate::object::shared::Shared;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct ReplicaSet {
-    pub spec: ReplicaSetSpec,
+    pub spec: Shared<ReplicaSetSpec>,
     pub status: ReplicaSetStatus,
 }
 
@@ -50,7 +50,7 @@ impl ReplicaSet {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Deployment {
-    pub spec: DeploymentSpec,
+    pub spec: Shared<DeploymentSpec>,
     pub status: DeploymentStatus,
 }
 

@@ -1,0 +1,103 @@
+//! Whatever is done in a quicker way comes to the same as in the plain one.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use kreplay::{Cluster, Object, Registry, Simulation, Subresource, Write};
+use proptest::prelude::*;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::laws::config;
+
+const SPEC: &str = r#"{"a":[1,0,-2,3.5,1e3,true,false,null,[],{}],"b\"":{"c":"a string of more than thirty-two bytes \u003c\n é"},"d":[{"e":[[10]]},"\ud83d\ude00"]}"#;
+
+fn with_spec(spec: &str) -> String {
+    format!(r#"{{"kind":"Thing","metadata":{{"name":"a"}},"spec":{spec},"status":{{}}}}"#)
+}
+
+proptest! {
+    #![proptest_config(config(4000))]
+
+    #[test]
+    fn the_scanner_takes_what_serde_json_takes(
+        is_usual: bool,
+        edits in prop::collection::vec((any::<prop::sample::Index>(), r#"[\[\]{}",:\\ 01eu\-.tn\x01]{0,1}"#, any::<bool>()), 1..3),
+    ) {
+        let spec = if is_usual { SPEC.replace("-2,3.5,1e3,", "").replace(r"\ud83d\ude00", "") } else { SPEC.into() };
+        let mut spec: Vec<char> = spec.chars().collect();
+        for (place, text, replaces) in edits {
+            let place = place.index(spec.len());
+            spec.splice(place..place + usize::from(replaces), text.chars());
+        }
+        let text = with_spec(&String::from_iter(spec));
+        let tree = Object::parse(Cluster::default(), &text).ok().map(|object| object.tree());
+        prop_assert_eq!(tree, serde_json::from_str::<Value>(&text).ok(), "{}", text);
+    }
+}
+
+#[test]
+fn a_view_may_be_of_any_type_and_the_object_spelt_in_any_way() {
+    #[derive(Deserialize)]
+    struct Flattened {
+        #[serde(flatten)]
+        all: BTreeMap<String, Value>,
+    }
+    #[derive(Deserialize)]
+    struct Wrapped(Option<Value>);
+    #[derive(Deserialize)]
+    struct Raw {
+        spec: Box<RawValue>,
+    }
+
+    let plain = r#"{"kind":"Thing","metadata":{"name":"a","annotations":{"b":"c"}},"spec":{"1":2}}"#;
+    let tree: Value = serde_json::from_str(plain).unwrap();
+    let escaped = plain.replace("spec", r"sp\u0065c").replace("annotations", r"\u0061nnotations");
+    for text in [plain.to_owned(), format!("{tree:#}"), escaped] {
+        let object = Object::parse(Cluster::default(), &text).unwrap();
+        assert_eq!(object.annotations().unwrap().get("b"), Some("c"));
+        assert_eq!(json!(object.view::<Flattened>().unwrap().all), tree);
+        assert_eq!(object.view::<Wrapped>().unwrap().0.as_ref(), Some(&tree));
+        assert_eq!(object.view::<Raw>().unwrap().spec.get(), r#"{"1":2}"#);
+        assert!(object.view::<Vec<u8>>().unwrap_err().to_string().contains("expected a sequence"));
+    }
+}
+
+#[test]
+fn a_status_that_is_set_alone_comes_to_the_same_as_an_update_of_the_whole() {
+    let mut cluster = Simulation::new(&Registry::built_in()).unwrap();
+    let template = "{metadata: {labels: {a: b}}, spec: {containers: [{name: a, image: a}]}}";
+    let spec = format!("{{selector: {{matchLabels: {{a: b}}}}, template: {template}}}");
+    cluster
+        .apply_yaml(&format!("{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: a}}, spec: {spec}}}"))
+        .unwrap();
+    cluster.wait(Duration::from_secs(5)).unwrap();
+
+    let statuses = [
+        json!(null),
+        json!({"replicas": 0, "readyReplicas": 0, "conditions": []}),
+        json!({"replicas": 1, "readyReplicas": 2, "podIP": "no address"}),
+        json!({"replicas": "many", "phase": 7}),
+        json!({"replicas": 4, "qosClass": "Guaranteed", "podIPs": [{"ip": "10.0.0.1"}], "conditions": [{"type": "A", "reason": null}]}),
+    ];
+    for (kind, is_tracked) in ["pods", "rs", "deploy"].into_iter().flat_map(|kind| [(kind, false), (kind, true)]) {
+        let mut start = cluster.engine().clone();
+        let mut object = cluster.find(kind).unwrap()[0].clone();
+        if is_tracked {
+            start.keep_full_metadata();
+            let mut body = object.tree();
+            body["metadata"] = json!({"labels": body["metadata"]["labels"]});
+            object = start.write(&Write::create(&object.key().sibling(object.kind(), "twin"), body)).unwrap().object;
+        }
+        for status in statuses.iter().chain([&object.tree()["status"]]) {
+            let mut whole = object.tree();
+            whole["status"] = status.clone();
+            let writes =
+                [Write::status(&object, status.clone()), Write::update(object.key(), whole).to(Subresource::Status)];
+            let [short, long] =
+                writes.map(|write| start.clone().write(&write).map(|reply| (reply.object, reply.facts)));
+            assert_eq!(short, long, "{kind}: {status}");
+        }
+    }
+}
