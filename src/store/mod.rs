@@ -122,7 +122,7 @@ impl Store {
 
     /// Every object, sorted by key.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
-        self.tables.values().flat_map(|table| table.select(Query::All))
+        self.tables.values().flat_map(Table::sorted)
     }
 
     /// The objects of one kind that answer `query`, sorted by key.

@@ -40,6 +40,8 @@ impl<'a> Query<'a> {
     }
 }
 
+const IN_ORDER: Index = Index::new("kreplay/all", |_| vec![Text::default()]).unless(|_, _| true);
+
 const BY_NAMESPACE: Index =
     Index::new("kreplay/namespace", |object| vec![object.key().namespace().into()]).unless(|_, _| true);
 
@@ -73,10 +75,15 @@ const BY_NODE: Index =
     Index::new("kreplay/node", |pod| pod.view::<Pod>().map(|pod| pod.spec.node_name.clone()).into_iter().collect());
 
 impl Table {
+    /// As [`Query::All`], for a caller that asks once and is not worth an index.
+    pub(super) fn sorted(&self) -> Vec<&Object> {
+        sorted(self.objects().collect())
+    }
+
     pub(super) fn select(&self, query: Query<'_>) -> Vec<&Object> {
         let filed = |index, term: &str| self.postings(index).get(term);
         match query {
-            Query::All => sorted(self.objects().collect()),
+            Query::All => self.resolve(filed(IN_ORDER, "")).collect(),
             Query::InNamespace(namespace) => self.resolve(filed(BY_NAMESPACE, namespace)).collect(),
             Query::Labelled(namespace, key, value) => {
                 self.resolve(filed(BY_LABEL, &term(namespace, (key, value)))).collect()

@@ -2,7 +2,7 @@
 
 use super::Notice;
 use crate::analysis::fields::{FieldChange, show_value};
-use crate::analysis::narrate::Step;
+use crate::analysis::narrate::changed_fields;
 use crate::analysis::writer::Writer;
 use crate::object::{Key, Kind, Map, Time};
 use crate::store::Change;
@@ -35,7 +35,9 @@ impl Fights {
         if change.before().is_none() || change.after().is_none() || !may_be_edit(change) {
             return;
         }
-        let Step { fields, writer: Some(writer), .. } = Step::new(event, change) else { return };
+        let fields = changed_fields(change);
+        let writer = fields.iter().any(FieldChange::is_intent).then(|| Writer::of(event, change, &fields));
+        let Some(writer) = writer.flatten() else { return };
         let earlier = self.last.get(key).map_or(&[][..], Vec::as_slice);
         let mut blows = Vec::new();
         for field in fields.into_iter().filter(FieldChange::is_intent) {

@@ -166,7 +166,8 @@ fn scale(set: Typed<'_, ReplicaSet>, mut pods: Vec<Typed<'_, Pod>>, view: &View<
         let surplus = (pods.len() - wanted).min(BURST);
         return pods[..surplus].iter().map(|pod| Write::delete(pod.object())).collect();
     }
-    (pods.len()..wanted).take(BURST).map(|_| new_pod(set)).collect()
+    let missing = (wanted - pods.len()).min(BURST);
+    if missing == 0 { Vec::new() } else { vec![new_pod(set); missing] }
 }
 
 fn new_pod(set: Typed<'_, ReplicaSet>) -> Write {

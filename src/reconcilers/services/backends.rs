@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::engine::{Queue, Unknown, View};
 use crate::object::views::{PODS, Pod, Port, SERVICES, Service, TargetRef};
 use crate::object::{Key, Object, Selector, Text, Typed};
-use crate::store::{Change, Query};
+use crate::store::{Change, Index, Query};
 
 /// The pods that `selector` picks and that can take traffic, now or later.
 pub(super) fn backends<'a>(
@@ -43,10 +43,13 @@ pub(super) fn delay_in_dropping<'a>(
     service: &Key,
     view: &View<'_>,
 ) -> Duration {
-    let went_unnoticed = |pod: &Object| {
-        pod.typed::<Pod>().is_ok_and(|pod| pod.is_finished() && !pod.meta().is_terminating() && pod.is_ready())
-    };
-    let lingers = targets.any(|target| view.peek(&service.sibling(PODS, &target.name)).is_some_and(went_unnoticed));
+    const UNNOTICED: Index = Index::new("kreplay/finished-yet-ready", |pod| {
+        let is_so =
+            pod.typed::<Pod>().is_ok_and(|pod| pod.is_finished() && !pod.meta().is_terminating() && pod.is_ready());
+        is_so.then(|| pod.key().namespace().into()).into_iter().collect()
+    });
+    let unnoticed = view.seen(PODS, Query::Indexed(UNNOTICED, service.namespace()));
+    let lingers = targets.any(|target| unnoticed.binary_search_by_key(&&*target.name, |pod| pod.name()).is_ok());
     if lingers { Duration::MAX } else { Duration::ZERO }
 }
 

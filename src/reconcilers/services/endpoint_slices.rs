@@ -10,7 +10,7 @@ use crate::object::views::{
     ENDPOINT_SLICES, Endpoint, EndpointConditions, EndpointSlice, Hint, Hints, NODES, PODS, Pod, SERVICES, Service,
     ZONE_LABEL,
 };
-use crate::object::{Key, Kind, Map, Text, Typed};
+use crate::object::{Key, Kind, Map, Set, Text, Typed};
 use crate::reconcilers::marks::{SLICE_CONTROLLER, controller_manager};
 use crate::store::{Change, Query};
 
@@ -70,7 +70,8 @@ impl Reconciler for SliceController {
         let published = || existing.iter().flat_map(|slice| &slice.endpoints);
         let is_gone =
             |node: &Text| !node.is_empty() && cx.object(&key.sibling(NODES, node)).is_ok_and(|node| node.is_none());
-        let has_lost_node = published().any(|endpoint| is_gone(&endpoint.node_name));
+        let nodes: Set<&Text> = published().map(|endpoint| &endpoint.node_name).collect();
+        let has_lost_node = nodes.into_iter().any(is_gone);
         Ok(Plan::none()
             .and(writes)
             .within(delay_in_dropping(published().flat_map(|endpoint| &endpoint.target_ref), key, cx))
