@@ -5,7 +5,7 @@ use std::path::Path;
 use kreplay::Time;
 use serde_json::{Value, json};
 
-use crate::support::samples::{event, pod, service};
+use crate::support::samples::{event, lines_of, pod, service};
 use crate::support::{assert_snapshot, kreplay};
 use crate::{events_of, messages, trace, verdict, verify};
 
@@ -171,4 +171,24 @@ fn nothing_checked_is_no_all_clear_and_an_untested_version_is_a_warning() {
     let run = kreplay(&["verify", "-"], event(0, "ADDED", &node).to_string());
     assert!(run.stderr.contains("seems to run Kubernetes 1.21"), "{}", run.stderr);
     assert!(run.ok().ends_with("No controller could be checked; 0 symptoms.\n"));
+}
+
+#[test]
+fn a_slow_first_list_is_a_blind_spot_only_if_its_times_were_recorded() {
+    let mut events = vec![event(0, "ADDED", &service())];
+    events[0]["object"]["metadata"]["creationTimestamp"] = "2026-01-01T00:00:00Z".into();
+    let labels = json!({"endpoints.kubernetes.io/managed-by": "endpoint-controller"});
+    let metadata = json!({"name": "cart", "namespace": "shop", "labels": labels});
+    events.push(event(0, "ADDED", &json!({"apiVersion": "v1", "kind": "Endpoints", "metadata": metadata})));
+    for minute in [1, 2] {
+        let mut listed = event(minute * 60, "ADDED", &pod(&format!("pod-{minute}"), ""));
+        listed["object"]["status"]["startTime"] = listed["time"].clone();
+        events.push(listed);
+    }
+    let is_blind = |events: &[Value]| {
+        kreplay(&["verify", "-", "--only", "endpoints"], lines_of(events)).ok().contains("while pods were unknown")
+    };
+    assert!(is_blind(&events));
+    events.iter_mut().for_each(|event| drop(event.as_object_mut().unwrap().remove("time")));
+    assert!(!is_blind(&events));
 }

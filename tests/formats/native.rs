@@ -71,6 +71,30 @@ fn a_flipped_bit_is_reported_and_never_replayed() {
 }
 
 #[test]
+fn a_forged_frame_with_good_checksums_causes_no_panic() {
+    let sound = packed(lines(&[watch_event(0, "ADDED", pod("a", 1))]));
+    let payload = zstd::decode_all(&sound[12 + 17..12 + frame_size(&sound[12..])]).unwrap();
+    let mut outcomes = [0; 2];
+    for (place, byte) in (0..payload.len()).flat_map(|place| [1, b'"', b'['].map(|byte| (place, byte))) {
+        let mut forged = payload.clone();
+        forged[place] = byte;
+        let stored = zstd::encode_all(&forged[..], 1).unwrap();
+        let mut header = vec![1];
+        header.extend(
+            [stored.len() as u32, forged.len() as u32, crc32fast::hash(&stored)].map(u32::to_le_bytes).concat(),
+        );
+        header.extend(crc32fast::hash(&header).to_le_bytes());
+        let (events, failed) = read(&[&sound[..12], &header, &stored].concat());
+        for object in events.iter().filter_map(|event| event.fact.object()) {
+            let _ = object.annotations();
+            assert_eq!(object.view::<serde_json::Value>().ok().cloned().unwrap_or_default(), object.tree());
+        }
+        outcomes[usize::from(failed)] += 1;
+    }
+    assert!(outcomes.iter().all(|count| *count > 0), "{outcomes:?}");
+}
+
+#[test]
 fn a_moment_is_sought_unless_something_drives() {
     let padding = json!({"metadata": {"annotations": {"padding": "x".repeat(100_000)}}});
     let owner = json!({"apiVersion": "batch/v1", "kind": "Job", "name": "job", "controller": true});
@@ -95,6 +119,7 @@ fn a_moment_is_sought_unless_something_drives() {
     };
     // The last two drive, but nothing here calls for them.
     let shadows = Registry::built_in().only(&["garbage-collector", "enlist", "global-services"]).unwrap();
+    let bytes = (sound.clone(), damaged.clone());
     let (sound, damaged) = (trace(sound), trace(damaged));
     for moment in ["90m", "#100"] {
         let played = Replay::new(&sound, &shadows).until(moment.parse::<Moment>().unwrap()).observed_by(()).unwrap();
@@ -103,6 +128,8 @@ fn a_moment_is_sought_unless_something_drives() {
         assert!(objects.iter().all(|(_, is_known)| *is_known) && modes.contains(&"shadows".to_owned()));
         assert_eq!((count, span), (played.reading.events, played.reading.span));
     }
+    let arguments = ["replay", "-", "--only", "none", "--at", "90m", "-o", "table"];
+    assert_eq!(kreplay(&arguments, bytes.0).ok(), kreplay(&arguments, bytes.1).ok());
     let driven = shadows.clone().drive(&["garbage-collector"]).unwrap();
     assert_says(&state(&damaged, &driven, "90m").unwrap_err().to_string(), "fails its checksum");
     assert_says(&state(&damaged, &shadows, "5m").unwrap_err().to_string(), "fails its checksum");
