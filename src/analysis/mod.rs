@@ -22,6 +22,7 @@ pub(crate) use list::{ListFormat, pretty_json, write_list};
 pub(crate) use report::{Lanes, write_report};
 pub(crate) use subject::Subject;
 pub(crate) use summary::write_summary;
+pub(crate) use table::write_aligned;
 pub(crate) use table::write_tables;
 pub(crate) use timeline::Timeline;
 pub(crate) use verify::{Verdict, Verifier, broken_invariant};
@@ -30,7 +31,6 @@ pub(crate) use why::Causes;
 pub(crate) use {
     columns::{age, cells, listed},
     list::DERIVED_ANNOTATION,
-    table::write_aligned,
 };
 
 /// `1 event`, `2 events`.

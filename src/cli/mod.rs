@@ -3,6 +3,7 @@
 mod args;
 mod explain;
 mod files;
+mod measure;
 #[cfg(feature = "live")]
 mod notice;
 mod progress;
@@ -41,6 +42,8 @@ enum Command {
     Scenarios(scenarios::Command),
     #[command(flatten)]
     Files(files::Command),
+    #[command(flatten)]
+    Measure(measure::Command),
     #[cfg(feature = "live")]
     #[command(flatten)]
     Serve(serve::Command),
@@ -77,6 +80,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Replay(args) => args.run(registry, &mut out),
         Command::Explain(command) => command.run(registry, &mut out),
         Command::Scenarios(command) => command.run(registry, &mut out),
+        Command::Measure(command) => command.run(registry, &mut out),
         Command::Files(command) => command.run(registry, &mut out),
         #[cfg(feature = "live")]
         Command::Serve(command) => command.run(registry, &mut out),

@@ -2,6 +2,8 @@
 #![allow(clippy::disallowed_methods, reason = "the bar is drawn by a thread that only reads a counter")]
 
 use std::io::{self, IsTerminal};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -24,6 +26,14 @@ impl Progress {
     pub fn of_reading(trace: &Trace) -> Self {
         let (size, read) = trace.meter();
         Self::show("Reading", size, read)
+    }
+
+    /// A bar, and a function by which any thread adds to what is done of `total`.
+    pub fn counting(label: &'static str, total: u64) -> (Self, impl Fn(u64) + Sync) {
+        let done = Arc::new(AtomicU64::new(0));
+        let shown = done.clone();
+        let bar = Self::show(label, total, move || shown.load(Ordering::Relaxed));
+        (bar, move |amount| _ = done.fetch_add(amount, Ordering::Relaxed))
     }
 
     /// Follows `done`, which says how much of `total` is done. It may go back, as it does for a second pass.

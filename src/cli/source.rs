@@ -25,6 +25,7 @@ pub(super) struct Source {
     trace: Trace,
     registry: Registry,
     pub filter: Filter,
+    shadows: bool,
 }
 
 impl SourceArgs {
@@ -33,11 +34,17 @@ impl SourceArgs {
             registry: self.reconcilers.choose(registry)?,
             trace: self.trace.open()?,
             filter: self.filter.filter(),
+            shadows: true,
         })
     }
 }
 
 impl Source {
+    /// For a command that shows nothing of what shadows want. They take most of a replay's time.
+    pub fn without_shadows(self) -> Self {
+        Self { shadows: false, ..self }
+    }
+
     /// Replays up to `until`, and warns of what was passed over.
     pub fn replay<O: Observer>(&self, until: Option<Moment>, observer: O) -> Result<Replayed<O>> {
         self.checked(self.play(until, |replay| replay.observed_by(observer))?)
@@ -55,7 +62,8 @@ impl Source {
 
     fn play<T>(&self, until: Option<Moment>, run: impl FnOnce(Replay<'_>) -> T) -> T {
         let _progress = Progress::of_reading(&self.trace);
-        run(Replay::new(&self.trace, &self.registry).until(until))
+        let replay = Replay::new(&self.trace, &self.registry).until(until);
+        run(if self.shadows { replay } else { replay.without_shadows() })
     }
 
     fn checked<O: Observer>(&self, run: Replayed<O>) -> Result<Replayed<O>> {

@@ -92,6 +92,12 @@ impl Registry {
         Err(Error::unknown_name("setting", name, known.iter().map(String::as_str)))
     }
 
+    /// Puts each reconciler inside another, which must have the same spec.
+    pub(crate) fn wrapped<R: Reconciler>(self, mut wrap: impl FnMut(Box<dyn Reconciler>) -> R) -> Self {
+        let wrap = |entry: Entry| Entry { reconciler: Box::new(wrap(entry.reconciler)), ..entry };
+        Self { entries: self.entries.into_iter().map(wrap).collect(), ..self }
+    }
+
     /// Gives `choice` to the entries that are `named`, or to those that are not.
     fn choose(mut self, names: &[impl AsRef<str>], named: bool, choice: Choice) -> Result<Self> {
         let specs = self.entries.iter().map(|entry| &entry.spec);

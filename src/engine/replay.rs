@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::mode::Evidence;
 use super::worker::Worker;
-use super::{Engine, Observer, Registry};
+use super::{Engine, Mode, Observer, Registry};
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Set, Time};
 use crate::trace::{Census, Event, Events, Fact, Moment, Origin, Reading, Scope, Trace};
@@ -23,6 +23,7 @@ pub struct Replay<'a> {
     registry: &'a Registry,
     until: Option<Moment>,
     seed: u64,
+    shadows: bool,
 }
 
 /// A finished replay.
@@ -54,7 +55,7 @@ impl<O> Replayed<O> {
 impl<'a> Replay<'a> {
     /// A replay of all of `trace` through the reconcilers of `registry`.
     pub fn new(trace: &'a Trace, registry: &'a Registry) -> Self {
-        Self { trace, registry, until: None, seed: 0 }
+        Self { trace, registry, until: None, seed: 0, shadows: true }
     }
 
     /// Stops at `moment`, after the events of that very time.
@@ -65,6 +66,11 @@ impl<'a> Replay<'a> {
     /// Draws the names, uids and addresses of derived objects from `seed`, not from zero.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Switches off the reconcilers that would only shadow, for a caller that looks at nothing but the objects.
+    pub(crate) fn without_shadows(self) -> Self {
+        Self { shadows: false, ..self }
     }
 
     /// Replays. In a native log it begins at a checkpoint, unless a reconciler drives.
@@ -96,7 +102,10 @@ impl<'a> Replay<'a> {
             clusters.extend(self.trace.clusters());
         }
         let clusters: Vec<Cluster> = clusters.into_iter().collect();
-        let workers = evidence.assign(self.registry, &clusters);
+        let mut workers = evidence.assign(self.registry, &clusters);
+        for worker in workers.iter_mut().filter(|worker| !self.shadows && worker.shadows() && !worker.tends) {
+            worker.activity.mode = Mode::Off("not needed".into());
+        }
         let own_scopes = own_scopes(&evidence.census, &workers);
 
         let sought = if may_seek { self.seek(&workers)? } else { None };

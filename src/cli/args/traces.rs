@@ -32,6 +32,11 @@ impl TraceArgs {
         !self.traces.is_empty()
     }
 
+    /// The path, if only one is given.
+    pub fn only_file(&self) -> Option<&Path> {
+        self.traces.first().filter(|_| self.traces.len() == 1).map(PathBuf::as_path)
+    }
+
     pub fn open(&self) -> Result<Trace> {
         let mut trace = Trace::default().skip_bad(self.skip_bad);
         for (cluster, path) in self.traces.iter().map(|argument| with_cluster(argument)) {

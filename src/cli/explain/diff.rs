@@ -9,9 +9,14 @@ use crate::cli::source::SourceArgs;
 use crate::engine::Registry;
 use crate::trace::Moment;
 
+const EXAMPLES: &str = "\
+Examples:
+  kreplay diff incident.jsonl --from 10:40 --to 10:45 -n shop --kind deploy,svc
+  kreplay diff incident.kre --from '#120' -o json";
+
 /// Show what was added, changed and removed between two moments
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  kreplay diff incident.jsonl --from 10:40 --to 10:45 -n shop --kind deploy,svc")]
+#[command(after_help = EXAMPLES)]
 pub(in crate::cli) struct Args {
     /// The earlier moment; spelt as for replay --at
     #[arg(long, value_name = "TIME")]
@@ -30,7 +35,7 @@ pub(in crate::cli) struct Args {
 
 impl Args {
     pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
-        let source = self.source.open(registry)?;
+        let source = self.source.open(registry)?.without_shadows();
         let (earlier, later) = (source.replay_quietly(self.from)?, source.state_at(self.to)?);
         check_order(&earlier, &later)?;
         let difference = Difference::between(earlier.engine.store(), later.engine.store(), &source.filter);

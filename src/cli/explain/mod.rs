@@ -43,14 +43,14 @@ impl Command {
 }
 
 #[derive(clap::Args)]
-struct OutputArgs {
+pub(super) struct OutputArgs {
     /// What to print
     #[arg(short, long, value_name = "FORM", default_value = "text")]
     output: Form,
 }
 
 impl OutputArgs {
-    fn write<J: Serialize>(
+    pub fn write<J: Serialize>(
         &self,
         out: &mut dyn Write,
         text: impl FnOnce(&mut dyn Write) -> io::Result<()>,

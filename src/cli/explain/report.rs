@@ -11,9 +11,14 @@ use crate::engine::Registry;
 use crate::error::Error;
 use crate::trace::replace_file;
 
+const EXAMPLES: &str = "\
+Examples:
+  kreplay report incident.jsonl -n shop --out incident.html
+  kreplay report audit.log --baseline cluster.json --tolerance 1m --out audit.html";
+
 /// Write one HTML file, with incidents and a timeline of every object, that works offline
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  kreplay report incident.jsonl -n shop --out incident.html")]
+#[command(after_help = EXAMPLES)]
 pub(in crate::cli) struct Args {
     /// Where to write it
     #[arg(long, value_name = "FILE.html")]

@@ -10,9 +10,14 @@ use crate::engine::Registry;
 use crate::error::Error;
 use crate::trace::Moment;
 
+const EXAMPLES: &str = "\
+Examples:
+  kreplay timeline incident.jsonl --from 10:40 --to 10:45 -n shop
+  kreplay timeline audit.log --people";
+
 /// List what happened, in order, one line each
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  kreplay timeline incident.jsonl --from 10:40 --to 10:45 -n shop --people")]
+#[command(after_help = EXAMPLES)]
 pub(in crate::cli) struct Args {
     /// Begin here; spelt as for replay --at
     #[arg(long, value_name = "TIME")]
@@ -35,7 +40,7 @@ pub(in crate::cli) struct Args {
 
 impl Args {
     pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
-        let source = self.source.open(registry)?;
+        let source = self.source.open(registry)?.without_shadows();
         let start = self.from.map(|from| source.replay_quietly(from)).transpose()?;
         let timeline =
             Timeline::new(source.filter.clone(), start.as_ref().map(|start| start.engine.now()), self.people);

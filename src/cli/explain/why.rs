@@ -9,9 +9,14 @@ use crate::cli::source::SourceArgs;
 use crate::engine::Registry;
 use crate::trace::Moment;
 
+const EXAMPLES: &str = "\
+Examples:
+  kreplay why svc/cart -n shop incident.jsonl --at 10:42
+  kreplay why east:deploy/cart east=a.jsonl west=b.jsonl -o json";
+
 /// Follow an object's state back to the person or outside event that caused it
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  kreplay why svc/cart -n shop incident.jsonl --at 10:42")]
+#[command(after_help = EXAMPLES)]
 pub(in crate::cli) struct Args {
     /// As kubectl spells it: svc/cart. Without -n it is looked for in every namespace
     object: Subject,

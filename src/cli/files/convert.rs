@@ -9,8 +9,8 @@ use crate::cli::args::{TraceArgs, warn_about_reading};
 use crate::cli::progress::Progress;
 use crate::engine::Registry;
 use crate::error::Error;
-use crate::store::{Conversion, Saver};
-use crate::trace::{Draft, Encoding, Moment, Trace};
+use crate::store::{Conversion, Saver, Store};
+use crate::trace::{Draft, Encoding, Moment, Reading};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,24 +54,35 @@ impl Args {
         let (encoding, trace) = (Encoding::of(&self.out)?, self.trace.open()?);
         let Self { out, redact, from, to, namespace: namespaces, kind: kinds, .. } = self;
         let conversion = Conversion { from, to, namespaces, kinds, redact };
-        let convert = |trace: &Trace, out| -> Result<(), Failure> {
-            let mut saver = Saver::new(encoding, out, registry.markers())?;
-            let progress = Progress::of_reading(trace);
-            let reading = conversion.run::<Failure>(trace, &mut saver)?;
-            drop(progress);
-            warn_about_reading(&reading);
-            if saver.finish()?.kinds().next().is_none() {
-                crate::cli::warn(&Error::new("no object was written").help("check -n, --kind, --from and --to"));
-            }
-            Ok(())
-        };
-        if out == Path::new("-") {
-            convert(&trace, Box::new(io::stdout().lock()))?;
-        } else {
-            let (draft, file) = Draft::of(&out)?;
-            convert(&trace, Box::new(file))?;
-            draft.finish()?;
+        let mut reading = Reading::default();
+        let state = write_trace(&out, encoding, registry, |saver| {
+            let _progress = Progress::of_reading(&trace);
+            conversion.run(&trace, saver).map(|read| reading = read)
+        })?;
+        warn_about_reading(&reading);
+        if state.kinds().next().is_none() {
+            crate::cli::warn(&Error::new("no object was written").help("check -n, --kind, --from and --to"));
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Replaces the file `out`, or for `-` prints, with what `fill` saves. Returns the state at the trace's end.
+pub(in crate::cli) fn write_trace(
+    out: &Path,
+    encoding: Encoding,
+    registry: &Registry,
+    fill: impl FnOnce(&mut Saver) -> Result<(), Failure>,
+) -> Result<Store, Failure> {
+    let (draft, sink): (_, Box<dyn io::Write>) = if out == Path::new("-") {
+        (None, Box::new(io::stdout().lock()))
+    } else {
+        let (draft, file) = Draft::of(out)?;
+        (Some(draft), Box::new(file))
+    };
+    let mut saver = Saver::new(encoding, sink, registry.markers())?;
+    fill(&mut saver)?;
+    let state = saver.finish()?;
+    draft.map(Draft::finish).transpose()?;
+    Ok(state)
 }

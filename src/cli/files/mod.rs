@@ -7,6 +7,8 @@ mod record;
 use std::io::Write;
 use std::process::ExitCode;
 
+pub(super) use convert::write_trace;
+
 use super::Failure;
 use crate::engine::Registry;
 

@@ -1,0 +1,86 @@
+//! `kreplay generate`.
+
+use std::path::PathBuf;
+
+use clap::value_parser;
+
+use crate::cli::files::write_trace;
+use crate::cli::progress::Progress;
+use crate::cli::{Failure, warn};
+use crate::engine::Registry;
+use crate::error::Error;
+use crate::scenario::{Load, LoadActivity};
+use crate::trace::Encoding;
+
+const EXAMPLES: &str = "\
+The trace begins with a list of a healthy cluster. The same arguments give the same bytes.
+
+Examples:
+  kreplay generate --pods 1500 --events 100000 --out load.jsonl.zst
+  kreplay generate --pods 150000 --events 1000000 --seed 7 --out largest.kre
+  kreplay generate --pods 500 --services 1 --activity rollouts --events 10000 --out - | kreplay bench -";
+
+/// Write a trace of any size from the simulator: rollouts, flaps, scaling and the loss of nodes
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(in crate::cli) struct Args {
+    /// How many pods the cluster has at the start
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    pods: u32,
+
+    /// How many events the trace has, its first list included
+    #[arg(long, value_name = "N")]
+    events: u64,
+
+    /// Where to write: a name that ends in .jsonl, .jsonl.zst, .jsonl.gz or .kre, or - for standard output
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+
+    /// Decides what happens, and every name, uid and address
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+
+    /// How many Services, each with a Deployment, share the pods [default: one for 15 pods]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=60_000))]
+    services: Option<u32>,
+
+    /// How many nodes there are [default: one for 30 pods]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(3..=60_000))]
+    nodes: Option<u32>,
+
+    /// How many namespaces the Services are in [default: one for 1,500 pods]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=60_000))]
+    namespaces: Option<u32>,
+
+    /// Let only these things happen
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    activity: Vec<LoadActivity>,
+}
+
+impl Args {
+    pub(super) fn run(self, registry: Registry) -> Result<(), Failure> {
+        let usual = Load::of(self.pods, self.events);
+        let load = Load {
+            services: self.services.unwrap_or(usual.services.min(60_000)),
+            nodes: self.nodes.unwrap_or(usual.nodes),
+            namespaces: self.namespaces.unwrap_or(usual.namespaces),
+            activities: self.activity,
+            seed: self.seed,
+            ..usual
+        };
+        if load.services > load.pods {
+            let error = Error::new(format!("{} Services cannot share {} pods", load.services, load.pods));
+            return Err(error.help("give each Service at least one pod").into());
+        }
+        let mut events = 0;
+        write_trace(&self.out, Encoding::of(&self.out)?, &registry, |saver| {
+            let (_progress, worked) = Progress::counting("Generating", load.work());
+            load.generate(registry.clone(), saver, worked).map(|written| events = written)
+        })?;
+        if events > load.events {
+            let warning = Error::new(format!("the first list alone has {events} events, so nothing happens after it"));
+            warn(&warning.help("raise --events, or lower --pods"));
+        }
+        Ok(())
+    }
+}
