@@ -1,0 +1,226 @@
+#!/usr/bin/env python3
+"""Measures the table of docs/performance.md, and prints it as Markdown.
+
+    cargo build --release --bins --example skip-lines
+    benches/table.py [GROUP...]
+
+The traces are made once and kept in --work. The real control plane is started by cluster/up.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+CHURN = ROOT / "recordings/churn/watch.jsonl.zst"
+CHURN_COPIES = 10
+NONE = ("--only", "none")
+
+Word = str | int | Path
+Manifest = dict[str, Any]
+
+
+@dataclass
+class Usage:
+    seconds: float
+    peak_bytes: int
+
+
+@dataclass
+class Row:
+    """`ours` against `theirs`, which is to be at most `aim` times as much, or with `is_speedup` that many times less."""
+
+    measure: str
+    ours: float
+    theirs: float
+    unit: str
+    aim: float
+    is_speedup: bool = False
+
+    def __str__(self) -> str:
+        ratio = self.theirs / self.ours if self.is_speedup else self.ours / self.theirs
+        holds = ratio >= self.aim if self.is_speedup else ratio <= self.aim
+        wording = "times faster" if self.is_speedup else "times"
+        amounts = [f"{amount:,.0f} {self.unit}" if amount >= 100 else f"{amount:.3g} {self.unit}" for amount in (self.ours, self.theirs)]
+        aim = f"at {'least' if self.is_speedup else 'most'} {self.aim:g}"
+        return f"| {' | '.join([self.measure, *amounts, f'{ratio:.3g} {wording}', aim, 'yes' if holds else '**no**'])} |"
+
+
+@dataclass
+class Bench:
+    programs: Path
+    work: Path
+    runs: int
+
+    def usage(self, *command: Word) -> Usage:
+        """The least processor time and memory of several runs. A run of over ten seconds is not repeated."""
+        usages: list[Usage] = []
+        while len(usages) < self.runs and all(usage.seconds < 10 for usage in usages):
+            child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+            _, status, used = os.wait4(child.pid, 0)
+            if status != 0:
+                sys.exit(f"failed: {' '.join(map(str, command))}")
+            usages.append(Usage(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)))
+        return Usage(min(usage.seconds for usage in usages), min(usage.peak_bytes for usage in usages))
+
+    def kreplay(self, *arguments: Word) -> Usage:
+        return self.usage(self.programs / "kreplay", *arguments)
+
+    def command(self, *arguments: Word) -> list[str]:
+        return [str(word) for word in (self.programs / "kreplay", *arguments)]
+
+    def made(self, name: str, *arguments: Word) -> Path:
+        """The trace that kreplay writes with these arguments."""
+        path = self.work / name
+        if not path.exists():
+            subprocess.run(self.command(*arguments, "--out", path), check=True)
+        return path
+
+    def generated(self, pods: int, events: int) -> Path:
+        return self.made(f"{pods}-{events}.kre", "generate", "--pods", pods, "--events", events)
+
+    def scenario_seconds(self, name: str, steps: list[Manifest]) -> float:
+        path = self.work / f"{name}.yaml"
+        path.write_text(json.dumps({"name": name, "steps": steps}))
+        return float(json.loads(subprocess.check_output(self.command("bench", path, "--runs", self.runs, "-o", "json")))["seconds"])
+
+    def repeated_churn(self) -> Path:
+        """The recording, with each event of its own namespaces repeated under other namespaces and uids."""
+        path = self.work / "churn.jsonl"
+        if not path.exists():
+            own = re.compile(r'"(shop|staging)"')
+            uid = re.compile(r'"[0-9a-f]{4}(?=[0-9a-f]{4}-[0-9a-f]{4}-)')
+            with path.open("w") as trace:
+                for line in subprocess.check_output(self.command("convert", CHURN, "--out", "-"), text=True).splitlines(keepends=True):
+                    copies = [uid.sub(f'"{copy:04x}', own.sub(rf'"\1-{copy}"', line)) for copy in range(CHURN_COPIES)]
+                    trace.writelines(copies if own.search(line) else [line])
+        return path
+
+
+def reading(bench: Bench) -> Iterator[Row]:
+    generated = bench.made("1500-40000.jsonl", "generate", "--pods", 1_500, "--events", 40_000)
+    for name, trace in [("generated", generated), ("`churn`", bench.repeated_churn())]:
+        native = bench.made(trace.with_suffix(".kre").name, "convert", trace)
+        skip = bench.usage(bench.programs / "examples/skip-lines", trace).seconds
+        replay = bench.kreplay("replay", trace, *NONE).seconds
+        native_replay = bench.kreplay("replay", native, *NONE).seconds
+        jq = bench.usage("jq", "-c", ".", trace).seconds
+        verify = bench.kreplay("verify", trace).seconds
+        yield Row(f"{name}: JSON replay, against skipping each line", replay, skip, "s", 2)
+        yield Row(f"{name}: JSON replay, against `jq -c .`", replay, jq, "s", 20, True)
+        yield Row(f"{name}: `verify`, against `jq -c .`", verify, jq, "s", 5, True)
+        yield Row(f"{name}: `.kre` replay, against JSON", native_replay, replay, "s", 3, True)
+
+
+def length(bench: Bench) -> Iterator[Row]:
+    million = bench.generated(7_000, 1_000_000)
+    tenth = bench.made("7000-100000.kre", "convert", million, "--to", "#100000")
+    for name, flags in [("no reconciler", NONE), ("every reconciler", ())]:
+        whole = bench.kreplay("replay", million, *flags)
+        # The cost depends on the distance from a checkpoint, so this is the mean of five moments.
+        moments = [bench.kreplay("replay", million, "--at", f"#{event}", *flags) for event in range(959_000, 1_000_000, 10_000)]
+        sought = sum(moment.seconds for moment in moments) / len(moments)
+        short = bench.kreplay("replay", tenth, *flags)
+        yield Row(f"`--at` near the end of a million events, against all; {name}", sought, whole.seconds, "s", 20, True)
+        yield Row(f"memory, ten times the events; {name}", whole.peak_bytes / 2**20, short.peak_bytes / 2**20, "MiB", 1.2)
+
+
+def size(bench: Bench) -> Iterator[Row]:
+    events = 500_000
+    largest, tenth = bench.generated(150_000, events), bench.generated(15_000, events // 10)
+    with subprocess.Popen(bench.command("convert", largest, "--to", "0s", "--out", "-"), stdout=subprocess.PIPE) as listing:
+        # A line ends with its object, a brace and a line feed.
+        objects = (line[line.index(b'"object":') + 9 : -2] for line in listing.stdout or ())
+        json_bytes = sum(map(len, objects))
+    for name, flags in [("no reconciler", NONE), ("every reconciler", ())]:
+        large, small = bench.kreplay("replay", largest, *flags), bench.kreplay("replay", tenth, *flags)
+        micros = [1e6 * large.seconds / events, 1e7 * small.seconds / events]
+        yield Row(f"time per event at 150,000 pods, against 15,000; {name}", micros[0], micros[1], "µs", 1.5)
+        yield Row(f"memory at 150,000 pods, against the objects' JSON; {name}", large.peak_bytes / 2**20, json_bytes / 2**20, "MiB", 1.5)
+
+
+def app(name: str, replicas: int, release: int = 1) -> list[Manifest]:
+    """A Deployment and its Service, as cluster/workloads/scale-up makes them."""
+    labels = {"app": name}
+    container = {"name": "app", "image": f"example.com/app:{release}", "ports": [{"name": "http", "containerPort": 8080}]}
+    template = {"metadata": {"labels": labels}, "spec": {"containers": [container]}}
+    deployment = {"replicas": replicas, "selector": {"matchLabels": labels}, "template": template}
+    service = {"selector": labels, "ports": [{"port": 80, "targetPort": "http"}]}
+    return [
+        {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": deployment},
+        {"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": service},
+    ]
+
+
+def ten_nodes() -> Manifest:
+    return {"apply": [{"apiVersion": "v1", "kind": "Node", "metadata": {"name": f"node-{number}"}} for number in range(4, 11)]}
+
+
+def scale_up(bench: Bench) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as state:
+        settings = {"KUBE_QPS": "5000", "KUBE_AUDIT": "none", "KUBE_NODES": "10"}
+        subprocess.run([ROOT / "cluster/up", state], env=os.environ | settings, stdout=subprocess.DEVNULL, check=True)
+        try:
+            script = 'source "$0/env" && PYTHONPATH="$1" "$1/workloads/scale-up" 100 10'
+            real = float(subprocess.check_output(["bash", "-c", script, state, ROOT / "cluster"]))
+        finally:
+            subprocess.run([ROOT / "cluster/down", state], stdout=subprocess.DEVNULL, check=False)
+    apps = [manifest for number in range(100) for manifest in app(f"app-{number}", 10)]
+    ready = {"object": "endpoints", "count": 100, "cel": "size(self.subsets[0].addresses) == 10"}
+    ours = bench.scenario_seconds("scale-up", [ten_nodes(), {"apply": apps}, {"wait": "2s"}, {"expect": ready}])
+    yield Row("100 Deployments of 10 pods to ready, against the real control plane", ours, real, "s", 100, True)
+
+
+def rollout(bench: Bench) -> Iterator[Row]:
+    def driven(pods: int) -> float:
+        done = {"object": "deployment/app", "matches": {"status": dict.fromkeys(["replicas", "updatedReplicas", "readyReplicas"], pods)}}
+        start, release = ([{"apply": app("app", pods, number)}, {"wait": "1m"}, {"expect": done}] for number in (1, 2))
+        before = bench.scenario_seconds(f"start-{pods}", [ten_nodes(), *start])
+        return bench.scenario_seconds(f"rollout-{pods}", [ten_nodes(), *start, *release]) - before
+
+    yield Row("a rollout of 5,000 pods behind one Service, against 500; driven", driven(5_000), driven(500), "s", 30)
+
+
+def recorded_rollout(bench: Bench) -> Iterator[Row]:
+    def verified(pods: int) -> float:
+        shape = ("--pods", pods, "--services", 1, "--activity", "rollouts", "--events", 12 * pods)
+        # The second rollout begins after ten minutes.
+        first = bench.made(f"rollout-{pods}.kre", "convert", bench.made(f"rollouts-{pods}.kre", "generate", *shape), "--to", "5m")
+        return bench.kreplay("verify", first).seconds
+
+    yield Row("a rollout of 5,000 pods behind one Service, against 500; verified", verified(5_000), verified(500), "s", 30)
+
+
+GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    group.__name__.replace("_", "-"): group for group in (reading, length, size, scale_up, rollout, recorded_rollout)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"measure only these: {', '.join(GROUPS)}")
+    parser.add_argument("--programs", type=Path, default=ROOT / "target/release", help="where the release build is")
+    parser.add_argument("--work", type=Path, default=ROOT / "target/table", help="where to keep the traces")
+    parser.add_argument("--runs", type=int, default=5, help="how often to repeat a short run")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.groups) - set(GROUPS):
+        parser.error(f"there is no group {unknown.pop()}")
+    if not (arguments.programs / "examples/skip-lines").exists():
+        parser.error("first run: cargo build --release --bins --example skip-lines")
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    bench = Bench(arguments.programs, arguments.work, max(arguments.runs, 1))
+    print("| Measure | kreplay | Against | Ratio | Aim | Holds |\n|---|---|---|---|---|---|")
+    for name in arguments.groups or GROUPS:
+        for row in GROUPS[name](bench):
+            print(row, flush=True)
+
+
+main()
