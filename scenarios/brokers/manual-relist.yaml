@@ -1,4 +1,5 @@
 name: a manual broker is asked again only on request
+explore: {without: [incomplete]} # nothing would ever ask for the missing part
 steps:
   - world:
       broker:
@@ -12,6 +13,7 @@ steps:
                 - {id: small, name: small, description: One core, free: true}
   - apply: ../manifests/broker.yaml
   - patch: {object: clusterservicebroker/data, merge: {spec: {relistBehavior: Manual}}}
+  - expect: {object: clusterservicebroker/data, cel: self.status.reconciledGeneration == self.metadata.generation}
   - world:
       broker:
         name: data

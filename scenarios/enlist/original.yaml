@@ -2,6 +2,7 @@ name: the original drops `clobber` in a merge, and keeps a target that has gone
 # The source of traces/simulated-enlist.jsonl.
 namespace: shop
 settings: {enlist.quirks: all}
+explore: {mayDiffer: [{object: cm/skupper-services}]} # the quirks make it depend on the order
 steps:
   - apply: ../manifests/proxied-service.yaml
   - wait: 30s

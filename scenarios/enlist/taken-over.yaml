@@ -2,6 +2,7 @@ name: a Service that Skupper has taken over keeps its record
 simulationOnly: it needs Skupper's controller
 steps:
   - apply: ../manifests/proxied-service.yaml
+  - expect: {object: cm/skupper-services, count: 1}
   - patch:
       object: svc/web
       merge:

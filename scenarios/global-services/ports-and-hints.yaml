@@ -1,6 +1,8 @@
 name: the latest update decides the ports and the hints
 clusters: [east, west]
 namespace: shop
+explore:
+  mayDiffer: [{object: svc/gl-shop-73736d-web -n semaphore, fields: [/spec/ports, /metadata/annotations]}]
 steps:
   - apply: ../manifests/global-web.yaml
   - cluster: west

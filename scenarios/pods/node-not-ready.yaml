@@ -17,5 +17,6 @@ steps:
   - patch:
       object: node/node-1
       subresource: status
-      strategic: {status: {conditions: [{type: Ready, status: "True"}]}}
+      # A kubelet undoes the marks on its pods that are older than this time.
+      strategic: {status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-01-01T01:00:00Z"}]}}
   - expect: {object: node/node-1, matches: {spec: {taints: []}}}

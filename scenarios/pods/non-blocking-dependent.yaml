@@ -1,4 +1,6 @@
 name: a foreground deletion does not wait for a dependent that does not block it
+explore: # see ../races/foreground-reaches-further.yaml
+  mayDiffer: [{object: pods}, {object: replicasets}, {object: endpoints}, {object: endpointslices}]
 steps:
   - apply: ../manifests/web.yaml
   - wait: 2s

@@ -7,6 +7,7 @@ steps:
       spec:
         nodeSelector: {kubernetes.io/hostname: node-1}
         containers: [{name: app, image: "example.com/app:1", resources: {requests: {cpu: "40"}}}]
+  - expect: {object: pod/first, matches: {spec: {nodeName: node-1}}}
   - apply:
       apiVersion: v1
       kind: Pod

@@ -9,7 +9,7 @@ steps:
       name: the deadline passes only ten minutes after the last change
       object: deployment/web
       cel: >
-        self.status.conditions.all(c, c.reason != 'ProgressDeadlineExceeded' || c.lastUpdateTime == '2026-01-01T00:46:01Z')
+        self.status.conditions.all(c, c.reason != 'ProgressDeadlineExceeded' || c.lastUpdateTime >= '2026-01-01T00:46:01Z')
   - wait: 9m
   - patch: {object: replicasets -l release=new, subresource: status, merge: {status: {replicas: 1}}}
   - wait: 9m

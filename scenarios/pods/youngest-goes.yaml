@@ -1,4 +1,5 @@
 name: of pods that are alike, the youngest goes
+explore: {mayDiffer: [{object: pods}, {object: replicasets}]} # a fault changes how old the pods are
 steps:
   - apply: ../manifests/workers.yaml
   - wait: 2s

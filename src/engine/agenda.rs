@@ -166,6 +166,13 @@ impl Queue<'_> {
         self.agenda.wake_at(Task { worker: self.worker, key }, self.now + delay, self.now);
     }
 
+    /// Queues work that the real controller forgets. A shadow leaves it out, so no recording is blamed for it.
+    pub fn add_if_driving(&mut self, key: Key) {
+        if !self.shadows {
+            self.add(key);
+        }
+    }
+
     /// Says that a change bears on `key`, though the real controller does not react to it.
     ///
     /// A shadow looks at the key again, to see whether what it wanted has been done. A

@@ -31,15 +31,15 @@ impl<'a> Context<'a> {
         View { store: self.store, ..self.view }
     }
 
-    /// Goes on only if the view of `kind` has caught up with the server, as a controller can tell by
+    /// Goes on only if the views of `kinds` have caught up with the server, as a controller can tell by
     /// comparing resourceVersions. It is the guard to put before a write that cannot be taken back.
     ///
     /// # Errors
-    /// If the view is behind. The key is tried again once it has moved.
-    pub fn caught_up(&self, kind: impl Into<Kind>) -> Result<(), Unknown> {
-        let kind = kind.into();
-        let is_behind = |cache: &Cache| self.clusters().any(|view| cache.is_behind((view.cluster(), kind)));
-        if self.cache.is_some_and(is_behind) { Err(Unknown(Cause::Uncovered(kind))) } else { Ok(()) }
+    /// If a view is behind. The key is tried again once it has moved.
+    pub fn caught_up(&self, kinds: impl IntoIterator<Item = Kind>) -> Result<(), Unknown> {
+        let Some(cache) = self.cache else { return Ok(()) };
+        let is_behind = |kind: &Kind| self.clusters().any(|view| cache.is_behind((view.cluster(), *kind)));
+        kinds.into_iter().find(is_behind).map_or(Ok(()), |kind| Err(Unknown(Cause::Uncovered(kind))))
     }
 
     /// A random number that depends only on the run's seed, `purpose` and `key`.

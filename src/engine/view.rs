@@ -103,7 +103,7 @@ impl<'a> View<'a> {
     /// If there may be more than have been seen, or one is unknown.
     pub fn objects(&self, kind: impl Into<Kind>, query: Query<'_>) -> Result<Vec<&'a Object>, Unknown> {
         let kind = kind.into();
-        self.require(kind, self.store.covers(&Scope::kind(self.cluster, kind).in_namespace(query.namespace())))?;
+        self.require(kind, self.has_listed(kind, query.namespace()))?;
         let objects = self.store.select(self.cluster, kind, query);
         self.require(kind, !objects.iter().any(|object| self.store.is_doubted(object.key())))?;
         Ok(objects)
@@ -130,6 +130,11 @@ impl<'a> View<'a> {
     /// Whether the trace has a kind that the spec names. If not, it stays unknown for good.
     pub fn is_recorded(&self, kind: impl Into<Kind>) -> bool {
         !self.unrecorded.contains(&kind.into())
+    }
+
+    /// Whether the first list of `kind` has arrived for `namespace`, as an informer's `HasSynced` says.
+    pub fn has_listed(&self, kind: impl Into<Kind>, namespace: &str) -> bool {
+        self.store.covers(&Scope::kind(self.cluster, kind.into()).in_namespace(namespace))
     }
 
     /// Whether every object of every kind in `namespace` is known, as it is in a scenario.

@@ -38,7 +38,7 @@ impl Outside for BrokerServers {
 
     /// A part is a service, or one of several plans.
     fn incomplete(&self, reply: &Self::Reply, part: u64) -> Option<Self::Reply> {
-        let Some(CatalogReply::Body(body)) = reply else { return None };
+        let Some(CatalogReply::Body(body)) = reply.as_ref().filter(|reply| reply.is_catalog()) else { return None };
         let mut catalog: Value = serde_json::from_str(body).ok()?;
         let mut parts = Vec::new();
         for (index, service) in catalog.items("/services").iter().enumerate() {

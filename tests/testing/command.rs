@@ -2,7 +2,7 @@
 
 use kreplay::{Registry, Scenario};
 
-use crate::{Project, assert_has, support};
+use crate::{Project, assert_has, support, timeless};
 
 const SNAPSHOT: &str = "snapshots/scenarios/maps-page-made.snap";
 
@@ -13,17 +13,6 @@ steps:
   - apply: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: page}}, data: {{title: \"{title}\"}}}}
   - snapshot: made"
     )
-}
-
-/// The output without the times.
-fn timeless(output: &str) -> String {
-    let is_time = |word: &&str| {
-        word.trim_matches(['(', ')']).trim_end_matches(['m', 's']).parse::<f64>().is_ok() && word.contains('s')
-    };
-    output
-        .lines()
-        .map(|line| line.split(' ').filter(|word| !is_time(word)).collect::<Vec<_>>().join(" ") + "\n")
-        .collect()
 }
 
 #[test]

@@ -7,6 +7,8 @@ mod support;
 mod against;
 mod command;
 mod expectations;
+mod explore;
+mod faults;
 mod format;
 mod from_trace;
 mod invariants;
@@ -39,6 +41,17 @@ fn failure(text: &str) -> String {
 #[track_caller]
 fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "`{part}` is not in:\n{text}");
+}
+
+/// The output without the times.
+fn timeless(output: &str) -> String {
+    let is_time = |word: &&str| {
+        word.trim_matches(['(', ')']).trim_end_matches(['m', 's']).parse::<f64>().is_ok() && word.contains('s')
+    };
+    output
+        .lines()
+        .map(|line| line.split(' ').filter(|word| !is_time(word)).collect::<Vec<_>>().join(" ") + "\n")
+        .collect()
 }
 
 /// A user's folder, in which the program runs.

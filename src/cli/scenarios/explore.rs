@@ -7,6 +7,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -14,6 +17,7 @@ use clap::ValueEnum;
 
 use super::findings::{self, Finding, Outcome};
 use super::scenario_files;
+use crate::cli::progress::Progress;
 use crate::cli::{BAD_INPUT, Failure};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
@@ -155,18 +159,33 @@ impl Args {
         };
         let (start, mut exploration) = (Instant::now(), Exploration::default());
         let jobs = self.jobs.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
+        let (progress, runs) = self.progress(start);
         let stop = in_order(self.seeds(), jobs, &explorer, Explorer::run, |outing| {
+            runs.fetch_add(1, Relaxed);
             let is_late = self.time.is_some_and(|time| start.elapsed() >= time);
             match outing.map(|outing| exploration.add(outing, &explorer)) {
                 Ok(false) if !is_late => ControlFlow::Continue(()),
                 outcome => ControlFlow::Break(outcome.err()),
             }
         });
+        drop(progress);
         if let Some(panic) = stop.map_err(Error::new)?.flatten() {
             return Ok(Outcome::Broken(panic));
         }
         let saved = exploration.failure.as_ref().map(|failure| self.save(failure, path)).transpose()?;
-        Ok(Outcome::Explored { exploration, saved })
+        Ok(Outcome::Explored { exploration: exploration.into(), saved })
+    }
+
+    /// A bar that follows the counter of runs or the clock, whichever is nearer its end.
+    fn progress(&self, start: Instant) -> (Progress, Arc<AtomicU64>) {
+        const FULL: f64 = 1000.0;
+        let (runs, seeds, time) = (Arc::new(AtomicU64::new(0)), self.seeds().size_hint().0, self.time);
+        let counter = Arc::clone(&runs);
+        let done = move || {
+            let by_time = time.map_or(0.0, |time| start.elapsed().div_duration_f64(time));
+            (by_time.max(counter.load(Relaxed) as f64 / seeds as f64) * FULL) as u64
+        };
+        (Progress::show("Exploring", FULL as u64, done), runs)
     }
 
     /// A file that is there already is kept, unless it says the same.

@@ -21,7 +21,7 @@ pub(super) struct Finding {
 
 pub(super) enum Outcome {
     Explored {
-        exploration: Exploration,
+        exploration: Box<Exploration>,
         saved: Option<PathBuf>,
     },
     /// It fails without faults, or a reconciler panicked.

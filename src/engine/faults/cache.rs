@@ -48,7 +48,7 @@ impl Cache {
     pub fn hold(&mut self, watch: Watch, until: Time, skips: bool) {
         let hold = self.holds.entry(watch).or_insert(Hold { until, owed: Some(VecDeque::new()), latecomers: 0 });
         (hold.until, hold.latecomers) = (hold.until.max(until), 0);
-        if skips || self.unopened.contains_key(&watch) {
+        if skips || !self.unopened.is_empty() {
             hold.owed = None;
         }
     }

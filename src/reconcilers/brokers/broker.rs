@@ -95,6 +95,8 @@ impl Reconciler for BrokerController {
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
         let broker = cx.get(Resource::<Broker>::new(key.kind()), key)?;
         let (Some(scope), Some(broker)) = (Scope::of(key.kind()), broker) else { return Ok(Plan::none()) };
+        // An entry that a view lacks would outlive its catalog or its broker.
+        cx.caught_up([scope.broker, scope.kind(Sort::Class), scope.kind(Sort::Plan)])?;
         let pass = Pass { controller: self, scope, broker, cx };
         match self.refused.get(key) {
             Some(verdict) if verdict.write(scope, broker, cx.now()).is_some() => Ok(pass.conclude(Vec::new(), verdict)),

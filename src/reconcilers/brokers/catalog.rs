@@ -53,6 +53,10 @@ pub(super) struct OfferedPlan {
 }
 
 impl CatalogReply {
+    pub fn is_catalog(&self) -> bool {
+        self.decode().is_ok()
+    }
+
     /// The catalog, or the cause of there being none.
     pub(super) fn decode(&self) -> Result<Catalog, String> {
         match self {

@@ -52,16 +52,16 @@ impl Reconciler for Remover {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // The entry may be back in its catalog, and an instance that the view lacks would lose its plan.
+        cx.caught_up([key.kind(), Kind::SERVICE_INSTANCE])?;
         let entry = cx.get(Resource::<Entry>::new(key.kind()), key)?;
         let Some(entry) = entry.filter(|entry| entry.status.removed_from_broker_catalog) else {
             return Ok(Plan::none());
         };
-        // Read fresh: an instance that the view lacks would lose its plan.
-        let instances = cx.fresh();
         let is_used = match key.namespace() {
-            "" => !instances.objects(Kind::SERVICE_INSTANCE, Query::Indexed(BY_ENTRY, &term(key)))?.is_empty(),
+            "" => !cx.objects(Kind::SERVICE_INSTANCE, Query::Indexed(BY_ENTRY, &term(key)))?.is_empty(),
             namespace => {
-                let nearby = instances.objects(Kind::SERVICE_INSTANCE, Query::InNamespace(namespace))?;
+                let nearby = cx.objects(Kind::SERVICE_INSTANCE, Query::InNamespace(namespace))?;
                 nearby.into_iter().any(|instance| entries_used(instance, self.0).contains(key))
             }
         };

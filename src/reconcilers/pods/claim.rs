@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::api::Write;
-use crate::engine::{Context, Queue, Unknown, View};
+use crate::engine::{Queue, Unknown, View};
 use crate::object::{Kind, Object, Selector};
 use crate::store::{Change, Query};
 
@@ -15,14 +15,16 @@ pub(super) struct Claim<'a> {
 }
 
 /// Claims for `owner` the objects of `kind` that are `eligible`.
+///
+/// The view must have caught up: one that lags may hide that the owner is being deleted, and has just orphaned them.
 pub(super) fn claim<'a>(
     owner: &Object,
     selector: &Selector,
     kind: Kind,
     eligible: impl Fn(&Object) -> bool,
-    cx: &Context<'a>,
+    view: &View<'a>,
 ) -> Result<Claim<'a>, Unknown> {
-    let mut selected = cx.objects(kind, Query::Matching(owner.key().namespace(), selector))?;
+    let mut selected = view.objects(kind, Query::Matching(owner.key().namespace(), selector))?;
     selected.retain(|object| eligible(object));
     // There were no owner references in 2015: to select was to own.
     if owner.is_old() {
@@ -34,16 +36,12 @@ pub(super) fn claim<'a>(
         return Ok(Claim { owned, writes: Vec::new() });
     }
 
-    let strays = cx.objects(kind, Query::OwnedBy(owner))?.into_iter();
+    let strays = view.objects(kind, Query::OwnedBy(owner))?.into_iter();
     let strays = strays.filter(|object| is_ours(object) && !selector.matches(object.labels()) && eligible(object));
     let mut writes: Vec<Write> = strays.map(|stray| disown(stray, |uid| uid == owner.meta().uid)).collect();
 
     orphans.retain(|object| object.meta().controller().is_none() && !object.meta().is_terminating());
-    // A lagging view may hide that the owner is being deleted, and has just orphaned these.
-    let is_live = |fresh: &Object| fresh.meta().uid == owner.meta().uid && !fresh.meta().is_terminating();
-    if !orphans.is_empty() && cx.fresh().object(owner.key())?.is_some_and(is_live) {
-        writes.extend(orphans.into_iter().map(|orphan| adopt(orphan, owner)));
-    }
+    writes.extend(orphans.into_iter().map(|orphan| adopt(orphan, owner)));
     Ok(Claim { owned, writes })
 }
 

@@ -52,6 +52,8 @@ impl Reconciler for GarbageCollector {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // An owner that a view lacks would be taken for gone, and a dependent would not be orphaned.
+        cx.caught_up(cx.fresh().kinds())?;
         let Some(object) = cx.object(key)? else { return Ok(Plan::none()) };
         let plan = if object.meta().is_terminating() { finish_deletion(object, cx) } else { collect(object, cx) }?;
         let mut kinds = object.meta().owners.iter().map(|owner| owner.key(key).kind()).chain([key.kind()]);
@@ -82,9 +84,9 @@ fn finish_deletion(owner: &Object, view: &View<'_>) -> Result<Plan, Unknown> {
     Ok(plan.and(knows_all_dependents(owner, view)?.then(|| Write::remove_finalizer(owner, finalizer))))
 }
 
-fn collect(object: &Object, cx: &Context<'_>) -> Result<Plan, Unknown> {
+fn collect(object: &Object, view: &View<'_>) -> Result<Plan, Unknown> {
     let owners = &object.meta().owners;
-    let standings = owners.iter().map(|owner| standing(owner, object.key(), cx)).collect::<Result<Vec<_>, _>>()?;
+    let standings = owners.iter().map(|owner| standing(owner, object.key(), view)).collect::<Result<Vec<_>, _>>()?;
     if standings.iter().all(|standing| *standing == Standing::Live) {
         return Ok(Plan::none());
     }
@@ -99,13 +101,13 @@ fn collect(object: &Object, cx: &Context<'_>) -> Result<Plan, Unknown> {
     // A dependent that waits too may be waiting for this very object. Unblocking breaks the cycle.
     if is_awaited
         && owners.iter().any(|owner| owner.block_owner_deletion == Some(true))
-        && dependents(object, cx).any(waits_for_dependents)
+        && dependents(object, view).any(waits_for_dependents)
     {
         let unblocked: Vec<_> =
             owners.iter().map(|owner| OwnerRef { block_owner_deletion: Some(false), ..owner.clone() }).collect();
         return Ok(Write::edit(object, [("/metadata/ownerReferences", json!(unblocked))]).into());
     }
-    let propagation = if (is_awaited && dependents(object, cx).next().is_some())
+    let propagation = if (is_awaited && dependents(object, view).next().is_some())
         || object.meta().has_finalizer(FOREGROUND_FINALIZER)
     {
         Propagation::Foreground
@@ -120,19 +122,17 @@ fn collect(object: &Object, cx: &Context<'_>) -> Result<Plan, Unknown> {
     Ok(Write::delete_with(object.key(), options).into())
 }
 
-/// Read fresh, because a dependent can show up in a view before its owner does.
-fn standing(owner: &OwnerRef, dependent: &Key, cx: &Context<'_>) -> Result<Standing, Unknown> {
-    let fresh = cx.fresh();
+fn standing(owner: &OwnerRef, dependent: &Key, view: &View<'_>) -> Result<Standing, Unknown> {
     let [nearby, cluster_wide] = places_of(owner, dependent);
     // A cluster-wide object cannot name a namespaced owner. The real collector leaves it alone.
     if nearby.namespace().is_empty() && nearby.kind().built_in().is_some_and(|kind| kind.namespaced) {
         return Ok(Standing::Live);
     }
-    let found = fresh.object(if fresh.peek(&cluster_wide).is_some() { &cluster_wide } else { &nearby })?;
+    let found = view.object(if view.peek(&cluster_wide).is_some() { &cluster_wide } else { &nearby })?;
     Ok(match found.filter(|found| owner.refers_to(found)) {
         Some(found) if waits_for_dependents(found) => Standing::Waiting,
         Some(_) => Standing::Live,
-        None if !cx.is_recorded(nearby.kind()) => Standing::Live,
+        None if !view.is_recorded(nearby.kind()) => Standing::Live,
         None => Standing::Gone,
     })
 }

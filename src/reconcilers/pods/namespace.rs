@@ -63,6 +63,8 @@ impl Reconciler for NamespaceController {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // A new namespace may have this name, and an object that a view lacks would be left behind.
+        cx.caught_up(cx.fresh().kinds())?;
         let Some(namespace) =
             cx.get(NAMESPACES, key)?.filter(|namespace| namespace.spec.finalizers.contains(&FINALIZER.into()))
         else {
@@ -75,9 +77,8 @@ impl Reconciler for NamespaceController {
             return Ok(Plan::none().again_at(start));
         }
 
-        let fresh = cx.fresh();
         let contents: Vec<&Object> =
-            fresh.kinds().flat_map(|kind| fresh.seen(kind, Query::InNamespace(key.name()))).collect();
+            cx.kinds().flat_map(|kind| cx.seen(kind, Query::InNamespace(key.name()))).collect();
         let untouched = contents.iter().filter(|object| !object.meta().is_terminating());
         let deletions: Vec<Write> = untouched.map(|object| delete(object)).collect();
         let is_exact = cx.sees_everything_in(key.name());

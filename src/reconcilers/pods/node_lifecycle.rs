@@ -86,6 +86,8 @@ impl Reconciler for NodeLifecycle {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // A renewal that is on its way would be taken for silence.
+        cx.caught_up([Kind::LEASE, Kind::NODE])?;
         let Some(node) = cx.get(NODES, key)? else { return Ok(Plan::none()) };
         let deadline = self.deadline(key, cx)?;
         if deadline.is_some_and(|deadline| deadline <= cx.now())

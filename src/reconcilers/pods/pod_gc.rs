@@ -58,8 +58,9 @@ impl Reconciler for PodCollector {
         if pod.spec.node_name.is_empty() {
             return Ok(if is_terminating { force_delete(pod, None) } else { Plan::none() });
         }
-        // Read fresh: on a node that is back, the pod may be running, and its replacement would run beside it.
-        let Some(node) = cx.fresh().get(NODES, &key.sibling(NODES, &pod.spec.node_name))? else {
+        // On a node that is back, the pod may be running, and its replacement would run beside it.
+        cx.caught_up([Kind::NODE])?;
+        let Some(node) = cx.get(NODES, &key.sibling(NODES, &pod.spec.node_name))? else {
             let due = self.missing_since.get(&pod.spec.node_name).map(|since| *since + QUARANTINE);
             let disrupted = Condition::new("DisruptionTarget", true, cx.now())
                 .because("DeletionByPodGC", "PodGC: node no longer exists");

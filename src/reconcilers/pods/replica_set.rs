@@ -1,7 +1,5 @@
 //! `replica-set`: keeps the number of pods of a ReplicaSet or ReplicationController.
 
-use std::time::Duration;
-
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -11,7 +9,7 @@ use crate::api::{Action, Outcome, Write};
 use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
 use crate::object::tree::Tree;
 use crate::object::views::{Condition, DEPLOYMENTS, PODS, Pod, ReplicaSet, ReplicaSetStatus};
-use crate::object::{Key, Kind, Labels, Map, Object, Set, Time, Typed, seconds};
+use crate::object::{Key, Kind, Labels, Map, Object, Time, Typed, seconds};
 use crate::reconcilers::marks::{controller_manager, is_controlled_by};
 use crate::store::Change;
 
@@ -20,25 +18,12 @@ const KINDS: [Kind; 2] = [Kind::REPLICA_SET, Kind::REPLICATION_CONTROLLER];
 /// The most pods that one pass creates or deletes.
 const BURST: usize = 500;
 
-/// How long a write that never shows up in the view holds its set back.
-const EXPECTATION_TIMEOUT: Duration = Duration::from_secs(300);
-
 const FAILURE: &str = "ReplicaFailure";
 
 #[derive(Clone, Default)]
 pub(super) struct ReplicaSetController {
-    memory: Map<Key, Memory>,
-}
-
-/// What came of a set's writes to pods.
-#[derive(Clone, Default)]
-struct Memory {
-    /// The pods that were written and that the view has not shown since. Counting before it has
-    /// would create or delete them twice.
-    expected: Set<Key>,
-    expected_until: Time,
-    /// Why the last write failed, if it did.
-    failure: Option<Condition>,
+    /// For each set that has written a pod, why its last write failed, if it did.
+    failures: Map<Key, Option<Condition>>,
 }
 
 impl Reconciler for ReplicaSetController {
@@ -55,17 +40,11 @@ impl Reconciler for ReplicaSetController {
         match change.key().kind() {
             Kind::DEPLOYMENT => {}
             Kind::POD if !change.alters(counted_state) => {}
-            Kind::POD => {
-                let controller = change.object().meta().controller().map(|controller| controller.key(change.key()));
-                if let Some(memory) = controller.and_then(|key| self.memory.get_mut(&key)) {
-                    memory.expected.swap_remove(change.key());
-                }
-                queue_claimants(change, &KINDS, view, queue);
-            }
+            Kind::POD => queue_claimants(change, &KINDS, view, queue),
             _ => {
-                // A later set of this name must not inherit what this one waited for.
+                // A later set of this name must not inherit this one's failure.
                 if change.after().is_none() {
-                    self.memory.swap_remove(change.key());
+                    self.failures.swap_remove(change.key());
                 }
                 queue.add(change.key().clone());
             }
@@ -73,6 +52,8 @@ impl Reconciler for ReplicaSetController {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // Counting before the view shows its own last writes would create or delete pods twice.
+        cx.caught_up([Kind::POD, key.kind()])?;
         let Some(set) = cx.object(key)?.map(Object::typed::<ReplicaSet>).transpose()? else { return Ok(Plan::none()) };
         if set.spec.selector.is_empty() {
             return Ok(Plan::none());
@@ -84,20 +65,15 @@ impl Reconciler for ReplicaSetController {
             return Ok(Plan::none().and(claim.writes));
         }
         let pods = claim.owned.into_iter().map(Object::typed).collect::<Result<Vec<_>, _>>()?;
-        let memory = self.memory.get(key);
 
         // The status goes first, because a refused pod would drop it.
-        let status = status(set, &pods, memory, cx.now());
+        let status = status(set, &pods, self.failures.get(key), cx.now());
         let plan = Plan::none()
             .and((status != set.status).then(|| Write::status(set.object(), json!(status))))
             .again_at(available_from(set, &pods).filter(|time| *time > cx.now()).min())
             // The real controller looks again `minReadySeconds` after its last pass.
             .within(seconds(set.spec.min_ready_seconds));
-        Ok(match memory.filter(|memory| !memory.expected.is_empty() && cx.now() < memory.expected_until) {
-            Some(waiting) => plan.again_at(waiting.expected_until),
-            None if set.meta().is_terminating() => plan,
-            None => plan.and(scale(set, pods, cx)),
-        })
+        Ok(if set.meta().is_terminating() { plan } else { plan.and(scale(set, pods, cx)) })
     }
 
     fn written(&mut self, key: &Key, write: &Write, outcome: &Outcome, now: Time) {
@@ -106,21 +82,9 @@ impl Reconciler for ReplicaSetController {
             Action::Delete(_) => "FailedDelete",
             _ => return,
         };
-        let memory = self.memory.entry(key.clone()).or_default();
-        memory.failure = outcome
-            .as_ref()
-            .err()
-            .filter(|refusal| !refusal.namespace_terminating)
-            .map(|refusal| Condition::new(FAILURE, true, now).because(reason, &refusal.message));
-        if let Some(reply) =
-            outcome.as_ref().ok().filter(|reply| !reply.facts.is_empty() && reply.object.meta().controller().is_some())
-        {
-            if now >= memory.expected_until {
-                memory.expected.clear();
-            }
-            memory.expected.insert(reply.object.key().clone());
-            memory.expected_until = now + EXPECTATION_TIMEOUT;
-        }
+        let refusal = outcome.as_ref().err().filter(|refusal| !refusal.namespace_terminating);
+        let failure = refusal.map(|refusal| Condition::new(FAILURE, true, now).because(reason, &refusal.message));
+        self.failures.insert(key.clone(), failure);
     }
 }
 
@@ -135,14 +99,19 @@ fn available_from<'a>(set: Typed<'_, ReplicaSet>, pods: &'a [Typed<'_, Pod>]) ->
     pods.iter().filter_map(move |pod| pod.available_from(min_ready))
 }
 
-fn status(set: Typed<'_, ReplicaSet>, pods: &[Typed<'_, Pod>], memory: Option<&Memory>, now: Time) -> ReplicaSetStatus {
+fn status(
+    set: Typed<'_, ReplicaSet>,
+    pods: &[Typed<'_, Pod>],
+    last_write: Option<&Option<Condition>>,
+    now: Time,
+) -> ReplicaSetStatus {
     let replicas = pods.len() as i64;
     if set.object().is_old() {
         return ReplicaSetStatus { replicas, ..set.status.clone() };
     }
     let template_labels = Labels::deserialize(set.spec.template.at("/metadata/labels")).unwrap_or_default();
     let mut conditions = set.status.conditions.clone();
-    match memory.map(|memory| &memory.failure) {
+    match last_write {
         _ if replicas == set.replicas() || set.meta().is_terminating() => conditions.remove(FAILURE),
         Some(Some(failure)) if conditions.get(FAILURE).is_none() => conditions.set(failure.clone()),
         Some(None) => conditions.remove(FAILURE),

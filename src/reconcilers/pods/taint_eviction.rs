@@ -40,8 +40,9 @@ impl Reconciler for TaintEviction {
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
         let Some(pod) = cx.get(PODS, key)?.filter(|pod| !pod.meta().is_terminating()) else { return Ok(Plan::none()) };
-        // Read fresh: a lagging view may still show a taint that went before this pod came.
-        let node = cx.fresh().object(&key.sibling(NODES, &pod.spec.node_name))?;
+        // A lagging view may still show a taint that went before this pod came.
+        cx.caught_up([Kind::NODE])?;
+        let node = cx.object(&key.sibling(NODES, &pod.spec.node_name))?;
         let Some(due) = node.and_then(|node| self.eviction_time(pod, node)) else { return Ok(Plan::none()) };
         if cx.now() < due {
             return Ok(Plan::none().again_at(due));

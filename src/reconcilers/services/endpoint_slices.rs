@@ -51,6 +51,8 @@ impl Reconciler for SliceController {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // Slices would be made twice, or for a Service that has gone, and live pods would be unpublished.
+        cx.caught_up([Kind::ENDPOINT_SLICE, Kind::SERVICE, Kind::POD, Kind::NODE])?;
         // The garbage collector removes a deleted Service's slices.
         let Some(service) = cx.get(SERVICES, key)? else { return Ok(Plan::none()) };
         let Some(selector) = service.pod_selector() else { return Ok(Plan::none()) };

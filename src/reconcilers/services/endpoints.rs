@@ -38,6 +38,8 @@ impl Reconciler for EndpointsController {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // Old Endpoints would hide a write that is due, and old Services or pods would unpublish live ones.
+        cx.caught_up([Kind::ENDPOINTS, Kind::SERVICE, Kind::POD])?;
         let current = cx.get(ENDPOINTS, key)?;
         let Some(service) = cx.get(SERVICES, key)? else {
             let leftover = current.map(Typed::object).filter(|current| is_controller_endpoints(current));

@@ -8,7 +8,7 @@ use super::FAMILY;
 use crate::api::{Subresource, Write};
 use crate::engine::{Context, Output, Plan, Reconciler, Spec, Unknown};
 use crate::object::views::{Ingress, SERVICES, Service};
-use crate::object::{Key, Text, Time, Typed};
+use crate::object::{Key, Kind, Text, Time, Typed};
 
 /// Keeps a Service until its balancer is gone, so that a restart cannot leak the balancer.
 const FINALIZER: &str = "service.kubernetes.io/load-balancer-cleanup";
@@ -44,6 +44,8 @@ impl Reconciler for LoadBalancerController {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // A balancer that is made for a Service that has gone is never deleted.
+        cx.caught_up([Kind::SERVICE])?;
         let Some(service) = cx.get(SERVICES, key)? else { return Ok(Plan::none()) };
         let meta = service.meta();
         // A class names another implementation.

@@ -39,6 +39,8 @@ impl Reconciler for MirroringController {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // Slices would be made twice, or for Endpoints that have gone, as fast as they are collected.
+        cx.caught_up([Kind::ENDPOINT_SLICE, Kind::SERVICE, Kind::ENDPOINTS])?;
         let existing = packing::slices_of(key, MIRRORING_CONTROLLER, cx)?;
         let is_manual = cx.get(SERVICES, key)?.is_some_and(|service| service.spec.selector.is_none());
         let source = if is_manual { cx.get(ENDPOINTS, key)? } else { None };

@@ -16,13 +16,14 @@ use crate::scenario::Testbed;
 use crate::scenario::recent::{differences, last_events};
 
 /// Left out at any depth: counters of history, and where the scheduler and the allocators happened to put things.
-const INCIDENTAL: [&str; 19] = [
+const INCIDENTAL: [&str; 20] = [
     "resourceVersion",
     "managedFields",
     "generation",
     "observedGeneration",
     "reconciledGeneration",
     "collisionCount",
+    "lastCatalogRetrievalTime",
     "deployment.kubernetes.io/revision",
     "deployment.kubernetes.io/revision-history",
     "containerStatuses",
@@ -147,6 +148,8 @@ fn distil(tree: &mut Value, aliases: &Aliases) {
         Value::Object(fields) => {
             fields.retain(|name, _| !INCIDENTAL.contains(&name.as_str()));
             fields.values_mut().for_each(|value| distil(value, aliases));
+            // Go writes these, or leaves them out, as it happens.
+            fields.retain(|_, value| *value != false && value.as_object().is_none_or(|inner| !inner.is_empty()));
             fields.sort_keys();
         }
         Value::Array(items) => {

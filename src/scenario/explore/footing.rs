@@ -1,11 +1,15 @@
 //! What a step finds when it is taken. On another footing it is another step, with another right ending.
 
+use serde::Deserialize;
+
 use super::aliases::stem;
+use super::ending::is_history;
 use super::run::{Line, Run};
-use crate::object::views::{Phase, Pod};
-use crate::object::{Key, Kind, Object};
+use crate::object::views::nullable;
+use crate::object::{Key, Kind, Object, Text};
 use crate::scenario::Testbed;
 use crate::scenario::file::Step;
+use crate::store::{Query, Store};
 
 /// The objects that a step acts on.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -15,35 +19,98 @@ pub(super) struct Footing(Vec<Standing>);
 struct Standing {
     key: Key,
     is_terminating: bool,
-    /// A pod's phase, and whether it is bound and ready.
-    pod: Option<(Phase, bool, bool)>,
+    finalizers: Vec<Text>,
+    /// Only for Kubernetes' workloads. A step may overtake any other controller, which has to cope.
+    progress: Option<(Status, bool)>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+struct Workload {
+    #[serde(deserialize_with = "nullable")]
+    status: Observed,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Observed {
+    observed_generation: i64,
+    #[serde(flatten)]
+    status: Status,
+}
+
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    phase: Text,
+    replicas: i64,
+    updated_replicas: i64,
+    available_replicas: i64,
+    #[serde(deserialize_with = "nullable")]
+    conditions: Vec<Condition>,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+struct Condition {
+    r#type: Text,
+    status: Text,
 }
 
 impl Footing {
     pub fn of(line: &Line, run: &Run<'_>) -> Self {
         let Line::Step(index) = line else { return Self::default() };
         let (step, simulation) = (&run.scenario.file.steps[*index].value, &run.simulation);
-        let objects = match step {
-            Step::Apply(manifests) => {
+        let store = simulation.store();
+        let mut objects: Vec<&Object> = match (step, step.target()) {
+            (_, Some(target)) => simulation.found(target).unwrap_or_default(),
+            (Step::Apply(manifests), _) => {
                 let manifests = manifests.load(run.scenario.folder()).unwrap_or_default();
                 let keys = manifests.iter().filter_map(|manifest| simulation.key_of(manifest).ok());
-                keys.filter_map(|key| simulation.store().get(&key)).collect()
+                keys.filter_map(|key| store.get(&key)).collect()
             }
-            _ => step.target().and_then(|target| simulation.found(target).ok()).unwrap_or_default(),
+            // An invariant, or a change to a broker or the cloud, can bear on anything.
+            (Step::Invariant(_) | Step::World(_), _) => return Self::new(store.objects()),
+            _ => Vec::new(),
         };
-        let mut standings: Vec<Standing> = objects.into_iter().map(Standing::of).collect();
+        let mut next = 0;
+        while let Some(&object) = objects.get(next) {
+            objects.extend(workloads_under(object, store));
+            next += 1;
+        }
+        Self::new(objects.into_iter())
+    }
+
+    fn new<'a>(objects: impl Iterator<Item = &'a Object>) -> Self {
+        let mut standings: Vec<Standing> = objects.filter(|object| !is_history(object)).map(Standing::of).collect();
         standings.sort();
         Self(standings)
     }
 }
 
+/// What a change does to these three depends, by design, on the pods that they have.
+fn workloads_under<'a>(object: &Object, store: &'a Store) -> Vec<&'a Object> {
+    let (kind, query) = match object.kind() {
+        Kind::DEPLOYMENT => (Kind::REPLICA_SET, Query::OwnedBy(object)),
+        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER => (Kind::POD, Query::OwnedBy(object)),
+        Kind::NODE => (Kind::POD, Query::OnNode(object.name())),
+        _ => return Vec::new(),
+    };
+    store.select(object.key().cluster(), kind, query)
+}
+
 impl Standing {
     fn of(object: &Object) -> Self {
-        let pod = (object.kind() == Kind::POD).then(|| object.view::<Pod>().ok()).flatten();
+        let workloads = [Kind::POD, Kind::NODE, Kind::REPLICA_SET, Kind::REPLICATION_CONTROLLER, Kind::DEPLOYMENT];
+        let progress = |Workload { status: observed }: &Workload| {
+            let mut status = observed.status.clone();
+            status.conditions.sort();
+            (status, observed.observed_generation == object.meta().generation)
+        };
         Self {
             key: stem(object).map_or_else(|| object.key().clone(), |stem| object.key().sibling(object.kind(), &stem)),
             is_terminating: object.meta().is_terminating(),
-            pod: pod.map(|pod| (pod.status.phase, pod.spec.node_name.is_empty(), pod.is_ready())),
+            finalizers: object.meta().finalizers.to_vec(),
+            progress: workloads.contains(&object.kind()).then(|| object.view().ok().map(progress)).flatten(),
         }
     }
 }

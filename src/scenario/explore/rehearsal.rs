@@ -12,7 +12,7 @@ use crate::scenario::expect::Expectation;
 use crate::scenario::file::Step;
 use crate::scenario::{Scenario, Simulation, Testbed};
 
-/// How long after the faults a step waits for its cue. It outlasts a ReplicaSet's expectations.
+/// How long after the faults a step waits for its cue. It outlasts the usual time-out of a controller's expectations.
 const PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]

@@ -70,6 +70,8 @@ impl Reconciler for DeploymentController {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // An old template would be rolled out again, and old counts would stop pods that are needed.
+        cx.caught_up([Kind::DEPLOYMENT, Kind::REPLICA_SET, Kind::POD])?;
         let Some(deployment) = cx.get(DEPLOYMENTS, key)?.filter(|deployment| !deployment.spec.selector.is_empty())
         else {
             return Ok(Plan::none());

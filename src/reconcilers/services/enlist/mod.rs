@@ -83,6 +83,8 @@ impl Reconciler for Enlist {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // A source that a view lacks would lose its record.
+        cx.caught_up(KINDS.into_iter().chain([Kind::CONFIG_MAP]))?;
         let explains = key.kind() == Kind::NAMESPACE;
         let key = if explains { &Key::new(key.cluster(), Kind::CONFIG_MAP, key.name(), CONFIG_MAP) } else { key };
         let Some(site) = self.sites.get(key) else { return Ok(Plan::none()) };

@@ -23,8 +23,10 @@ pub(super) struct Mirror {
     store: GlobalServiceStore,
     /// The source of each copy: of equally named slices, the one that changed last.
     copied_from: Map<Key, Key>,
-    /// The global Services and copies whose last source it saw go. Others stay, as after a restart.
+    /// The global Services and copies whose last source it saw go.
     abandoned: Set<Key>,
+    /// Those that were there when it started. Their sources may have gone while it was down.
+    inherited: Set<Key>,
     author: Author,
 }
 
@@ -80,6 +82,8 @@ impl Reconciler for Mirror {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
+        // It does not watch what it writes, so a decision on an old copy would stand.
+        cx.caught_up([key.kind(), Kind::NAMESPACE])?;
         if !cx.clusters().any(|view| view.cluster() == key.cluster()) {
             return Ok(Plan::none().report(format!(
                 "the local cluster {} is not among {}",
@@ -112,14 +116,33 @@ impl Mirror {
         if self.author == Author::Nobody && is_mirrored(change.object()) {
             self.author = Author::Another;
         }
+        let is_first_list = || {
+            let mut local = view.clusters().filter(|local| local.cluster() == key.cluster());
+            self.author != Author::This && !local.any(|local| local.has_listed(key.kind(), key.namespace()))
+        };
+        if change.before().is_none() && is_mirrored(change.object()) && is_first_list() {
+            self.inherited.insert(key.clone());
+            queue.add_if_driving(key.clone());
+        }
         queue.recheck(key.clone());
         match (change.before(), change.after(), key.kind()) {
-            (_, None, _) => drop(self.abandoned.swap_remove(key)),
+            (_, None, _) => {
+                self.abandoned.swap_remove(key);
+                self.inherited.swap_remove(key);
+            }
             // Slices that had to wait for `existing` to know the author.
             (None, _, Kind::SERVICE) if self.author == Author::This => queue.extend(self.copies_under(key, view)),
             (None, _, Kind::ENDPOINT_SLICE) if self.settings.syncs_slices => queue.add(key.clone()),
             _ => {}
         }
+    }
+
+    /// Deletes `existing`, which has no source, if this mirror answers for it.
+    fn sweep(&self, existing: &Object) -> Plan {
+        let key = existing.key();
+        let syncs = key.kind() == Kind::ENDPOINT_SLICE && self.settings.syncs_slices;
+        let is_due = syncs || self.abandoned.contains(key) || self.inherited.contains(key);
+        is_due.then(|| Write::delete(existing)).into_iter().collect()
     }
 
     /// The object at `key`. A trace of a cluster without a mirror need not cover the mirror

@@ -32,7 +32,7 @@ impl Mirror {
             require_sources(existing, view)?;
         }
         let Some(entry) = self.store.named(key.name()) else {
-            return Ok(existing.filter(|_| self.abandoned.contains(key)).map(Write::delete).into_iter().collect());
+            return Ok(existing.map_or(Plan::none(), |existing| self.sweep(existing)));
         };
         let offers = self.offers(entry, view);
         let wanted = match existing {

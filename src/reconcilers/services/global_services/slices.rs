@@ -46,9 +46,8 @@ impl Mirror {
         let source = self.copied_from.get(key).map(|source| view.object(source)).transpose()?.flatten();
         let Some(source) = source else {
             let Some(copy) = existing else { return Ok(Plan::none()) };
-            let is_stale =
-                self.abandoned.contains(key) || (self.settings.syncs_slices && lacks_source(copy, self, view)?);
-            return Ok(is_stale.then(|| Write::delete(copy)).into_iter().collect());
+            let is_stale = self.abandoned.contains(key) || lacks_source(copy, self, view)?;
+            return Ok(if is_stale { self.sweep(copy) } else { Plan::none() });
         };
         let Some(fields) = self.copy_of(source, key) else {
             return Ok(Plan::none()

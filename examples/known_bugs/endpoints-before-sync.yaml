@@ -1,0 +1,4 @@
+name: the Endpoints of healthy pods stay
+steps:
+  - apply: ../../scenarios/manifests/cart.yaml
+  - wait: 1m
