@@ -3,6 +3,7 @@ clusters: [east, west]
 namespace: shop
 steps:
   - apply: ../manifests/global-web.yaml
+  - expect: {object: svc/gl-shop-73736d-web -n semaphore, count: 1}
   - cluster: west
   - apply:
       apiVersion: v1

@@ -123,11 +123,11 @@ fn a_scenario_that_fails_by_itself_is_not_explored() {
 fn each_quirk_of_enlist_is_found() {
     let project = Project::with(&[]);
     for (quirk, scenario) in [
-        ("separate-batches", "both-stay"),
+        ("separate-batches", "deleted-by-hand"),
         ("origin-not-stamped", "come-and-go"),
-        ("sweep-ignores-sources", "both-stay"),
+        ("sweep-ignores-sources", "one-goes"),
         ("stale-target", "one-goes"),
-        ("last-write-wins", "one-goes"),
+        ("last-write-wins", "together"),
         ("merge-drops-fields", "merged"),
         ("target-port-overwritten", "target-port"),
         ("null-weight", "bad-weight"),

@@ -1,0 +1,3 @@
+name: two Deployments share a record
+steps:
+  - apply: ../../../scenarios/manifests/proxied-deployments.yaml
