@@ -1,6 +1,7 @@
 //! The command line: arguments and printing.
 
 mod args;
+mod completions;
 mod explain;
 mod files;
 mod measure;
@@ -25,9 +26,18 @@ use crate::error::Error;
 /// The exit status for bad usage or input. clap uses it too.
 const BAD_INPUT: u8 = 2;
 
+const EXAMPLES: &str = "\
+Examples:
+  kreplay verify audit.log                               # what broke, and whose fault was it?
+  kreplay replay audit.log --at 10:42 -n shop -o table   # the cluster as it was
+  kreplay why svc/cart -n shop audit.log --at 10:42
+  kreplay test scenarios
+
+Exit status: 0 if all is well, 1 for findings or failed tests, 2 for bad usage or input.";
+
 /// Replays recorded Kubernetes watch events through reconcilers, deterministically.
 #[derive(Parser)]
-#[command(name = "kreplay", version, max_term_width = 110)]
+#[command(name = "kreplay", version, max_term_width = 110, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -47,6 +57,7 @@ enum Command {
     #[cfg(feature = "live")]
     #[command(flatten)]
     Serve(serve::Command),
+    Completions(completions::Args),
 }
 
 /// Why a command stopped early.
@@ -84,6 +95,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Files(command) => command.run(registry, &mut out),
         #[cfg(feature = "live")]
         Command::Serve(command) => command.run(registry, &mut out),
+        Command::Completions(args) => args.run(&mut out),
     };
     let error = match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => return status,

@@ -132,7 +132,7 @@ fn a_bad_catalog_argument_is_explained() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn every_public_catalog_is_read() {
+fn every_shared_catalog_is_read() {
     let files = Path::new("../shared/public/catalogs").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let files: Vec<_> = files.filter(|file| file.extension().is_some_and(|ending| ending == "json")).collect();
     assert!(files.len() >= 7);

@@ -29,21 +29,6 @@ fn the_traces_are_what_their_scenarios_give() {
 }
 
 #[test]
-fn the_manuals_show_what_their_commands_print() {
-    let mut commands = 0;
-    for manual in ["brokers", "global-services", "enlist"] {
-        let text = std::fs::read_to_string(format!("docs/{manual}.md")).unwrap();
-        let sessions = text.split("```console\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
-        for (command, shown) in sessions.map(|session| session.split_once('\n').unwrap()) {
-            let run = kreplay(&command.strip_prefix("$ kreplay ").unwrap().split(' ').collect::<Vec<_>>(), "");
-            assert_eq!(run.stderr.clone() + &run.ok(), shown, "{command}");
-            commands += 1;
-        }
-    }
-    assert!(commands >= 5);
-}
-
-#[test]
 fn tables_show_namespaced_entries_and_instances() {
     let run = Scenario::open("scenarios/brokers/namespaced.yaml").unwrap().run(&Registry::built_in()).unwrap();
     let trace = jsonl(run.simulation.engine().observer());

@@ -11,7 +11,7 @@ fn path(name: &str) -> String {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn each_sample_gives_what_its_source_says() {
+fn every_shared_sample_gives_what_its_source_says() {
     let states = [
         ("audit/json-patch.yaml", "1 configmap"),
         ("audit/custom-resource-eventlist.yaml", "1 addon"),
@@ -54,7 +54,7 @@ fn each_sample_gives_what_its_source_says() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn gkes_patches_apply_across_files() {
+fn every_shared_gke_patch_applies_across_files() {
     let add = |trace: Trace, number| trace.and(Cluster::default(), path(&format!("gke/pod-{number}.yaml"))).unwrap();
     let (_, pod) = objects(&(1..=3).fold(Trace::default(), add)).pop_first().unwrap();
     let find = |list: &str, key: &str, value: &str| {
