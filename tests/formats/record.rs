@@ -271,6 +271,8 @@ fn a_recording_across_restarts_replays_to_what_kubectl_shows() {
         ))
     };
     run("kubectl -n shop rollout status deployment cart --timeout=120s");
+    // Controllers reconnect at their own pace, and a late one would write after the listing.
+    cluster.freeze();
     let mut expected = shown();
     wait_until(|| {
         let earlier = std::mem::replace(&mut expected, shown());
