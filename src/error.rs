@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::path::Path;
 
 /// A result whose error is kreplay's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -53,11 +54,27 @@ impl Error {
     /// An error for a `name` that is none of the `known` ones, with the nearest of them.
     pub(crate) fn unknown_name<'a>(what: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
         let known: Vec<&str> = known.into_iter().collect();
-        let error = Self::new(format!("there is no {what} `{name}`")).note(format!("known: {}", known.join(", ")));
-        match nearest(name, known) {
-            Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
-            None => error,
+        Self::new(format!("there is no {what} `{name}`"))
+            .note(format!("known: {}", known.join(", ")))
+            .suggest(name, known)
+    }
+
+    /// Makes the help a question, if `name` is likely a misspelling of one of the `candidates`.
+    pub(crate) fn suggest<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        let nearest = candidates
+            .into_iter()
+            .map(|candidate| (strsim::damerau_levenshtein(name, candidate), candidate))
+            .filter(|(distance, candidate)| *distance <= candidate.len().div_ceil(3))
+            .min();
+        match nearest {
+            Some((_, nearest)) => self.help(format!("did you mean `{nearest}`?")),
+            None => self,
         }
+    }
+
+    /// An error for a file that could not be written.
+    pub(crate) fn unwritable(path: &Path, why: impl fmt::Display) -> Self {
+        Self::new(format!("cannot be written: {why}")).at(path.display())
     }
 }
 
@@ -79,16 +96,6 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// The candidate that `name` is most likely a misspelling of.
-pub(crate) fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    candidates
-        .into_iter()
-        .map(|candidate| (strsim::damerau_levenshtein(name, candidate), candidate))
-        .filter(|(distance, candidate)| *distance <= candidate.len().div_ceil(3))
-        .min()
-        .map(|(_, candidate)| candidate)
-}
 
 /// Whether a terminal would obey `character` instead of showing it.
 pub(crate) fn steers_terminal(character: char) -> bool {

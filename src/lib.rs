@@ -30,11 +30,17 @@ mod store;
 mod trace;
 mod world;
 
-pub use api::*;
-pub use engine::*;
-pub use error::*;
-pub use object::*;
-pub use reconcilers::*;
-pub use scenario::*;
-pub use store::*;
-pub use trace::*;
+// The whole public API. Nothing may leave this list, or change in a way that breaks a user.
+pub use api::{Action, DeleteOptions, Outcome, Propagation, Reason, Refusal, Reply, Subresource, Write};
+pub use engine::{
+    Activity, Context, Engine, Mode, Observer, Output, Outside, Plan, Queue, Reconciler, Registry, Replay, Replayed,
+    Setting, ShadowPass, Spec, Unknown, View, Want,
+};
+pub use error::{Error, Result};
+pub use object::{
+    Cluster, Key, Kind, Labels, Meta, Object, OwnerRef, Patch, Resource, Selector, Text, Time, Typed, old_api,
+};
+pub use reconcilers::{GlobalService, GlobalServiceStore};
+pub use scenario::{Counterexample, Exploration, Finished, Scenario, Simulation, Snapshot};
+pub use store::{Change, Derivation, Index, Query, Store};
+pub use trace::{Event, Events, Fact, Moment, Origin, Reading, Scope, Trace, write_jsonl};

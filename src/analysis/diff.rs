@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::fields::{self, FieldChange};
-use super::subject::named;
+use super::json::named;
 use crate::error::printable;
 use crate::object::{Key, Object};
 use crate::store::{Filter, Store};

@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::fields::FieldChange;
+use super::json::Named;
 use super::narrate::{Step, was_only_listed};
-use super::subject::Named;
 use super::writer::{Writer, by};
 use super::{Subject, counted};
 use crate::engine::Observer;

@@ -1,13 +1,10 @@
 //! Objects as one `v1` `List`, as `kubectl get` prints it.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use serde::Serialize;
-use serde_json::ser::PrettyFormatter;
-use serde_json::{Serializer, Value, json};
+use serde_json::{Value, json};
 
-use crate::error::steers_terminal;
+use super::pretty_json;
 use crate::object::Object;
 use crate::object::tree::{Tree, annotation};
 use crate::object::yaml::to_yaml;
@@ -69,26 +66,4 @@ fn item(object: &Object, store: &Store, managed_fields: bool) -> Value {
     }
     tree.sort_all_objects();
     tree
-}
-
-/// Indented as kubectl does, and with nothing left in a string that a terminal would obey.
-pub(crate) fn pretty_json(value: &impl Serialize) -> String {
-    let mut bytes = Vec::new();
-    let mut serializer = Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(b"    "));
-    value.serialize(&mut serializer).expect("our own values have only strings as keys");
-    escape_in_strings(&String::from_utf8_lossy(&bytes), |_| false)
-}
-
-/// `json` with escapes for what a terminal would obey, and for characters that are `unwanted`
-/// and no part of JSON's own syntax.
-pub(super) fn escape_in_strings(json: &str, unwanted: impl Fn(char) -> bool) -> String {
-    let mut escaped = String::with_capacity(json.len());
-    for character in json.chars() {
-        if (character != '\n' && steers_terminal(character)) || unwanted(character) {
-            let _ = write!(escaped, "\\u{:04x}", u32::from(character));
-        } else {
-            escaped.push(character);
-        }
-    }
-    escaped
 }

@@ -38,7 +38,7 @@ pub(super) fn changed_fields(change: &Change) -> Vec<FieldChange> {
     change.before().zip(change.after()).map(|(before, after)| fields::between(before, after)).unwrap_or_default()
 }
 
-/// Whether `object` is first seen long after its creation, and so was only listed.
+/// Whether the object is first seen long after its creation, and so was only listed.
 pub(super) fn was_only_listed(change: &Change, trace_start: Time) -> bool {
     change.before().is_none()
         && change.object().meta().created.is_some_and(|created| created < trace_start.whole_seconds())

@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
-use serde::{Serialize, Serializer};
-
 use super::some_of;
 use crate::error::{Error, Result};
 use crate::object::{Key, Text};
@@ -89,30 +87,4 @@ impl Subject {
                 .help("choose with -n NAMESPACE, or write CLUSTER:KIND/NAME")),
         }
     }
-}
-
-/// An object's key in JSON output.
-#[derive(Clone, Debug, Serialize)]
-pub(super) struct Named {
-    #[serde(skip_serializing_if = "str::is_empty")]
-    cluster: &'static str,
-    kind: &'static str,
-    namespace: Text,
-    name: Text,
-}
-
-impl From<&Key> for Named {
-    fn from(key: &Key) -> Self {
-        Self {
-            cluster: key.cluster().name(),
-            kind: key.kind().name(),
-            namespace: key.namespace().into(),
-            name: key.name().into(),
-        }
-    }
-}
-
-/// Serializes a key as [`Named`].
-pub(super) fn named<S: Serializer>(key: &Key, serializer: S) -> Result<S::Ok, S::Error> {
-    Named::from(key).serialize(serializer)
 }

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::counted;
 use super::health::controller;
+use super::json::named;
 use super::narrate::{Step, Warning, ready_addresses, was_only_listed};
-use super::subject::named;
 use super::writer::Writer;
 use crate::engine::Observer;
 use crate::error::printable;

@@ -92,7 +92,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Explain(command) => command.run(registry, &mut out),
         Command::Scenarios(command) => command.run(registry, &mut out),
         Command::Measure(command) => command.run(registry, &mut out),
-        Command::Files(command) => command.run(registry, &mut out),
+        Command::Files(command) => command.run(registry),
         #[cfg(feature = "live")]
         Command::Serve(command) => command.run(registry, &mut out),
         Command::Completions(args) => args.run(&mut out),

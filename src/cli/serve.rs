@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::Failure;
-use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, warn_about_reading};
+use super::args::warn_about_reading;
 use super::notice::announce;
+use super::source::SourceArgs;
 use crate::engine::Registry;
 use crate::live::Destination;
 use crate::live::serve::{Serving, Speed, seek};
@@ -63,13 +64,7 @@ pub(super) struct ServeArgs {
     secret_data: bool,
 
     #[command(flatten)]
-    trace: TraceArgs,
-
-    #[command(flatten)]
-    filter: FilterArgs,
-
-    #[command(flatten)]
-    reconcilers: ReconcilerArgs,
+    source: SourceArgs,
 
     /// Leave out these reconcilers or families, for an outside program to take their place
     #[arg(long, value_name = "NAME", value_delimiter = ',', help_heading = "Reconcilers")]
@@ -105,13 +100,14 @@ impl Command {
 
 impl ServeArgs {
     fn serving(self, registry: Registry) -> Result<Serving, Failure> {
+        let SourceArgs { trace, filter, reconcilers } = self.source;
         Ok(Serving {
-            registry: self.reconcilers.choose(registry)?.without(&self.without)?,
-            trace: self.trace.is_given().then(|| self.trace.open()).transpose()?,
+            registry: reconcilers.choose(registry)?.without(&self.without)?,
+            trace: trace.is_given().then(|| trace.open()).transpose()?,
             at: self.at,
             speed: self.speed,
             writable: self.writable,
-            filter: self.filter.filter(),
+            filter: filter.filter(),
             secret_data: self.secret_data,
             kubeconfig: self.kubeconfig_out,
             trace_out: self.trace_out.map(|path| Destination::new(path, None, None)).transpose()?,

@@ -8,17 +8,18 @@ use crate::error::{Error, Result};
 use crate::store::Filter;
 use crate::trace::{Moment, Trace};
 
-/// The trace, filters and reconcilers, which every command takes in the same way.
+// The trace, filters and reconcilers, which every command takes in the same way. Not a doc comment, which clap
+// would show as a command's description.
 #[derive(clap::Args)]
 pub(super) struct SourceArgs {
     #[command(flatten)]
-    trace: TraceArgs,
+    pub trace: TraceArgs,
 
     #[command(flatten)]
-    filter: FilterArgs,
+    pub filter: FilterArgs,
 
     #[command(flatten)]
-    reconcilers: ReconcilerArgs,
+    pub reconcilers: ReconcilerArgs,
 }
 
 pub(super) struct Source {

@@ -38,11 +38,6 @@ impl<O: Observer> Engine<O> {
         self.server.dry_run(&self.store, write, self.now)
     }
 
-    /// The observer, for taking out what it has gathered.
-    pub fn observer_mut(&mut self) -> &mut O {
-        &mut self.observer
-    }
-
     /// From now on the server keeps `managedFields` for every write, and gives every deletion a
     /// resourceVersion, as a real one does. Otherwise only [`Write::apply`] gives fields an owner.
     pub fn keep_full_metadata(&mut self) {

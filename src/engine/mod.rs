@@ -4,18 +4,19 @@ mod agenda;
 mod clients;
 mod context;
 mod faults;
-mod fork;
 mod intake;
 mod mode;
 mod observer;
 mod outside;
 mod pass;
+mod playback;
 mod reconciler;
 mod registry;
 mod replay;
 mod setting;
 mod shadow;
 mod spec;
+mod start;
 mod view;
 mod worker;
 
@@ -27,12 +28,11 @@ use intake::Intake;
 pub use mode::Mode;
 pub use observer::{Observer, ShadowPass};
 pub use outside::Outside;
+#[cfg(feature = "live")]
+pub(crate) use playback::Playback;
 pub use reconciler::{Plan, Reconciler};
 pub use registry::Registry;
-#[cfg(feature = "live")]
-pub(crate) use replay::Playback;
 pub use replay::{Replay, Replayed};
-use serde_json::json;
 pub use setting::Setting;
 use shadow::Shadows;
 pub use shadow::Want;
@@ -43,12 +43,9 @@ use worker::Worker;
 
 use crate::api::{Server, Write};
 use crate::error::{Error, Result};
-use crate::object::{Cluster, Key, Kind, Set, Time};
+use crate::object::{Cluster, Set, Time};
 use crate::store::Store;
-use crate::trace::{Event, Fact, Origin, Scope};
-
-/// The namespaces of a new cluster.
-const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
+use crate::trace::{Event, Fact, Origin};
 
 /// A store, the reconcilers that work on it, and the clock.
 ///
@@ -75,26 +72,6 @@ pub struct Engine<O = ()> {
 }
 
 impl<O: Observer> Engine<O> {
-    /// An engine for empty `clusters`, in which everything is known and every reconciler drives.
-    ///
-    /// Names, uids and addresses are drawn from `seed`. The stand-ins bring their objects, such as nodes.
-    ///
-    /// # Errors
-    /// If the server refuses one of those objects.
-    pub fn simulate(registry: &Registry, clusters: &[Cluster], start: Time, seed: u64, observer: O) -> Result<Self> {
-        let workers = registry.simulating_workers(clusters);
-        let mut engine = Self::new(registry, workers, clusters.to_vec(), start, seed, observer);
-        for &cluster in clusters {
-            engine.commit(&Event::inferred(start, Fact::Listed(Scope::cluster(cluster))));
-            for name in SYSTEM_NAMESPACES {
-                let namespace = Write::create(&Key::new(cluster, Kind::NAMESPACE, "", name), json!({}));
-                engine.write(&namespace).map_err(Error::new)?;
-            }
-        }
-        engine.bring_in_stand_ins(|_, _| true)?;
-        Ok(engine)
-    }
-
     fn new(
         registry: &Registry,
         workers: Vec<Worker>,
@@ -155,7 +132,8 @@ impl<O: Observer> Engine<O> {
         Ok(())
     }
 
-    /// Runs one reconcile, moving the clock to it unless that is after `limit`. Returns whether there was one.
+    /// Runs one reconcile, or lets a fault begin or end, unless that is after `limit`. The clock moves to it.
+    /// Returns whether there was anything to do.
     ///
     /// # Errors
     /// As [`Engine::settle`].
@@ -179,7 +157,7 @@ impl<O: Observer> Engine<O> {
         self.now
     }
 
-    /// When a reconciler next asked to be called, if any did.
+    /// When a reconciler's timer or a fault is next due, if any is.
     pub fn next_deadline(&self) -> Option<Time> {
         self.agenda.next_deadline().into_iter().chain(self.next_trouble().map(|(time, _)| time)).min()
     }
@@ -197,6 +175,11 @@ impl<O: Observer> Engine<O> {
     /// The observer.
     pub fn observer(&self) -> &O {
         &self.observer
+    }
+
+    /// The observer, for taking out what it has gathered.
+    pub fn observer_mut(&mut self) -> &mut O {
+        &mut self.observer
     }
 
     /// The outside service of this type, for changing how it answers.
@@ -240,22 +223,6 @@ impl<O: Observer> Engine<O> {
 
     fn would_change(&self, write: &Write) -> bool {
         self.server.would_change(&self.store, write, self.now)
-    }
-
-    /// Creates the objects that active stand-ins bring, of the kinds that are `missing`.
-    fn bring_in_stand_ins(&mut self, missing: impl Fn(Cluster, Kind) -> bool) -> Result<()> {
-        let active = self.workers.iter().filter(|worker| worker.is_active());
-        let brought: Vec<_> = active
-            .flat_map(|worker| {
-                (worker.spec.brings)(worker.cluster()).into_iter().map(|write| (worker.spec.name, write))
-            })
-            .collect();
-        for (name, write) in brought.iter().filter(|(_, write)| missing(write.key().cluster(), write.key().kind())) {
-            let reply = self.server.handle(&self.store, write, name, self.now);
-            let reply = reply.map_err(|refusal| Error::new(format!("`{name}` could not {write}: {refusal}")))?;
-            self.commit_all(&reply.facts, Origin::Derived(name));
-        }
-        Ok(())
     }
 
     fn commit_all(&mut self, facts: &[Fact], origin: Origin) {

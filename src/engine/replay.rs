@@ -1,19 +1,20 @@
-//! Running a trace through an engine.
+//! Setting a replay up: the census, each reconciler's mode, and where in the trace to begin.
 
 use std::time::Duration;
 
 use super::mode::Evidence;
+use super::playback::Playback;
 use super::worker::Worker;
 use super::{Engine, Mode, Observer, Registry};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::object::{Cluster, Set, Time};
-use crate::trace::{Census, Event, Events, Fact, Moment, Origin, Reading, Scope, Trace};
-
-/// How far past the last event a moment may lie, so that the last second can be named.
-const END_SLACK: Duration = Duration::from_secs(1);
+use crate::trace::{Census, Events, Moment, Reading, Scope, Trace};
 
 /// How long shadows run before a moment that is sought, to learn what they wait for.
 const LEAD_IN: Duration = Duration::from_secs(600);
+
+/// What the names, uids and addresses of derived objects are drawn from.
+const SEED: u64 = 0;
 
 /// A replay that is being set up.
 #[derive(Clone, Copy)]
@@ -22,7 +23,6 @@ pub struct Replay<'a> {
     trace: &'a Trace,
     registry: &'a Registry,
     until: Option<Moment>,
-    seed: u64,
     shadows: bool,
 }
 
@@ -35,16 +35,6 @@ pub struct Replayed<O = ()> {
     pub reading: Reading,
 }
 
-/// A replay that has stopped at its moment, and can go on from there.
-pub(crate) struct Playback<O> {
-    pub engine: Engine<O>,
-    events: Events,
-    next: Option<Event>,
-    own_scopes: Set<Scope>,
-    /// How many recorded events have been applied, and the times of the first and the last.
-    applied: (u64, Option<(Time, Time)>),
-}
-
 impl<O> Replayed<O> {
     /// The time of the trace's first event.
     pub fn start(&self) -> Time {
@@ -55,17 +45,12 @@ impl<O> Replayed<O> {
 impl<'a> Replay<'a> {
     /// A replay of all of `trace` through the reconcilers of `registry`.
     pub fn new(trace: &'a Trace, registry: &'a Registry) -> Self {
-        Self { trace, registry, until: None, seed: 0, shadows: true }
+        Self { trace, registry, until: None, shadows: true }
     }
 
     /// Stops at `moment`, after the events of that very time.
     pub fn until(self, moment: impl Into<Option<Moment>>) -> Self {
         Self { until: moment.into(), ..self }
-    }
-
-    /// Draws the names, uids and addresses of derived objects from `seed`, not from zero.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
     }
 
     /// Switches off the reconcilers that would only shadow, for a caller that looks at nothing but the objects.
@@ -106,34 +91,17 @@ impl<'a> Replay<'a> {
         for worker in workers.iter_mut().filter(|worker| !self.shadows && worker.shadows() && !worker.tends) {
             worker.activity.mode = Mode::Off("not needed".into());
         }
-        let own_scopes = own_scopes(&evidence.census, &workers);
 
         let sought = if may_seek { self.seek(&workers)? } else { None };
-        let mut events = sought.map_or_else(|| self.trace.events_with(&evidence.census), Ok)?;
-        let applied = (events.reading().events, events.reading().span);
-        let Some(first) = events.next().transpose()? else { return Err(events.reading().no_events()) };
+        let events = sought.map_or_else(|| self.trace.events_with(&evidence.census), Ok)?;
 
-        let mut engine = Engine::new(self.registry, workers, clusters, first.time, self.seed, observer);
-        engine.bring_in_stand_ins(|cluster, kind| !evidence.census.has_seen(cluster, kind))?;
-        own_scopes.iter().for_each(|scope| engine.commit(&Event::inferred(first.time, Fact::Listed(scope.clone()))));
-
-        let mut playback = Playback { engine, events, next: Some(first), own_scopes, applied };
-        playback.apply_until(self.until)?;
-
-        let (mut end, (applied, span)) = (playback.engine.now(), playback.applied);
-        if let Some(moment) = self.until {
-            let time = span.and_then(|(start, _)| moment.time(start));
-            let is_inside = match moment {
-                Moment::Event(number) => number > 0 && number == applied,
-                _ => time.is_some_and(|time| playback.next.is_some() || time <= end + END_SLACK),
-            };
-            if !is_inside {
-                return Err(outside(moment, playback.events));
-            }
-            end = time.unwrap_or(end);
-        }
-        playback.engine.advance_to(end)?;
-        Ok(playback)
+        let own_scopes = own_scopes(&evidence.census, &workers);
+        let engine_at = |start| {
+            let mut engine = Engine::new(self.registry, workers, clusters, start, SEED, observer);
+            engine.bring_in_stand_ins(|cluster, kind| !evidence.census.has_seen(cluster, kind))?;
+            Ok(engine)
+        };
+        Playback::new(events, own_scopes, engine_at)?.stop_at(self.until)
     }
 
     /// The events from a checkpoint on. What a driver makes is in none, so then all have to be played.
@@ -143,48 +111,6 @@ impl<'a> Replay<'a> {
             return Ok(None);
         };
         self.trace.events_near(until, if workers.iter().any(Worker::shadows) { LEAD_IN } else { Duration::ZERO })
-    }
-}
-
-impl<O: Observer> Playback<O> {
-    /// Applies the events up to `moment`, or all of them. The clock stays at the last.
-    pub fn apply_until(&mut self, moment: Option<Moment>) -> Result<()> {
-        while let Some(event) =
-            self.next.take_if(|event| !moment.is_some_and(|moment| moment.is_passed(event, self.events.reading())))
-        {
-            if event.origin == Origin::Recorded {
-                self.applied = (self.events.reading().events, self.events.reading().span);
-            }
-            self.engine.take_recorded(event, &self.own_scopes)?;
-            self.next = self.events.next().transpose()?;
-        }
-        Ok(())
-    }
-
-    /// The time of the next event, unless the trace has ended.
-    #[cfg(feature = "live")]
-    pub fn next_time(&self) -> Option<Time> {
-        self.next.as_ref().map(|event| event.time)
-    }
-
-    /// What has been read, up to the last event that was applied.
-    pub fn reading(&self) -> Reading {
-        let (events, span) = self.applied;
-        Reading { events, span, ..self.events.reading().clone() }
-    }
-
-    fn finish(self) -> Replayed<O> {
-        Replayed { reading: self.reading(), engine: self.engine }
-    }
-}
-
-impl<O: Observer> Engine<O> {
-    fn take_recorded(&mut self, event: Event, own_scopes: &Set<Scope>) -> Result<()> {
-        // The real objects of a kind that this run makes are no concern of it.
-        if matches!(&event.fact, Fact::Unknown(key) if own_scopes.contains(&Scope::kind(key.cluster(), key.kind()))) {
-            return Ok(());
-        }
-        self.apply(event)
     }
 }
 
@@ -198,9 +124,4 @@ fn own_scopes(census: &Census, workers: &[Worker]) -> Set<Scope> {
         scopes.extend(kinds.filter(|kind| !census.has_seen(cluster, *kind)).map(|kind| Scope::kind(cluster, kind)));
     }
     scopes
-}
-
-/// Reads the rest of the trace, to say what it spans.
-fn outside(moment: Moment, mut events: Events) -> Error {
-    events.find_map(Result::err).unwrap_or_else(|| events.reading().outside(moment))
 }

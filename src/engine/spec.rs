@@ -197,11 +197,3 @@ impl Spec {
         self.mark.map_or_else(|| self.outputs.is_empty() || self.outputs.iter().any(owns), |mark| mark(object))
     }
 }
-
-impl Change {
-    /// Whether both sides exist, and differ at one of these JSON pointers.
-    pub(crate) fn alters_any(&self, paths: &[impl AsRef<str>]) -> bool {
-        let (Some(before), Some(after)) = (self.before(), self.after()) else { return false };
-        paths.iter().any(|path| before.differs_at(after, path.as_ref()))
-    }
-}

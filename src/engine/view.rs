@@ -8,13 +8,13 @@ use crate::object::{Cluster, Key, Kind, Object, Resource, Time, Typed};
 use crate::store::{Query, Store};
 use crate::trace::Scope;
 
-/// The trace does not say, so nothing may be concluded. Pass it on with `?`.
+/// The trace does not say, or the view lags, so nothing may be concluded. Pass it on with `?`.
 #[derive(Clone, Debug)]
 pub struct Unknown(pub(super) Cause);
 
 #[derive(Clone, Debug)]
 pub(super) enum Cause {
-    /// The kind has not been listed, or is in a gap.
+    /// The kind has not been listed, is in a gap, or is in a view that lags.
     Uncovered(Kind),
     /// The reconciler read a kind that its spec does not name, which is a bug in it.
     Undeclared(Kind),

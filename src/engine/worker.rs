@@ -28,7 +28,7 @@ pub struct Activity {
     /// How many were refused.
     pub refusals: u64,
     /// How often it called an outside service.
-    pub calls: u64,
+    pub(crate) calls: u64,
 }
 
 #[derive(Clone)]

@@ -10,7 +10,7 @@ use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::object::Time;
 use crate::store::Saver;
-use crate::trace::Encoding;
+use crate::trace::{Encoding, folder_of};
 
 /// In a rotated file's name. It sorts by time.
 const STAMP: &str = "%Y%m%dT%H%M%SZ";
@@ -48,7 +48,7 @@ impl Destination {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                 Err(Error::new("exists already").at(path.display()).help("choose another name, or remove it"))
             }
-            Err(error) => Err(Error::new(format!("cannot be written: {error}")).at(path.display())),
+            Err(error) => Err(Error::unwritable(&path, error)),
         }
     }
 
@@ -88,7 +88,7 @@ impl Destination {
     }
 
     fn folder(&self) -> &Path {
-        self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        folder_of(&self.path)
     }
 
     /// What comes before the time in a rotated file's name.

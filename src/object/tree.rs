@@ -131,6 +131,9 @@ pub(super) fn unescape(segment: &str) -> Cow<'_, str> {
     }
 }
 
+/// The annotation in which `kubectl apply` keeps the whole manifest.
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 /// The path of the annotation `name`.
 pub(crate) fn annotation(name: &str) -> String {
     format!("/metadata/annotations/{}", name.replace('~', "~0").replace('/', "~1"))

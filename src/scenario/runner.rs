@@ -142,7 +142,7 @@ impl<'a> Runner<'a, '_> {
     }
 
     fn happen(&mut self, step: &WorldStep) -> Result<()> {
-        let writes = match (self.testbed.simulation(), readiness(step)) {
+        let writes = match (self.testbed.simulation(), step.readiness()) {
             (None, Some((pods, ready))) => self.probe_for_kubelets(pods, ready)?,
             _ => step.happen(self.simulation()?)?,
         };
@@ -220,14 +220,5 @@ impl<'a> Runner<'a, '_> {
 
     fn simulation(&mut self) -> Result<&mut Simulation> {
         self.testbed.simulation().ok_or_else(|| Error::new("only a simulation can do this"))
-    }
-}
-
-/// The pods and their new readiness, if that is all that `step` changes. It takes no more than the API.
-pub(super) fn readiness(step: &WorldStep) -> Option<(&Target, bool)> {
-    match step {
-        WorldStep::Unready(pods) => Some((pods, false)),
-        WorldStep::Ready(pods) => Some((pods, true)),
-        _ => None,
     }
 }

@@ -18,7 +18,7 @@ use crate::trace::Event;
 use crate::world::SILENT_ANNOTATION;
 
 /// 2026-01-01T00:00:00Z.
-const START: Time = Time::from_unix_seconds(1_767_225_600);
+pub(super) const START: Time = Time::from_unix_seconds(1_767_225_600);
 
 /// A cluster in which every reconciler drives, for tests written in Rust.
 ///
@@ -63,7 +63,10 @@ impl Simulation {
         Self::around(Engine::simulate(registry, &clusters, START, 0, Vec::new())?, &Store::default())
     }
 
-    /// Goes on from where a replay stopped, with the reconcilers of `registry`. See [`Engine::fork`].
+    /// Goes on from where a replay stopped, with the reconcilers of `registry`.
+    ///
+    /// A kind that was not recorded begins empty. But an owner or a node that was not recorded stays
+    /// unknown, so that nothing is collected as garbage for the lack of it.
     ///
     /// ```
     /// # use kreplay::{Moment, Registry, Replay, Simulation, Trace};

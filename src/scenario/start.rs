@@ -6,7 +6,6 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::file::{Start, Step};
-use super::runner::readiness;
 use super::{Scenario, Simulation};
 use crate::engine::{Registry, Replay};
 use crate::error::{Error, Result};
@@ -62,7 +61,7 @@ impl Scenario {
             (!file.settings.is_empty(), "it gives reconcilers settings"),
             (!file.clusters.is_empty() || steps().any(|step| matches!(step, Step::Cluster(_))), "it names clusters"),
             (
-                steps().any(|step| matches!(step, Step::World(step) if readiness(step).is_none())),
+                steps().any(|step| matches!(step, Step::World(step) if step.readiness().is_none())),
                 "it steers machines, containers or outside services",
             ),
             (!has_checks && file.invariants.is_empty(), "it has no expectation, and snapshots are only simulated"),

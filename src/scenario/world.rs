@@ -76,6 +76,15 @@ impl BrokerStep {
 }
 
 impl WorldStep {
+    /// The pods and their new readiness, if that is all that it changes. That takes no more than the API.
+    pub fn readiness(&self) -> Option<(&Target, bool)> {
+        match self {
+            Self::Unready(pods) => Some((pods, false)),
+            Self::Ready(pods) => Some((pods, true)),
+            _ => None,
+        }
+    }
+
     /// Changes the outside services of `simulation`, and returns the writes that do the rest.
     pub fn happen(&self, simulation: &mut Simulation) -> Result<Vec<Write>> {
         let now = simulation.engine.now();

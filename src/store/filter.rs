@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::Store;
-use crate::error::{Error, Result, nearest};
+use crate::error::{Error, Result};
 use crate::object::{Key, Kind, Labels, Object, Selector};
 
 /// Which objects to show. The default shows all.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Filter {
+pub(crate) struct Filter {
     /// Only the objects in these namespaces, if any is given.
     pub namespaces: Vec<String>,
     /// Only these kinds, if any is given, spelt as for kubectl: `Service`, `services`, `svc`.
@@ -29,10 +28,7 @@ impl Filter {
 
 impl Store {
     /// The objects that pass `filter`, sorted by key.
-    ///
-    /// # Errors
-    /// If the filter names a kind that is neither built in nor in the store.
-    pub fn filtered(&self, filter: &Filter) -> Result<Vec<&Object>> {
+    pub(crate) fn filtered(&self, filter: &Filter) -> Result<Vec<&Object>> {
         self.check_kinds(filter)?;
         Ok(self.objects().filter(|object| filter.passes(object.key(), object.labels())).collect())
     }
@@ -65,9 +61,6 @@ impl Store {
         held.sort();
         held.dedup();
         let error = Error::new(format!("there is no kind `{word}`")).note(format!("there are {}", held.join(", ")));
-        Err(match nearest(&word.to_lowercase(), plurals.iter().map(String::as_str)) {
-            Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
-            None => error,
-        })
+        Err(error.suggest(&word.to_lowercase(), plurals.iter().map(String::as_str)))
     }
 }

@@ -1,5 +1,6 @@
 //! The fold of events, its indexes, and snapshots of it.
 
+mod change;
 mod coverage;
 mod filter;
 mod index;
@@ -9,8 +10,9 @@ mod snapshot;
 mod table;
 mod target;
 
+pub use change::Change;
 use coverage::Coverage;
-pub use filter::Filter;
+pub(crate) use filter::Filter;
 pub use index::Index;
 pub use query::Query;
 pub(crate) use save::*;
@@ -36,13 +38,6 @@ pub struct Store {
     unknown: Set<Key>,
 }
 
-/// What an event did to one object.
-#[derive(Clone, Debug)]
-pub struct Change {
-    before: Option<Object>,
-    after: Option<Object>,
-}
-
 /// The part that a reconciler of this run had in an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -58,38 +53,6 @@ impl Derivation {
     pub fn reconciler(self) -> &'static str {
         let (Self::Created(name) | Self::Amended(name)) = self;
         name
-    }
-}
-
-impl Change {
-    /// The object as it was; `None` if it is new.
-    pub fn before(&self) -> Option<&Object> {
-        self.before.as_ref()
-    }
-
-    /// The object as it is; `None` if it is gone.
-    pub fn after(&self) -> Option<&Object> {
-        self.after.as_ref()
-    }
-
-    /// The object as it is or, if it is gone, as it last was.
-    pub fn object(&self) -> &Object {
-        self.after().or(self.before()).expect("a change has at least one side")
-    }
-
-    /// The object's key.
-    pub fn key(&self) -> &Key {
-        self.object().key()
-    }
-
-    /// The sides that exist: before, then after.
-    pub fn versions(&self) -> impl Iterator<Item = &Object> {
-        self.before.iter().chain(&self.after)
-    }
-
-    /// Whether the object came or went, or `part` of it differs.
-    pub fn alters<'a, T: PartialEq>(&'a self, part: impl Fn(&'a Object) -> T) -> bool {
-        self.before().map(&part) != self.after().map(&part)
     }
 }
 

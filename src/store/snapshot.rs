@@ -6,12 +6,9 @@ use serde_json::Value;
 
 use super::Store;
 use crate::error::printable;
-use crate::object::tree::{Tree, annotation};
+use crate::object::tree::{LAST_APPLIED, Tree, annotation};
 use crate::object::yaml::to_yaml;
 use crate::object::{Key, Map, Object, Span, Time};
-
-/// Repeats the spec on one long line.
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 impl Store {
     /// Renders `objects` as YAML documents that change only when their meaning does.

@@ -24,7 +24,7 @@ const SMALL_BYTES: u64 = 256 << 10;
 pub(super) struct Input {
     pub name: String,
     pub cluster: Cluster,
-    source: Source,
+    storage: Storage,
     /// How far into the stored bytes the latest reader has come.
     position: Arc<AtomicU64>,
 }
@@ -44,7 +44,7 @@ impl<R: Read> Read for Metered<R> {
 }
 
 #[derive(Clone)]
-enum Source {
+enum Storage {
     File(PathBuf),
     /// A copy of a pipe, which could be read only once.
     Spool(Arc<NamedTempFile>),
@@ -56,30 +56,30 @@ impl Input {
         Self {
             name: name.into(),
             cluster: Cluster::default(),
-            source: Source::Memory(bytes.into()),
+            storage: Storage::Memory(bytes.into()),
             position: Arc::default(),
         }
     }
 
     pub fn from_path(cluster: Cluster, path: &Path) -> Result<Self> {
-        let (name, source) = if path == Path::new("-") {
+        let (name, storage) = if path == Path::new("-") {
             ("standard input".into(), spool(io::stdin().lock()))
         } else if path.is_file() {
-            (path.display().to_string(), Ok(Source::File(path.into())))
+            (path.display().to_string(), Ok(Storage::File(path.into())))
         } else {
             (path.display().to_string(), File::open(path).and_then(spool))
         };
-        let source = source.map_err(|error| unreadable(&name, &error))?;
-        Ok(Self { name, cluster, source, position: Arc::default() })
+        let storage = storage.map_err(|error| unreadable(&name, &error))?;
+        Ok(Self { name, cluster, storage, position: Arc::default() })
     }
 
     /// How many bytes are stored.
     pub fn size(&self) -> u64 {
         let size_of = |path: &Path| path.metadata().map_or(0, |file| file.len());
-        match &self.source {
-            Source::File(path) => size_of(path),
-            Source::Spool(spool) => size_of(spool.path()),
-            Source::Memory(bytes) => bytes.len() as u64,
+        match &self.storage {
+            Storage::File(path) => size_of(path),
+            Storage::Spool(spool) => size_of(spool.path()),
+            Storage::Memory(bytes) => bytes.len() as u64,
         }
     }
 
@@ -96,13 +96,13 @@ impl Input {
 
     /// The file's bytes as they are stored, from `position` on.
     pub fn raw_from(&self, position: SeekFrom) -> io::Result<Box<dyn Read>> {
-        match &self.source {
-            Source::File(path) if path.metadata()?.len() < SMALL_BYTES => {
+        match &self.storage {
+            Storage::File(path) if path.metadata()?.len() < SMALL_BYTES => {
                 self.metered(Cursor::new(std::fs::read(path)?), position)
             }
-            Source::File(path) => self.metered(File::open(path)?, position),
-            Source::Spool(spool) => self.metered(spool.reopen()?, position),
-            Source::Memory(bytes) => self.metered(Cursor::new(bytes.clone()), position),
+            Storage::File(path) => self.metered(File::open(path)?, position),
+            Storage::Spool(spool) => self.metered(spool.reopen()?, position),
+            Storage::Memory(bytes) => self.metered(Cursor::new(bytes.clone()), position),
         }
     }
 
@@ -139,10 +139,10 @@ pub(super) fn unreadable(name: &str, error: &io::Error) -> Error {
     }
 }
 
-fn spool(mut pipe: impl Read) -> io::Result<Source> {
+fn spool(mut pipe: impl Read) -> io::Result<Storage> {
     let mut spool = NamedTempFile::new()?;
     io::copy(&mut pipe, &mut spool)?;
-    Ok(Source::Spool(Arc::new(spool)))
+    Ok(Storage::Spool(Arc::new(spool)))
 }
 
 fn decompress(bytes: Box<dyn Read>) -> io::Result<Box<dyn Read>> {

@@ -17,12 +17,11 @@ pub(crate) struct Draft<'a> {
 impl<'a> Draft<'a> {
     /// A draft of `path`, and a handle for writing it.
     pub fn of(path: &'a Path) -> Result<(Self, File)> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // Made by hand, since tempfile's own are readable by their owner alone.
-        let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
+        let file = tempfile::Builder::new().make_in(folder_of(path), |path| File::create_new(path));
         file.and_then(|file| Ok((file.reopen()?, file)))
             .map(|(handle, file)| (Self { file, path }, handle))
-            .map_err(|error| unwritable(path, &error))
+            .map_err(|error| Error::unwritable(path, error.kind()))
     }
 
     pub fn finish(self) -> Result<()> {
@@ -30,17 +29,18 @@ impl<'a> Draft<'a> {
         file.as_file()
             .sync_all()
             .and_then(|()| Ok(file.persist(path).map(drop)?))
-            .map_err(|error| unwritable(path, &error))
+            .map_err(|error| Error::unwritable(path, error.kind()))
     }
 }
 
 /// Puts what `write` writes in the place of `path`.
 pub(crate) fn replace_file(path: &Path, write: impl FnOnce(File) -> io::Result<()>) -> Result<()> {
     let (draft, handle) = Draft::of(path)?;
-    write(handle).map_err(|error| unwritable(path, &error))?;
+    write(handle).map_err(|error| Error::unwritable(path, error.kind()))?;
     draft.finish()
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Error {
-    Error::new(format!("cannot be written: {}", error.kind())).at(path.display())
+/// The folder that `path` lies in, which for a bare name is the current one.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

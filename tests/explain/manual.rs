@@ -1,5 +1,6 @@
 //! The commands in the docs and in `--help` work, and print what is shown.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -97,13 +98,27 @@ fn each_command_in_the_docs_works() {
     assert!(pages().filter(|(_, page)| page.contains("```sh")).map(commands).sum::<usize>() >= 20);
 }
 
-#[test]
-fn each_command_has_examples_that_work() {
-    let (overview, folder) = (help(&[]), users_folder());
+/// The help of each command, and then the overview.
+fn help_pages() -> Vec<String> {
+    let overview = help(&[]);
     let listed = overview.split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap().lines();
     let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let pages = commands.filter(|name| !["", "help"].contains(name)).map(|name| help(&[name]));
-    for page in pages.chain([overview.clone()]) {
+    pages.chain([overview.clone()]).collect()
+}
+
+/// clap lets the doc comment of arguments that commands share take the place of theirs.
+#[test]
+fn each_command_has_a_description_of_its_own() {
+    let pages = help_pages();
+    let descriptions: BTreeSet<_> = pages.iter().map(|page| page.lines().next()).collect();
+    assert_eq!(descriptions.len(), pages.len(), "{descriptions:#?}");
+}
+
+#[test]
+fn each_command_has_examples_that_work() {
+    let folder = users_folder();
+    for page in help_pages() {
         let examples = page.split("Examples:").nth(1).unwrap_or_default();
         assert!(try_commands(examples, folder.path()) > 0, "{page}");
     }

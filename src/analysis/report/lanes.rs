@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use crate::analysis::fields::{self, FieldChange};
 use crate::analysis::health::troubles;
+use crate::analysis::json::named;
 use crate::analysis::narrate::{Step, ready_addresses, was_only_listed};
-use crate::analysis::subject::named;
 use crate::analysis::writer::Writer;
 use crate::engine::Observer;
 use crate::object::{Key, Kind, Map, Object, Text, Time};

@@ -8,7 +8,7 @@ pub(crate) use lanes::Lanes;
 use serde_json::json;
 
 use super::Verdict;
-use super::list::escape_in_strings;
+use super::json::escape_in_strings;
 use crate::object::Time;
 
 const PAGE: &str = include_str!("page.html");

@@ -19,7 +19,7 @@ use serde::Serialize;
 use symptoms::Symptoms;
 pub(crate) use verdict::Verdict;
 
-use super::subject::named;
+use super::json::named;
 use crate::engine::{Observer, ShadowPass, Spec};
 use crate::object::{Key, Labels, Object, Time};
 use crate::store::{Change, Store};

@@ -11,17 +11,17 @@ const MAX_EDITS: usize = 16;
 
 #[derive(Clone, Default)]
 pub(super) struct Life {
-    pub creation: Option<Moment>,
+    pub creation: Option<Milestone>,
     /// The latest changes to what is asked of it.
     pub edits: Vec<Step>,
     /// When a pod or node last turned ready or unready.
     pub turn: Option<Step>,
-    pub deletion: Option<Moment>,
+    pub deletion: Option<Milestone>,
 }
 
 /// A [`Step`] without its objects, since every pod has these.
 #[derive(Clone)]
-pub(super) struct Moment {
+pub(super) struct Milestone {
     pub time: Time,
     pub writer: Option<Writer>,
     pub controller: Option<Key>,
@@ -31,16 +31,16 @@ impl Life {
     /// Most changes are no turning point, so their fields and writer are worked out only if need be.
     pub fn note(&mut self, event: &Event, change: &Change, trace_start: Time) {
         let object = change.object();
-        let moment = || Moment {
+        let milestone = || Milestone {
             time: event.time,
             writer: Step::new(event, change).writer,
             controller: object.meta().controller().map(|owner| owner.key(object.key())),
         };
         let is_ready = |object: &Object| conditions(object).is_some_and(|all| all.holds("Ready"));
         if change.before().is_none() {
-            self.creation = (!was_only_listed(change, trace_start)).then(moment);
+            self.creation = (!was_only_listed(change, trace_start)).then(milestone);
         } else if change.after().is_none_or(|after| after.meta().is_terminating()) {
-            self.deletion.get_or_insert_with(moment);
+            self.deletion.get_or_insert_with(milestone);
         } else if change.alters(is_ready) {
             self.turn = Some(Step::new(event, change));
         } else if changed_fields(change).iter().any(|field| field.is_intent() && field.path != "spec.nodeName") {

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::Subject;
 
-use super::subject::named;
+use super::json::named;
 use crate::engine::{Observer, Want};
 use crate::error::{Result, printable};
 use crate::object::{Key, Kind, Map, Time};

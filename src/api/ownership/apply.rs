@@ -10,14 +10,13 @@ use super::schema::Schema;
 use super::{MANAGED_FIELDS, manager};
 use crate::api::create::address;
 use crate::api::{Outcome, Reason, Refusal, Request, Subresource, subresources};
-use crate::object::tree::{Tree, annotation};
+use crate::object::tree::{LAST_APPLIED, Tree, annotation};
 
 /// Is given the fields of an object that had no owners when it was first applied.
 const FIRST_OWNER: &str = "before-first-apply";
 
 /// The applier that takes over from client-side apply without a conflict, and keeps its annotation current.
 const KUBECTL: &str = "kubectl";
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 impl Request<'_> {
     pub(in crate::api) fn apply(

@@ -1,9 +1,11 @@
-//! The arguments that all commands which read a trace share.
+//! The arguments that several commands share.
 
 mod filters;
+mod output;
 mod reconcilers;
 mod traces;
 
 pub(super) use filters::*;
+pub(super) use output::*;
 pub(super) use reconcilers::*;
 pub(super) use traces::*;

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use super::{OutputArgs, check_order};
+use super::{Question, check_order};
 use crate::analysis::Difference;
 use crate::cli::Failure;
-use crate::cli::source::SourceArgs;
-use crate::engine::Registry;
+use crate::cli::args::OutputArgs;
+use crate::cli::source::Source;
 use crate::trace::Moment;
 
 const EXAMPLES: &str = "\
@@ -25,20 +25,14 @@ pub(in crate::cli) struct Args {
     /// The later moment; by default the end
     #[arg(long, value_name = "TIME")]
     to: Option<Moment>,
-
-    #[command(flatten)]
-    output: OutputArgs,
-
-    #[command(flatten)]
-    source: SourceArgs,
 }
 
-impl Args {
-    pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
-        let source = self.source.open(registry)?.without_shadows();
+impl Question for Args {
+    fn answer(self, source: Source, output: &OutputArgs, out: &mut dyn Write) -> Result<(), Failure> {
+        let source = source.without_shadows();
         let (earlier, later) = (source.replay_quietly(self.from)?, source.state_at(self.to)?);
         check_order(&earlier, &later)?;
         let difference = Difference::between(earlier.engine.store(), later.engine.store(), &source.filter);
-        Ok(self.output.write(out, |out| difference.write_text(out), || &difference)?)
+        Ok(output.write(out, |out| difference.write_text(out), || &difference)?)
     }
 }

@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use super::OutputArgs;
+use super::Question;
 use crate::analysis::{History, Subject};
 use crate::cli::Failure;
-use crate::cli::source::SourceArgs;
-use crate::engine::Registry;
+use crate::cli::args::OutputArgs;
+use crate::cli::source::Source;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,20 +23,14 @@ pub(in crate::cli) struct Args {
     /// Show heartbeats one by one, instead of counting them
     #[arg(long)]
     heartbeats: bool,
-
-    #[command(flatten)]
-    output: OutputArgs,
-
-    #[command(flatten)]
-    source: SourceArgs,
 }
 
-impl Args {
-    pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
-        let source = self.source.open(registry)?.without_shadows();
+impl Question for Args {
+    fn answer(self, source: Source, output: &OutputArgs, out: &mut dyn Write) -> Result<(), Failure> {
+        let source = source.without_shadows();
         let run = source.replay(None, History::new(source.locate(self.object)?, self.heartbeats))?;
         let history = run.engine.observer();
         let key = history.key(run.engine.store())?;
-        Ok(self.output.write(out, |out| history.write_text(out, key), || history.json(key))?)
+        Ok(output.write(out, |out| history.write_text(out, key), || history.json(key))?)
     }
 }

@@ -7,24 +7,22 @@ mod timeline;
 mod verify;
 mod why;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
-use clap::ValueEnum;
-use serde::Serialize;
-
 use super::Failure;
-use crate::analysis::pretty_json;
+use super::args::OutputArgs;
+use super::source::{Source, SourceArgs};
 use crate::engine::{Observer, Registry, Replayed};
 use crate::error::{Error, Result};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     Verify(verify::Args),
-    Timeline(timeline::Args),
-    History(history::Args),
-    Why(why::Args),
-    Diff(diff::Args),
+    Timeline(Inquiry<timeline::Args>),
+    History(Inquiry<history::Args>),
+    Why(Inquiry<why::Args>),
+    Diff(Inquiry<diff::Args>),
     Report(report::Args),
 }
 
@@ -42,35 +40,28 @@ impl Command {
     }
 }
 
+/// The arguments of its own that a command has, if it answers in text or JSON.
+pub(super) trait Question: clap::Args {
+    fn answer(self, source: Source, output: &OutputArgs, out: &mut dyn Write) -> Result<(), Failure>;
+}
+
+// A question, and the arguments that all of them take. clap would show a doc comment in place of the question's.
 #[derive(clap::Args)]
-pub(super) struct OutputArgs {
-    /// What to print
-    #[arg(short, long, value_name = "FORM", default_value = "text")]
-    output: Form,
+pub(super) struct Inquiry<Q: Question> {
+    #[command(flatten)]
+    question: Q,
+
+    #[command(flatten)]
+    output: OutputArgs,
+
+    #[command(flatten)]
+    source: SourceArgs,
 }
 
-impl OutputArgs {
-    pub fn write<J: Serialize>(
-        &self,
-        out: &mut dyn Write,
-        text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-        json: impl FnOnce() -> J,
-    ) -> io::Result<()> {
-        match self.output {
-            Form::Text => text(out),
-            Form::Json => write_json(out, &json()),
-        }
+impl<Q: Question> Inquiry<Q> {
+    fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
+        self.question.answer(self.source.open(registry)?, &self.output, out)
     }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Form {
-    Text,
-    Json,
-}
-
-fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    writeln!(out, "{}", pretty_json(value))
 }
 
 fn check_order(from: &Replayed, to: &Replayed<impl Observer>) -> Result<()> {

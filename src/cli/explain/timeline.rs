@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use super::{OutputArgs, check_order};
+use super::{Question, check_order};
 use crate::analysis::Timeline;
-use crate::cli::source::SourceArgs;
+use crate::cli::args::OutputArgs;
+use crate::cli::source::Source;
 use crate::cli::{Failure, warn};
-use crate::engine::Registry;
 use crate::error::Error;
 use crate::trace::Moment;
 
@@ -30,17 +30,11 @@ pub(in crate::cli) struct Args {
     /// Keep only what people and deploy tools did
     #[arg(long)]
     people: bool,
-
-    #[command(flatten)]
-    output: OutputArgs,
-
-    #[command(flatten)]
-    source: SourceArgs,
 }
 
-impl Args {
-    pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
-        let source = self.source.open(registry)?.without_shadows();
+impl Question for Args {
+    fn answer(self, source: Source, output: &OutputArgs, out: &mut dyn Write) -> Result<(), Failure> {
+        let source = source.without_shadows();
         let start = self.from.map(|from| source.replay_quietly(from)).transpose()?;
         let timeline =
             Timeline::new(source.filter.clone(), start.as_ref().map(|start| start.engine.now()), self.people);
@@ -54,6 +48,6 @@ impl Args {
                     .note("what was there when the trace began gets no line"),
             );
         }
-        Ok(self.output.write(out, |out| timeline.write_text(out), || timeline)?)
+        Ok(output.write(out, |out| timeline.write_text(out), || timeline)?)
     }
 }

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use super::write_json;
 use crate::analysis::{Verdict, Verifier};
+use crate::cli::args::write_json;
 use crate::cli::source::SourceArgs;
 use crate::cli::{Failure, warn};
 use crate::engine::{Observer, Registry, Replayed};

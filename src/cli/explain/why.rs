@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use super::OutputArgs;
+use super::Question;
 use crate::analysis::{Causes, Subject};
 use crate::cli::Failure;
-use crate::cli::source::SourceArgs;
-use crate::engine::Registry;
+use crate::cli::args::OutputArgs;
+use crate::cli::source::Source;
 use crate::trace::Moment;
 
 const EXAMPLES: &str = "\
@@ -24,19 +24,12 @@ pub(in crate::cli) struct Args {
     /// Explain the state at this moment, not at the end; spelt as for replay --at
     #[arg(long, value_name = "TIME")]
     at: Option<Moment>,
-
-    #[command(flatten)]
-    output: OutputArgs,
-
-    #[command(flatten)]
-    source: SourceArgs,
 }
 
-impl Args {
-    pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
-        let source = self.source.open(registry)?;
+impl Question for Args {
+    fn answer(self, source: Source, output: &OutputArgs, out: &mut dyn Write) -> Result<(), Failure> {
         let engine = source.replay(self.at, Causes::new(source.locate(self.object)?))?.engine;
         let explanation = engine.observer().explain(engine.store(), &engine.wants(), engine.now())?;
-        Ok(self.output.write(out, |out| explanation.write_text(out), || &explanation)?)
+        Ok(output.write(out, |out| explanation.write_text(out), || &explanation)?)
     }
 }

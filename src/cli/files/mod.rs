@@ -4,7 +4,6 @@ mod convert;
 #[cfg(feature = "live")]
 mod record;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 pub(super) use convert::write_trace;
@@ -20,7 +19,7 @@ pub(super) enum Command {
 }
 
 impl Command {
-    pub fn run(self, registry: Registry, _out: &mut dyn Write) -> Result<ExitCode, Failure> {
+    pub fn run(self, registry: Registry) -> Result<ExitCode, Failure> {
         match self {
             #[cfg(feature = "live")]
             Self::Record(args) => args.run(&registry),

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use crate::analysis::{counted, write_aligned};
 use crate::cli::Failure;
-use crate::cli::args::{ReconcilerArgs, TraceArgs, warn_about};
-use crate::cli::explain::OutputArgs;
+use crate::cli::args::{OutputArgs, ReconcilerArgs, TraceArgs, warn_about};
 use crate::cli::progress::Progress;
 use crate::engine::{Registry, Replay};
 use crate::error::Result;

@@ -8,6 +8,7 @@ use super::follow::Watch;
 use crate::error::{Error, Result};
 use crate::live::discovery::{Resource, connect};
 use crate::live::read_config;
+use crate::object::views::NODE_LEASE_NAMESPACE;
 use crate::object::{Cluster, Kind, Map};
 use crate::trace::Scope;
 
@@ -29,9 +30,6 @@ const DEFAULT_KINDS: [Kind; 14] = [
     Kind::EVENT,
 ];
 
-/// Where the only leases are that are recorded by default. Those of leader elections change every other second.
-const NODE_LEASES: &str = "kube-node-lease";
-
 pub(super) async fn watches(recording: &Recording) -> Result<Vec<Watch>> {
     let is_label = |name: &&String| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
     if let Some(name) = recording.namespaces.iter().find(|name| !is_label(name)) {
@@ -48,7 +46,8 @@ pub(super) async fn watches(recording: &Recording) -> Result<Vec<Watch>> {
         for word in &recording.kinds {
             for served in called(word, &served)? {
                 let namespaces = match &recording.namespaces[..] {
-                    _ if word == "default" && served.kind == Kind::LEASE => vec![NODE_LEASES],
+                    // The Leases of leader elections change every other second.
+                    _ if word == "default" && served.kind == Kind::LEASE => vec![NODE_LEASE_NAMESPACE],
                     chosen @ [_, ..] if served.namespaced => chosen.iter().map(String::as_str).collect(),
                     _ => vec![""],
                 };
@@ -86,11 +85,9 @@ fn called<'a>(word: &str, served: &'a [Resource]) -> Result<Vec<&'a Resource>> {
         return Ok(DEFAULT_KINDS.iter().filter_map(|kind| served.iter().find(|served| served.kind == *kind)).collect());
     }
     let unknown = || {
-        let error = Error::new(format!("the cluster has no kind `{word}` that can be watched"));
-        match crate::error::nearest(word, served.iter().map(|served| served.plural.as_str())) {
-            Some(nearest) => error.help(format!("did you mean `{nearest}`?")),
-            None => error.help("`kubectl api-resources --verbs=watch` lists those that it has"),
-        }
+        Error::new(format!("the cluster has no kind `{word}` that can be watched"))
+            .help("`kubectl api-resources --verbs=watch` lists those that it has")
+            .suggest(word, served.iter().map(|served| served.plural.as_str()))
     };
     Ok(vec![served.iter().find(|served| served.is_called(word)).ok_or_else(unknown)?])
 }

@@ -18,6 +18,7 @@ use tokio_rustls::rustls::{ServerConfig, crypto};
 use crate::error::{Error, Result};
 use crate::object::Cluster;
 use crate::object::yaml::to_yaml;
+use crate::trace::folder_of;
 
 /// The only user of our kubeconfigs, by which one is known for ours.
 const USER: &str = "kreplay-serve";
@@ -103,10 +104,9 @@ impl<'a> KubeconfigFile<'a> {
             "users": [{"name": USER, "user": {"token": credentials.token}}],
         }));
 
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        tempfile::NamedTempFile::new_in(folder)
+        tempfile::NamedTempFile::new_in(folder_of(path))
             .and_then(|mut file| file.write_all(text.as_bytes()).and_then(|()| Ok(file.persist(path)?)))
-            .map_err(|error| Error::new(format!("cannot be written: {}", error.kind())).at(path.display()))?;
+            .map_err(|error| Error::unwritable(path, error.kind()))?;
         Ok(Self { path, text })
     }
 }

@@ -1,7 +1,6 @@
 //! What is kept of a run: its trace, and how many requests each client made.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -54,11 +53,13 @@ impl Logbook {
         if event.fact.is_coverage() {
             event.origin = Origin::Recorded;
         }
-        saver.save(&event).map_err(unwritable(path))
+        saver.save(&event).map_err(|error| Error::unwritable(path, error))
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        self.trace.as_mut().map_or(Ok(()), |(path, saver)| saver.flush().map_err(unwritable(path)))
+        self.trace
+            .as_mut()
+            .map_or(Ok(()), |(path, saver)| saver.flush().map_err(|error| Error::unwritable(path, error)))
     }
 
     /// Ends the trace with a bookmark that has the counts, and returns them as the lines of a table.
@@ -72,7 +73,7 @@ impl Logbook {
         }
         let mut lines = self.table();
         if let Some((path, saver)) = self.trace.take() {
-            saver.finish().map_err(unwritable(&path))?;
+            saver.finish().map_err(|error| Error::unwritable(&path, error))?;
             lines.push(format!("Saved the run to {}.", path.display()));
         }
         Ok(lines)
@@ -88,8 +89,4 @@ impl Logbook {
         write_aligned(&mut text, headings.into_iter().chain(rows)).expect("memory can be written");
         String::from_utf8_lossy(&text).lines().map(Into::into).collect()
     }
-}
-
-fn unwritable(path: &std::path::Path) -> impl Fn(io::Error) -> Error {
-    move |error| Error::new(format!("cannot be written: {error}")).at(path.display())
 }

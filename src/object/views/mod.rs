@@ -2,6 +2,7 @@
 
 mod common;
 mod endpoints;
+mod namespace;
 mod node;
 mod pod;
 mod service;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 
 pub(crate) use common::*;
 pub(crate) use endpoints::*;
+pub(crate) use namespace::*;
 pub(crate) use node::*;
 pub(crate) use pod::*;
 pub(crate) use service::*;

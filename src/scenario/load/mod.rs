@@ -13,15 +13,13 @@ use actions::Users;
 use placer::Placer;
 use recorder::Recorder;
 
+use super::simulation::START;
 use crate::api::Write;
 use crate::engine::{Engine, Registry};
 use crate::error::{Error, Result};
-use crate::object::{Cluster, Time};
+use crate::object::Cluster;
 use crate::store::Saver;
 use crate::trace::Event;
-
-/// 2026-01-01T00:00:00Z.
-const START: Time = Time::from_unix_seconds(1_767_225_600);
 
 /// How long the cluster has been at rest when the trace begins.
 const REST: Duration = Duration::from_secs(60);

@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::object::tree::{Tree, annotation};
+use crate::object::tree::{LAST_APPLIED, Tree, annotation};
 use crate::object::{Kind, Object, Set};
 use crate::trace::Fact;
 
 /// The annotations in which kubectl and kapp keep a whole manifest.
-const COPIES: [&str; 2] = ["kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original"];
+const COPIES: [&str; 2] = [LAST_APPLIED, "kapp.k14s.io/original"];
 
 const DATA: [&str; 3] = ["/data", "/stringData", "/binaryData"];
 

@@ -1,0 +1,96 @@
+//! Feeding a trace's events to an engine, up to a moment.
+
+use std::time::Duration;
+
+use super::{Engine, Observer, Replayed};
+use crate::error::Result;
+use crate::object::{Set, Time};
+use crate::trace::{Event, Events, Fact, Moment, Origin, Reading, Scope};
+
+/// How far past the last event a moment may lie, so that the last second can be named.
+const END_SLACK: Duration = Duration::from_secs(1);
+
+/// A replay that can stop at a moment, and go on from there.
+pub(crate) struct Playback<O> {
+    pub engine: Engine<O>,
+    events: Events,
+    /// It has been read, and counted, to see whether it lies past the moment.
+    next: Option<Event>,
+    /// The kinds that only this run makes. What the trace leaves unknown of the real ones is no concern of it.
+    own_scopes: Set<Scope>,
+    /// How many recorded events have been applied.
+    applied: u64,
+    /// The times of the first and the last of them.
+    span: Option<(Time, Time)>,
+}
+
+impl<O: Observer> Playback<O> {
+    /// Stands before the first of `events`. `engine_at` is given its time.
+    pub(super) fn new(
+        mut events: Events,
+        own_scopes: Set<Scope>,
+        engine_at: impl FnOnce(Time) -> Result<Engine<O>>,
+    ) -> Result<Self> {
+        let &Reading { events: applied, span, .. } = events.reading();
+        let Some(first) = events.next().transpose()? else { return Err(events.reading().no_events()) };
+        let mut engine = engine_at(first.time)?;
+        own_scopes.iter().for_each(|scope| engine.commit(&Event::inferred(first.time, Fact::Listed(scope.clone()))));
+        Ok(Self { engine, events, next: Some(first), own_scopes, applied, span })
+    }
+
+    /// Plays up to `moment`, or to the end, and lets the engine settle there.
+    pub(super) fn stop_at(mut self, moment: Option<Moment>) -> Result<Self> {
+        self.apply_until(moment)?;
+        let mut end = self.engine.now();
+        if let Some(moment) = moment {
+            let time = self.span.and_then(|(start, _)| moment.time(start));
+            let is_inside = match moment {
+                Moment::Event(number) => number > 0 && number == self.applied,
+                _ => time.is_some_and(|time| self.next.is_some() || time <= end + END_SLACK),
+            };
+            if !is_inside {
+                // The rest of the trace is read, to say what it spans.
+                let damage = self.events.find_map(Result::err);
+                return Err(damage.unwrap_or_else(|| self.events.reading().outside(moment)));
+            }
+            end = time.unwrap_or(end);
+        }
+        self.engine.advance_to(end)?;
+        Ok(self)
+    }
+
+    /// Applies the events up to `moment`, or all of them. The clock stays at the last.
+    pub fn apply_until(&mut self, moment: Option<Moment>) -> Result<()> {
+        while let Some(event) =
+            self.next.take_if(|event| !moment.is_some_and(|moment| moment.is_passed(event, self.events.reading())))
+        {
+            if event.origin == Origin::Recorded {
+                (self.applied, self.span) = (self.events.reading().events, self.events.reading().span);
+            }
+            if !self.doubts_own_kind(&event.fact) {
+                self.engine.apply(event)?;
+            }
+            self.next = self.events.next().transpose()?;
+        }
+        Ok(())
+    }
+
+    /// The time of the next event, unless the trace has ended.
+    #[cfg(feature = "live")]
+    pub fn next_time(&self) -> Option<Time> {
+        self.next.as_ref().map(|event| event.time)
+    }
+
+    /// What has been read, up to the last event that was applied.
+    pub fn reading(&self) -> Reading {
+        Reading { events: self.applied, span: self.span, ..self.events.reading().clone() }
+    }
+
+    pub(super) fn finish(self) -> Replayed<O> {
+        Replayed { reading: self.reading(), engine: self.engine }
+    }
+
+    fn doubts_own_kind(&self, fact: &Fact) -> bool {
+        matches!(fact, Fact::Unknown(key) if self.own_scopes.contains(&Scope::kind(key.cluster(), key.kind())))
+    }
+}

@@ -1,0 +1,88 @@
+//! What a run starts with: an empty cluster, or the state that a replay reached.
+
+use serde_json::json;
+
+use super::{Engine, Observer, Registry};
+use crate::api::Write;
+use crate::error::{Error, Result};
+use crate::object::views::Pod;
+use crate::object::{Cluster, Key, Kind, Object, Set, Time};
+use crate::store::{Query, Store};
+use crate::trace::{Event, Fact, Origin, Scope};
+
+/// The namespaces of a new cluster.
+const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
+
+impl<O: Observer> Engine<O> {
+    /// An engine for empty `clusters`, in which everything is known and every reconciler drives.
+    ///
+    /// Names, uids and addresses are drawn from `seed`. The stand-ins bring their objects, such as nodes.
+    ///
+    /// # Errors
+    /// If the server refuses one of those objects.
+    pub fn simulate(registry: &Registry, clusters: &[Cluster], start: Time, seed: u64, observer: O) -> Result<Self> {
+        let workers = registry.simulating_workers(clusters);
+        let mut engine = Self::new(registry, workers, clusters.to_vec(), start, seed, observer);
+        for &cluster in clusters {
+            engine.commit(&Event::inferred(start, Fact::Listed(Scope::cluster(cluster))));
+            for name in SYSTEM_NAMESPACES {
+                let namespace = Write::create(&Key::new(cluster, Kind::NAMESPACE, "", name), json!({}));
+                engine.write(&namespace).map_err(Error::new)?;
+            }
+        }
+        engine.bring_in_stand_ins(|_, _| true)?;
+        Ok(engine)
+    }
+
+    /// As [`Engine::simulate`], starting with the clusters, objects and time of `past`.
+    pub(crate) fn fork<P>(registry: &Registry, past: &Engine<P>, observer: O) -> Result<Self> {
+        let (now, store) = (past.now, &past.store);
+        let workers = registry.simulating_workers(&past.clusters);
+        let mut engine = Self::new(registry, workers, past.clusters.clone(), now, past.seed, observer);
+
+        let objects = store.objects().cloned().map(|object| Event::new(now, Fact::Added(object)));
+        let lists = past.clusters.iter().map(|&cluster| Fact::Listed(Scope::cluster(cluster)));
+        let coverage = lists.chain(unknown_referents(store).into_iter().map(Fact::Unknown));
+        objects.chain(coverage.map(|fact| Event::inferred(now, fact))).for_each(|event| engine.commit(&event));
+
+        let system = past.clusters.iter().flat_map(|&cluster| SYSTEM_NAMESPACES.map(|name| (cluster, name)));
+        let inhabited = store.objects().map(|object| (object.key().cluster(), object.key().namespace()));
+        for (cluster, name) in system.chain(inhabited).filter(|(_, name)| !name.is_empty()) {
+            let key = Key::new(cluster, Kind::NAMESPACE, "", name);
+            if engine.store.get(&key).is_none() {
+                engine.write(&Write::create(&key, json!({}))).map_err(Error::new)?;
+            }
+        }
+        engine.bring_in_stand_ins(|cluster, kind| store.select(cluster, kind, Query::All).is_empty())?;
+        Ok(engine)
+    }
+
+    /// Creates the objects that active stand-ins bring, of the kinds that are `missing`.
+    pub(super) fn bring_in_stand_ins(&mut self, missing: impl Fn(Cluster, Kind) -> bool) -> Result<()> {
+        let active = self.workers.iter().filter(|worker| worker.is_active());
+        let brought: Vec<_> = active
+            .flat_map(|worker| {
+                (worker.spec.brings)(worker.cluster()).into_iter().map(|write| (worker.spec.name, write))
+            })
+            .collect();
+        for (name, write) in brought.iter().filter(|(_, write)| missing(write.key().cluster(), write.key().kind())) {
+            let reply = self.server.handle(&self.store, write, name, self.now);
+            let reply = reply.map_err(|refusal| Error::new(format!("`{name}` could not {write}: {refusal}")))?;
+            self.commit_all(&reply.facts, Origin::Derived(name));
+        }
+        Ok(())
+    }
+}
+
+/// The owners and nodes that objects name, and of which the store cannot say whether they exist.
+fn unknown_referents(store: &Store) -> Set<Key> {
+    let node = |object: &Object| {
+        let pod: &Pod = (object.kind() == Kind::POD).then(|| object.view().ok())??;
+        (!pod.spec.node_name.is_empty()).then(|| object.key().sibling(Kind::NODE, &pod.spec.node_name))
+    };
+    store
+        .objects()
+        .flat_map(|object| object.meta().owners.iter().map(|owner| owner.key(object.key())).chain(node(object)))
+        .filter(|key| store.get(key).is_none() && !store.knows(key))
+        .collect()
+}
