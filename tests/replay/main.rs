@@ -8,6 +8,7 @@ mod engine;
 mod essence;
 mod input;
 mod laws;
+mod marks;
 mod old_api;
 mod output;
 mod shadowing;
