@@ -177,7 +177,10 @@ impl Spec {
     }
 
     pub(super) fn reads_kind(&self, kind: Kind) -> bool {
-        self.reads_everything || self.kinds().any(|own| own == kind)
+        self.reads_everything
+            || self.required.iter().any(|kinds| kinds.contains(&kind))
+            || self.optional.contains(&kind)
+            || self.outputs.iter().any(|output| output.kind == kind)
     }
 
     /// The kinds of which it makes objects, and whether those are only derived.

@@ -277,7 +277,7 @@ impl Header {
             return Err(invalid("has no `metadata.name`".into()));
         }
         Ok(Object(Arc::new(Version {
-            key: Key::new(cluster, kind, &self.namespace, &self.name),
+            key: Key::of_texts(cluster, kind, self.namespace, self.name),
             api_version: self.api_version,
             meta: self.meta,
             json: self.json,

@@ -63,10 +63,13 @@ struct Parts {
 impl Key {
     /// The key of an object. The namespace is empty for a cluster-wide one.
     pub fn new(cluster: Cluster, kind: impl Into<Kind>, namespace: &str, name: &str) -> Self {
+        Self::of_texts(cluster, kind.into(), namespace.into(), name.into())
+    }
+
+    pub(super) fn of_texts(cluster: Cluster, kind: Kind, namespace: Text, name: Text) -> Self {
         static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
-        let kind = kind.into();
-        let hash = HASHER.hash_one((kind, namespace, name));
-        Self(Arc::new(Parts { hash, cluster, kind, namespace: namespace.into(), name: name.into() }))
+        let hash = HASHER.hash_one((kind, &namespace, &name));
+        Self(Arc::new(Parts { hash, cluster, kind, namespace, name }))
     }
 
     /// The cluster.
@@ -105,7 +108,8 @@ impl Key {
     pub fn sibling(&self, kind: impl Into<Kind>, name: &str) -> Self {
         let kind = kind.into();
         let namespaced = kind.built_in().is_none_or(|built_in| built_in.namespaced);
-        Self::new(self.cluster(), kind, if namespaced { self.namespace() } else { "" }, name)
+        let namespace = if namespaced { self.0.namespace.clone() } else { Text::default() };
+        Self::of_texts(self.cluster(), kind, namespace, name.into())
     }
 
     /// The key without its kind: `shop/cart`, or `east:shop/cart` in a named cluster.

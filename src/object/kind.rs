@@ -82,6 +82,8 @@ built_in_kinds! {
 impl Kind {
     /// The kind `name` of an API group; the core group is empty.
     pub const fn new(group: &'static str, name: &'static str) -> Self {
+        // An empty literal has no real address, and comparing one takes a vectorised `memcmp` thirty times as long.
+        let group = if group.is_empty() { name.split_at(0).0 } else { group };
         Self { fingerprint: fnv(fnv(FNV_OFFSET, group), name), group, name }
     }
 
@@ -91,7 +93,7 @@ impl Kind {
             // These moved to `apps`, and owner references from before the move still name them so.
             (Some(("extensions", _)), "Deployment" | "ReplicaSet" | "DaemonSet") => "apps",
             (Some((group, _)), _) => group,
-            (None, _) => "",
+            (None, _) => &api_version[..0],
         };
         Self::all_built_in()
             .find(|kind| kind.name == name && kind.group == group)

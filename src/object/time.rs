@@ -5,6 +5,8 @@ use std::ops::{Add, Sub};
 use std::str::FromStr;
 use std::time::Duration;
 
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
@@ -47,6 +49,29 @@ impl Time {
         self.timestamp().strftime(pattern).to_string()
     }
 
+    /// Reads the one spelling that Kubernetes and kreplay write, which every event has twice.
+    fn from_usual(text: &str) -> Option<Self> {
+        let (whole, fraction) = text.strip_suffix('Z')?.as_bytes().split_first_chunk::<19>()?;
+        let number = |digits: &[u8]| {
+            digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i32::from(digit - b'0')))
+        };
+        let nanos = match fraction {
+            [] => 0,
+            [b'.', digits @ ..] if (1..=9).contains(&digits.len()) => {
+                number(digits)? * 10_i32.pow(9 - digits.len() as u32)
+            }
+            _ => return None,
+        };
+        let year = number(&whole[..4]).filter(|year| (1970..2262).contains(year))?;
+        let after = |place: usize, mark| {
+            number(&whole[place + 1..place + 3]).filter(|_| whole[place] == mark).map(|it| it as i8)
+        };
+        let [month, day] = [after(4, b'-')?, after(7, b'-')?];
+        let time =
+            DateTime::new(year as i16, month, day, after(10, b'T')?, after(13, b':')?, after(16, b':')?, 0).ok()?;
+        Some(Self(Offset::UTC.to_timestamp(time).ok()?.as_second() * NANOS_PER_SECOND + i64::from(nanos)))
+    }
+
     fn timestamp(self) -> Timestamp {
         Timestamp::from_nanosecond(self.0.into()).expect("jiff covers more years than Time")
     }
@@ -76,6 +101,9 @@ impl FromStr for Time {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if let Some(time) = Self::from_usual(text) {
+            return Ok(time);
+        }
         let timestamp: Timestamp = text
             .parse()
             .map_err(|_| Error::new(format!("`{text}` is not an RFC 3339 time such as 2026-03-01T10:42:07Z")))?;

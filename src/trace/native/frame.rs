@@ -100,8 +100,19 @@ impl Frame {
         Ok(if checksum == crc32fast::hash(&frame.stored) { Found::Frame(frame) } else { Found::Damaged(frame.size()) })
     }
 
-    pub fn payload(self) -> io::Result<Vec<u8>> {
-        if self.kind == END { Ok(self.stored) } else { zstd::bulk::decompress(&self.stored, self.length) }
+    /// Replaces what `payload` holds. Its memory is used again, since fresh pages cost a third as much as unpacking.
+    pub fn unpack(self, payload: &mut Vec<u8>) -> io::Result<()> {
+        payload.clear();
+        if self.kind == END {
+            payload.extend(self.stored);
+            return Ok(());
+        }
+        payload.reserve(self.length);
+        if zstd::bulk::Decompressor::new()?.decompress_to_buffer(&self.stored, payload)? > self.length {
+            payload.clear();
+            return Err(io::Error::other("it is longer than its header says"));
+        }
+        Ok(())
     }
 }
 

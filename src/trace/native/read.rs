@@ -91,7 +91,8 @@ impl Reader {
             return Ok(more.then(|| self.damage("it is the last, and more follows; give each log as its own file")));
         }
         if frame.kind == EVENTS || self.in_checkpoint {
-            (self.payload, self.taken) = (frame.payload()?, 0);
+            self.taken = 0;
+            frame.unpack(&mut self.payload)?;
         }
         self.source = Some(source);
         Ok(None)
@@ -158,7 +159,10 @@ pub(in crate::trace) fn recall_census(input: &Input, markers: &[Marker], census:
 fn index(input: &Input) -> Option<Index> {
     frame::read_file_header(&mut input.raw_from(SeekFrom::Start(0)).ok()?).ok()?;
     let payload = |position, kind| match Frame::read(&mut input.raw_from(position).ok()?).ok()? {
-        Found::Frame(frame) if frame.kind == kind => frame.payload().ok(),
+        Found::Frame(frame) if frame.kind == kind => {
+            let mut payload = Vec::new();
+            frame.unpack(&mut payload).ok().map(|()| payload)
+        }
         _ => None,
     };
     let offset = u64::from_le_bytes(payload(SeekFrom::End(-(END_FRAME_BYTES as i64)), END)?.try_into().ok()?);
