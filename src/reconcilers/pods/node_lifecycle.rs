@@ -13,7 +13,7 @@ use crate::object::views::{
 };
 use crate::object::{Key, Kind, Map, Object, Time, Typed};
 use crate::reconcilers::marks::controller_manager;
-use crate::store::{Change, Query};
+use crate::store::{Change, Index, Query};
 
 /// How long a node may be silent. It was 40s before Kubernetes 1.32.
 const GRACE_PERIOD: Duration = Duration::from_secs(50);
@@ -69,12 +69,7 @@ impl Reconciler for NodeLifecycle {
                 queue.add(key.clone());
                 // Whether the other failed nodes may be emptied depends on this one.
                 if change.before().is_some() && change.alters(is_down) {
-                    queue.extend(
-                        view.seen(NODES, Query::All)
-                            .into_iter()
-                            .filter(|node| is_down(node))
-                            .map(|node| node.key().clone()),
-                    );
+                    queue.extend(down_nodes(view).into_iter().map(|node| node.key().clone()));
                 }
             }
             Kind::POD => {
@@ -96,11 +91,7 @@ impl Reconciler for NodeLifecycle {
             return Ok(Plan::from(mark_unknown(node, cx.now())).within(MONITOR_PERIOD));
         }
         let plan = Plan::none().again_at(deadline.filter(|deadline| *deadline > cx.now()));
-        let queued = if is_down(node.object()) {
-            cx.seen(NODES, Query::All).into_iter().filter(|other| is_down(other)).count()
-        } else {
-            0
-        };
+        let queued = if is_down(node.object()) { down_nodes(cx).len() } else { 0 };
         let turns = queued.saturating_sub(1) * if queued * 2 > SMALL_ZONE { 10 } else { 1 };
         let delay = MONITOR_PERIOD + EVICTION_INTERVAL * u32::try_from(turns).unwrap_or(u32::MAX);
         Ok(plan.and(retaint(node, cx)?).and(mark_pods_unready(node, cx)).within(delay))
@@ -126,6 +117,11 @@ fn readiness(node: &Object) -> Option<&Condition> {
 
 fn is_down(node: &Object) -> bool {
     readiness(node).is_some_and(|ready| !ready.holds())
+}
+
+fn down_nodes<'a>(view: &View<'a>) -> Vec<&'a Object> {
+    const DOWN: Index = Index::new("kreplay/down", |node| if is_down(node) { vec!["".into()] } else { Vec::new() });
+    view.seen(NODES, Query::Indexed(DOWN, ""))
 }
 
 fn mark_unknown(node: Typed<'_, Node>, now: Time) -> Write {
@@ -173,12 +169,14 @@ fn retaint(node: Typed<'_, Node>, view: &View<'_>) -> Result<Option<Write>, Unkn
 
 /// When too many nodes are down, the fault more likely lies in the network or the control plane.
 fn may_evict_from(node: Typed<'_, Node>, view: &View<'_>) -> Result<bool, Unknown> {
-    let nodes = view.objects(NODES, Query::All)?;
-    let zone = nodes.iter().filter(|other| other.labels().get(ZONE_LABEL) == node.labels().get(ZONE_LABEL));
-    let (size, down) = (zone.clone().count(), zone.filter(|other| is_down(other)).count());
+    let (nodes, all_down) = (view.objects(NODES, Query::All)?, down_nodes(view));
+    let is_in_zone = |other: &&&Object| other.labels().get(ZONE_LABEL) == node.labels().get(ZONE_LABEL);
+    // How much larger than small a zone is makes no difference.
+    let size = nodes.iter().filter(is_in_zone).take(SMALL_ZONE + 1).count();
+    let down = all_down.iter().filter(is_in_zone).count();
     let is_zone_disrupted = size <= SMALL_ZONE && 2 < down && down < size && down * 100 >= size * 55;
     let has_begun = node.spec.taints.iter().any(Taint::evicts);
-    Ok(!nodes.iter().all(|other| is_down(other)) && (has_begun || !is_zone_disrupted))
+    Ok(all_down.len() < nodes.len() && (has_begun || !is_zone_disrupted))
 }
 
 /// A pod that turned ready after its node failed has a kubelet that vouches for it.
