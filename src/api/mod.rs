@@ -3,6 +3,7 @@
 mod create;
 mod delete;
 mod draws;
+mod field;
 mod normalize;
 mod old_shapes;
 mod ownership;
@@ -15,6 +16,7 @@ mod validation;
 mod write;
 
 pub(crate) use draws::Draws;
+pub use field::Field;
 pub use refusal::{Reason, Refusal};
 use serde_json::Value;
 #[cfg(feature = "live")]

@@ -6,16 +6,15 @@ use serde_json::Value;
 
 use super::normalize::prune;
 use super::validation::{Problems, check_metadata};
-use super::{Action, Outcome, Refusal, Reply, Request, Subresource};
+use super::{Action, Field, Outcome, Refusal, Reply, Request, Subresource};
 use crate::object::tree::Tree;
-use crate::object::views::{Deployment, EndpointSlice, Endpoints, ReplicaSet};
-use crate::object::{Kind, Member, Object};
+use crate::object::{Kind, Labels, Object};
 
 impl Request<'_> {
     /// Sets `fields` in the status of an object that has all its defaults, and keeps the text of the rest.
-    pub(super) fn edit_status_alone(&self, stored: &Object, fields: &[(String, Value)]) -> Option<Outcome> {
+    pub(super) fn edit_status_alone(&self, stored: &Object, fields: &[Field]) -> Option<Outcome> {
         let is_in_status = |path: &str| path == "/status" || path.starts_with("/status/");
-        if !stored.is_normal() || !fields.iter().all(|(path, _)| is_in_status(path)) {
+        if !stored.is_normal() || !fields.iter().all(|field| is_in_status(field.path())) {
             return None;
         }
         let is_tracked = self.updater.is_some();
@@ -24,9 +23,8 @@ impl Request<'_> {
             (false, "apiVersion") | (true, "managedFields") => is_tracked,
             _ => false,
         });
-        let replaces_all = !is_tracked && fields.first().is_some_and(|(path, _)| path == "/status");
-        let mut tree = if replaces_all { Value::Null } else { was.clone() };
-        fields.iter().for_each(|(path, value)| tree.set(path, value.clone()));
+        let replaces_all = !is_tracked && fields.first().is_some_and(|field| field.path() == "/status");
+        let mut tree = Field::set_all(fields, if replaces_all { Value::Null } else { was.clone() });
         let kept = self.rules.kept_by_status().iter().filter(|path| is_in_status(path));
         kept.for_each(|path| tree.copy_from(&was, path));
         prune(&mut tree);
@@ -40,7 +38,7 @@ impl Request<'_> {
         let changes = [("/status", &tree["status"]), ("/metadata/resourceVersion", &version)];
         let owners = is_tracked.then(|| ("/metadata/managedFields", tree.at("/metadata/managedFields")));
         let object = stored.with_members(changes.into_iter().chain(owners))?.into_normal();
-        Some(self.check_content(Some(Subresource::Status), &object).map(|()| self.keep_or_remove(object)))
+        Some(self.check_status(&object).map(|()| self.keep_or_remove(object)))
     }
 
     /// Whether `action` is sure to be accepted and to change the store. Shadows ask this of every write that they plan.
@@ -63,51 +61,27 @@ impl Request<'_> {
         }
     }
 
-    /// Whether an edit is valid, and shows in the object's view. These views read a missing
-    /// field as its default, so that neither side needs its defaults filled in.
-    fn edit_shows(
-        &self,
-        subresource: Option<Subresource>,
-        stored: &Object,
-        fields: &[(String, Value)],
-    ) -> Option<bool> {
-        type Differs = fn(&Object, &Object) -> Option<bool>;
-        let (paths, differs): (&[&str], Differs) = match (stored.kind(), subresource) {
-            (Kind::REPLICA_SET, Some(Subresource::Status)) => {
-                (&["/status"], |a, b| Some(a.view::<ReplicaSet>().ok()?.status != b.view::<ReplicaSet>().ok()?.status))
-            }
-            (Kind::DEPLOYMENT, Some(Subresource::Status)) => {
-                (&["/status"], |a, b| Some(a.view::<Deployment>().ok()?.status != b.view::<Deployment>().ok()?.status))
-            }
-            (Kind::ENDPOINTS, None) => (&["/subsets", "/metadata/labels"], |a, b| {
-                Some(a.view::<Endpoints>().ok()? != b.view::<Endpoints>().ok()?)
-            }),
-            (Kind::ENDPOINT_SLICE, None) => (&["/ports", "/endpoints", "/metadata/labels"], |a, b| {
-                Some(a.view::<EndpointSlice>().ok()? != b.view::<EndpointSlice>().ok()?)
-            }),
-            _ => return None,
-        };
-        let changes = fields.iter().filter(|(path, value)| !value.is_null() || stored.value_at(path).is_some());
-        let changes: Vec<_> = changes.map(|(path, value)| (path.as_str(), value)).collect();
-        if !changes.iter().all(|(path, _)| paths.contains(path)) {
-            return None;
+    /// Whether an edit is valid, and shows in the object's view. `None` if that takes the long way to tell.
+    fn edit_shows(&self, subresource: Option<Subresource>, stored: &Object, fields: &[Field]) -> Option<bool> {
+        let (mut problems, mut shows) = (Problems::default(), false);
+        check_metadata(stored, self.store, &mut problems).ok()?;
+        for field in fields {
+            let is_as_stored = || match field.content::<Labels>() {
+                Some(labels) if field.path() == "/metadata/labels" => labels == stored.labels(),
+                _ => stored.value_at(field.path()).unwrap_or_default() == field.value(),
+            };
+            let is_settable = subresource == (field.path() == "/status").then_some(Subresource::Status);
+            let differs = is_settable.then(|| self.rules.check_field(stored, field, &mut problems)).flatten();
+            shows |= differs.or_else(|| is_as_stored().then_some(false))?;
         }
-        let object = stored.with_members(changes.into_iter().chain([("/metadata/managedFields", &Value::Null)]))?;
-        Some(differs(&object, stored)? && self.check_content(subresource, &object).is_ok())
+        Some(shows && problems.into_result(self.key).is_ok())
     }
 
-    /// Checks a version whose name, uid and deletion are as they were, of a kind that a short cut takes.
-    fn check_content(&self, subresource: Option<Subresource>, object: &Object) -> Result<(), Refusal> {
+    /// Checks a version in which only the status is new.
+    fn check_status(&self, object: &Object) -> Result<(), Refusal> {
         let mut problems = Problems::default();
         check_metadata(object, self.store, &mut problems)?;
-        let checked = if subresource == Some(Subresource::Status) {
-            self.rules.check_status(object, &mut problems)
-        } else {
-            // The checks take all else from the view.
-            let tree = object.tree_of(|member: &Member<'_>| member.key == "addressType");
-            self.rules.check(self, object, &tree, &mut problems)
-        };
-        checked.map_err(Refusal::bad_request)?;
+        self.rules.check_status(object, &mut problems).map_err(Refusal::bad_request)?;
         problems.into_result(self.key)
     }
 }

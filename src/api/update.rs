@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::create::address;
 use super::ownership::{MANAGED_FIELDS, only_times_differ};
 use super::validation::{Problems, check_metadata, check_metadata_update};
-use super::{Outcome, Reason, Refusal, Reply, Request, Subresource, old_shapes, subresources};
+use super::{Field, Outcome, Reason, Refusal, Reply, Request, Subresource, old_shapes, subresources};
 use crate::object::patch::PatchError;
 use crate::object::tree::Tree;
 use crate::object::{Kind, Object, Patch};
@@ -38,7 +38,7 @@ impl Request<'_> {
         self.replace(subresource, stored, was, tree)
     }
 
-    pub(super) fn edit(&self, subresource: Option<Subresource>, base: &Object, fields: &[(String, Value)]) -> Outcome {
+    pub(super) fn edit(&self, subresource: Option<Subresource>, base: &Object, fields: &[Field]) -> Outcome {
         self.check_offered(subresource)?;
         let stored = self.stored()?;
         if stored != base {
@@ -50,8 +50,7 @@ impl Request<'_> {
             return outcome;
         }
         let was = stored.tree();
-        let mut tree = was.clone();
-        fields.iter().for_each(|(path, value)| tree.set(path, value.clone()));
+        let tree = Field::set_all(fields, was.clone());
         self.replace(subresource, stored, was, tree)
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::Field;
 use crate::object::tree::Tree;
 use crate::object::{Key, Object, Patch, Text};
 
@@ -43,8 +44,8 @@ pub enum Action {
         subresource: Option<Subresource>,
         /// The version that was read.
         base: Object,
-        /// JSON pointers and their new values. Null removes a field.
-        fields: Vec<(String, Value)>,
+        /// What it sets, in order.
+        fields: Vec<Field>,
     },
     /// Patches the object, or a subresource of it.
     Patch(Option<Subresource>, Patch),
@@ -139,13 +140,23 @@ impl Write {
     /// Sets fields of `object`, each named by a JSON pointer; null removes one. As with any update,
     /// the write is refused if the object has changed since it was read.
     pub fn edit<P: Into<String>>(object: &Object, fields: impl IntoIterator<Item = (P, Value)>) -> Self {
-        let fields = fields.into_iter().map(|(path, value)| (path.into(), value)).collect();
+        Self::set(object, fields.into_iter().map(|(path, value)| Field::new(path.into(), value)))
+    }
+
+    /// As [`Write::edit`], with values of any type.
+    pub(crate) fn set(object: &Object, fields: impl IntoIterator<Item = Field>) -> Self {
+        let fields = fields.into_iter().collect();
         Self::new(object.key(), Action::Edit { subresource: None, base: object.clone(), fields })
     }
 
     /// Replaces the status of `object`, unless it has changed since it was read.
     pub fn status(object: &Object, status: Value) -> Self {
-        Self::edit(object, [("/status", status)]).to(Subresource::Status)
+        Self::set_status(object, status)
+    }
+
+    /// As [`Write::status`], with a value of any type.
+    pub(crate) fn set_status(object: &Object, status: impl Serialize + Send + Sync + 'static) -> Self {
+        Self::set(object, [Field::new("/status", status)]).to(Subresource::Status)
     }
 
     /// As [`Write::status`], but keeps every field that `change` does not touch. It is given the whole object.

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use kreplay::{Cluster, Object, Registry, Simulation, Subresource, Write};
+use kreplay::{Action, Cluster, Object, Registry, Replay, Simulation, Subresource, Time, Write};
 use proptest::prelude::*;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::laws::config;
+use crate::{event, pod, service, trace_of};
 
 const SPEC: &str = r#"{"a":[1,0,-2,3.5,1e3,true,false,null,[],{}],"b\"":{"c":"a string of more than thirty-two bytes \u003c\n é"},"d":[{"e":[[10]]},"\ud83d\ude00"]}"#;
 
@@ -19,6 +20,14 @@ fn with_spec(spec: &str) -> String {
 
 proptest! {
     #![proptest_config(config(4000))]
+
+    #[test]
+    fn a_time_in_utc_is_read_as_one_with_an_offset(
+        text in r"(19|20|22)[0-9]{2}-[01][0-9]-[0-3][0-9][Tt ][0-2][0-9]:[0-6][0-9]:[0-6][0-9](\.[0-9]{0,10})?",
+    ) {
+        let [usual, other] = ["Z", "+00:00"].map(|zone| format!("{text}{zone}").parse::<Time>().ok());
+        prop_assert_eq!(usual, other);
+    }
 
     #[test]
     fn the_scanner_takes_what_serde_json_takes(
@@ -98,6 +107,34 @@ fn a_status_that_is_set_alone_comes_to_the_same_as_an_update_of_the_whole() {
             let [short, long] =
                 writes.map(|write| start.clone().write(&write).map(|reply| (reply.object, reply.facts)));
             assert_eq!(short, long, "{kind}: {status}");
+        }
+    }
+}
+
+#[test]
+fn a_shadow_wants_new_addresses_only_if_a_dry_run_takes_them() {
+    let metadata = |labels| json!({"name": "cart", "namespace": "shop", "labels": labels, "ownerReferences": [{"apiVersion": "v1", "kind": "Service", "name": "cart", "uid": "uid-cart"}]});
+    let endpoints = json!({
+        "apiVersion": "v1", "kind": "Endpoints",
+        "metadata": metadata(json!({"endpoints.kubernetes.io/managed-by": "endpoint-controller"})),
+    });
+    let labels = json!({"endpointslice.kubernetes.io/managed-by": "endpointslice-controller.k8s.io", "kubernetes.io/service-name": "cart"});
+    let slice = json!({
+        "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "metadata": metadata(labels),
+        "addressType": "IPv4", "ports": [{"port": 80}],
+    });
+    let registry = Registry::built_in().only(&["endpoints", "endpoint-slices"]).unwrap();
+    for (ip, wanted) in [("10.0.0.1", 2), ("127.0.0.1", 0)] {
+        let events = [service(), pod("a", ip), endpoints.clone(), slice.clone()].map(|it| event(0, "ADDED", &it));
+        let engine = Replay::new(&trace_of(&events), &registry).run().unwrap().engine;
+        let writes: Vec<Write> = engine.wants().into_iter().flat_map(|want| want.writes).collect();
+        assert_eq!(writes.len(), wanted, "{ip}");
+        for write in writes {
+            let Action::Edit { fields, .. } = write.action() else { panic!("{write} is no edit") };
+            let field = fields.iter().find(|field| field.value().to_string().contains(ip)).unwrap();
+            assert!(
+                engine.dry_run(&write).unwrap().object.tree().pointer(field.path()).unwrap().to_string().contains(ip)
+            );
         }
     }
 }

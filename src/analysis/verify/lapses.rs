@@ -7,7 +7,7 @@ use super::pace::Pace;
 use super::refusals::Refusals;
 use super::{Notice, wording};
 use crate::analysis::narrate::was_only_listed;
-use crate::api::{Action, Subresource, Write};
+use crate::api::{Action, Field, Subresource, Write};
 use crate::engine::ShadowPass;
 use crate::object::{Key, Kind, Map, Object, Time};
 use crate::store::{Change, Store};
@@ -268,9 +268,9 @@ fn carries_out(change: &Change, write: &Write, owner: &Key) -> bool {
         }
         // Removing the last finalizer removes the object.
         Action::Edit { fields, .. } if change.after().is_none() => {
-            change.key() == write.key() && fields.iter().any(|(path, _)| path.ends_with("/finalizers"))
+            change.key() == write.key() && fields.iter().any(|field| field.path().ends_with("/finalizers"))
         }
-        Action::Edit { fields, .. } => change.alters_any(&fields.iter().map(|(path, _)| path).collect::<Vec<_>>()),
+        Action::Edit { fields, .. } => change.alters_any(&fields.iter().map(Field::path).collect::<Vec<_>>()),
         _ => change.before().is_some(),
     }
 }

@@ -7,8 +7,7 @@ use super::lapses::Wait;
 use crate::analysis::fields::{between_trees, show_value};
 use crate::analysis::narrate::{changed_fields, phrase, readiness_changes};
 use crate::analysis::{counted, some_of};
-use crate::api::{Action, Write};
-use crate::object::tree::Tree;
+use crate::api::{Action, Field, Write};
 use crate::object::{Key, Kind, Object, Span, Time};
 use crate::store::{Change, Store};
 
@@ -61,10 +60,9 @@ fn describe(key: &Key, writes: &[Write]) -> (Key, String) {
     }
 }
 
-fn describe_edit(base: &Object, fields: &[(String, Value)]) -> String {
+fn describe_edit(base: &Object, fields: &[Field]) -> String {
     let current = base.tree();
-    let mut wanted = current.clone();
-    fields.iter().for_each(|(path, value)| wanted.set(path, value.clone()));
+    let wanted = Field::set_all(fields, current.clone());
     if let Some(lack) = describe_routing(&current, &wanted) {
         return lack;
     }

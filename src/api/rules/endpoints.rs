@@ -6,14 +6,15 @@ use std::net::IpAddr;
 use serde_json::Value;
 
 use super::{Rules, content_differs};
-use crate::api::Request;
 use crate::api::validation::Problems;
+use crate::api::{Field, Request};
 use crate::error::Result;
 use crate::object::Object;
 use crate::object::tree::Tree;
-use crate::object::views::{AddressType, EndpointSlice, Endpoints};
+use crate::object::views::{AddressType, Endpoint, EndpointSlice, Endpoints, Port, Subset};
 
 const MAX_ENDPOINTS_IN_SLICE: usize = 1000;
+const ADDRESS_TYPES: [&str; 3] = ["FQDN", "IPv4", "IPv6"];
 
 pub(super) struct EndpointsRules;
 
@@ -37,21 +38,14 @@ impl Rules for EndpointsRules {
     }
 
     fn check(&self, _request: &Request<'_>, object: &Object, _tree: &Value, problems: &mut Problems) -> Result<()> {
-        for (index, subset) in object.view::<Endpoints>()?.subsets.iter().enumerate() {
-            if subset.all_addresses().next().is_none() {
-                problems.required(format_args!("subsets[{index}].addresses"));
-            }
-            for (address, _) in subset.all_addresses() {
-                check_ip(format_args!("subsets[{index}].addresses.ip"), &address.ip, problems);
-            }
-            for port in &subset.ports {
-                problems.port(format_args!("subsets[{index}].ports.port"), port.port.unwrap_or(0));
-                if subset.ports.len() > 1 && port.name.is_empty() {
-                    problems.required(format_args!("subsets[{index}].ports.name"));
-                }
-            }
-        }
+        check_subsets(&object.view::<Endpoints>()?.subsets, problems);
         Ok(())
+    }
+
+    fn check_field(&self, stored: &Object, field: &Field, problems: &mut Problems) -> Option<bool> {
+        let subsets: &Vec<Subset> = field.content().filter(|_| field.path() == "/subsets")?;
+        check_subsets(subsets, problems);
+        Some(*subsets != stored.view::<Endpoints>().ok()?.subsets)
     }
 }
 
@@ -89,28 +83,63 @@ impl Rules for Slices {
 
     fn check(&self, _request: &Request<'_>, object: &Object, tree: &Value, problems: &mut Problems) -> Result<()> {
         let slice = object.view::<EndpointSlice>()?;
-        problems.one_of("addressType", tree.text("/addressType"), &["FQDN", "IPv4", "IPv6"]);
-        if slice.endpoints.len() > MAX_ENDPOINTS_IN_SLICE {
-            problems.forbidden("endpoints", &format!("must have at most {MAX_ENDPOINTS_IN_SLICE} items"));
-        }
-        for (index, endpoint) in slice.endpoints.iter().enumerate() {
-            let field = format_args!("endpoints[{index}].addresses");
-            if endpoint.addresses.is_empty() {
-                problems.required(field);
-            }
-            for address in endpoint.addresses.iter().filter(|_| slice.address_type != AddressType::Fqdn) {
-                check_ip(field, address, problems);
-                if AddressType::of(address) != slice.address_type {
-                    problems.invalid(field, address, "must be of the slice's address type");
-                }
-            }
-        }
+        problems.one_of("addressType", tree.text("/addressType"), &ADDRESS_TYPES);
+        check_endpoints(&slice.endpoints, slice.address_type, problems);
         Ok(())
+    }
+
+    fn check_field(&self, stored: &Object, field: &Field, problems: &mut Problems) -> Option<bool> {
+        let slice = stored.view::<EndpointSlice>().ok()?;
+        match field.path() {
+            "/ports" => (*field.content::<Vec<Port>>()? == slice.ports).then_some(false),
+            "/endpoints" => {
+                let endpoints: &Vec<Endpoint> = field.content()?;
+                problems.one_of("addressType", stored.value_at("/addressType")?.as_str()?, &ADDRESS_TYPES);
+                check_endpoints(endpoints, slice.address_type, problems);
+                Some(*endpoints != slice.endpoints)
+            }
+            _ => None,
+        }
     }
 
     fn check_update(&self, tree: &Value, was: &Value, problems: &mut Problems) {
         if tree["addressType"] != was["addressType"] {
             problems.immutable("addressType", tree.text("/addressType"));
+        }
+    }
+}
+
+fn check_subsets(subsets: &[Subset], problems: &mut Problems) {
+    for (index, subset) in subsets.iter().enumerate() {
+        if subset.all_addresses().next().is_none() {
+            problems.required(format_args!("subsets[{index}].addresses"));
+        }
+        for (address, _) in subset.all_addresses() {
+            check_ip(format_args!("subsets[{index}].addresses.ip"), &address.ip, problems);
+        }
+        for port in &subset.ports {
+            problems.port(format_args!("subsets[{index}].ports.port"), port.port.unwrap_or(0));
+            if subset.ports.len() > 1 && port.name.is_empty() {
+                problems.required(format_args!("subsets[{index}].ports.name"));
+            }
+        }
+    }
+}
+
+fn check_endpoints(endpoints: &[Endpoint], family: AddressType, problems: &mut Problems) {
+    if endpoints.len() > MAX_ENDPOINTS_IN_SLICE {
+        problems.forbidden("endpoints", &format!("must have at most {MAX_ENDPOINTS_IN_SLICE} items"));
+    }
+    for (index, endpoint) in endpoints.iter().enumerate() {
+        let field = format_args!("endpoints[{index}].addresses");
+        if endpoint.addresses.is_empty() {
+            problems.required(field);
+        }
+        for address in endpoint.addresses.iter().filter(|_| family != AddressType::Fqdn) {
+            check_ip(field, address, problems);
+            if AddressType::of(address) != family {
+                problems.invalid(field, address, "must be of the slice's address type");
+            }
         }
     }
 }

@@ -17,6 +17,7 @@ use serde_json::Value;
 
 use super::validation::{NameFormat, Problems};
 use super::{Refusal, Request, normalize};
+use crate::api::Field;
 use crate::error::Result;
 use crate::object::tree::Tree;
 use crate::object::{Key, Kind, Object};
@@ -84,6 +85,12 @@ pub(super) trait Rules {
 
     fn check(&self, _request: &Request<'_>, _object: &Object, _tree: &Value, _problems: &mut Problems) -> Result<()> {
         Ok(())
+    }
+
+    /// Checks `stored` as it would be with a `field` whose value has the type that the kind's view has
+    /// there, and returns whether the view would differ. `None` for any other field.
+    fn check_field(&self, _stored: &Object, _field: &Field, _problems: &mut Problems) -> Option<bool> {
+        None
     }
 
     fn check_update(&self, _tree: &Value, _was: &Value, _problems: &mut Problems) {}

@@ -4,12 +4,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Rules, content_differs, pod};
-use crate::api::Request;
 use crate::api::normalize::drop_if_empty;
 use crate::api::validation::Problems;
+use crate::api::{Field, Request};
 use crate::error::{Error, Result};
 use crate::object::tree::Tree;
-use crate::object::views::{Deployment, IntOrString, PodSpec, ReplicaSet};
+use crate::object::views::{Deployment, DeploymentStatus, IntOrString, PodSpec, ReplicaSet, ReplicaSetStatus};
 use crate::object::{Labels, Object, Selector};
 
 pub(super) struct ReplicaSets;
@@ -47,6 +47,12 @@ impl Rules for ReplicaSets {
         if !is_replication_controller(tree) {
             check_selector_kept(tree, was, problems);
         }
+    }
+
+    fn check_field(&self, stored: &Object, field: &Field, problems: &mut Problems) -> Option<bool> {
+        let status: &ReplicaSetStatus = field.content().filter(|_| field.path() == "/status")?;
+        check_counts(status.replicas, status.ready_replicas, status.available_replicas, problems);
+        Some(*status != stored.view::<ReplicaSet>().ok()?.status)
     }
 
     fn check_status(&self, object: &Object, problems: &mut Problems) -> Result<()> {
@@ -125,6 +131,14 @@ impl Rules for Deployments {
 
     fn check_update(&self, tree: &Value, was: &Value, problems: &mut Problems) {
         check_selector_kept(tree, was, problems);
+    }
+
+    fn check_field(&self, stored: &Object, field: &Field, problems: &mut Problems) -> Option<bool> {
+        let status: &DeploymentStatus = field.content().filter(|_| field.path() == "/status")?;
+        // A sum over its sets may be too large for the API.
+        i32::try_from(status.replicas.max(status.unavailable_replicas)).ok()?;
+        check_counts(status.replicas, status.ready_replicas, status.available_replicas, problems);
+        Some(*status != stored.view::<Deployment>().ok()?.status)
     }
 
     fn check_status(&self, object: &Object, problems: &mut Problems) -> Result<()> {

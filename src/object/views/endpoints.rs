@@ -8,7 +8,7 @@ use crate::object::{Object, Text};
 /// The label by which a slice names its Service.
 pub(crate) const SERVICE_NAME_LABEL: &str = "kubernetes.io/service-name";
 
-#[derive(Default, PartialEq, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Endpoints {
     #[serde(deserialize_with = "nullable")]
@@ -79,7 +79,7 @@ pub(crate) struct Port {
     pub app_protocol: Option<Text>,
 }
 
-#[derive(Default, PartialEq, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct EndpointSlice {
     pub address_type: AddressType,

@@ -69,7 +69,7 @@ impl Reconciler for ReplicaSetController {
         // The status goes first, because a refused pod would drop it.
         let status = status(set, &pods, self.failures.get(key), cx.now());
         let plan = Plan::none()
-            .and((status != set.status).then(|| Write::status(set.object(), json!(status))))
+            .and((status != set.status).then(|| Write::set_status(set.object(), status)))
             .again_at(available_from(set, &pods).filter(|time| *time > cx.now()).min())
             // The real controller looks again `minReadySeconds` after its last pass.
             .within(seconds(set.spec.min_ready_seconds));

@@ -1,14 +1,14 @@
 //! `endpoints`: one Endpoints object for each Service that has a selector.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::FAMILY;
 use super::backends::{backends, delay_in_dropping, hostname, ports_on, queue_services_of_pod};
 use super::packing::HEADLESS_LABEL;
 use super::subsets::{self, Routes};
-use crate::api::Write;
+use crate::api::{Field, Write};
 use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
-use crate::object::tree::{Tree, annotation};
+use crate::object::tree::annotation;
 use crate::object::views::{Address, ENDPOINTS, PODS, Pod, SERVICES, Service};
 use crate::object::{Key, Kind, Labels, Typed};
 use crate::reconcilers::marks::{ENDPOINTS_MANAGER, controller_manager, is_controller_endpoints};
@@ -66,16 +66,16 @@ impl Reconciler for EndpointsController {
             }
         }
         let fields = [
-            ("/subsets".into(), json!(subsets)),
-            ("/metadata/labels".into(), json!(labels(service))),
-            (annotation(OVER_CAPACITY), json!(truncated)),
+            Field::new("/subsets", subsets),
+            Field::new("/metadata/labels", labels(service)),
+            Field::new(annotation(OVER_CAPACITY), truncated),
         ];
         let Some(current) = current else {
-            return Ok(Write::create(&key.namesake(ENDPOINTS), Value::from_fields(fields)).into());
+            return Ok(Write::create(&key.namesake(ENDPOINTS), Field::set_all(&fields, json!({}))).into());
         };
         let published =
             current.subsets.iter().flat_map(|subset| &subset.addresses).flat_map(|address| &address.target_ref);
-        Ok(Plan::from(Write::edit(current.object(), fields)).within(delay_in_dropping(published, key, cx)))
+        Ok(Plan::from(Write::set(current.object(), fields)).within(delay_in_dropping(published, key, cx)))
     }
 }
 

@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::api::Write;
+use crate::api::{Field, Write};
 use crate::engine::{Queue, Unknown, View};
-use crate::object::tree::Tree;
 use crate::object::views::{
     AddressType, ENDPOINT_SLICES, Endpoint, EndpointSlice, Port, SERVICE_NAME_LABEL, TargetRef,
 };
@@ -154,22 +153,19 @@ impl<'a> Packer<'a> {
 
     fn write(&self, draft: &Draft<'_>, target: Option<Slice<'_>>) -> Option<Write> {
         let Shape(family, ports) = draft.shape;
-        let annotations = self.annotations.as_ref().map(|annotations| ("/metadata/annotations", json!(annotations)));
-        let fields = [
-            ("/metadata/labels", json!(self.labels)),
-            ("/ports", json!(ports)),
-            ("/endpoints", json!(draft.endpoints)),
+        let mut fields = vec![
+            Field::new("/metadata/labels", self.labels.clone()),
+            Field::new("/ports", ports.clone()),
+            Field::new("/endpoints", Vec::from_iter(draft.endpoints.iter().copied().cloned())),
         ];
-        let fields = fields.into_iter().chain(annotations);
+        fields.extend(self.annotations.clone().map(|annotations| Field::new("/metadata/annotations", annotations)));
         if let Some(slice) = target {
-            return Some(Write::edit(slice.object(), fields));
+            return Some(Write::set(slice.object(), fields));
         }
         // New slices would only hold up a foreground deletion.
         (!self.owner.meta().is_terminating()).then(|| {
-            let owners = json!([self.owner.controller_ref()]);
-            let body = Value::from_fields(
-                fields.chain([("/addressType", json!(family)), ("/metadata/ownerReferences", owners)]),
-            );
+            let body = json!({"addressType": family, "metadata": {"ownerReferences": [self.owner.controller_ref()]}});
+            let body = Field::set_all(&fields, body);
             Write::generate(&self.owner.key().sibling(ENDPOINT_SLICES, &format!("{}-", self.owner.name())), body)
         })
     }

@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::Rollout;
 use super::revisions::REVISION;
-use crate::api::{Subresource, Write};
+use crate::api::{Field, Subresource, Write};
 use crate::object::tree::annotation;
 use crate::object::views::{Condition, DeploymentStatus, ReplicaSet};
 use crate::object::{Time, seconds};
@@ -110,8 +108,8 @@ impl Rollout<'_> {
         let revision =
             revision.map(|revision| revision.to_string()).filter(|revision| Some(revision.as_str()) != published);
         (revision.is_some() || *status != self.deployment.status).then(|| {
-            let revision = revision.map(|revision| (annotation(REVISION), json!(revision)));
-            Write::edit(deployment, revision.into_iter().chain([("/status".into(), json!(status))]))
+            let revision = revision.map(|revision| Field::new(annotation(REVISION), revision));
+            Write::set(deployment, revision.into_iter().chain([Field::new("/status", status.clone())]))
                 .to(Subresource::Status)
         })
     }

@@ -1,0 +1,68 @@
+//! One field of an edit, and its new value.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::object::tree::Tree;
+
+/// A field that an [`Action::Edit`](super::Action::Edit) sets.
+#[derive(Clone)]
+pub struct Field {
+    path: Cow<'static, str>,
+    /// It keeps its Rust type until a tree is needed. Most writes of shadows are checked and never made.
+    content: Arc<dyn Content>,
+}
+
+trait Content: Any + Send + Sync {
+    fn tree(&self) -> Value;
+}
+
+impl<T: Serialize + Send + Sync + 'static> Content for T {
+    fn tree(&self) -> Value {
+        json!(self)
+    }
+}
+
+impl Field {
+    pub(crate) fn new(path: impl Into<Cow<'static, str>>, content: impl Serialize + Send + Sync + 'static) -> Self {
+        Self { path: path.into(), content: Arc::new(content) }
+    }
+
+    /// Its JSON pointer.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// Its new value. Null removes the field.
+    pub fn value(&self) -> Value {
+        self.content().cloned().unwrap_or_else(|| Content::tree(&*self.content))
+    }
+
+    /// The new value, if it was given as a `T`.
+    pub(super) fn content<T: 'static>(&self) -> Option<&T> {
+        (&*self.content as &dyn Any).downcast_ref()
+    }
+
+    /// `tree` with all of `fields` set.
+    pub(crate) fn set_all(fields: &[Self], mut tree: Value) -> Value {
+        fields.iter().for_each(|field| tree.set(field.path(), field.value()));
+        tree
+    }
+}
+
+impl PartialEq for Field {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path && self.value() == other.value()
+    }
+}
+
+impl fmt::Debug for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.path, self.value())
+    }
+}
