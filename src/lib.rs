@@ -31,7 +31,7 @@ mod trace;
 mod world;
 
 // The whole public API. Nothing may leave this list, or change in a way that breaks a user.
-pub use api::{Action, DeleteOptions, Outcome, Propagation, Reason, Refusal, Reply, Subresource, Write};
+pub use api::{Action, DeleteOptions, Field, Outcome, Propagation, Reason, Refusal, Reply, Subresource, Write};
 pub use engine::{
     Activity, Context, Engine, Mode, Observer, Output, Outside, Plan, Queue, Reconciler, Registry, Replay, Replayed,
     Setting, ShadowPass, Spec, Unknown, View, Want,

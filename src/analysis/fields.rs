@@ -52,9 +52,20 @@ fn shown_of(object: &Object, wanted: impl Fn(&Member<'_>) -> bool) -> Value {
 }
 
 pub(super) fn between(before: &Object, after: &Object) -> Vec<FieldChange> {
+    between_members(before, after, |_| true)
+}
+
+/// The changes that are [intents](FieldChange::is_intent). Most versions bring only a status, which is not even parsed.
+pub(super) fn intents_between(before: &Object, after: &Object) -> Vec<FieldChange> {
+    let mut changes = between_members(before, after, |member| member.key != "status" || member.in_metadata);
+    changes.retain(FieldChange::is_intent);
+    changes
+}
+
+fn between_members(before: &Object, after: &Object, wanted: fn(&Member<'_>) -> bool) -> Vec<FieldChange> {
     let own_part = |object, other: &Object| {
         let others: Vec<_> = other.members().collect();
-        shown_of(object, |member| !others.contains(member))
+        shown_of(object, |member| wanted(member) && !others.contains(member))
     };
     between_trees(&own_part(before, after), &own_part(after, before))
 }

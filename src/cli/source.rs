@@ -3,7 +3,7 @@
 use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, warn_about};
 use super::progress::Progress;
 use crate::analysis::Subject;
-use crate::engine::{Observer, Registry, Replay, Replayed};
+use crate::engine::{Observer, Registry, Replay, Replayed, Shadowed};
 use crate::error::{Error, Result};
 use crate::store::Filter;
 use crate::trace::{Moment, Trace};
@@ -26,7 +26,7 @@ pub(super) struct Source {
     trace: Trace,
     registry: Registry,
     pub filter: Filter,
-    shadows: bool,
+    shadowed: fn(&Filter) -> Shadowed<'_>,
 }
 
 impl SourceArgs {
@@ -35,15 +35,20 @@ impl SourceArgs {
             registry: self.reconcilers.choose(registry)?,
             trace: self.trace.open()?,
             filter: self.filter.filter(),
-            shadows: true,
+            shadowed: |_| Shadowed::All,
         })
     }
 }
 
 impl Source {
-    /// For a command that shows nothing of what shadows want. They take most of a replay's time.
+    /// For a command that shows nothing of what shadows want.
     pub fn without_shadows(self) -> Self {
-        Self { shadows: false, ..self }
+        Self { shadowed: |_| Shadowed::None, ..self }
+    }
+
+    /// For a command that shows what shadows want only in the namespace that `-n` gives, and outside all.
+    pub fn with_nearby_shadows(self) -> Self {
+        Self { shadowed: |filter| filter.namespaces.first().map_or(Shadowed::All, |only| Shadowed::In(only)), ..self }
     }
 
     /// Replays up to `until`, and warns of what was passed over.
@@ -63,8 +68,7 @@ impl Source {
 
     fn play<T>(&self, until: Option<Moment>, run: impl FnOnce(Replay<'_>) -> T) -> T {
         let _progress = Progress::of_reading(&self.trace);
-        let replay = Replay::new(&self.trace, &self.registry).until(until);
-        run(if self.shadows { replay } else { replay.without_shadows() })
+        run(Replay::new(&self.trace, &self.registry).until(until).shadowing((self.shadowed)(&self.filter)))
     }
 
     fn checked<O: Observer>(&self, run: Replayed<O>) -> Result<Replayed<O>> {

@@ -32,6 +32,7 @@ pub use outside::Outside;
 pub(crate) use playback::Playback;
 pub use reconciler::{Plan, Reconciler};
 pub use registry::Registry;
+pub(crate) use replay::Shadowed;
 pub use replay::{Replay, Replayed};
 pub use setting::Setting;
 use shadow::Shadows;

@@ -51,7 +51,10 @@ impl Errand {
 
 impl<O: Observer> Engine<O> {
     pub(super) fn run(&mut self, job: &Job) -> Result<()> {
-        if self.workers[job.task.worker].trouble.as_mut().is_some_and(|trouble| trouble.postpones(&job.task)) {
+        let worker = &mut self.workers[job.task.worker];
+        if worker.passes_over(&job.task.key)
+            || worker.trouble.as_mut().is_some_and(|trouble| trouble.postpones(&job.task))
+        {
             return Ok(());
         }
         let (plan, calls) = self.plan(job);

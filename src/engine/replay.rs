@@ -23,7 +23,16 @@ pub struct Replay<'a> {
     trace: &'a Trace,
     registry: &'a Registry,
     until: Option<Moment>,
-    shadows: bool,
+    shadowed: Shadowed<'a>,
+}
+
+/// The keys that shadows look at. They take most of a replay's time, and few callers need all that they want.
+#[derive(Clone, Copy)]
+pub(crate) enum Shadowed<'a> {
+    All,
+    /// Those in this namespace, or in none.
+    In(&'a str),
+    None,
 }
 
 /// A finished replay.
@@ -45,7 +54,7 @@ impl<O> Replayed<O> {
 impl<'a> Replay<'a> {
     /// A replay of all of `trace` through the reconcilers of `registry`.
     pub fn new(trace: &'a Trace, registry: &'a Registry) -> Self {
-        Self { trace, registry, until: None, shadows: true }
+        Self { trace, registry, until: None, shadowed: Shadowed::All }
     }
 
     /// Stops at `moment`, after the events of that very time.
@@ -53,9 +62,8 @@ impl<'a> Replay<'a> {
         Self { until: moment.into(), ..self }
     }
 
-    /// Switches off the reconcilers that would only shadow, for a caller that looks at nothing but the objects.
-    pub(crate) fn without_shadows(self) -> Self {
-        Self { shadows: false, ..self }
+    pub(crate) fn shadowing(self, shadowed: Shadowed<'a>) -> Self {
+        Self { shadowed, ..self }
     }
 
     /// Replays. In a native log it begins at a checkpoint, unless a reconciler drives.
@@ -88,8 +96,12 @@ impl<'a> Replay<'a> {
         }
         let clusters: Vec<Cluster> = clusters.into_iter().collect();
         let mut workers = evidence.assign(self.registry, &clusters);
-        for worker in workers.iter_mut().filter(|worker| !self.shadows && worker.shadows() && !worker.tends) {
-            worker.activity.mode = Mode::Off("not needed".into());
+        for worker in workers.iter_mut().filter(|worker| worker.shadows() && !worker.tends) {
+            match self.shadowed {
+                Shadowed::In(namespace) if !worker.spec.spans_clusters => worker.namespace = Some(namespace.into()),
+                Shadowed::None => worker.activity.mode = Mode::Off("not needed".into()),
+                _ => {}
+            }
         }
 
         let sought = if may_seek { self.seek(&workers)? } else { None };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::agenda::Agenda;
 use super::faults::{Cache, Trouble};
 use super::{Mode, Reconciler, Spec, View};
-use crate::object::{Cluster, Key, Kind, Time};
+use crate::object::{Cluster, Key, Kind, Text, Time};
 use crate::store::{Change, Store};
 use crate::trace::{Event, Fact};
 
@@ -44,6 +44,8 @@ pub(super) struct Worker {
     pub is_idle: bool,
     /// The kinds that its spec names and the trace lacks.
     pub unrecorded: Vec<Kind>,
+    /// If there is one, it passes over the keys of all other namespaces.
+    pub namespace: Option<Text>,
     /// `None` until a fault is armed against it.
     pub trouble: Option<Box<Trouble>>,
 }
@@ -70,6 +72,7 @@ impl Worker {
             tends: false,
             is_idle: false,
             unrecorded: Vec::new(),
+            namespace: None,
             trouble: None,
         }
     }
@@ -92,6 +95,10 @@ impl Worker {
 
     pub fn sees(&self, cluster: Cluster) -> bool {
         self.spec.spans_clusters || cluster == self.cluster()
+    }
+
+    pub fn passes_over(&self, key: &Key) -> bool {
+        self.namespace.as_ref().is_some_and(|own| !["", own].contains(&key.namespace()))
     }
 
     pub fn watches(&self, key: &Key) -> bool {

@@ -124,3 +124,11 @@ fn a_secrets_data_is_never_shown() {
     assert!(outputs[5].contains("data.password: <hidden"));
     assert!(outputs.iter().all(|output| !output.contains("aHVudGVy")));
 }
+
+#[test]
+fn why_says_what_controllers_owe_whether_or_not_it_is_given_the_namespace() {
+    let why = ["why", "endpoints/cart", "recordings/stalled-controllers/watch.jsonl.zst", "--at", "08:01"];
+    let everywhere = kreplay(&why, "").ok();
+    assert!(everywhere.contains("has had cause"), "{everywhere}");
+    assert_eq!(kreplay(&[&why[..], &["-n", "shop"]].concat(), "").ok(), everywhere);
+}

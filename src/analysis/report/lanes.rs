@@ -82,16 +82,18 @@ impl Lanes {
 
     fn add(&mut self, event: &Event, change: &Change, start: Time, store: &Store) {
         let (key, object) = (change.key(), change.object());
-        let found = troubles(object, store);
+        if self.lane(key).is_none() {
+            return self.left_out.objects += u64::from(change.before().is_none());
+        }
         let state = match change.after() {
             None => "gone",
             Some(after) if after.meta().is_terminating() => "terminating",
             // A Service's lane shows its health as a count of endpoints.
-            Some(_) if found.is_empty() || key.kind() == Kind::SERVICE => "well",
+            Some(_) if key.kind() == Kind::SERVICE || troubles(object, store).is_empty() => "well",
             Some(_) => "unwell",
         };
         let is_crowded = self.versions >= MAX_VERSIONS;
-        let Some(lane) = self.lane(key) else { return self.left_out.objects += u64::from(change.before().is_none()) };
+        let lane = &mut self.lanes[key];
         let is_service_output = key.kind() == Kind::ENDPOINTS;
         lane.owner = object
             .meta()
@@ -135,8 +137,8 @@ impl Observer for Lanes {
             if key.kind() != Kind::LEASE && key.kind().name() != "Event" && self.filter.passes(key, labels) {
                 self.add(event, change, start, store);
             }
-            let service = key.namesake(Kind::SERVICE);
             if key.kind() == Kind::ENDPOINTS
+                && let service = key.namesake(Kind::SERVICE)
                 && self.filter.passes(&service, labels)
                 && let Some(lane) = self.lane(&service)
             {

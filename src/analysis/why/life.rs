@@ -1,6 +1,7 @@
 //! The turning points in an object's life.
 
-use crate::analysis::narrate::{Step, changed_fields, conditions, was_only_listed};
+use crate::analysis::fields::intents_between;
+use crate::analysis::narrate::{Step, conditions, was_only_listed};
 use crate::analysis::writer::Writer;
 use crate::object::{Key, Object, Time};
 use crate::store::Change;
@@ -14,8 +15,8 @@ pub(super) struct Life {
     pub creation: Option<Milestone>,
     /// The latest changes to what is asked of it.
     pub edits: Vec<Step>,
-    /// When a pod or node last turned ready or unready.
-    pub turn: Option<Step>,
+    /// When a pod or node last turned ready or unready. Few of these are ever asked for as a [`Step`].
+    pub turn: Option<Box<(Event, Change)>>,
     pub deletion: Option<Milestone>,
 }
 
@@ -42,8 +43,10 @@ impl Life {
         } else if change.after().is_none_or(|after| after.meta().is_terminating()) {
             self.deletion.get_or_insert_with(milestone);
         } else if change.alters(is_ready) {
-            self.turn = Some(Step::new(event, change));
-        } else if changed_fields(change).iter().any(|field| field.is_intent() && field.path != "spec.nodeName") {
+            self.turn = Some(Box::new((event.clone(), change.clone())));
+        } else if let Some(before) = change.before()
+            && intents_between(before, object).iter().any(|field| field.path != "spec.nodeName")
+        {
             self.edits.drain(..self.edits.len().saturating_sub(MAX_EDITS - 1));
             self.edits.push(Step::new(event, change));
         }

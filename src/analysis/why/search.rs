@@ -83,7 +83,7 @@ impl<'a> Search<'a> {
         } else if let Some(pod) = pods_of(object, store).find(is_ailing) {
             self.state_of(pod.object(), recorded("owner reference"));
         } else if let Some(turn) = self.turn_of(key).filter(|_| !ailments.is_empty()) {
-            self.link_step(turn, recorded("its condition"));
+            self.link_step(&turn, recorded("its condition"));
         } else if key.kind() == Kind::REPLICA_SET {
             self.origin_of(key, recorded("its history"));
         } else {
@@ -140,7 +140,7 @@ impl<'a> Search<'a> {
         let failed_node = node.filter(|node| !pod.is_ready() && !troubles(node, self.store).is_empty());
         match (failed_node, self.turn_of(pod.key()).filter(|_| !pod.is_ready())) {
             (Some(node), _) => self.state_of(node, inferred("the pod is on it")),
-            (None, Some(turn)) => self.link_step(turn, recorded("its condition")),
+            (None, Some(turn)) => self.link_step(&turn, recorded("its condition")),
             // It has never been ready, or is fine. Either way it is as it was made.
             (None, None) => self.origin_of(pod.key(), recorded("its history")),
         }
@@ -228,8 +228,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn turn_of(&self, key: &Key) -> Option<&'a Step> {
-        self.lives.get(key)?.turn.as_ref()
+    fn turn_of(&self, key: &Key) -> Option<Step> {
+        self.lives.get(key)?.turn.as_deref().map(|(event, change)| Step::new(event, change))
     }
 
     pub fn add_notes(&mut self, subject: &Key, wants: &[Want], now: Time) {

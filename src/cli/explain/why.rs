@@ -28,6 +28,7 @@ pub(in crate::cli) struct Args {
 
 impl Question for Args {
     fn answer(self, source: Source, output: &OutputArgs, out: &mut dyn Write) -> Result<(), Failure> {
+        let source = source.with_nearby_shadows();
         let engine = source.replay(self.at, Causes::new(source.locate(self.object)?))?.engine;
         let explanation = engine.observer().explain(engine.store(), &engine.wants(), engine.now())?;
         Ok(output.write(out, |out| explanation.write_text(out), || &explanation)?)
