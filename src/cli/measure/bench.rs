@@ -20,7 +20,7 @@ A single file that is a scenario is run as one. IDLE counts the calls that plann
 Examples:
   kreplay bench incident.jsonl
   kreplay bench load.kre --only services --drive services -o json
-  kreplay bench scenarios/rollout.yaml --runs 100";
+  kreplay bench benches/rollout.yaml --runs 100";
 
 /// Time a replay or a scenario, and each reconciler in it
 #[derive(clap::Args)]

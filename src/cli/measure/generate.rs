@@ -18,7 +18,7 @@ The trace begins with a list of a healthy cluster. The same arguments give the s
 Examples:
   kreplay generate --pods 1500 --events 100000 --out load.jsonl.zst
   kreplay generate --pods 150000 --events 1000000 --seed 7 --out largest.kre
-  kreplay generate --pods 500 --services 1 --activity rollouts --events 10000 --out - | kreplay bench -";
+  kreplay generate --pods 30 --activity flaps --events 300 --out - | kreplay bench -";
 
 /// Write a trace of any size from the simulator: rollouts, flaps, scaling and the loss of nodes
 #[derive(clap::Args)]
