@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the table of docs/performance.md, and prints it as Markdown.
+"""Measures the tables of docs/performance.md, and prints them as Markdown.
 
     cargo build --release --bins --example skip-lines
     benches/table.py [GROUP...]
@@ -17,11 +17,12 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 ROOT = Path(__file__).resolve().parent.parent
 CHURN = ROOT / "recordings/churn/watch.jsonl.zst"
 CHURN_COPIES = 10
+LARGEST_EVENTS = 500_000
 NONE = ("--only", "none")
 
 Word = str | int | Path
@@ -38,6 +39,8 @@ class Usage:
 class Row:
     """`ours` against `theirs`, which is to be at most `aim` times as much, or with `is_speedup` that many times less."""
 
+    HEADING: ClassVar = "| Measure | kreplay | Against | Ratio | Aim | Holds |\n|---|---|---|---|---|---|"
+
     measure: str
     ours: float
     theirs: float
@@ -52,6 +55,20 @@ class Row:
         amounts = [f"{amount:,.0f} {self.unit}" if amount >= 100 else f"{amount:.3g} {self.unit}" for amount in (self.ours, self.theirs)]
         aim = f"at {'least' if self.is_speedup else 'most'} {self.aim:g}"
         return f"| {' | '.join([self.measure, *amounts, f'{ratio:.3g} {wording}', aim, 'yes' if holds else '**no**'])} |"
+
+
+@dataclass
+class CommandRow:
+    """What one command takes on each of two traces."""
+
+    HEADING: ClassVar = "| Command | 150,000 pods | 5,000 Services in one namespace |\n|---|---|---|"
+
+    command: str
+    usages: list[Usage]
+
+    def __str__(self) -> str:
+        cells = [f"{usage.seconds:.1f} s, {usage.peak_bytes >> 20:,} MiB" for usage in self.usages]
+        return f"| `{self.command}` | {' | '.join(cells)} |"
 
 
 @dataclass
@@ -134,7 +151,7 @@ def length(bench: Bench) -> Iterator[Row]:
 
 
 def size(bench: Bench) -> Iterator[Row]:
-    events = 500_000
+    events = LARGEST_EVENTS
     largest, tenth = bench.generated(150_000, events), bench.generated(15_000, events // 10)
     with subprocess.Popen(bench.command("convert", largest, "--to", "0s", "--out", "-"), stdout=subprocess.PIPE) as listing:
         # A line ends with its object, a brace and a line feed.
@@ -196,11 +213,20 @@ def recorded_rollout(bench: Bench) -> Iterator[Row]:
         first = bench.made(f"rollout-{pods}.kre", "convert", bench.made(f"rollouts-{pods}.kre", "generate", *shape), "--to", "5m")
         return bench.kreplay("verify", first).seconds
 
-    yield Row("a rollout of 5,000 pods behind one Service, against 500; verified", verified(5_000), verified(500), "s", 30)
+    # The cost is quadratic, so a fifth of the size shows it in a twenty-fifth of the time.
+    yield Row("a rollout of 1,000 pods behind one Service, against 100; verified", verified(1_000), verified(100), "s", 30)
 
 
-GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    group.__name__.replace("_", "-"): group for group in (reading, length, size, scale_up, rollout, recorded_rollout)
+def commands(bench: Bench) -> Iterator[CommandRow]:
+    crowd = ("--pods", 10_000, "--services", 5_000, "--namespaces", 1, "--events", 70_000)
+    traces = [bench.generated(150_000, LARGEST_EVENTS), bench.made("crowded.kre", "generate", *crowd)]
+    for command in ["history deploy/app-1", "diff --from 10s", "why svc/app-1 -n team-1", "report -n team-1"]:
+        out = ("--out", bench.work / "report.html") if command.startswith("report") else ()
+        yield CommandRow(command, [bench.kreplay(*command.split(), trace, *out) for trace in traces])
+
+
+GROUPS: dict[str, Callable[[Bench], Iterator[Row | CommandRow]]] = {
+    group.__name__.replace("_", "-"): group for group in (reading, length, size, scale_up, rollout, recorded_rollout, commands)
 }
 
 
@@ -217,9 +243,12 @@ def main() -> None:
         parser.error("first run: cargo build --release --bins --example skip-lines")
     arguments.work.mkdir(parents=True, exist_ok=True)
     bench = Bench(arguments.programs, arguments.work, max(arguments.runs, 1))
-    print("| Measure | kreplay | Against | Ratio | Aim | Holds |\n|---|---|---|---|---|---|")
+    heading = ""
     for name in arguments.groups or GROUPS:
         for row in GROUPS[name](bench):
+            if row.HEADING != heading:
+                heading = row.HEADING
+                print(f"\n{heading}")
             print(row, flush=True)
 
 
