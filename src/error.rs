@@ -1,8 +1,9 @@
 //! The one error type, which also words warnings.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
+
+use crate::display::printable;
 
 /// A result whose error is kreplay's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -96,24 +97,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// Whether a terminal would obey `character` instead of showing it.
-pub(crate) fn steers_terminal(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// `text` on one line, with everything escaped that a terminal would obey.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(steers_terminal) {
-        return text.into();
-    }
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        if steers_terminal(character) {
-            escaped.extend(character.escape_default());
-        } else {
-            escaped.push(character);
-        }
-    }
-    escaped.into()
-}

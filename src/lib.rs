@@ -18,6 +18,7 @@
 mod analysis;
 mod api;
 pub mod cli;
+mod display;
 mod engine;
 mod error;
 mod host;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::fields::{self, FieldChange};
 use super::json::named;
-use crate::error::printable;
+use crate::display::printable;
 use crate::object::{Key, Object};
 use crate::store::{Filter, Store};
 

@@ -7,7 +7,8 @@ use serde::Serialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::object::tree::Tree;
+use crate::display::shortened;
+use crate::object::tree::{LAST_APPLIED, Tree, annotation};
 use crate::object::{Kind, Map, Member, Object};
 
 /// The longest value that a line of text shows whole.
@@ -37,7 +38,7 @@ fn shown_of(object: &Object, wanted: impl Fn(&Member<'_>) -> bool) -> Value {
     let is_bookkeeping =
         |member: &Member<'_>| member.in_metadata && matches!(&*member.key, "managedFields" | "resourceVersion");
     let mut tree = object.tree_of(|member| !is_bookkeeping(member) && wanted(member));
-    tree.remove("/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration");
+    tree.remove(&annotation(LAST_APPLIED));
     if object.kind() == Kind::SECRET {
         for field in ["data", "stringData"] {
             for value in
@@ -160,8 +161,5 @@ pub(super) fn show_value(value: &Value) -> String {
         }
         other => other.to_string(),
     };
-    match text.char_indices().nth(MAX_SHOWN) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text,
-    }
+    shortened(text, MAX_SHOWN)
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde::{Serialize, Serializer};
 use serde_json::ser::PrettyFormatter;
 
-use crate::error::steers_terminal;
+use crate::display::steers_terminal;
 use crate::object::{Key, Text};
 
 /// An object's key in JSON output.

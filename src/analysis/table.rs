@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use tabwriter::TabWriter;
 
 use super::columns;
-use crate::error::printable;
+use crate::display::printable;
 use crate::object::{Object, Time};
 use crate::store::Store;
 

@@ -18,6 +18,7 @@ mod write;
 pub(crate) use draws::Draws;
 pub use field::Field;
 pub use refusal::{Reason, Refusal};
+pub(crate) use rules::service_catalog;
 use serde_json::Value;
 #[cfg(feature = "live")]
 pub(crate) use subresources::{SCALABLE, scale_of};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::warn;
-use crate::error::printable;
+use crate::display::printable;
 use crate::live::Notice;
 
 pub(super) fn announce(notice: Notice) {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::error::steers_terminal;
+use crate::display::steers_terminal;
 
 /// `tree` as one YAML document with sorted keys, indented as kubectl does.
 pub(crate) fn to_yaml(mut tree: Value) -> String {

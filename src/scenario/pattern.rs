@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::analysis::counted;
+use crate::display::shortened;
 
 /// How much of a value a failure shows, in characters.
 const MAX_SHOWN: usize = 1500;
@@ -15,13 +16,6 @@ pub(super) fn is_vacuous(pattern: &Value) -> bool {
 /// `value` as a failure shows it.
 pub(super) fn shown(value: &Value) -> String {
     if value.is_null() { "absent".into() } else { shortened(value.to_string(), MAX_SHOWN) }
-}
-
-pub(super) fn shortened(text: String, limit: usize) -> String {
-    match text.char_indices().nth(limit) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text,
-    }
 }
 
 /// Where `actual` first departs from `pattern`.

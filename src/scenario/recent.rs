@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::pattern::{shortened, shown};
+use super::pattern::shown;
+use crate::display::shortened;
 use crate::object::{Key, Object, Set, Span};
 use crate::trace::{Event, Fact};
 

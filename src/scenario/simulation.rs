@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{Testbed, yaml};
 use crate::api::{Outcome, Refusal, Write};
-use crate::engine::{Engine, Fault, Observer, Registry};
+use crate::engine::{Engine, Fault, Observer, Outside, Registry};
 use crate::error::{Error, Result};
 use crate::object::tree::{Tree, annotation};
 use crate::object::views::Node;
@@ -161,6 +161,11 @@ impl Simulation {
     /// The engine. Its observer holds every event so far.
     pub fn engine(&self) -> &Engine<Vec<Event>> {
         &self.engine
+    }
+
+    /// The outside service of this type, for changing how it answers.
+    pub fn outside_mut<S: Outside>(&mut self) -> Option<&mut S> {
+        self.engine.outside_mut()
     }
 
     pub(super) fn inject(&mut self, fault: &Fault) -> Result<()> {

@@ -103,14 +103,13 @@ impl WorldStep {
             Self::Silent(nodes) => for_each(simulation, nodes, Kind::NODE, annotate(SILENT_ANNOTATION, Some(""))),
             Self::Back(nodes) => for_each(simulation, nodes, Kind::NODE, annotate(SILENT_ANNOTATION, None)),
             Self::Cloud(step) => {
-                let cloud: &mut Cloud =
-                    simulation.engine.outside_mut().ok_or_else(|| Error::new("this run has no cloud"))?;
+                let cloud: &mut Cloud = simulation.outside_mut().ok_or_else(|| Error::new("this run has no cloud"))?;
                 (cloud.delay, cloud.is_down) = (step.delay, step.down);
                 Ok(Vec::new())
             }
             Self::Broker(step) => {
                 let servers: &mut BrokerServers =
-                    simulation.engine.outside_mut().ok_or_else(|| Error::new("this run has no service brokers"))?;
+                    simulation.outside_mut().ok_or_else(|| Error::new("this run has no service brokers"))?;
                 servers.answer(&step.name, step.reply()?).map(|()| Vec::new())
             }
         }

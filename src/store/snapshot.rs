@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::Store;
-use crate::error::printable;
+use crate::display::printable;
 use crate::object::tree::{LAST_APPLIED, Tree, annotation};
 use crate::object::yaml::to_yaml;
 use crate::object::{Key, Map, Object, Span, Time};

@@ -9,7 +9,7 @@ use super::verdict::Standing;
 use super::{Notice, Verdict};
 use crate::analysis::counted;
 use crate::analysis::table::write_aligned;
-use crate::error::printable;
+use crate::display::printable;
 use crate::object::Time;
 
 /// The most lines of one list in text. JSON has them all.

@@ -13,8 +13,9 @@ use serde::Serialize;
 use super::Subject;
 
 use super::json::named;
+use crate::display::printable;
 use crate::engine::{Observer, Want};
-use crate::error::{Result, printable};
+use crate::error::Result;
 use crate::object::{Key, Kind, Map, Time};
 use crate::store::{Change, Store};
 use crate::trace::Event;

@@ -8,7 +8,7 @@ mod pod;
 mod secret;
 mod service;
 mod service_addresses;
-mod service_catalog;
+pub(crate) mod service_catalog;
 mod unreconciled;
 mod workload;
 

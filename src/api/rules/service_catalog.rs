@@ -11,10 +11,10 @@ use crate::error::Result;
 use crate::object::tree::Tree;
 use crate::object::{Kind, Object, Selector, parse_duration};
 
-const FINALIZER: &str = "kubernetes-incubator/service-catalog";
+pub(crate) const FINALIZER: &str = "kubernetes-incubator/service-catalog";
 
 /// The limit on an entry's external ID and name, in bytes.
-const MAX_LENGTH: usize = 63;
+pub(crate) const MAX_LENGTH: usize = 63;
 
 const EXTERNAL_FIELDS: [&str; 2] = ["spec.externalID", "spec.externalName"];
 

@@ -21,8 +21,8 @@ pub(in crate::cli) struct ReconcilerArgs {
     only: Vec<String>,
 
     /// Give a reconciler a setting
-    #[arg(long, value_name = "RECONCILER.KEY=VALUE")]
-    set: Vec<String>,
+    #[arg(long, value_name = "RECONCILER.KEY=VALUE", value_parser = setting)]
+    set: Vec<(String, String)>,
 
     /// Let a service broker (NAME or NAMESPACE/NAME) answer with this catalog; implies --drive broker
     #[arg(long, value_name = "BROKER=FILE")]
@@ -34,12 +34,7 @@ impl ReconcilerArgs {
         let catalogs = self.catalog.iter().map(|argument| read_catalog(argument)).collect::<Result<Vec<_>>>()?;
         let registry = if catalogs.is_empty() { registry } else { registry.with_catalogs(catalogs)? };
         let registry = if self.only.is_empty() { registry } else { registry.only(&self.only)? };
-        self.set.iter().try_fold(registry.drive(&self.drive)?, |registry, setting| {
-            let malformed =
-                || Error::new(format!("`--set {setting}` has no value")).help("write --set RECONCILER.KEY=VALUE");
-            let (name, value) = setting.split_once('=').ok_or_else(malformed)?;
-            registry.set(name, value)
-        })
+        self.set.iter().try_fold(registry.drive(&self.drive)?, |registry, (name, value)| registry.set(name, value))
     }
 }
 
@@ -48,4 +43,8 @@ fn read_catalog(argument: &str) -> Result<(&str, String)> {
         || Error::new(format!("`--catalog {argument}` names no broker")).help("write --catalog BROKER=FILE");
     let (broker, file) = argument.split_once('=').ok_or_else(malformed)?;
     Ok((broker, read_text(Path::new(file), MAX_OBJECT_BYTES)?))
+}
+
+pub(in crate::cli) fn setting(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write RECONCILER.KEY=VALUE")
 }

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use crate::error::{Error, Result, printable};
+use crate::display::printable;
+use crate::error::{Error, Result};
 use crate::object::Map;
 use crate::scenario::{Snapshot, Trial, Verdict};
 

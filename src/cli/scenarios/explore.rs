@@ -17,6 +17,7 @@ use clap::ValueEnum;
 
 use super::findings::{self, Finding, Outcome};
 use super::scenario_files;
+use crate::cli::args::setting;
 use crate::cli::progress::Progress;
 use crate::cli::{BAD_INPUT, Failure};
 use crate::engine::Registry;
@@ -103,10 +104,6 @@ impl FromStr for Shard {
         let shard = text.split_once('/').and_then(parse).filter(|shard| shard.index < shard.count);
         shard.ok_or("write I/N with I from 0 to N-1, such as 0/4")
     }
-}
-
-fn setting(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write RECONCILER.KEY=VALUE")
 }
 
 impl Args {

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::case::Status;
 use super::text::{INDENT, brief, write_status};
 use crate::analysis::counted;
-use crate::error::{Error, printable};
+use crate::display::printable;
+use crate::error::Error;
 use crate::object::Map;
 use crate::scenario::Exploration;
 

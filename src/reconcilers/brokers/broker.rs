@@ -11,13 +11,12 @@ use super::status::{READY, Verdict};
 use super::sync::{self, Sync};
 use super::views::{Broker, Entry, entries_of};
 use super::{RESYNC, catalog_controller, credentials};
+use crate::api::service_catalog::FINALIZER;
 use crate::api::{Action, Outcome, Reason, Write};
 use crate::engine::{Context, Output, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
 use crate::object::tree::Tree;
 use crate::object::{Key, Kind, Map, Object, Resource, Time, Typed, parse_duration};
 use crate::store::Change;
-
-const FINALIZER: &str = "kubernetes-incubator/service-catalog";
 
 /// A relist is due strictly after its time.
 const INSTANT: Duration = Duration::from_millis(1);

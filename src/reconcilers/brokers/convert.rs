@@ -6,11 +6,9 @@ use super::catalog::{Catalog, OfferedPlan, Offering};
 use super::names::escape;
 use super::scope::{Scope, Sort, describe};
 use super::views::{Broker, Entry};
+use crate::api::service_catalog::MAX_LENGTH;
 use crate::object::tree::Tree;
 use crate::object::{Key, Labels, Selector, Set, Text, Typed};
-
-/// Admission's limit on an ID or a name, in bytes.
-const MAX_LENGTH: usize = 63;
 
 /// An entry as the catalog has it.
 pub(super) struct Listed {

@@ -2,7 +2,7 @@
 
 use md5::{Digest, Md5};
 
-const MAX_LENGTH: usize = 63;
+use crate::api::service_catalog::MAX_LENGTH;
 
 /// How much of an overlong name stays in front of its hash.
 const KEPT: usize = 30;

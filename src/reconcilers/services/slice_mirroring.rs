@@ -5,6 +5,7 @@ use super::packing::{self, Desired, Packer, Shape};
 use super::subsets::Routes;
 use crate::api::Write;
 use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::object::tree::LAST_APPLIED;
 use crate::object::views::{
     AddressType, ENDPOINT_SLICES, ENDPOINTS, Endpoint, EndpointConditions, Endpoints, SERVICES,
 };
@@ -15,8 +16,7 @@ use crate::store::Change;
 /// The most addresses that are mirrored from one subset, and the size of a slice.
 const MAX_ENDPOINTS_PER_SUBSET: usize = 1000;
 
-const UNCOPIED_ANNOTATIONS: [&str; 2] =
-    ["endpoints.kubernetes.io/last-change-trigger-time", "kubectl.kubernetes.io/last-applied-configuration"];
+const UNCOPIED_ANNOTATIONS: [&str; 2] = ["endpoints.kubernetes.io/last-change-trigger-time", LAST_APPLIED];
 
 #[derive(Clone)]
 pub(super) struct MirroringController;

@@ -6,12 +6,11 @@ use serde_json::{Value, json};
 
 use super::Counterexample;
 use super::run::{Failed, Line, Run};
+use crate::display::{printable, shortened};
 use crate::engine::{FaultType, Strike, exact_duration};
-use crate::error::printable;
 use crate::object::tree::Tree;
 use crate::object::yaml::to_yaml;
 use crate::scenario::file::Step;
-use crate::scenario::pattern::shortened;
 use crate::scenario::start::split_trace;
 use crate::scenario::{Scenario, Testbed};
 

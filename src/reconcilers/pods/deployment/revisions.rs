@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Rollout, Set};
 use crate::api::Write;
 use crate::engine::{Context, Plan, Unknown};
-use crate::object::tree::Tree;
+use crate::object::tree::{LAST_APPLIED, Tree};
 use crate::object::views::{Deployment, DeploymentStatus, REPLICA_SETS};
 use crate::object::{Labels, Typed};
 
@@ -17,14 +17,8 @@ pub(super) const MAX_REPLICAS: &str = "deployment.kubernetes.io/max-replicas";
 const REVISION_HISTORY: &str = "deployment.kubernetes.io/revision-history";
 const MAX_HISTORY_LENGTH: usize = 2000;
 
-const UNCOPIED_ANNOTATIONS: [&str; 6] = [
-    "kubectl.kubernetes.io/last-applied-configuration",
-    "deprecated.deployment.rollback.to",
-    REVISION,
-    REVISION_HISTORY,
-    DESIRED_REPLICAS,
-    MAX_REPLICAS,
-];
+const UNCOPIED_ANNOTATIONS: [&str; 6] =
+    [LAST_APPLIED, "deprecated.deployment.rollback.to", REVISION, REVISION_HISTORY, DESIRED_REPLICAS, MAX_REPLICAS];
 
 const HASH_LABEL: &str = "pod-template-hash";
 const HASH_LENGTH: usize = 10;
