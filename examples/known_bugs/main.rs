@@ -47,6 +47,11 @@ fn find(name: &str, variant: Variant) -> Result<Counterexample> {
     exploration.failure.ok_or_else(|| Error::new(format!("{SEEDS} seeds did not find {name}")))
 }
 
+fn survive(name: &str, variant: Variant, seeds: u64) -> Result<()> {
+    let failure = scenario(name)?.explore(&variant(Registry::built_in(), false), 0..seeds)?.failure;
+    failure.map_or(Ok(()), |failure| Err(Error::new(format!("{name} is not mended")).note(failure.scenario("."))))
+}
+
 #[expect(clippy::disallowed_methods, reason = "the table has the real time")]
 fn main() -> Result<ExitCode> {
     if let Ok(chosen) = std::env::var("KREPLAY_BUG") {
@@ -64,6 +69,7 @@ fn main() -> Result<ExitCode> {
             "| `{name}` | [{number}](https://github.com/{source}) | {} | {time} ms | {faults} | {problem} |",
             seed + 1
         );
+        survive(name, variant, SEEDS)?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -84,11 +90,7 @@ fn each_bug_is_found_shrunk_and_repeated_until_it_is_mended() -> Result<()> {
 }
 
 #[test]
-#[ignore = "it is slow without optimisation"]
+#[ignore = "slow without optimisation"]
 fn each_mended_variant_survives() -> Result<()> {
-    for (name, _, variant) in BUGS {
-        let failure = scenario(name)?.explore(&variant(Registry::built_in(), false), 0..SEEDS)?.failure;
-        assert!(failure.is_none(), "{name}: {}", failure.map(|failure| failure.scenario(".")).unwrap_or_default());
-    }
-    Ok(())
+    BUGS.into_iter().try_for_each(|(name, _, variant)| survive(name, variant, 150))
 }

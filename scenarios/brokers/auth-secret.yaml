@@ -12,6 +12,7 @@ steps:
                 - {id: small, name: small, description: One core, free: true}
                 - {id: large, name: large, description: Eight cores}
   - apply: ../manifests/broker.yaml
+  - expect: {object: clusterservicebroker/data, matches: {status: {lastConditionState: Ready}}}
   - patch: {object: clusterservicebroker/data, merge: {spec: {authInfo: {bearer: {secretRef: {namespace: default, name: login}}}}}}
   - expect: {object: clusterservicebroker/data, matches: {status: {lastConditionState: ErrorFetchingCatalog}}}
   - apply: {apiVersion: v1, kind: Secret, metadata: {name: login}, data: {token: dG9rZW4=}}

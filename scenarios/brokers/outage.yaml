@@ -1,6 +1,7 @@
 name: a plan in use leaves the catalog, and then the broker goes down
 # The source of traces/simulated-brokers.jsonl.
 without: [pods, world]
+explore: {without: [incomplete]} # the outage would keep a missing part from coming back
 steps:
   - world:
       broker:

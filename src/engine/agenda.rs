@@ -7,7 +7,7 @@ use crate::object::{Key, Kind, Map, Time};
 use crate::store::Change;
 
 /// The shortest wait. It bounds how often a reconciler can poll while the clock crosses a span.
-const TICK: Duration = Duration::from_millis(1);
+pub(super) const TICK: Duration = Duration::from_millis(1);
 
 /// A key in the queue of one worker.
 #[derive(Clone, PartialEq, Eq, Hash)]

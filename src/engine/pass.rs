@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::agenda::{Job, Task};
+use super::agenda::{Job, TICK, Task};
 use super::outside::Calls;
 use super::view::Cause;
 use super::worker::Worker;
@@ -18,6 +18,9 @@ use crate::trace::Origin;
 /// The longest chain of reconciles, each caused by the last, within one instant. Scaling a
 /// ReplicaSet to 150,000 pods takes a few hundred.
 const MAX_DEPTH: u32 = 2_000;
+
+/// Real reconciles take time. So a chain this long waits for the end of a fault that may be feeding it.
+const SPINNING_DEPTH: u32 = 20;
 
 /// The most writes within one instant. It stops a runaway that grows in width, not in depth.
 const MAX_WRITES_IN_BURST: u64 = 1_000_000;
@@ -55,6 +58,12 @@ impl<O: Observer> Engine<O> {
         if worker.passes_over(&job.task.key)
             || worker.trouble.as_mut().is_some_and(|trouble| trouble.postpones(&job.task))
         {
+            return Ok(());
+        }
+        if job.cause.depth >= SPINNING_DEPTH
+            && let Some((time, _)) = self.next_trouble()
+        {
+            self.agenda.wake_at(job.task.clone(), time.max(self.now + TICK), self.now);
             return Ok(());
         }
         let (plan, calls) = self.plan(job);

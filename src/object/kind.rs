@@ -114,6 +114,14 @@ impl Kind {
         BUILT_IN.iter().map(|built_in| built_in.kind)
     }
 
+    /// The built-in kind of its group that this is a misspelling of.
+    pub(crate) fn likely_meant(self) -> Option<Self> {
+        let distance =
+            |other: &Self| strsim::damerau_levenshtein(&self.name.to_lowercase(), &other.name.to_lowercase());
+        let others = self.built_in().is_none().then(Self::all_built_in);
+        others?.find(|kind| kind.group == self.group && distance(kind) <= 2)
+    }
+
     pub(crate) fn built_in(self) -> Option<&'static BuiltIn> {
         BUILT_IN.iter().find(|built_in| built_in.kind == self)
     }

@@ -60,6 +60,10 @@ pub(crate) trait Testbed {
             return Err(Error::new("a manifest needs `apiVersion`, `kind` and `metadata.name`"));
         }
         let (kind, home) = (Kind::of(version, kind), self.home());
+        if let Some(meant) = kind.likely_meant() {
+            let error = Error::new(format!("{version} has no kind `{}`", kind.name()));
+            return Err(error.help(format!("did you mean `{}`?", meant.name())));
+        }
         let namespace = Some(namespace).filter(|name| !name.is_empty()).unwrap_or(home.namespace);
         let namespace = if self.store().is_namespaced(home.cluster, kind) { namespace } else { "" };
         Ok(Key::new(home.cluster, kind, namespace, name))

@@ -1,10 +1,11 @@
 //! What came of running a scenario as a test.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use super::{Scenario, Snapshot, Testbed};
 use crate::engine::Registry;
-use crate::error::Error;
+use crate::error::{Error, Result};
 use crate::trace::Event;
 
 pub(crate) struct Trial {
@@ -30,11 +31,17 @@ impl From<Verdict> for Trial {
 }
 
 impl Scenario {
+    /// Turns a panic, whose message is on standard error already, into this scenario's failure.
+    pub(super) fn surviving_panics<T>(&self, run: impl FnOnce() -> T) -> Result<T> {
+        catch_unwind(AssertUnwindSafe(run)).map_err(|_| Error::new("a reconciler panicked").at(self.path.display()))
+    }
+
     /// As [`Scenario::run`], but keeps the events of a run that fails.
     pub(crate) fn try_out(&self, registry: &Registry) -> Trial {
         match self.simulation(registry) {
             Ok(mut simulation) => {
-                let verdict = self.run_on(&mut simulation).map_or_else(Verdict::Failed, Verdict::Passed);
+                let outcome = self.surviving_panics(|| self.run_on(&mut simulation));
+                let verdict = outcome.flatten().map_or_else(Verdict::Failed, Verdict::Passed);
                 Trial { events: simulation.events().to_vec(), ..verdict.into() }
             }
             Err(error) => Verdict::Failed(error).into(),

@@ -16,6 +16,9 @@ use crate::object::Cluster;
 /// How much of a file is looked at to tell its format.
 const HEAD_BYTES: u64 = 64 << 10;
 
+/// Where a tar archive says what it is.
+const TAR_MARK: std::ops::Range<usize> = 257..262;
+
 /// A file smaller than this is read at once, so that a dump's thousands are not all open together.
 const SMALL_BYTES: u64 = 256 << 10;
 
@@ -150,8 +153,8 @@ fn decompress(bytes: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
     Ok(match magic[..] {
         [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(bytes)),
         // The second is a skippable frame, with which `pzstd` begins.
-        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => Box::new(zstd::Decoder::new(bytes)?),
-        [b'P', b'K', 3, 4] | [0xfd, b'7', b'z', b'X'] | [b'B', b'Z', b'h', _] => {
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Box::new(zstd::Decoder::new(bytes)?),
+        [b'P', b'K', 3, 4, ..] | [0xfd, b'7', b'z', b'X', ..] | [b'B', b'Z', b'h', _, ..] => {
             return Err(io::Error::other("it is a zip, xz or bzip2 file; unpack it, or use gzip or zstd"));
         }
         _ => bytes,
@@ -160,18 +163,25 @@ fn decompress(bytes: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
 
 fn decode(bytes: Box<dyn Read>) -> io::Result<Box<dyn Read>> {
     let (start, bytes) = peek(bytes)?;
+    if start.contains(&0) && start.get(TAR_MARK) == Some(b"ustar") {
+        return Err(io::Error::other("it is a tar archive; unpack it, and name the folder"));
+    }
     let encoding = match start[..] {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, _, 0] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, _] => Some(UTF_16BE),
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, _, 0, ..] => Some(UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, _, ..] => Some(UTF_16BE),
         [0xef, 0xbb, 0xbf, ..] => None,
         _ => return Ok(bytes),
     };
     Ok(Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).utf8_passthru(true).strip_bom(true).build(bytes)))
 }
 
-/// The first four bytes, and a reader that still yields them.
+/// The first bytes, and a reader that still yields them.
 fn peek(mut bytes: Box<dyn Read>) -> io::Result<(Vec<u8>, Box<dyn Read>)> {
     let mut start = Vec::new();
-    bytes.by_ref().take(4).read_to_end(&mut start)?;
+    match bytes.by_ref().take(TAR_MARK.end as u64).read_to_end(&mut start) {
+        // The reader meets a cut-off ending again, after what is whole.
+        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => return Err(error),
+        _ => {}
+    }
     Ok((start.clone(), Box::new(Cursor::new(start).chain(bytes))))
 }

@@ -59,7 +59,10 @@ impl FromStr for Moment {
             Some(Self::TimeOfDay(time.since(Time::EPOCH)))
         };
         let relative = || if text.contains(':') { time_of_day() } else { parse_duration(text).ok().map(Self::Offset) };
-        event().or_else(|| text.parse().ok().map(Self::At)).or_else(relative).ok_or_else(|| {
+        // Without an offset it is in UTC, as kreplay prints times.
+        let absolute =
+            || text.parse().or_else(|_| format!("{}Z", text.trim_end_matches(" UTC")).parse()).ok().map(Self::At);
+        event().or_else(absolute).or_else(relative).ok_or_else(|| {
             Error::new(format!("`{text}` is not a moment")).help(
                 "write 2026-03-01T10:42:07Z, a time of day in UTC (10:42:07), an offset (90s) or an event ('#120')",
             )

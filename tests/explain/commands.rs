@@ -132,3 +132,15 @@ fn why_says_what_controllers_owe_whether_or_not_it_is_given_the_namespace() {
     assert!(everywhere.contains("has had cause"), "{everywhere}");
     assert_eq!(kreplay(&[&why[..], &["-n", "shop"]].concat(), "").ok(), everywhere);
 }
+
+#[test]
+fn a_misspelt_namespace_is_no_all_clear() {
+    let error = kreplay(&["verify", &trace("stalled-controllers"), "-n", "shpo"], "").refused();
+    assert!(error.contains("did you mean `shop`?"), "{error}");
+}
+
+#[test]
+fn why_leads_from_a_service_to_the_deleted_pod_that_it_still_lists() {
+    let told = kreplay(&["why", "svc/web", &trace("stalled-controllers"), "--at", "2026-12-25 08:01:00"], "").ok();
+    assert!(told.contains("<- Pod shop/web-764dd5f675-8xdlm is gone"), "{told}");
+}

@@ -182,3 +182,9 @@ proptest! {
         prop_assert_eq!(ours, serde_json::from_str::<Value>(&text).ok());
     }
 }
+
+#[test]
+fn a_tar_archive_is_named_as_one() {
+    let header = format!("{:\0<257}{:\0<255}", "audit.log", "ustar");
+    assert!(kreplay(&["replay", "-"], gzip(&(header + &recording()))).refused().contains("is a tar archive"));
+}

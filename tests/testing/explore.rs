@@ -63,6 +63,14 @@ fn a_scenario_can_say_that_several_endings_are_right() {
 }
 
 #[test]
+fn a_pod_fails_only_once_its_rollout_is_as_far_as_without_faults() {
+    let steps = "name: a\nsteps: [apply: web.yaml, wait: 5s, world: {unready: pods}]";
+    let scenario = Scenario::parse("scenarios/manifests/a.yaml", steps).unwrap();
+    let failure = scenario.explore(&Registry::built_in(), 0..40).unwrap().failure;
+    assert!(failure.is_none(), "{failure:#?}");
+}
+
+#[test]
 fn the_result_is_the_same_for_any_number_of_jobs() {
     let project = Project::with(&[("ports.yaml", PORTS)]);
     for scenario in ["ports.yaml", &bundled("scenarios/services/unready-pod.yaml")] {

@@ -21,8 +21,9 @@ pub(crate) use verdict::Verdict;
 
 use super::json::named;
 use crate::engine::{Observer, ShadowPass, Spec};
-use crate::object::{Key, Labels, Object, Time};
-use crate::store::{Change, Store};
+use crate::error::{Error, Result};
+use crate::object::{Key, Labels, Object, Set, Text, Time};
+use crate::store::{Change, Filter, Store};
 use crate::trace::{Event, Origin};
 
 /// A finding, a symptom, or something that the trace ended too soon to decide.
@@ -64,6 +65,8 @@ pub(crate) struct Verifier {
     lapses: Lapses,
     symptoms: Symptoms,
     broken_invariants: Vec<Notice>,
+    /// Those in which an object has been seen.
+    namespaces: Set<Text>,
 }
 
 impl Verifier {
@@ -74,7 +77,15 @@ impl Verifier {
             lapses: Lapses::new(tolerance),
             symptoms: Symptoms::new(tolerance),
             broken_invariants: Vec::new(),
+            namespaces: Set::default(),
         }
+    }
+
+    /// Fails if `filter` names a namespace of which nothing was seen, as that would pass for an all-clear.
+    pub fn check_namespaces(&self, filter: &Filter) -> Result<()> {
+        let unseen = filter.namespaces.iter().find(|name| !self.namespaces.contains(name.as_str()));
+        let seen = self.namespaces.iter().map(Text::as_str).filter(|name| !name.is_empty());
+        unseen.map_or(Ok(()), |name| Err(Error::unknown_name("object in the namespace", name, seen)))
     }
 }
 
@@ -84,6 +95,8 @@ impl Observer for Verifier {
     }
 
     fn event(&mut self, event: &Event, changes: &[Change], store: &Store) {
+        let added = changes.iter().filter(|change| change.before().is_none());
+        self.namespaces.extend(added.map(|change| Text::from(change.key().namespace())));
         self.symptoms.see(event, changes, store);
         if event.origin == Origin::Recorded {
             self.lapses.see(event, changes, store);

@@ -52,7 +52,7 @@ pub(super) struct Standing {
 impl Verdict {
     /// Concludes `run`, which `verifier` watched. Only what passes `filter` and matches nothing in `ignored` is kept.
     pub fn new<O: Observer>(verifier: &Verifier, run: &Replayed<O>, filter: &Filter, ignored: &[String]) -> Self {
-        let Verifier { tolerance, mut lapses, symptoms, broken_invariants } = verifier.clone();
+        let Verifier { tolerance, mut lapses, symptoms, broken_invariants, .. } = verifier.clone();
         let (engine, store, end) = (&run.engine, run.engine.store(), run.engine.now());
         let wants = engine.wants();
         let wanted: Set<_> = wants.iter().map(|want| (want.reconciler, want.key.clone())).collect();

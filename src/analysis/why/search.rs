@@ -10,7 +10,7 @@ use crate::analysis::narrate::{Step, Warning, ready_addresses};
 use crate::analysis::writer::{Writer, by};
 use crate::analysis::{counted, some_of};
 use crate::engine::Want;
-use crate::object::views::{Pod, SERVICE_NAME_LABEL, Service};
+use crate::object::views::{Endpoints, Pod, SERVICE_NAME_LABEL, Service};
 use crate::object::{Key, Kind, Labels, Map, Object, Selector, Span, Time, Typed};
 use crate::store::{Query, Store};
 
@@ -99,6 +99,13 @@ impl<'a> Search<'a> {
         let pods = self.store.select(key.cluster(), Kind::POD, Query::Matching(key.namespace(), selector));
         if let Some(pod) = pods.iter().filter_map(|pod| pod.typed().ok()).find(is_ailing) {
             return self.state_of(pod.object(), recorded("the selector matches it"));
+        }
+        let endpoints = self.store.get(&key.namesake(Kind::ENDPOINTS)).and_then(|it| it.view::<Endpoints>().ok());
+        let addresses = endpoints.into_iter().flat_map(|it| &it.subsets).flat_map(|subset| &subset.addresses);
+        let mut published = addresses.filter_map(|it| Some(key.sibling(Kind::POD, &it.target_ref.as_ref()?.name)));
+        if let Some(gone) = published.find(|pod| self.store.knows(pod) && self.store.get(pod).is_none()) {
+            self.link(&gone, "is gone".into(), None, recorded("the Endpoints still list it"));
+            return;
         }
         if pods.is_empty() {
             self.found.notes.extend(near_misses(key, selector, self.store));
@@ -247,9 +254,10 @@ impl<'a> Search<'a> {
                 || owned_in_chain(&want.key)
         }) {
             let waited = Span(now.since(want.since));
+            let (reconciler, write) = (want.reconciler, &want.writes[0]);
             self.found
                 .notes
-                .push(format!("`{}` has had cause for {waited} to {}, and has not", want.reconciler, want.writes[0]));
+                .push(format!("`{reconciler}` has had cause for {waited} to {write}, which has not happened"));
         }
 
         let warnings = self

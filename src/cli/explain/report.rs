@@ -40,7 +40,7 @@ impl Args {
         let source = self.source.open(registry)?;
         let run = source.replay(None, (self.judgement.verifier(), Lanes::new(source.filter.clone())))?;
         let (verifier, lanes) = run.engine.observer();
-        let verdict = self.judgement.verdict(verifier, &run, &source.filter);
+        let verdict = self.judgement.verdict(verifier, &run, &source.filter)?;
 
         replace_file(&self.out, |mut file| write_report(&mut file, &verdict, lanes, (run.start(), run.engine.now())))?;
         Ok(writeln!(out, "{} Wrote {}.", verdict.conclusion(), self.out.display())?)

@@ -9,6 +9,7 @@ use crate::cli::args::write_json;
 use crate::cli::source::SourceArgs;
 use crate::cli::{Failure, warn};
 use crate::engine::{Observer, Registry, Replayed};
+use crate::error::Result;
 use crate::object::parse_duration;
 use crate::store::Filter;
 
@@ -57,10 +58,11 @@ impl JudgementArgs {
         Verifier::new(self.tolerance)
     }
 
-    pub fn verdict(&self, verifier: &Verifier, run: &Replayed<impl Observer>, filter: &Filter) -> Verdict {
+    pub fn verdict(&self, verifier: &Verifier, run: &Replayed<impl Observer>, filter: &Filter) -> Result<Verdict> {
+        verifier.check_namespaces(filter)?;
         let verdict = Verdict::new(verifier, run, filter, &self.ignore);
         verdict.warnings.iter().for_each(warn);
-        verdict
+        Ok(verdict)
     }
 }
 
@@ -68,7 +70,7 @@ impl Args {
     pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
         let source = self.source.open(registry)?;
         let run = source.replay(None, self.judgement.verifier())?;
-        let verdict = self.judgement.verdict(run.engine.observer(), &run, &source.filter);
+        let verdict = self.judgement.verdict(run.engine.observer(), &run, &source.filter)?;
         match self.output {
             Form::Text => verdict.write_text(out)?,
             Form::Json => write_json(out, &verdict)?,

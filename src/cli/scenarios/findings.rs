@@ -14,6 +14,9 @@ use crate::error::Error;
 use crate::object::Map;
 use crate::scenario::Exploration;
 
+const LEEWAY: &str =
+    "If a step only came too soon, put an `expect` before it. If this ending is right too, use `explore.mayDiffer`.";
+
 pub(super) struct Finding {
     pub path: PathBuf,
     pub outcome: Outcome,
@@ -65,7 +68,7 @@ pub(super) fn write_one(out: &mut dyn Write, Finding { path, outcome, time }: &F
                     failure.story.iter().zip(1..).map(|(sentence, number)| format!("\n{number:3}. {sentence}")),
                 );
                 details += &format!(
-                    "\n{}\nRepeat it with: kreplay test {}",
+                    "\n{}\nRepeat it with: kreplay test {}\n{LEEWAY}",
                     failure.problem,
                     printable(&saved.to_string_lossy())
                 );

@@ -32,7 +32,16 @@ impl Reconciler for EndpointsController {
         match change.key().kind() {
             Kind::POD => queue_services_of_pod(change, view, queue),
             // The real controller restores Endpoints that are deleted, but not ones that are edited.
-            Kind::ENDPOINTS if change.after().is_some() => queue.recheck(change.key().namesake(SERVICES)),
+            Kind::ENDPOINTS if change.after().is_some() => {
+                let service = change.key().namesake(SERVICES);
+                // Its own Endpoints may have lost their Service while it was down.
+                if change.object().labels().get(ENDPOINTS_MANAGER.0) == Some(ENDPOINTS_MANAGER.1)
+                    && view.peek(&service).is_none()
+                {
+                    queue.add_if_driving(service.clone());
+                }
+                queue.recheck(service);
+            }
             _ => queue.add(change.key().namesake(SERVICES)),
         }
     }

@@ -72,12 +72,13 @@ impl Footing {
             (Step::Invariant(_) | Step::World(_), _) => return Self::new(store.objects()),
             _ => Vec::new(),
         };
+        let owners: Vec<&Object> = objects.iter().flat_map(|object| workloads_over(object, store)).collect();
         let mut next = 0;
         while let Some(&object) = objects.get(next) {
             objects.extend(workloads_under(object, store));
             next += 1;
         }
-        Self::new(objects.into_iter())
+        Self::new(objects.into_iter().chain(owners))
     }
 
     fn new<'a>(objects: impl Iterator<Item = &'a Object>) -> Self {
@@ -96,6 +97,13 @@ fn workloads_under<'a>(object: &Object, store: &'a Store) -> Vec<&'a Object> {
         _ => return Vec::new(),
     };
     store.select(object.key().cluster(), kind, query)
+}
+
+/// A pod that fails before its rollout is seen to be complete fails the rollout.
+fn workloads_over<'a>(object: &'a Object, store: &'a Store) -> impl Iterator<Item = &'a Object> {
+    let controller = |object: &&Object| store.get(&object.meta().controller()?.key(object.key()));
+    let owners = std::iter::successors(Some(object), controller).skip(1).take(2);
+    owners.filter(|owner| owner.kind() == Kind::DEPLOYMENT)
 }
 
 impl Standing {

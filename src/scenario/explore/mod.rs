@@ -16,7 +16,6 @@ mod shrink;
 mod story;
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 pub(super) use oracle::Leeway;
@@ -110,7 +109,8 @@ impl<'a> Explorer<'a> {
             return Err(at_file(Error::new("lists its own faults").help("run it with `kreplay test`")));
         }
         let start = scenario.simulation(registry)?;
-        Ok(match scenario.run_on(&mut start.clone()).and_then(|_| Rehearsal::new(scenario, start)) {
+        let rehearse = || scenario.run_on(&mut start.clone()).and_then(|_| Rehearsal::new(scenario, start));
+        Ok(match scenario.surviving_panics(rehearse).flatten() {
             Ok(rehearsal) => Ok(Self { odds: draw::Odds::new(&rehearsal, victims).map_err(at_file)?, rehearsal }),
             Err(error) => Err(at_file(error).note("this is without any fault")),
         })
@@ -125,10 +125,8 @@ impl<'a> Explorer<'a> {
             let fired = run.simulation.engine.strikes().iter().map(|strike| strike.fault.r#type).collect();
             Outing { seed, fired, ordering: run.ordering(), failing }
         };
-        catch_unwind(AssertUnwindSafe(attempt)).map_err(|_| {
-            let error = Error::new(format!("a reconciler panicked under seed {seed}"));
-            error.at(self.rehearsal.start().scenario.path.display()).help(format!("repeat it with --first-seed {seed}"))
-        })
+        let scenario = self.rehearsal.start().scenario;
+        scenario.surviving_panics(attempt).map_err(|error| error.help(format!("repeat it with --first-seed {seed}")))
     }
 }
 

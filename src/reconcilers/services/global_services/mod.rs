@@ -25,7 +25,7 @@ pub(super) struct Mirror {
     copied_from: Map<Key, Key>,
     /// The global Services and copies whose last source it saw go.
     abandoned: Set<Key>,
-    /// Those that were there when it started. Their sources may have gone while it was down.
+    /// Those that were there before it looked. Their sources may have gone meanwhile.
     inherited: Set<Key>,
     author: Author,
 }
@@ -116,11 +116,7 @@ impl Mirror {
         if self.author == Author::Nobody && is_mirrored(change.object()) {
             self.author = Author::Another;
         }
-        let is_first_list = || {
-            let mut local = view.clusters().filter(|local| local.cluster() == key.cluster());
-            self.author != Author::This && !local.any(|local| local.has_listed(key.kind(), key.namespace()))
-        };
-        if change.before().is_none() && is_mirrored(change.object()) && is_first_list() {
+        if change.before().is_none() && is_mirrored(change.object()) && is_old_news(change.object(), view) {
             self.inherited.insert(key.clone());
             queue.add_if_driving(key.clone());
         }
@@ -158,6 +154,13 @@ impl Mirror {
             _ => Err(unknown),
         })
     }
+}
+
+/// Whether `object` shows up by a list, which may be stale or late, and not by its creation.
+fn is_old_news(object: &Object, view: &View<'_>) -> bool {
+    let key = object.key();
+    let is_listed = |view: View<'_>| view.cluster() == key.cluster() && view.has_listed(key.kind(), key.namespace());
+    object.meta().created.is_some_and(|created| created < view.now()) || !view.clusters().any(is_listed)
 }
 
 /// Creates the object, and before it the mirror namespace, as installing the mirror would have.
