@@ -166,6 +166,12 @@ fn distil(tree: &mut Value, aliases: &Aliases) {
                 distil(tree, aliases);
             }
         }
+        // Such as a list in an annotation.
+        Value::String(text) if text.contains(',') => {
+            let mut items: Vec<&str> = text.split(',').collect();
+            items.sort_unstable();
+            *text = items.join(",");
+        }
         Value::String(text) => aliases.of(text).into_iter().for_each(|alias| *text = alias),
         _ => {}
     }
