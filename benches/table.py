@@ -197,11 +197,13 @@ def scale_up(bench: Bench) -> Iterator[Row]:
 
 
 def rollout(bench: Bench) -> Iterator[Row]:
-    def driven(pods: int) -> float:
+    def release(pods: int, number: int) -> list[Manifest]:
         done = {"object": "deployment/app", "matches": {"status": dict.fromkeys(["replicas", "updatedReplicas", "readyReplicas"], pods)}}
-        start, release = ([{"apply": app("app", pods, number)}, {"wait": "1m"}, {"expect": done}] for number in (1, 2))
-        before = bench.scenario_seconds(f"start-{pods}", [ten_nodes(), *start])
-        return bench.scenario_seconds(f"rollout-{pods}", [ten_nodes(), *start, *release]) - before
+        return [{"apply": app("app", pods, number)}, {"wait": "1m"}, {"expect": done}]
+
+    def driven(pods: int) -> float:
+        start = [ten_nodes(), *release(pods, 1)]
+        return bench.scenario_seconds(f"rollout-{pods}", start + release(pods, 2)) - bench.scenario_seconds(f"start-{pods}", start)
 
     yield Row("a rollout of 5,000 pods behind one Service, against 500; driven", driven(5_000), driven(500), "s", 30)
 
