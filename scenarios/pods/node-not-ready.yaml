@@ -5,7 +5,7 @@ steps:
   - patch:
       object: node/node-1
       subresource: status
-      strategic: {status: {conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-01-01T00:00:02Z"}]}}
+      strategic: {status: {conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-01-01T00:30:00Z"}]}}
   - expect:
       object: node/node-1
       matches:
@@ -17,6 +17,6 @@ steps:
   - patch:
       object: node/node-1
       subresource: status
-      # A kubelet undoes the marks on its pods that are older than this time.
+      # Both times lie ahead, so that each is later than all that has happened to the pods.
       strategic: {status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-01-01T01:00:00Z"}]}}
   - expect: {object: node/node-1, matches: {spec: {taints: []}}}
