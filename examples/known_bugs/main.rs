@@ -58,17 +58,13 @@ fn main() -> Result<ExitCode> {
         let (.., variant) = BUGS.iter().find(|(name, ..)| *name == chosen).ok_or(Error::new("there is no such bug"))?;
         return Ok(kreplay::cli::main(variant(Registry::built_in(), true)));
     }
-    println!("| Bug | Source | Seeds | Time | Faults | Found as |\n|---|---|---|---|---|---|");
+    println!("| Bug | Source | Seeds | Time | Faults |\n|---|---|---|---|---|");
     for (name, source, variant) in BUGS {
         let start = Instant::now();
-        let Counterexample { seed, faults, problem, .. } = find(name, variant)?;
-        let (time, problem) = (start.elapsed().as_millis(), problem.to_string());
-        let problem = problem.lines().next().and_then(|line| line.rsplit(".yaml:").next()).unwrap_or_default();
+        let Counterexample { seed, faults, .. } = find(name, variant)?;
+        let time = start.elapsed().as_millis();
         let number = source.rsplit('/').next().unwrap_or_default();
-        println!(
-            "| `{name}` | [{number}](https://github.com/{source}) | {} | {time} ms | {faults} | {problem} |",
-            seed + 1
-        );
+        println!("| `{name}` | [{number}](https://github.com/{source}) | {} | {time} ms | {faults} |", seed + 1);
         survive(name, variant, SEEDS)?;
     }
     Ok(ExitCode::SUCCESS)

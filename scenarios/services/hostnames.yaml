@@ -21,7 +21,7 @@ steps:
   - wait: 2s
   - expect:
       object: endpoints/db
-      matches: {subsets: [{addresses: [{hostname: db-0}]}]}
+      matches: {subsets: [{addresses: [{hostname: db-0}], ports: [{port: 5432}]}]}
   - expect:
       object: endpointslices -l kubernetes.io/service-name=db
       matches: {endpoints: [{hostname: db-0}]}

@@ -12,7 +12,7 @@ use settings::{Settings, is_mirrored, is_usually_concerned, name_of};
 pub use store::{GlobalService, GlobalServiceStore};
 
 use super::FAMILY;
-use crate::api::{Outcome, Write};
+use crate::api::{Action, Outcome, Write};
 use crate::engine::{Context, Output, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
 use crate::object::{Key, Kind, Map, Object, Set, Time};
 use crate::store::Change;
@@ -25,8 +25,8 @@ pub(super) struct Mirror {
     copied_from: Map<Key, Key>,
     /// The global Services and copies whose last source it saw go.
     abandoned: Set<Key>,
-    /// Those that were there before it looked. Their sources may have gone meanwhile.
-    inherited: Set<Key>,
+    /// Those that it made, or that were there before it looked. A source may go before they show up.
+    answered_for: Set<Key>,
     author: Author,
 }
 
@@ -104,7 +104,10 @@ impl Reconciler for Mirror {
         }
     }
 
-    fn written(&mut self, _key: &Key, _write: &Write, _outcome: &Outcome, _now: Time) {
+    fn written(&mut self, key: &Key, write: &Write, _outcome: &Outcome, _now: Time) {
+        if matches!(write.action(), Action::Create(_)) {
+            self.answered_for.insert(key.clone());
+        }
         self.author = Author::This;
     }
 }
@@ -116,15 +119,15 @@ impl Mirror {
         if self.author == Author::Nobody && is_mirrored(change.object()) {
             self.author = Author::Another;
         }
-        if change.before().is_none() && is_mirrored(change.object()) && is_old_news(change.object(), view) {
-            self.inherited.insert(key.clone());
+        if change.before().is_none() && (self.answered_for.contains(key) || is_old_news(change.object(), view)) {
+            self.answered_for.insert(key.clone());
             queue.add_if_driving(key.clone());
         }
         queue.recheck(key.clone());
         match (change.before(), change.after(), key.kind()) {
             (_, None, _) => {
                 self.abandoned.swap_remove(key);
-                self.inherited.swap_remove(key);
+                self.answered_for.swap_remove(key);
             }
             // Slices that had to wait for `existing` to know the author.
             (None, _, Kind::SERVICE) if self.author == Author::This => queue.extend(self.copies_under(key, view)),
@@ -137,7 +140,7 @@ impl Mirror {
     fn sweep(&self, existing: &Object) -> Plan {
         let key = existing.key();
         let syncs = key.kind() == Kind::ENDPOINT_SLICE && self.settings.syncs_slices;
-        let is_due = syncs || self.abandoned.contains(key) || self.inherited.contains(key);
+        let is_due = syncs || self.abandoned.contains(key) || self.answered_for.contains(key);
         is_due.then(|| Write::delete(existing)).into_iter().collect()
     }
 
@@ -156,11 +159,12 @@ impl Mirror {
     }
 }
 
-/// Whether `object` shows up by a list, which may be stale or late, and not by its creation.
+/// Whether `object` is a mirror's and shows up by a list, which may be stale or late, and not by its creation.
 fn is_old_news(object: &Object, view: &View<'_>) -> bool {
     let key = object.key();
     let is_listed = |view: View<'_>| view.cluster() == key.cluster() && view.has_listed(key.kind(), key.namespace());
-    object.meta().created.is_some_and(|created| created < view.now()) || !view.clusters().any(is_listed)
+    let is_old = || object.meta().created.is_some_and(|created| created < view.now());
+    is_mirrored(object) && (is_old() || !view.clusters().any(is_listed))
 }
 
 /// Creates the object, and before it the mirror namespace, as installing the mirror would have.
