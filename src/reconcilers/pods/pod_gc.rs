@@ -23,6 +23,8 @@ const OUT_OF_SERVICE_TAINT: &str = "node.kubernetes.io/out-of-service";
 pub(super) struct PodCollector {
     /// The nodes that have pods and are missing themselves.
     missing_since: Map<Text, Time>,
+    /// When the first list of nodes came. Before that every node seems to be missing.
+    listed_at: Time,
 }
 
 impl Reconciler for PodCollector {
@@ -44,6 +46,9 @@ impl Reconciler for PodCollector {
         }
 
         if change.key().kind() == Kind::NODE {
+            if !view.has_listed(NODES, "") {
+                self.listed_at = view.now();
+            }
             queue.extend(
                 pods().into_iter().filter(|pod| is_missing || pod.meta().is_terminating()).map(|pod| pod.key().clone()),
             );
@@ -61,7 +66,7 @@ impl Reconciler for PodCollector {
         // On a node that is back, the pod may be running, and its replacement would run beside it.
         cx.caught_up([Kind::NODE])?;
         let Some(node) = cx.get(NODES, &key.sibling(NODES, &pod.spec.node_name))? else {
-            let due = self.missing_since.get(&pod.spec.node_name).map(|since| *since + QUARANTINE);
+            let due = self.missing_since.get(&pod.spec.node_name).map(|since| self.listed_at.max(*since) + QUARANTINE);
             let disrupted = Condition::new("DisruptionTarget", true, cx.now())
                 .because("DeletionByPodGC", "PodGC: node no longer exists");
             return Ok(if due.is_some_and(|due| due <= cx.now()) {
