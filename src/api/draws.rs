@@ -33,9 +33,14 @@ impl Draws {
         self.next() % limit
     }
 
+    /// One of `items`, which must not be empty.
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
+        &items[self.below(items.len() as u64) as usize]
+    }
+
     /// The random ending of a generated name.
     pub fn name(&mut self, length: usize) -> String {
-        (0..length).map(|_| char::from(NAME_ALPHABET[self.below(NAME_ALPHABET.len() as u64) as usize])).collect()
+        (0..length).map(|_| char::from(*self.pick(NAME_ALPHABET))).collect()
     }
 
     /// A version 4 UUID.

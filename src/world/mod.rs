@@ -7,7 +7,7 @@ mod brokers;
 mod cloud;
 mod containers;
 mod kubelet;
-mod nodes;
+pub(crate) mod nodes;
 mod scheduler;
 
 pub(crate) use brokers::BrokerServers;

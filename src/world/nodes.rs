@@ -1,5 +1,7 @@
 //! A kubelet's care for its own node: registering it, and keeping it alive.
 
+use std::net::Ipv4Addr;
+
 use serde_json::{Value, json};
 
 use crate::api::Write;
@@ -11,19 +13,35 @@ use crate::object::{Cluster, Key, Object, Patch, Time, Typed};
 /// While a node has this annotation, its kubelet does nothing.
 pub(crate) const SILENT_ANNOTATION: &str = "kreplay/silent";
 
+/// How many nodes a simulated cluster comes with.
+pub(crate) const DEFAULT_NODES: u32 = 3;
+
+const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 168, 0, 1);
+
 /// Three nodes in three zones, as the test cluster in `cluster/` has.
 pub(super) fn default_nodes(cluster: Cluster) -> Vec<Write> {
-    let node = |(number, zone)| {
-        let key = Key::new(cluster, NODES, "", &format!("node-{number}"));
-        let mut body = json!({
-            "metadata": {"labels": {"kubernetes.io/hostname": key.name(), ZONE_LABEL: zone}},
-            "status": {"addresses": [{"type": "InternalIP", "address": format!("192.168.0.{number}")}]},
-        });
+    let node = |number| {
+        let (key, mut body) = (node_key(cluster, number), registration(cluster, number));
         report_ready(&mut body, None);
         // They are ready from the start, also where no node controller runs to untaint them.
         [Write::create(&key, body), Write::patch(&key, Patch::Merge(json!({"spec": {"taints": null}})))]
     };
-    (1..).zip(["zone-a", "zone-b", "zone-c"]).flat_map(node).collect()
+    (0..DEFAULT_NODES).flat_map(node).collect()
+}
+
+/// The key of a simulated node. They are counted from zero, and named from one.
+pub(crate) fn node_key(cluster: Cluster, number: u32) -> Key {
+    Key::new(cluster, NODES, "", &format!("node-{}", number + 1))
+}
+
+/// That node as it registers. Its kubelet reports the rest.
+pub(crate) fn registration(cluster: Cluster, number: u32) -> Value {
+    let (key, zone) = (node_key(cluster, number), ["zone-a", "zone-b", "zone-c"][number as usize % 3]);
+    let address = Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits() + number);
+    json!({
+        "metadata": {"labels": {"kubernetes.io/hostname": key.name(), ZONE_LABEL: zone}},
+        "status": {"addresses": [{"type": "InternalIP", "address": address}]},
+    })
 }
 
 pub(super) fn is_silent(node: &Object) -> bool {

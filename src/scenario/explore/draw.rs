@@ -113,10 +113,10 @@ impl Odds {
     /// Most of a seed's faults strike one reconciler at about one place, since that is what a race takes.
     pub fn draw(&self, seed: u64) -> Vec<(usize, Fault)> {
         let mut dice = Draws::new(seed, "faults", &Key::new(Cluster::default(), Kind::NAMESPACE, "", ""), 0);
-        let (focus, mut place) = (*pick(&mut dice, &self.targets), dice.below(self.beats.len() as u64));
+        let (focus, mut place) = (*dice.pick(&self.targets), dice.below(self.beats.len() as u64));
         let mut faults = Vec::new();
         loop {
-            let target = if dice.below(3) == 0 { *pick(&mut dice, &self.targets) } else { focus };
+            let target = if dice.below(3) == 0 { *dice.pick(&self.targets) } else { focus };
             let beat = self.beats[place as usize];
             faults.extend(self.fault(&self.profiles[target], beat, &mut dice).map(|fault| (beat, fault)));
             if faults.len() == MAX_FAULTS || dice.below(3) == 0 {
@@ -144,9 +144,9 @@ impl Odds {
             _ => 2,
         };
         let types: Vec<FaultType> = FaultType::ALL.into_iter().flat_map(|it| vec![it; weight(it)]).collect();
-        let r#type = *(!types.is_empty()).then(|| pick(dice, &types))?;
-        let watch = r#type.strikes_a_view().then(|| *pick(dice, &target.watches[beat]));
-        let length = Duration::from_millis(*pick(dice, &LENGTHS_IN_MILLISECONDS));
+        let r#type = *(!types.is_empty()).then(|| dice.pick(&types))?;
+        let watch = r#type.strikes_a_view().then(|| *dice.pick(&target.watches[beat]));
+        let length = Duration::from_millis(*dice.pick(&LENGTHS_IN_MILLISECONDS));
 
         let (mut after, mut after_writes) = (Duration::ZERO, 0);
         // A server has to fall behind before it is stale.
@@ -156,7 +156,7 @@ impl Odds {
         } else if !is_sudden && writes > 0 && dice.below(3) > 0 {
             after_writes = 1 + dice.below(writes);
         } else if !is_sudden && !self.moments[beat].is_empty() {
-            after = *pick(dice, &self.moments[beat]).max(&Duration::from_millis(1));
+            after = *dice.pick(&self.moments[beat]).max(&Duration::from_millis(1));
         }
         let cluster = watch.map_or(target.cluster, |(cluster, _)| cluster).name();
         Some(Fault {
@@ -170,8 +170,4 @@ impl Odds {
             part: if r#type == FaultType::Incomplete { dice.below(16) } else { 0 },
         })
     }
-}
-
-fn pick<'a, T>(dice: &mut Draws, items: &'a [T]) -> &'a T {
-    &items[dice.below(items.len() as u64) as usize]
 }

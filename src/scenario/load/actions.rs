@@ -83,7 +83,7 @@ impl<'a> Users<'a> {
     fn draw(&mut self, engine: &Simulator) -> Option<(&'static str, Write)> {
         let (store, now) = (engine.store(), engine.now());
         let app = self.load.app(self.draws.below(self.load.services.into()) as u32);
-        Some(match self.lots[self.draws.below(self.lots.len() as u64) as usize] {
+        Some(match *self.draws.pick(&self.lots) {
             Activity::Rollouts => release(&app, store.get(&app.key)?.meta().generation + 1),
             Activity::Scaling => {
                 let reach = u64::from(app.replicas.div_ceil(3));

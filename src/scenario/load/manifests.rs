@@ -1,14 +1,10 @@
 //! The objects of a generated cluster. They have what those of the bundled recordings have.
 
-use std::net::Ipv4Addr;
-
 use serde_json::{Value, json};
 
 use crate::api::Write;
-use crate::object::views::ZONE_LABEL;
 use crate::object::{Cluster, Key, Kind};
-
-const FIRST_NODE_ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 168, 0, 1);
+use crate::world::nodes;
 
 /// A Deployment and its Service.
 pub(super) struct App {
@@ -73,17 +69,10 @@ fn namespace_name(number: u32) -> String {
     format!("team-{}", number + 1)
 }
 
-/// A node as it registers. Its kubelet reports the rest.
 pub(super) fn node(number: u32) -> Write {
-    let (key, zone) = (node_key(number), ["zone-a", "zone-b", "zone-c"][number as usize % 3]);
-    let address = Ipv4Addr::from_bits(FIRST_NODE_ADDRESS.to_bits() + number);
-    let body = json!({
-        "metadata": {"labels": {"kubernetes.io/hostname": key.name(), ZONE_LABEL: zone}},
-        "status": {"addresses": [{"type": "InternalIP", "address": address}]},
-    });
-    Write::create(&key, body)
+    Write::create(&node_key(number), nodes::registration(Cluster::default(), number))
 }
 
 pub(super) fn node_key(number: u32) -> Key {
-    Key::new(Cluster::default(), Kind::NODE, "", &format!("node-{}", number + 1))
+    nodes::node_key(Cluster::default(), number)
 }

@@ -20,15 +20,13 @@ use crate::error::{Error, Result};
 use crate::object::Cluster;
 use crate::store::Saver;
 use crate::trace::Event;
+use crate::world::nodes::DEFAULT_NODES;
 
 /// How long the cluster has been at rest when the trace begins.
 const REST: Duration = Duration::from_secs(60);
 
 /// About as many writes as it takes to bring up one pod.
 const WRITES_PER_POD: u64 = 6;
-
-/// The nodes that a simulated cluster comes with.
-const FIRST_NODES: u32 = 3;
 
 type Simulator = Engine<Vec<Event>>;
 
@@ -48,7 +46,7 @@ pub(crate) struct Load {
 impl Load {
     /// A cluster of `pods`, in the proportions of the largest that Kubernetes supports.
     pub fn of(pods: u32, events: u64) -> Self {
-        let (services, nodes) = (pods.div_ceil(15), pods.div_ceil(30).max(FIRST_NODES));
+        let (services, nodes) = (pods.div_ceil(15), pods.div_ceil(30).max(DEFAULT_NODES));
         Self { pods, services, nodes, namespaces: services.div_ceil(100), events, activities: Vec::new(), seed: 0 }
     }
 
@@ -82,7 +80,7 @@ impl Load {
         let mut engine = Engine::simulate(&registry, &[Cluster::default()], START, self.seed, Vec::new())?;
         engine.keep_full_metadata();
         engine.name_managers(real_name);
-        for number in FIRST_NODES..self.nodes {
+        for number in DEFAULT_NODES..self.nodes {
             send(&mut engine, "kubelet", &manifests::node(number))?;
         }
         for number in 0..self.namespaces {
