@@ -131,13 +131,14 @@ impl Registry {
         workers
     }
 
-    pub(super) fn simulating_workers(&self, clusters: &[Cluster]) -> Vec<Worker> {
-        let drive = |(mut worker, choice): (Worker, Choice)| {
+    /// As [`Registry::workers`], with all that are not left out in this `mode`.
+    pub(super) fn workers_in(&self, mode: &Mode, clusters: &[Cluster]) -> Vec<Worker> {
+        let switch_on = |(mut worker, choice): (Worker, Choice)| {
             if choice != Choice::LeftOut {
-                worker.activity.mode = Mode::Drives;
+                worker.activity.mode = mode.clone();
             }
             worker
         };
-        self.workers(clusters).into_iter().map(drive).collect()
+        self.workers(clusters).into_iter().map(switch_on).collect()
     }
 }

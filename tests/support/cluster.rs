@@ -17,6 +17,8 @@ impl RealCluster {
         let up = Command::new("cluster/up")
             .arg(cluster.folder())
             .env("KUBE_PORT", free_ports().to_string())
+            // No test reads the audit log, and scenarios that run side by side share each controller's rate limit.
+            .envs([("KUBE_AUDIT", "none"), ("KUBE_QPS", "200")])
             .output()
             .unwrap();
         assert!(up.status.success(), "{}", String::from_utf8_lossy(&up.stderr));
@@ -34,10 +36,12 @@ impl RealCluster {
 
     /// Stops all but the API server, so that nothing changes by itself.
     pub fn freeze(&self) {
-        for program in ["controllers", "scheduler", "nodes"] {
-            let pid = std::fs::read_to_string(self.folder().join(format!("{program}.pid"))).unwrap();
-            assert!(self.run(&["kill", "-STOP", pid.trim()]).status.success());
-        }
+        ["controllers", "scheduler", "nodes"].into_iter().for_each(|program| self.signal(program, "-STOP"));
+    }
+
+    pub fn signal(&self, program: &str, signal: &str) {
+        let pid = std::fs::read_to_string(self.folder().join(format!("{program}.pid"))).unwrap();
+        assert!(self.run(&["kill", signal, pid.trim()]).status.success());
     }
 
     /// Runs a program, such as `kubectl`, in this cluster's environment.

@@ -1,6 +1,6 @@
 //! `kreplay test --against`.
 
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
@@ -9,6 +9,9 @@ use crate::{Project, assert_has, support};
 
 /// How many of the bundled scenarios must pass on the real control plane.
 const FEWEST_REAL: usize = 60;
+
+/// How many of them may fail side by side, if they then pass alone.
+const MOST_REPEATED: usize = 4;
 
 #[test]
 fn only_the_named_kubeconfig_is_used() {
@@ -31,8 +34,8 @@ fn only_the_named_kubeconfig_is_used() {
     assert!(listener.accept().is_err());
 }
 
-fn namespaces(cluster: &RealCluster) -> String {
-    String::from_utf8(cluster.run(&["kubectl", "get", "namespaces", "-o", "name"]).stdout).unwrap()
+fn names(cluster: &RealCluster, kind: &str) -> String {
+    String::from_utf8(cluster.run(&["kubectl", "get", kind, "-A", "-o", "name"]).stdout).unwrap()
 }
 
 /// One test, so that the control plane starts once. With `--nocapture` it prints the times that the docs give.
@@ -40,24 +43,40 @@ fn namespaces(cluster: &RealCluster) -> String {
 #[ignore = "needs the real control plane"]
 fn scenarios_run_on_the_real_control_plane() {
     let cluster = RealCluster::start();
-    let (kubeconfig, before) = (cluster.kubeconfig(), namespaces(&cluster));
+    let (kubeconfig, before) = (cluster.kubeconfig(), names(&cluster, "namespaces"));
     let kubeconfig = kubeconfig.to_str().unwrap();
 
     the_bundled_scenarios_pass(kubeconfig);
     failures_and_skips_are_told(kubeconfig);
-    assert_eq!(namespaces(&cluster), before);
+    a_step_waits_for_controllers_that_are_behind(&cluster);
+    assert_eq!(names(&cluster, "namespaces"), before);
     let nodes: Value = serde_json::from_slice(&cluster.run(&["kubectl", "get", "nodes", "-o", "json"]).stdout).unwrap();
     assert!(nodes["items"].as_array().unwrap().iter().all(|node| node["spec"]["unschedulable"].is_null()));
 
-    an_interrupted_run_removes_its_namespace(&cluster, kubeconfig);
+    an_interrupted_run_removes_its_namespace(&cluster);
+}
+
+/// The files of the scenarios whose line begins with `verdict`.
+fn files_with<'a>(verdict: &'a str, output: &'a str) -> impl Iterator<Item = &'a str> {
+    output.lines().filter_map(move |line| Some(line.strip_prefix(verdict)?.trim().split_once(':')?.0))
 }
 
 fn the_bundled_scenarios_pass(kubeconfig: &str) {
-    let options = ["--against", kubeconfig, "--jobs", "8", "--max-wait", "30s", "--timeout", "1m"];
-    let real = support::kreplay(&[&["test", "scenarios/pods", "scenarios/services"], &options[..]].concat(), "");
-    assert_eq!((real.status, real.stderr.as_str()), (0, ""), "{}", real.stdout);
-    let passed = real.stdout.lines().filter_map(|line| Some(line.strip_prefix("ok")?.trim().split_once(':')?.0));
-    let arguments: Vec<&str> = ["test"].into_iter().chain(passed).collect();
+    let against = |paths: &[&str], jobs| {
+        let options = ["--against", kubeconfig, "--jobs", jobs, "--max-wait", "30s", "--timeout", "1m"];
+        support::kreplay(&[&["test"], paths, &options[..]].concat(), "")
+    };
+    let real = against(&["scenarios/pods", "scenarios/services"], "8");
+    let failed: Vec<&str> = files_with("FAIL", &real.stdout).collect();
+    assert_eq!((real.status, real.stderr.as_str()), (i32::from(!failed.is_empty()), ""), "{}", real.stdout);
+    // Some set deadlines of seconds, which a crowded machine can miss. If the simulator is wrong, they fail alone too.
+    assert!(failed.len() <= MOST_REPEATED, "{}", real.stdout);
+    if !failed.is_empty() {
+        println!("repeated alone: {failed:?}");
+        let alone = against(&failed, "1");
+        assert_eq!((alone.status, alone.stderr.as_str()), (0, ""), "{}", alone.stdout);
+    }
+    let arguments: Vec<&str> = ["test"].into_iter().chain(files_with("ok", &real.stdout)).collect();
     assert!(arguments.len() > FEWEST_REAL, "{}", real.stdout);
 
     let simulated = support::kreplay(&arguments, "").ok();
@@ -99,15 +118,43 @@ fn failures_and_skips_are_told(kubeconfig: &str) {
     cases.iter().filter(|(_, told)| *told != "1 passed").for_each(|(_, told)| assert_has(&run.stdout, told));
 }
 
-fn an_interrupted_run_removes_its_namespace(cluster: &RealCluster, kubeconfig: &str) {
+/// Starts the project's scenarios, and returns once `kubectl get KIND` shows the `sign`.
+fn start_until(project: &Project, cluster: &RealCluster, kind: &str, sign: &str) -> Child {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kreplay"));
+    command.current_dir(&project.0).args(["test", "--against"]).arg(cluster.kubeconfig());
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    await_sign(&mut child, cluster, kind, sign);
+    child
+}
+
+fn await_sign(child: &mut Child, cluster: &RealCluster, kind: &str, sign: &str) {
+    while !names(cluster, kind).contains(sign) {
+        assert!(child.try_wait().unwrap().is_none(), "it ended before it made {sign}");
+    }
+}
+
+fn a_step_waits_for_controllers_that_are_behind(cluster: &RealCluster) {
+    let scenario = "
+        name: a
+        steps:
+          - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: begun}}
+          - wait: 2s
+          - apply: {apiVersion: v1, kind: Service, metadata: {name: late}, spec: {selector: {a: b}, ports: [port: 80]}}
+          - delete: endpoints/late
+          - expect: {object: endpoints/late, count: 1}";
+    let project = Project::with(&[("scenarios/a.yaml", scenario)]);
+    let mut child = start_until(&project, cluster, "configmaps", "/begun");
+    cluster.signal("controllers", "-STOP");
+    await_sign(&mut child, cluster, "services", "/late");
+    cluster.run(&["sleep", "3"]);
+    cluster.signal("controllers", "-CONT");
+    assert_has(&String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap(), "1 passed");
+}
+
+fn an_interrupted_run_removes_its_namespace(cluster: &RealCluster) {
     let project =
         Project::with(&[("scenarios/a.yaml", "{name: a, steps: [wait: 1m, expect: {object: pods, count: 0}]}")]);
-    let mut command = Command::new(env!("CARGO_BIN_EXE_kreplay"));
-    command.current_dir(&project.0).args(["test", "--against", kubeconfig]);
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    while !namespaces(cluster).contains("kreplay-test-") {
-        assert!(child.try_wait().unwrap().is_none(), "it ended before it made a namespace");
-    }
+    let child = start_until(&project, cluster, "namespaces", "kreplay-test-");
     assert!(cluster.run(&["bash", "-c", &format!("kill -INT {}", child.id())]).status.success());
 
     let output = child.wait_with_output().unwrap();

@@ -8,8 +8,10 @@ use serde_json::Value;
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::task::JoinSet;
 
+use super::backlog;
 use super::client::{Client, POLL};
 use super::requests::get;
+use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::live::discovery::Resource;
 use crate::live::explain;
@@ -27,7 +29,8 @@ pub(super) struct Mirror<'a> {
     client: &'a Client,
     pub real_namespace: String,
     pub namespace: String,
-    pub store: Store,
+    /// It holds the store.
+    shadows: Engine,
     pub events: Vec<Event>,
     /// The kinds that are watched, and the resourceVersion that each has reached.
     versions: Map<Kind, u64>,
@@ -38,20 +41,29 @@ pub(super) struct Mirror<'a> {
 }
 
 impl<'a> Mirror<'a> {
-    pub fn new(client: &'a Client, real_namespace: &str, namespace: &str) -> Self {
+    pub fn new(client: &'a Client, real_namespace: &str, namespace: &str) -> Result<Self> {
         let (sender, receiver) = mpsc::unbounded_channel();
-        Self {
+        Ok(Self {
             client,
             real_namespace: real_namespace.into(),
             namespace: namespace.into(),
-            store: Store::default(),
+            shadows: backlog::shadows(wall_clock())?,
             events: Vec::new(),
             versions: Map::default(),
             last_change: Instant::now(),
             watches: JoinSet::new(),
             sender,
             receiver,
-        }
+        })
+    }
+
+    pub fn store(&self) -> &Store {
+        self.shadows.store()
+    }
+
+    /// Whether the cluster has yet to do something that came up `within` this time.
+    pub fn has_backlog(&self, within: Duration) -> bool {
+        backlog::has_work_since(&self.shadows, self.shadows.now() - within)
     }
 
     /// Lists the kind, and watches it from there.
@@ -68,10 +80,13 @@ impl<'a> Mirror<'a> {
             let mut item = item.clone();
             item.set("/apiVersion", resource.api_version.as_str());
             item.set("/kind", resource.kind.name());
-            self.record(wall_clock(), Fact::Added(self.renamed(&item)?));
+            self.record(wall_clock(), Fact::Added(self.renamed(&item)?))?;
         }
         let namespace = if resource.namespaced { &self.namespace } else { "" };
-        self.record(wall_clock(), Fact::Listed(Scope::kind(Cluster::default(), resource.kind).in_namespace(namespace)));
+        self.record(
+            wall_clock(),
+            Fact::Listed(Scope::kind(Cluster::default(), resource.kind).in_namespace(namespace)),
+        )?;
 
         let version = list.text("/metadata/resourceVersion");
         self.versions.insert(resource.kind, version.parse().unwrap_or(0));
@@ -105,6 +120,7 @@ impl<'a> Mirror<'a> {
             while let Ok(delivery) = self.receiver.try_recv() {
                 self.take(delivery)?;
             }
+            self.shadows.advance_to(wall_clock())?;
             self.client.check_interrupt()?;
             let left = limit.saturating_sub(start.elapsed());
             if is_done(self) || left.is_zero() {
@@ -132,14 +148,13 @@ impl<'a> Mirror<'a> {
         if !object.key().namespace().is_empty() {
             self.last_change = Instant::now();
         }
-        self.record(time, fact(object));
-        Ok(())
+        self.record(time, fact(object))
     }
 
-    fn record(&mut self, time: Time, fact: Fact) {
+    fn record(&mut self, time: Time, fact: Fact) -> Result<()> {
         let event = Event::new(self.events.last().map_or(time, |last| time.max(last.time)), fact);
-        self.store.apply(&event).for_each(drop);
-        self.events.push(event);
+        self.events.push(event.clone());
+        self.shadows.apply(event)
     }
 
     /// The real name has a random ending, so wherever it stands it means the namespace.

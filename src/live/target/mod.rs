@@ -1,5 +1,6 @@
 //! A real cluster as the target of a scenario.
 
+mod backlog;
 mod client;
 mod mirror;
 mod requests;

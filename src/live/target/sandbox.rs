@@ -18,10 +18,10 @@ use crate::scenario::Testbed;
 use crate::store::{Home, Store};
 use crate::trace::Event;
 
-/// A step is over once the namespace has been still for this long.
+/// A step is over once the cluster has no backlog, and the namespace has been still for this long.
 const STILLNESS: Duration = Duration::from_millis(500);
 
-/// A step goes on after this long even if the namespace never comes to rest.
+/// After this long the next step is taken anyway, and work that is still not done is not waited for again.
 const LONGEST_UNREST: Duration = Duration::from_secs(10);
 
 /// The kinds whose changes show that controllers are still at work.
@@ -53,7 +53,7 @@ impl<'a> Sandbox<'a> {
         let created = client.demand(request(namespaces(client)?, "", "", &create)?)?;
         Ok(Self {
             client,
-            mirror: Mirror::new(client, created.text("/metadata/name"), namespace),
+            mirror: Mirror::new(client, created.text("/metadata/name"), namespace)?,
             patience,
             step_began: Instant::now(),
             applied: Map::default(),
@@ -71,7 +71,7 @@ impl<'a> Sandbox<'a> {
     pub fn prepare(&mut self) -> Result<()> {
         ALWAYS_FOLLOWED.iter().chain(&["sa"]).try_for_each(|kind| self.follow(kind, None))?;
         let account = Key::new(Cluster::default(), Kind::SERVICE_ACCOUNT, &self.mirror.namespace, "default");
-        self.mirror.run_until(self.patience, |mirror| mirror.store.get(&account).is_some())?;
+        self.mirror.run_until(self.patience, |mirror| mirror.store().get(&account).is_some())?;
         self.step_began = Instant::now();
         Ok(())
     }
@@ -83,7 +83,7 @@ impl<'a> Sandbox<'a> {
         // A refusal means that the scenario deleted it. If not, the wait for its end will tell.
         let _ = self.client.call(request(namespaces(self.client)?, "", real, &delete)?)?;
 
-        for object in self.mirror.store.objects().filter(|object| self.is_inside(object.key())) {
+        for object in self.mirror.store().objects().filter(|object| self.is_inside(object.key())) {
             let finalizers = object.meta().finalizers.iter().enumerate().rev();
             for (index, finalizer) in finalizers.filter(|(_, name)| self.sent.contains(&format!("\"{name}\""))) {
                 let path = format!("/metadata/finalizers/{index}");
@@ -118,7 +118,7 @@ impl<'a> Sandbox<'a> {
 
     /// A real kubelet would undo what a scenario writes to a pod's status. One that stands in reports no version.
     fn has_real_kubelet(&self, pod: &Key) -> Result<bool> {
-        let Some(pod) = self.mirror.store.get(pod).map(|pod| pod.tree()) else { return Ok(false) };
+        let Some(pod) = self.mirror.store().get(pod).map(|pod| pod.tree()) else { return Ok(false) };
         let node = pod.text("/spec/nodeName");
         if node.is_empty() {
             return Ok(false);
@@ -142,7 +142,7 @@ impl<'a> Sandbox<'a> {
             return Err(self.skip("it steers the simulated kubelets with an annotation"));
         }
         self.sent += &body;
-        let uid = self.mirror.store.get(key).map(|object| object.meta().uid.clone());
+        let uid = self.mirror.store().get(key).map(|object| object.meta().uid.clone());
         let reply = match self.client.call(request)? {
             Ok(reply) => reply,
             Err(refusal) => return Ok(Some(refusal)),
@@ -153,7 +153,7 @@ impl<'a> Sandbox<'a> {
         let has_arrived = |mirror: &Mirror<'_>| match version {
             Some(version) => mirror.has_reached(key.kind(), version),
             None => mirror
-                .store
+                .store()
                 .get(key)
                 .is_none_or(|it| it.meta().is_terminating() || Some(&it.meta().uid) != uid.as_ref()),
         };
@@ -175,7 +175,7 @@ impl Testbed for Sandbox<'_> {
     }
 
     fn store(&self) -> &Store {
-        &self.mirror.store
+        self.mirror.store()
     }
 
     fn events(&self) -> &[Event] {
@@ -206,7 +206,9 @@ impl Testbed for Sandbox<'_> {
     }
 
     fn end_step(&mut self) -> Result<()> {
-        self.mirror.run_until(LONGEST_UNREST, |mirror| mirror.last_change.elapsed() >= STILLNESS)?;
+        let is_at_rest =
+            |mirror: &Mirror<'_>| mirror.last_change.elapsed() >= STILLNESS && !mirror.has_backlog(LONGEST_UNREST);
+        self.mirror.run_until(LONGEST_UNREST, is_at_rest)?;
         self.step_began = Instant::now();
         Ok(())
     }
