@@ -215,8 +215,7 @@ def recorded_rollout(bench: Bench) -> Iterator[Row]:
         first = bench.made(f"rollout-{pods}.kre", "convert", bench.made(f"rollouts-{pods}.kre", "generate", *shape), "--to", "5m")
         return bench.kreplay("verify", first).seconds
 
-    # The cost is quadratic, so a fifth of the size shows it in a twenty-fifth of the time.
-    yield Row("a rollout of 1,000 pods behind one Service, against 100; verified", verified(1_000), verified(100), "s", 30)
+    yield Row("a rollout of 5,000 pods behind one Service, against 500; verified", verified(5_000), verified(500), "s", 30)
 
 
 def commands(bench: Bench) -> Iterator[CommandRow]:

@@ -96,6 +96,10 @@ impl Agenda {
         self.wake(task, false, change);
     }
 
+    pub fn resume(&mut self, Job { task, cause }: Job) {
+        self.wake(task, cause.due, cause.change.as_ref());
+    }
+
     /// A task has one timer. As in client-go, of two deadlines the earlier stands.
     pub fn wake_at(&mut self, task: Task, deadline: Time, now: Time) {
         if deadline <= now {

@@ -13,6 +13,7 @@ mod playback;
 mod reconciler;
 mod registry;
 mod replay;
+mod rests;
 mod setting;
 mod shadow;
 mod spec;
@@ -34,6 +35,7 @@ pub use reconciler::{Plan, Reconciler};
 pub use registry::Registry;
 pub(crate) use replay::Shadowed;
 pub use replay::{Replay, Replayed};
+use rests::Rests;
 pub use setting::Setting;
 use shadow::Shadows;
 pub use shadow::Want;
@@ -63,6 +65,7 @@ pub struct Engine<O = ()> {
     agenda: Agenda,
     intake: Intake,
     shadows: Shadows,
+    rests: Rests,
     outside: outside::Services,
     /// What reconcilers reported, and the objects that they could not read.
     reports: Set<String>,
@@ -92,6 +95,7 @@ impl<O: Observer> Engine<O> {
             workers,
             agenda: Agenda::default(),
             shadows: Shadows::default(),
+            rests: Rests::default(),
             outside: registry.outside.clone(),
             reports: Set::default(),
             strikes: Vec::new(),
@@ -107,7 +111,7 @@ impl<O: Observer> Engine<O> {
     pub fn apply(&mut self, event: Event) -> Result<()> {
         // Events of one instant land together, as a list does.
         if event.time > self.now {
-            self.advance_to(event.time)?;
+            self.run_until(event.time)?;
         }
         if let Some(event) = self.intake.admit(event, &self.store) {
             self.commit(&event);
@@ -128,23 +132,27 @@ impl<O: Observer> Engine<O> {
     /// # Errors
     /// As [`Engine::settle`].
     pub fn advance_to(&mut self, time: Time) -> Result<()> {
-        while self.step(time)? {}
-        self.now = self.now.max(time);
-        Ok(())
+        self.run_until(time)?;
+        // The caller may ask what the shadows want now.
+        self.end_rests_by(Time::MAX);
+        self.run_until(time)
     }
 
-    /// Runs one reconcile, or lets a fault begin or end, unless that is after `limit`. The clock moves to it.
-    /// Returns whether there was anything to do.
+    /// Runs one reconcile, or lets a fault or a shadow's rest begin or end, unless that is after `limit`.
+    /// The clock moves to it. Returns whether there was anything to do.
     ///
     /// # Errors
     /// As [`Engine::settle`].
     pub fn step(&mut self, limit: Time) -> Result<bool> {
-        if let Some((time, worker)) = self.next_trouble()
-            && time <= limit
-            && self.agenda.is_idle_until(time)
-        {
+        let comes_next = |time: Time| time <= limit && self.agenda.is_idle_until(time);
+        if let Some((time, worker)) = self.next_trouble().filter(|(time, _)| comes_next(*time)) {
             self.now = self.now.max(time);
             self.tend_trouble(worker);
+            return Ok(true);
+        }
+        if let Some(time) = self.rests.next_end().filter(|time| comes_next(*time)) {
+            self.now = self.now.max(time);
+            self.end_rests_by(time);
             return Ok(true);
         }
         let Some((time, job)) = self.agenda.next(self.now, limit) else { return Ok(false) };
@@ -160,7 +168,8 @@ impl<O: Observer> Engine<O> {
 
     /// When a reconciler's timer or a fault is next due, if any is.
     pub fn next_deadline(&self) -> Option<Time> {
-        self.agenda.next_deadline().into_iter().chain(self.next_trouble().map(|(time, _)| time)).min()
+        let trouble = self.next_trouble().map(|(time, _)| time);
+        [self.agenda.next_deadline(), self.rests.next_end(), trouble].into_iter().flatten().min()
     }
 
     /// The clusters, the home of any reconciler that spans them first.
@@ -220,6 +229,16 @@ impl<O: Observer> Engine<O> {
     pub(crate) fn cluster_called(&self, name: &str) -> Result<Cluster> {
         let found = self.clusters.iter().copied().find(|cluster| cluster.name() == name);
         found.ok_or_else(|| Error::unknown_name("cluster", name, self.clusters.iter().map(|known| known.name())))
+    }
+
+    fn run_until(&mut self, time: Time) -> Result<()> {
+        while self.step(time)? {}
+        self.now = self.now.max(time);
+        Ok(())
+    }
+
+    fn end_rests_by(&mut self, time: Time) {
+        self.rests.end_by(time).into_iter().for_each(|job| self.agenda.resume(job));
     }
 
     fn would_change(&self, write: &Write) -> bool {

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use super::agenda::{Job, TICK, Task};
 use super::outside::Calls;
+use super::rests::rest_after;
 use super::view::Cause;
 use super::worker::Worker;
-use super::{Context, Engine, Observer, Plan, ShadowPass, Unknown};
+use super::{Context, Engine, Observer, Plan, ShadowPass, Unknown, View};
 use crate::api::{Refusal, Write};
 use crate::error::{Error, Result};
 use crate::object::Time;
@@ -56,6 +57,7 @@ impl<O: Observer> Engine<O> {
     pub(super) fn run(&mut self, job: &Job) -> Result<()> {
         let worker = &mut self.workers[job.task.worker];
         if worker.passes_over(&job.task.key)
+            || self.rests.postpones(job)
             || worker.trouble.as_mut().is_some_and(|trouble| trouble.postpones(&job.task))
         {
             return Ok(());
@@ -66,7 +68,8 @@ impl<O: Observer> Engine<O> {
             self.agenda.wake_at(job.task.clone(), time.max(self.now + TICK), self.now);
             return Ok(());
         }
-        let (plan, calls) = self.plan(job);
+        let listed = Cell::new(0);
+        let (plan, calls) = self.plan(job, &listed);
         let calls_return = self.after_calls(job.task.worker, calls);
         let plan = match plan {
             Ok(plan) => plan,
@@ -83,10 +86,11 @@ impl<O: Observer> Engine<O> {
             plan.writes.into_iter().partition(|write| worker.drives() || (worker.tends && is_derived(write)));
         if worker.shadows() {
             let wanted = if wanted.iter().any(|write| self.would_change(write)) { wanted } else { Vec::new() };
-            self.observer.shadowed(
-                &ShadowPass { writes: &wanted, delay: plan.delay, ..shadow_pass(job, worker, self.now) },
-                &self.store,
-            );
+            // Writes that are made cannot wait.
+            let rest = if worker.tends { Duration::ZERO } else { rest_after(listed.get()) };
+            let pass = ShadowPass { writes: &wanted, delay: plan.delay, rest, ..shadow_pass(job, worker, self.now) };
+            self.observer.shadowed(&pass, &self.store);
+            self.rests.begin(&job.task, self.now, rest);
             self.shadows.update(job, worker.spec.name, wanted, self.now);
         }
 
@@ -103,11 +107,11 @@ impl<O: Observer> Engine<O> {
         Ok(())
     }
 
-    fn plan(&mut self, job: &Job) -> (Result<Plan, Unknown>, Calls) {
+    fn plan(&mut self, job: &Job, listed: &Cell<usize>) -> (Result<Plan, Unknown>, Calls) {
         let worker = &mut self.workers[job.task.worker];
         worker.activity.reconciles += 1;
         let cx = Context {
-            view: worker.view(&self.store, &self.clusters, self.now),
+            view: View { listed: Some(listed), ..worker.view(&self.store, &self.clusters, self.now) },
             store: &self.store,
             cache: worker.cache(),
             seed: self.seed,
@@ -225,6 +229,7 @@ fn shadow_pass<'a>(job: &'a Job, worker: &Worker, time: Time) -> ShadowPass<'a> 
         due: job.cause.due,
         writes: &[],
         delay: Duration::ZERO,
+        rest: Duration::ZERO,
         unknown: None,
     }
 }

@@ -1,5 +1,7 @@
 //! What a reconciler can see.
 
+use std::cell::Cell;
+
 use serde::de::DeserializeOwned;
 
 use super::Spec;
@@ -44,6 +46,8 @@ pub struct View<'a> {
     pub(super) clusters: &'a [Cluster],
     pub(super) cluster: Cluster,
     pub(super) now: Time,
+    /// Counts the objects that a reconcile lists.
+    pub(super) listed: Option<&'a Cell<usize>>,
 }
 
 impl<'a> View<'a> {
@@ -104,7 +108,7 @@ impl<'a> View<'a> {
     pub fn objects(&self, kind: impl Into<Kind>, query: Query<'_>) -> Result<Vec<&'a Object>, Unknown> {
         let kind = kind.into();
         self.require(kind, self.has_listed(kind, query.namespace()))?;
-        let objects = self.store.select(self.cluster, kind, query);
+        let objects = self.select(kind, query);
         self.require(kind, !objects.iter().any(|object| self.store.is_doubted(object.key())))?;
         Ok(objects)
     }
@@ -117,7 +121,7 @@ impl<'a> View<'a> {
     /// The objects of `kind` seen so far that answer `query`, sorted by key.
     pub fn seen(&self, kind: impl Into<Kind>, query: Query<'_>) -> Vec<&'a Object> {
         let kind = kind.into();
-        if self.spec.reads_kind(kind) { self.store.select(self.cluster, kind, query) } else { Vec::new() }
+        if self.spec.reads_kind(kind) { self.select(kind, query) } else { Vec::new() }
     }
 
     /// The kinds that the reconciler reads and of which objects have been seen.
@@ -144,6 +148,12 @@ impl<'a> View<'a> {
 
     pub(super) fn primary_kind(&self) -> Option<Kind> {
         self.spec.kinds().next()
+    }
+
+    fn select(&self, kind: Kind, query: Query<'_>) -> Vec<&'a Object> {
+        let objects = self.store.select(self.cluster, kind, query);
+        self.listed.inspect(|listed| listed.update(|count| count + objects.len()));
+        objects
     }
 
     fn require(&self, kind: Kind, known: bool) -> Result<(), Unknown> {

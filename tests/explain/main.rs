@@ -6,6 +6,7 @@ mod support;
 mod commands;
 mod findings;
 mod healthy;
+mod large;
 mod manual;
 mod symptoms;
 mod tamper;

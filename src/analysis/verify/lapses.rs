@@ -69,6 +69,8 @@ pub(super) struct Lapses {
     pub refused: Vec<Notice>,
     /// How many keys each reconciler could not judge for long, by the kind that was unknown.
     pub blind_spots: BTreeMap<(&'static str, Kind), u64>,
+    /// The longest rest of each reconciler that took any, and its key.
+    pub longest_rests: BTreeMap<&'static str, (Duration, Key)>,
 }
 
 impl Lapses {
@@ -85,6 +87,7 @@ impl Lapses {
             found: Vec::new(),
             refused: Vec::new(),
             blind_spots: BTreeMap::new(),
+            longest_rests: BTreeMap::new(),
         }
     }
 
@@ -120,6 +123,9 @@ impl Lapses {
         match pass.unknown {
             Some(kind) => drop(self.blind.entry(task.clone()).or_insert((pass.time, kind))),
             None => self.end_blindness(&task, pass.time),
+        }
+        if pass.rest > self.longest_rests.get(pass.reconciler).map_or(Duration::ZERO, |(rest, _)| *rest) {
+            self.longest_rests.insert(pass.reconciler, (pass.rest, pass.key.clone()));
         }
         let mut earlier = self.waits.swap_remove(&task).unwrap_or_default();
         for target in earlier.values().flat_map(|wait| &wait.latest).map(Write::key) {
@@ -218,9 +224,11 @@ impl Lapses {
 impl Wait {
     /// The wait that follows `earlier` when a pass wants `writes`.
     fn after(earlier: Option<Self>, writes: Vec<Write>, pass: &ShadowPass<'_>) -> Self {
+        // A resting shadow may be late to see that the writes are no longer needed.
+        let delay = pass.delay.saturating_add(pass.rest);
         let was_answered = earlier.as_ref().is_some_and(|earlier| earlier.answered && earlier.since.is_some());
         if let Some(earlier) = earlier.filter(|earlier| !earlier.answered && earlier.since.is_some()) {
-            return Self { latest: writes, delay: pass.delay.max(earlier.delay), ..earlier };
+            return Self { latest: writes, delay: delay.max(earlier.delay), ..earlier };
         }
         // The cause changed the very fields that we would set, so they were set to something else.
         let is_undone = |write: &Write| {
@@ -234,7 +242,7 @@ impl Wait {
             latest: writes,
             cause: pass.cause.cloned(),
             is_contradiction,
-            delay: pass.delay,
+            delay,
             answered: false,
         }
     }

@@ -62,6 +62,9 @@ impl Verdict {
         unchecked.extend(lapses.blind_spots.iter().map(|((reconciler, kind), keys)| {
             format!("{reconciler}: {} while {} were unknown", counted(*keys, "object"), kind.plural())
         }));
+        unchecked.extend(lapses.longest_rests.iter().map(|(reconciler, (rest, key))| {
+            format!("{reconciler}: moments between looks at the large {key}, up to {}ms apart", rest.as_millis())
+        }));
         let times_are_inferred = run.reading.inferred_times > 0;
         let (sure, unsure): (Vec<_>, Vec<_>) =
             lapses.found.into_iter().partition(|lapse| lapse.is_dated || !times_are_inferred);

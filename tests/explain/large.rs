@@ -1,0 +1,78 @@
+//! A Service with so many pods that its shadow rests between looks.
+
+use std::ops::Range;
+
+use serde_json::{Value, json};
+
+use crate::support::kreplay;
+use crate::support::samples::{event, lines_of, pod, service};
+use crate::{messages, verdict};
+
+const PODS: u32 = 600;
+
+fn ip(number: u32) -> String {
+    format!("10.0.{}.{}", number / 250, number % 250 + 1)
+}
+
+fn endpoints(pods: Range<u32>) -> Value {
+    let address = |number| {
+        let (name, uid) = (format!("p{number}"), format!("uid-p{number}"));
+        json!({"ip": ip(number), "targetRef": {"kind": "Pod", "namespace": "shop", "name": name, "uid": uid}})
+    };
+    json!({
+        "apiVersion": "v1", "kind": "Endpoints", "metadata": {"name": "cart", "namespace": "shop"},
+        "subsets": [{"addresses": pods.map(address).collect::<Vec<_>>(), "ports": [{"port": 80, "protocol": "TCP"}]}],
+    })
+}
+
+/// From 10s on, 100 pods go, one every 10ms. At 11s the real controller has noticed `noticed` of them.
+fn scale_down(noticed: u32) -> Vec<Value> {
+    let pod = |number| pod(&format!("p{number}"), &ip(number));
+    let listed = (0..PODS).map(pod).chain([service(), endpoints(0..PODS)]).map(|object| event(0, "ADDED", &object));
+    let gone =
+        |number| json!({"time": format!("2026-01-01T00:00:10.{number:02}Z"), "type": "DELETED", "object": pod(number)});
+    let answer = (noticed > 0).then(|| event(11, "MODIFIED", &endpoints(noticed..PODS)));
+    listed.chain((0..100).map(gone)).chain(answer).collect()
+}
+
+fn a_minute_after(mut events: Vec<Value>) -> Value {
+    events.push(event(70, "BOOKMARK", &json!({})));
+    verdict(&["-", "--only", "endpoints"], lines_of(&events))
+}
+
+#[test]
+fn changes_share_a_look() {
+    let output = kreplay(&["bench", "-", "--only", "endpoints", "-o", "json"], lines_of(&scale_down(100))).ok();
+    let looks = serde_json::from_str::<Value>(&output).unwrap()["reconciles"].as_u64().unwrap();
+    assert!((5..15).contains(&looks), "{looks}");
+}
+
+#[test]
+fn a_controller_that_keeps_up_is_not_blamed_and_the_rest_is_told() {
+    let verdict = a_minute_after(scale_down(100));
+    assert_eq!(messages(&verdict["findings"]), [""; 0]);
+    assert!(verdict["unchecked"].to_string().contains("the large Service shop/cart, up to 150ms apart"));
+}
+
+#[test]
+fn a_stall_is_found_even_for_the_last_change_of_a_rest() {
+    for (noticed, from) in [(0, "2026-01-01T00:00:10"), (99, "2026-01-01T00:00:11")] {
+        let verdict = a_minute_after(scale_down(noticed));
+        let [finding] = &verdict["findings"].as_array().unwrap()[..] else { panic!("{verdict:#}") };
+        assert!(finding["from"].as_str().unwrap().starts_with(from), "{finding:#}");
+    }
+}
+
+#[test]
+fn what_is_wanted_at_a_moment_within_a_rest_is_up_to_date() {
+    let wants_at_the_end = |events: &[Value]| {
+        let trace = kreplay::Trace::from_bytes("large", lines_of(events));
+        let registry = kreplay::Registry::built_in().only(&["endpoints"]).unwrap();
+        kreplay::Replay::new(&trace, &registry).run().unwrap().engine.wants().len()
+    };
+    let mut events = scale_down(100);
+    assert_eq!(wants_at_the_end(&events), 0);
+    let late = pod("late", "10.9.9.9");
+    events.push(json!({"time": "2026-01-01T00:00:11.001Z", "type": "ADDED", "object": late}));
+    assert_eq!(wants_at_the_end(&events), 1);
+}
