@@ -20,13 +20,13 @@ pub(super) fn read(path: &Path) -> Result<String> {
 }
 
 pub(super) fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
-    serde_saphyr::from_str_with_options(text, options()).map_err(|error| explain(&error, path))
+    serde_saphyr::from_str_with_options(text, options()).map_err(|error| explain(&error, text, path))
 }
 
 /// The objects in YAML or JSON text: each document, or the items of one that is a list.
 pub(super) fn manifests(text: &str, path: &Path) -> Result<Vec<Value>> {
     let documents: Vec<Value> = serde_saphyr::from_str_multiple_with_options::<Value, _>(text, options())
-        .map_err(|error| explain(&error, path))?;
+        .map_err(|error| explain(&error, text, path))?;
     let unpack = |mut document: Value| match document.get_mut("items").map(Value::take) {
         Some(Value::Array(items)) => items,
         _ if document.is_null() => Vec::new(),
@@ -44,7 +44,7 @@ fn options() -> Options {
     serde_saphyr::options! { with_snippet: false, legacy_octal_numbers: true }
 }
 
-fn explain(error: &serde_saphyr::Error, path: &Path) -> Error {
+fn explain(error: &serde_saphyr::Error, text: &str, path: &Path) -> Error {
     use serde_saphyr::Error::{Eof, NullIntoString, SerdeUnknownField, SerdeUnknownVariant, Unexpected};
     let explained = match error {
         SerdeUnknownField { field, expected, .. } => Error::unknown_name("key", field, expected.iter().copied()),
@@ -61,7 +61,18 @@ fn explain(error: &serde_saphyr::Error, path: &Path) -> Error {
             Error::new(message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message))
         }
     };
+    let explained = no_break_space(text).into_iter().fold(explained, Error::note);
     explained.at(error.location().map_or(path.display().to_string(), |location| place(path, location)))
+}
+
+/// Text that is copied from a web page or a chat has them, and nothing shows it.
+fn no_break_space(text: &str) -> Option<String> {
+    let stands_for_a_space = |line: &str| {
+        line.split_once('\u{a0}')
+            .is_some_and(|(before, _)| before.trim().is_empty() || before.ends_with([':', '-', ',']))
+    };
+    let line = text.lines().position(stands_for_a_space)? + 1;
+    Some(format!("line {line} has a no-break space (U+00A0), which YAML does not take for a space"))
 }
 
 /// Reads a string, and parses it.

@@ -67,3 +67,9 @@ fn the_text_has_a_line_for_each_reconciler_that_ran() {
     assert_eq!(table, [["RECONCILER", "MODE"], ["endpoints", "shadows"]]);
     assert!(text.contains("reconciles per second"), "{text}");
 }
+
+#[test]
+fn a_folder_of_scenarios_is_not_taken_for_a_trace() {
+    let message = kreplay(&["bench", "scenarios/pods"], "").refused();
+    assert!(message.contains("name one, such as scenarios/pods/"), "{message}");
+}

@@ -88,3 +88,14 @@ fn a_scenario_reads_the_same_however_it_was_saved() {
     project.write("wide.yaml", format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     assert_has(&project.kreplay(&["test", "."]).ok(), "3 passed, 0 failed");
 }
+
+#[test]
+fn a_no_break_space_is_named() {
+    for text in [
+        "steps:\n\u{a0}\u{a0}- wait: 1s",
+        "steps:\n  - wait:\u{a0}1s",
+        "steps:\n  - expect: {object: po,\u{a0}count: 0}",
+    ] {
+        assert_has(&failure(text), "line 3 has a no-break space");
+    }
+}

@@ -8,11 +8,11 @@ use crate::cli::Failure;
 use crate::cli::args::{OutputArgs, ReconcilerArgs, TraceArgs, warn_about};
 use crate::cli::progress::Progress;
 use crate::engine::{Registry, Replay};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::host::bench::{Cost, Measurement, Stopwatch};
 use crate::object::MAX_OBJECT_BYTES;
 use crate::scenario::Scenario;
-use crate::trace::read_text;
+use crate::trace::{files_under, read_text};
 
 const EXAMPLES: &str = "\
 A single file that is a scenario is run as one. IDLE counts the calls that planned no write.
@@ -45,13 +45,20 @@ impl Args {
         let registry = self.reconcilers.choose(registry)?;
         let mut runs = match self.input.only_file().and_then(scenario_in).transpose()? {
             Some(scenario) => self.time_scenario(&scenario, &registry)?,
-            None => self.time_replay(&registry)?,
+            None => self.time_replay(&registry).map_err(|error| self.folder_of_scenarios().unwrap_or(error))?,
         };
         // Memory that one run frees may not be reused by the next.
         let peak_memory_bytes = runs[0].peak_memory_bytes;
         runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         let median = Measurement { peak_memory_bytes, ..runs.swap_remove(runs.len() / 2) };
         Ok(self.output.write(out, |out| write_text(out, &median), || &median)?)
+    }
+
+    fn folder_of_scenarios(&self) -> Option<Error> {
+        let folder = self.input.only_file()?;
+        let scenario = files_under(folder).ok()?.into_iter().find(|file| scenario_in(file).is_some())?;
+        let error = Error::new("holds scenarios, which are timed one at a time").at(folder.display());
+        Some(error.help(format!("name one, such as {}", scenario.display())))
     }
 
     fn time_scenario(&self, scenario: &Scenario, registry: &Registry) -> Result<Vec<Measurement>> {
