@@ -28,10 +28,12 @@ pub(super) struct Trouble {
     pub detail: String,
     /// When it began or will begin to count, if the object says.
     pub since: Option<Time>,
+    /// How many pods a workload lacks.
+    pub missing: i64,
 }
 
 fn trouble(r#type: &'static str, detail: impl Into<String>) -> Trouble {
-    Trouble { r#type, detail: detail.into(), since: None }
+    Trouble { r#type, detail: detail.into(), since: None, missing: 0 }
 }
 
 pub(super) fn troubles(object: &Object, store: &Store) -> Vec<Trouble> {
@@ -171,7 +173,8 @@ fn general_troubles(object: &Object, store: &Store) -> Vec<Trouble> {
             .find(is_ailing)
             .and_then(|pod| Some((pod.name(), pod_troubles(pod).into_iter().next()?)));
         let example = example.map(|(name, found)| format!("; pod {name} {}", found.detail)).unwrap_or_default();
-        trouble("unavailable", format!("has {ready} of {wanted} pods available{example}"))
+        let detail = format!("has {ready} of {wanted} pods available{example}");
+        Trouble { missing: wanted.saturating_sub(ready), ..trouble("unavailable", detail) }
     });
 
     let with_status = |(name, status)| conditions(object)?.get(name).filter(|condition| condition.status == status);

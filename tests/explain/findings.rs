@@ -192,3 +192,12 @@ fn a_slow_first_list_is_a_blind_spot_only_if_its_times_were_recorded() {
     events.iter_mut().for_each(|event| drop(event.as_object_mut().unwrap().remove("time")));
     assert!(!is_blind(&events));
 }
+
+#[test]
+fn findings_after_a_watch_of_pods_broke_off_are_doubted() {
+    let events = events_of(Path::new("recordings/churn"));
+    let is_kept = |(index, event): &(usize, &Value)| *index < events.len() / 2 || event["object"]["kind"] != "Pod";
+    let run = kreplay(&["verify", "-"], lines_of(events.iter().enumerate().filter(is_kept).map(|(_, event)| event)));
+    assert!(run.status == 1 && run.stderr.contains("the watch of pods may have broken off"), "{}", run.stderr);
+    assert_eq!(kreplay(&["verify", &trace("stalled-controllers")], "").stderr, "");
+}

@@ -10,6 +10,7 @@ mod large;
 mod manual;
 mod symptoms;
 mod tamper;
+mod throttling;
 
 use std::path::{Path, PathBuf};
 

@@ -102,3 +102,16 @@ fn two_writers_that_undo_each_other_are_a_fight_and_one_is_not() {
     );
     assert_eq!(messages(&verify(&rounds(["autoscaler"; 2]))["symptoms"]), [""; 0]);
 }
+
+#[test]
+fn a_shortage_that_has_ended_is_told_at_its_worst() {
+    let with_ready = |(second, ready)| {
+        event(second, "MODIFIED", &widget(&json!({"status": {"replicas": 9, "readyReplicas": ready}})))
+    };
+    let told = |steps: &[(u32, u32)]| {
+        let events: Vec<Value> = steps.iter().copied().map(with_ready).collect();
+        messages(&verify(&events)["symptoms"]).concat()
+    };
+    assert_eq!(told(&[(0, 7), (10, 2), (20, 8), (30, 9)]), "Widget shop/w has 2 of 9 pods available");
+    assert_eq!(told(&[(0, 7), (10, 2), (20, 8)]), "Widget shop/w has 8 of 9 pods available");
+}

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::pace::Pace;
 use super::refusals::Refusals;
+use super::throttling::THROTTLED;
 use super::{Notice, wording};
 use crate::analysis::narrate::was_only_listed;
 use crate::api::{Action, Field, Subresource, Write};
@@ -41,6 +42,8 @@ pub(super) struct Wait {
     /// Whether that change moved the output itself away from the fixed point.
     pub is_contradiction: bool,
     delay: Duration,
+    /// The time that the real controller had spent on writes when the stretch began.
+    spent_before: Duration,
     /// Whether the real controller has just written, so that the next pass begins a new stretch.
     answered: bool,
 }
@@ -66,7 +69,8 @@ pub(super) struct Lapses {
     refusals: Refusals,
     pub pace: Pace,
     pub found: Vec<Lapse>,
-    pub refused: Vec<Notice>,
+    /// The waits that were too long through no fault of the controller.
+    pub excused: Vec<Notice>,
     /// How many keys each reconciler could not judge for long, by the kind that was unknown.
     pub blind_spots: BTreeMap<(&'static str, Kind), u64>,
     /// The longest rest of each reconciler that took any, and its key.
@@ -85,7 +89,7 @@ impl Lapses {
             refusals: Refusals::default(),
             pace: Pace::new(tolerance),
             found: Vec::new(),
-            refused: Vec::new(),
+            excused: Vec::new(),
             blind_spots: BTreeMap::new(),
             longest_rests: BTreeMap::new(),
         }
@@ -104,12 +108,13 @@ impl Lapses {
                     .values_mut()
                     .filter(|wait| wait.latest.iter().any(|write| carries_out(change, write, &task.1)))
                 {
-                    if let Some(since) = wait.since.filter(|_| !wait.answered) {
-                        self.pace.reacted(task.0, event.time.since(since));
+                    let waited = wait.since.filter(|_| !wait.answered).map(|since| event.time.since(since));
+                    if let Some(waited) = waited {
+                        self.pace.reacted(task.0, waited);
                         self.judge(&task, wait, Some(event.time), event.time, store);
                     }
                     wait.answered = true;
-                    explained_by.push(task.0);
+                    explained_by.push((task.0, waited.unwrap_or_default()));
                 }
                 self.waits.insert(task, waits);
             }
@@ -143,9 +148,10 @@ impl Lapses {
             let tasks = self.by_target.entry(write.key().clone()).or_default();
             tasks.extend((!tasks.contains(&task)).then(|| task.clone()));
         }
+        let spent = self.pace.workload.spent(pass.reconciler, pass.key.cluster());
         let waits: BTreeMap<_, _> = classes
             .into_iter()
-            .map(|(class, writes)| (class, Wait::after(earlier.remove(&class), writes, pass)))
+            .map(|(class, writes)| (class, Wait::after(earlier.remove(&class), writes, pass, spent)))
             .collect();
         for withdrawn in earlier.values().filter(|wait| !wait.answered) {
             self.judge(&task, withdrawn, Some(pass.time), pass.time, store);
@@ -182,17 +188,20 @@ impl Lapses {
 
     /// Returns whether the wait was too long.
     fn judge(&mut self, (reconciler, key): &Task, wait: &Wait, until: Option<Time>, now: Time, store: &Store) -> bool {
-        let Some(since) = wait.since.filter(|since| now.since(*since) > self.tolerance.saturating_add(wait.delay))
-        else {
-            return false;
-        };
+        let allowed = self.tolerance.saturating_add(wait.delay);
+        let Some(since) = wait.since.filter(|since| now.since(*since) > allowed) else { return false };
+        let busy = self.pace.workload.spent(reconciler, key.cluster()) - wait.spent_before;
         let r#type = if wait.is_contradiction { "contradicted" } else { "stalled" };
         let mut notice = wording::notice(r#type, reconciler, key, wait, (since, until), now, store);
         if let Some(quote) = self.refusals.excuse(key, &wait.first[0], since, store) {
             notice.r#type = "refused";
             notice.message = format!("{}; the write was tried and refused: {quote}", notice.message);
-            self.refused.push(notice);
-        } else if !may_be_futile(key, &wait.first[0], store) {
+            self.excused.push(notice);
+        } else if may_be_futile(key, &wait.first[0], store) {
+            return true;
+        } else if now.since(since).saturating_sub(busy) <= allowed {
+            self.excused.push(Notice { r#type: THROTTLED, ..notice });
+        } else {
             let is_dated = !wait.is_contradiction && wait.cause.as_ref().is_some_and(|cause| bears_time(cause, since));
             self.found.push(Lapse { notice, is_dated });
         }
@@ -223,7 +232,7 @@ impl Lapses {
 
 impl Wait {
     /// The wait that follows `earlier` when a pass wants `writes`.
-    fn after(earlier: Option<Self>, writes: Vec<Write>, pass: &ShadowPass<'_>) -> Self {
+    fn after(earlier: Option<Self>, writes: Vec<Write>, pass: &ShadowPass<'_>, spent: Duration) -> Self {
         // A resting shadow may be late to see that the writes are no longer needed.
         let delay = pass.delay.saturating_add(pass.rest);
         let was_answered = earlier.as_ref().is_some_and(|earlier| earlier.answered && earlier.since.is_some());
@@ -243,6 +252,7 @@ impl Wait {
             cause: pass.cause.cloned(),
             is_contradiction,
             delay,
+            spent_before: spent,
             answered: false,
         }
     }

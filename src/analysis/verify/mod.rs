@@ -5,9 +5,11 @@ mod incidents;
 mod invariants;
 mod lapses;
 mod pace;
+mod pod_watch;
 mod print;
 mod refusals;
 mod symptoms;
+mod throttling;
 mod verdict;
 mod wording;
 
@@ -15,6 +17,7 @@ use std::time::Duration;
 
 pub(crate) use invariants::check as broken_invariant;
 use lapses::Lapses;
+use pod_watch::PodWatch;
 use serde::Serialize;
 use symptoms::Symptoms;
 pub(crate) use verdict::Verdict;
@@ -64,6 +67,7 @@ pub(crate) struct Verifier {
     tolerance: Duration,
     lapses: Lapses,
     symptoms: Symptoms,
+    pod_watch: PodWatch,
     broken_invariants: Vec<Notice>,
     /// Those in which an object has been seen.
     namespaces: Set<Text>,
@@ -76,6 +80,7 @@ impl Verifier {
             tolerance,
             lapses: Lapses::new(tolerance),
             symptoms: Symptoms::new(tolerance),
+            pod_watch: PodWatch::default(),
             broken_invariants: Vec::new(),
             namespaces: Set::default(),
         }
@@ -100,6 +105,7 @@ impl Observer for Verifier {
         self.symptoms.see(event, changes, store);
         if event.origin == Origin::Recorded {
             self.lapses.see(event, changes, store);
+            changes.iter().for_each(|change| self.pod_watch.see(change, event.time));
             self.broken_invariants.extend(changes.iter().filter_map(|change| invariants::check(change, event.time)));
         }
     }

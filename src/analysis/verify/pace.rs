@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::throttling::Workload;
 use crate::engine::Spec;
 use crate::object::{Cluster, Map, Time};
 use crate::store::Change;
@@ -16,6 +17,7 @@ pub(super) struct Pace {
     last_write: Map<Cluster, Time>,
     /// The stretches, longer than the tolerance, in which no controller of a cluster wrote anything.
     silences: Vec<Silence>,
+    pub workload: Workload,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,7 +56,13 @@ pub(super) struct Reaction {
 
 impl Pace {
     pub fn new(tolerance: Duration) -> Self {
-        Self { tolerance, controllers: Map::default(), last_write: Map::default(), silences: Vec::new() }
+        Self {
+            tolerance,
+            controllers: Map::default(),
+            last_write: Map::default(),
+            silences: Vec::new(),
+            workload: Workload::default(),
+        }
     }
 
     pub fn follow(&mut self, spec: &Spec) {
@@ -72,19 +80,22 @@ impl Pace {
         *self.controllers[reconciler].reactions.entry(millis / step * step).or_default() += 1;
     }
 
-    /// Counts a recorded change, which the shadows named in `explained_by` had wanted.
-    pub fn count(&mut self, change: &Change, explained_by: &[&str], now: Time) {
-        let mut is_controller_write = false;
+    /// Counts a recorded change, which the shadows named in `explained_by` had wanted, each for so long.
+    pub fn count(&mut self, change: &Change, explained_by: &[(&str, Duration)], now: Time) {
+        let (cluster, mut is_controller_write) = (change.key().cluster(), false);
         for (name, controller) in &mut self.controllers {
-            if explained_by.contains(name) {
-                controller.explained += 1;
-                is_controller_write = true;
-            } else if let Some(is_own) = controller.spec.owns_change(change) {
+            let waited = explained_by.iter().find(|(reconciler, _)| reconciler == name).map(|(_, waited)| *waited);
+            let is_explained = waited.is_some();
+            let is_own = if is_explained { None } else { controller.spec.owns_change(change) };
+            controller.explained += u64::from(is_explained);
+            if let Some(is_own) = is_own {
                 *controller.unexplained.get_or_insert(0) += u64::from(is_own);
-                is_controller_write |= is_own;
+            }
+            if is_explained || is_own == Some(true) {
+                is_controller_write = true;
+                self.workload.add_write(name, cluster, waited.unwrap_or_default(), now);
             }
         }
-        let cluster = change.key().cluster();
         let from = *self.last_write.entry(cluster).or_insert(Time::EPOCH);
         if is_controller_write {
             self.last_write.insert(cluster, now);

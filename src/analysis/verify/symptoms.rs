@@ -22,13 +22,21 @@ const REMEMBERED_RELEASES: usize = 4;
 #[derive(Clone)]
 pub(super) struct Symptoms {
     tolerance: Duration,
-    open: Map<Key, Vec<Notice>>,
+    open: Map<Key, Vec<Open>>,
     /// The last few changes to each Deployment's template.
     releases: Map<Key, Vec<Step>>,
     /// The ReplicaSets that have been asked for pods and have never had a ready one, and since when.
     unproven: Map<Key, Time>,
     fights: Fights,
     over: Vec<Notice>,
+}
+
+/// A symptom that has not ended.
+#[derive(Clone)]
+struct Open {
+    notice: Notice,
+    /// The most pods that were missing, and the last message from then. It is the one to tell once all is over.
+    worst: (i64, String),
 }
 
 impl Symptoms {
@@ -69,7 +77,7 @@ impl Symptoms {
         // A message may name a pod, whose state has moved on since its owner last changed.
         let unwell: Vec<Key> = self.open.keys().cloned().collect();
         unwell.iter().for_each(|key| self.examine(key, store.get(key), end, store));
-        let open = std::mem::take(&mut self.open).into_values().flatten();
+        let open = std::mem::take(&mut self.open).into_values().flatten().map(|open| open.notice);
         let lasting: Vec<Notice> = open.filter(|notice| self.counts(notice, end)).collect();
         [self.over, lasting, self.fights.finish()].concat()
     }
@@ -84,26 +92,21 @@ impl Symptoms {
         if let Some(object) = object {
             // A pod that is merely unready is its workload's symptom.
             let is_own = |trouble: &Trouble| !(trouble.r#type == "unready" && controller(object, store).is_some());
-            let notice = |Trouble { r#type, detail, .. }| {
-                let known = earlier
-                    .iter()
-                    .position(|notice| notice.r#type == r#type)
-                    .map(|index| earlier.swap_remove(index).from);
+            let open = |Trouble { r#type, detail, missing, .. }| {
+                let known = earlier.extract_if(.., |open| open.notice.r#type == r#type).next();
+                let from = known.as_ref().map_or(now, |known| known.notice.from);
                 // A grace period that is still running does not count.
-                Notice::new(
-                    r#type,
-                    object,
-                    known.unwrap_or(now).max(object.meta().deletion.unwrap_or_default()),
-                    &detail,
-                )
+                let notice = Notice::new(r#type, object, from.max(object.meta().deletion.unwrap_or_default()), &detail);
+                let worse = known.map(|known| known.worst).filter(|(most, _)| *most > missing);
+                Open { worst: worse.unwrap_or_else(|| (missing, notice.message.clone())), notice }
             };
-            let current: Vec<Notice> = troubles(object, store).into_iter().filter(is_own).map(notice).collect();
+            let current: Vec<Open> = troubles(object, store).into_iter().filter(is_own).map(open).collect();
             if !current.is_empty() {
                 self.open.insert(key.clone(), current);
             }
         }
-        earlier.retain(|notice| self.counts(notice, now));
-        for notice in earlier {
+        earlier.retain(|open| self.counts(&open.notice, now));
+        for notice in earlier.into_iter().map(|open| Notice { message: open.worst.1, ..open.notice }) {
             // A crash loop passes through a healthy moment at every restart.
             let is_same = |last: &&mut Notice| {
                 ACUTE.contains(&notice.r#type) && (&last.object, last.r#type) == (&notice.object, notice.r#type)

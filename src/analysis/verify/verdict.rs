@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::incidents::{self, Incident};
 use super::pace::Record;
-use super::{Notice, Verifier};
+use super::{Notice, Verifier, throttling};
 use crate::analysis::counted;
 use crate::analysis::summary::describe_reading;
 use crate::engine::{Activity, Engine, Mode, Observer, Replayed};
@@ -76,7 +76,7 @@ impl Verdict {
         }
 
         let mut findings: Vec<Notice> = sure.into_iter().map(|lapse| lapse.notice).chain(broken_invariants).collect();
-        let mut symptoms = [symptoms.finish(end, store), lapses.refused].concat();
+        let mut symptoms = [symptoms.finish(end, store), lapses.excused].concat();
         drop_repeated_refusals(&mut symptoms);
         let mut warnings: Vec<Error> = untested_version(store).into_iter().collect();
         let is_idle = |what: &&String| !findings.iter().chain(&symptoms).any(|notice| notice.is_named_by(what));
@@ -88,6 +88,8 @@ impl Verdict {
             });
             notices.sort_by(|a, b| (a.from, &a.object, a.r#type).cmp(&(b.from, &b.object, b.r#type)));
         }
+        throttling::merge(&mut symptoms, tolerance, end);
+        warnings.extend(verifier.pod_watch.doubt(&findings));
 
         Self {
             trace: describe_reading(&run.reading),

@@ -19,6 +19,9 @@ const START_DELAY: Duration = Duration::from_secs(5);
 /// The real controller does not watch the contents, but polls them, at least this often.
 const LONGEST_POLL: Duration = Duration::from_secs(60);
 
+/// The server deletes a collection one object at a time, and the next kind waits for that.
+const TIME_PER_DELETION: Duration = Duration::from_millis(100);
+
 const FINALIZER: &str = "kubernetes";
 const CONTENT_REMAINING: &str = "NamespaceContentRemaining";
 const REMAINING_INTRO: &str = "Some resources are remaining: ";
@@ -84,7 +87,8 @@ impl Reconciler for NamespaceController {
         let is_exact = cx.sees_everything_in(key.name());
         let is_watched = is_exact || self.inhabited.contains(key.name());
         if !deletions.is_empty() || !is_watched || is_held_by_the_unseen(namespace, cx) {
-            return Ok(Plan::none().and(deletions).within(START_DELAY));
+            let sweep = TIME_PER_DELETION.saturating_mul(deletions.len().try_into().unwrap_or(u32::MAX));
+            return Ok(Plan::none().and(deletions).within(START_DELAY + sweep));
         }
 
         let conditions = conditions(&namespace.status.conditions, &contents, cx.now());
