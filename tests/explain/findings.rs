@@ -6,7 +6,7 @@ use kreplay::Time;
 use serde_json::{Value, json};
 
 use crate::support::samples::{event, lines_of, pod, service};
-use crate::support::{assert_snapshot, kreplay};
+use crate::support::{assert_snapshot, json_lines, kreplay};
 use crate::{events_of, messages, trace, verdict, verify};
 
 #[test]
@@ -200,4 +200,41 @@ fn findings_after_a_watch_of_pods_broke_off_are_doubted() {
     let run = kreplay(&["verify", "-"], lines_of(events.iter().enumerate().filter(is_kept).map(|(_, event)| event)));
     assert!(run.status == 1 && run.stderr.contains("the watch of pods may have broken off"), "{}", run.stderr);
     assert_eq!(kreplay(&["verify", &trace("stalled-controllers")], "").stderr, "");
+}
+
+#[test]
+fn a_recreation_is_due_only_once_no_old_pod_is_left() {
+    let scenario = "
+        name: a
+        steps:
+          - apply:
+              apiVersion: apps/v1
+              kind: Deployment
+              metadata: {name: db}
+              spec:
+                strategy: {type: Recreate}
+                selector: {matchLabels: {app: db}}
+                template:
+                  metadata: {labels: {app: db}, finalizers: [example.com/hold]}
+                  spec: {containers: [{name: app, image: db}]}
+          - wait: 5s
+          - patch: {object: deploy/db, merge: {spec: {template: {metadata: {annotations: {release: b}}}}}}
+          - wait: 5s
+          - expect: {object: replicasets, count: 2}";
+    let folder = tempfile::tempdir().unwrap();
+    let [file, saved] = ["a.yaml", "a.jsonl"].map(|name| folder.path().join(name).display().to_string());
+    std::fs::write(&file, scenario).unwrap();
+    kreplay(&["test", &file, "--trace-out", &saved], "").ok();
+
+    // The trace ends with the old pod's end, to which the real controller does not react.
+    let mut events = json_lines(&std::fs::read_to_string(saved).unwrap());
+    let end = events.iter().position(|event| event["object"]["status"]["phase"] == "Succeeded").unwrap();
+    events.truncate(end + 1);
+    let findings = |more: &[Value]| {
+        let later = [event(70, "BOOKMARK", &json!({}))];
+        let verdict = verdict(&["-", "--only", "deployment"], lines_of(events.iter().chain(more).chain(&later)));
+        messages(&verdict["findings"]).concat()
+    };
+    assert_eq!(findings(&[]), "");
+    assert!(findings(&[event(10, "DELETED", &events[end]["object"])]).contains("db was short of 1 replicaset"));
 }

@@ -26,7 +26,7 @@ fn collect(reconciler: &str, owner: &Value, collected: impl Fn(u64) -> Option<u6
         (0..PODS).map(pod).chain([set.clone(), namespace]).map(|it| event(0, "ADDED", &it)).collect();
     events.push(if owner.is_null() { event(10, "DELETED", &set) } else { event(10, "MODIFIED", owner) });
     events.extend((0..PODS).filter_map(|number| Some(at(collected(number)?, "DELETED", &pod(number)))));
-    events.push(event(if owner.is_null() { 120 } else { 55 }, "BOOKMARK", &json!({})));
+    events.push(event(120, "BOOKMARK", &json!({})));
     verdict(&["-", "--only", reconciler], lines_of(&events))
 }
 
@@ -66,7 +66,7 @@ fn a_namespace_has_time_for_each_object() {
     let namespace =
         json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata, "spec": {"finalizers": ["kubernetes"]}});
     // An audit log shows the deletion of a collection only when it is over.
-    let verdict = collect("namespace", &namespace, |_| Some(50_000));
+    let verdict = collect("namespace", &namespace, |_| Some(115_000));
     assert_eq!(messages(&verdict["findings"]), [""; 0]);
-    assert!(verdict["undecided"].to_string().contains("ReplicaSet shop/cart was not deleted for 40s"), "{verdict:#}");
+    assert!(verdict["undecided"].to_string().contains("ReplicaSet shop/cart was not deleted for 1m45s"), "{verdict:#}");
 }

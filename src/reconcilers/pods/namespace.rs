@@ -16,8 +16,9 @@ use crate::store::{Change, Query};
 /// Lets every API server learn of the deletion, so that none admits an object after the sweep.
 const START_DELAY: Duration = Duration::from_secs(5);
 
-/// The real controller does not watch the contents, but polls them, at least this often.
-const LONGEST_POLL: Duration = Duration::from_secs(60);
+/// The real controller does not watch the contents, but sweeps them, at least this often. A sweep
+/// can take as long, since it also covers the kinds that a trace lacks.
+const LONGEST_SWEEP: Duration = Duration::from_secs(60);
 
 /// The server deletes a collection one object at a time, and the next kind waits for that.
 const TIME_PER_DELETION: Duration = Duration::from_millis(100);
@@ -87,8 +88,8 @@ impl Reconciler for NamespaceController {
         let is_exact = cx.sees_everything_in(key.name());
         let is_watched = is_exact || self.inhabited.contains(key.name());
         if !deletions.is_empty() || !is_watched || is_held_by_the_unseen(namespace, cx) {
-            let sweep = TIME_PER_DELETION.saturating_mul(deletions.len().try_into().unwrap_or(u32::MAX));
-            return Ok(Plan::none().and(deletions).within(START_DELAY + sweep));
+            let deleting = TIME_PER_DELETION.saturating_mul(deletions.len().try_into().unwrap_or(u32::MAX));
+            return Ok(Plan::none().and(deletions).within(LONGEST_SWEEP + deleting));
         }
 
         let conditions = conditions(&namespace.status.conditions, &contents, cx.now());
@@ -98,15 +99,11 @@ impl Reconciler for NamespaceController {
         let published = &namespace.status.conditions.0;
         if conditions.0.len() != published.len() || !conditions.0.iter().zip(published).all(agrees) {
             let report = Write::edit(namespace.object(), [("/status/conditions", json!(conditions))]);
-            return Ok(Plan::from(report.to(Subresource::Status)).within(if published.is_empty() {
-                START_DELAY
-            } else {
-                LONGEST_POLL
-            }));
+            return Ok(Plan::from(report.to(Subresource::Status)).within(LONGEST_SWEEP));
         }
         let others: Vec<_> = namespace.spec.finalizers.iter().filter(|finalizer| *finalizer != FINALIZER).collect();
         let finalize = Write::edit(namespace.object(), [("/spec/finalizers", json!(others))]).to(Subresource::Finalize);
-        Ok(Plan::none().and(contents.is_empty().then_some(finalize)).within(START_DELAY))
+        Ok(Plan::none().and(contents.is_empty().then_some(finalize)).within(LONGEST_SWEEP))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, Vie
 use crate::object::views::{DEPLOYMENTS, Deployment, PODS, Pod, REPLICA_SETS, ReplicaSet};
 use crate::object::{Key, Kind, Object, Typed};
 use crate::reconcilers::marks::{controller_manager, is_controlled_by};
-use crate::store::Change;
+use crate::store::{Change, Query};
 
 const OWNED_FIELDS: &[&str] = &["/status", "/metadata/annotations/deployment.kubernetes.io~1revision"];
 
@@ -56,14 +56,7 @@ impl Reconciler for DeploymentController {
             Kind::REPLICA_SET => queue_claimants(change, &[Kind::DEPLOYMENT], view, queue),
             // Only `Recreate` waits for pods, and only for them to stop.
             _ if change.after().is_none_or(|pod| pod.view().is_ok_and(Pod::is_finished)) => {
-                let controller = |object: &Object| view.peek(&object.meta().controller()?.key(object.key()));
-                let deployment =
-                    controller(change.object()).and_then(controller).filter(|owner| owner.kind() == Kind::DEPLOYMENT);
-                queue.extend(
-                    deployment
-                        .filter(|owner| owner.view().is_ok_and(Deployment::recreates))
-                        .map(|owner| owner.key().clone()),
-                );
+                queue_recreation(change, view, queue);
             }
             _ => {}
         }
@@ -109,5 +102,20 @@ impl Reconciler for DeploymentController {
             .and(writes)
             .and(rollout.publish(&status, rollout.new.map(revisions::revision)))
             .again_at(deadline))
+    }
+}
+
+/// Queues the Deployment of a pod that has stopped, if it waits for that.
+fn queue_recreation(change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
+    let controller = |object: &Object| view.peek(&object.meta().controller()?.key(object.key()));
+    let recreates = |owner: &&Object| owner.kind() == Kind::DEPLOYMENT && owner.view().is_ok_and(Deployment::recreates);
+    let Some(deployment) = controller(change.object()).and_then(controller).filter(recreates) else { return };
+    let has_pods = |set| !view.seen(PODS, Query::OwnedBy(set)).is_empty();
+    // The real controller looks only once no pod is left, not even a finished one.
+    if change.after().is_some() || view.seen(REPLICA_SETS, Query::OwnedBy(deployment)).into_iter().any(has_pods) {
+        queue.add_if_driving(deployment.key().clone());
+        queue.recheck(deployment.key().clone());
+    } else {
+        queue.add(deployment.key().clone());
     }
 }
