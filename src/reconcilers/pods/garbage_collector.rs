@@ -132,9 +132,15 @@ fn standing(owner: &OwnerRef, dependent: &Key, view: &View<'_>) -> Result<Standi
     Ok(match found.filter(|found| owner.refers_to(found)) {
         Some(found) if waits_for_dependents(found) => Standing::Waiting,
         Some(_) => Standing::Live,
-        None if !view.is_recorded(nearby.kind()) => Standing::Live,
+        None if !view.is_recorded(nearby.kind()) || is_retired(owner, nearby.kind()) => Standing::Live,
         None => Standing::Gone,
     })
+}
+
+/// The real collector cannot look an owner up by a version that is no longer served, and never gives up trying.
+fn is_retired(owner: &OwnerRef, kind: Kind) -> bool {
+    let is_preview = ["alpha", "beta"].iter().any(|stage| owner.api_version.contains(stage));
+    is_preview && kind.built_in().is_some_and(|kind| owner.api_version != kind.api_version)
 }
 
 /// A reference does not say whether its kind is namespaced.

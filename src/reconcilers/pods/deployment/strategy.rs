@@ -49,7 +49,9 @@ impl Rollout<'_> {
         // New pods that are not available use up the allowance too, so that a bad release stops early.
         let mut allowance = self.total(ReplicaSet::replicas) - needed - (new.replicas() - available(&new));
         let mut spare = self.total(available) - needed;
-        if allowance <= 0 {
+        // The real controller shrinks nothing further until such a set has caught up, unless it is to be empty.
+        let is_behind = |set: &Set<'_>| 0 < set.replicas() && set.replicas() < set.status.available_replicas;
+        if allowance <= 0 || self.old.iter().any(is_behind) {
             return Vec::new();
         }
         let take = |budget: &mut i64, most: i64| {
