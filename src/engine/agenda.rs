@@ -32,13 +32,20 @@ pub(super) struct Cause {
     pub depth: u32,
 }
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Timer {
+    task: Task,
+    /// Whether the real controller has this timer too.
+    due: bool,
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Agenda {
     order: VecDeque<Task>,
     ready: Map<Task, Cause>,
     /// By deadline, and then by the order in which they were set.
-    timers: BTreeMap<(Time, u64), Task>,
-    timer_of: Map<Task, (Time, u64)>,
+    timers: BTreeMap<(Time, u64), Timer>,
+    deadlines: Map<Timer, (Time, u64)>,
     timers_set: u64,
     failures: Map<Task, u32>,
     /// Tasks that met something unknown, by the kind that they wait for, and whether they were due.
@@ -64,8 +71,8 @@ impl Agenda {
         let stays = |task: &Task| task.worker != worker;
         self.order.retain(stays);
         self.ready.retain(|task, _| stays(task));
-        self.timers.retain(|_, task| stays(task));
-        self.timer_of.retain(|task, _| stays(task));
+        self.timers.retain(|_, timer| stays(&timer.task));
+        self.deadlines.retain(|timer, _| stays(&timer.task));
         self.failures.retain(|task, _| stays(task));
         self.parked.values_mut().for_each(|tasks| tasks.retain(|task, _| stays(task)));
     }
@@ -76,10 +83,10 @@ impl Agenda {
         if self.order.is_empty() {
             (self.depth, self.writes_in_burst) = (0, 0);
             time = self.next_deadline().filter(|deadline| *deadline <= limit)?;
-            while let Some(timer) = self.timers.first_entry().filter(|timer| timer.key().0 == time) {
-                let task = timer.remove();
-                self.timer_of.swap_remove(&task);
-                self.wake(task, true, None);
+            while let Some(entry) = self.timers.first_entry().filter(|entry| entry.key().0 == time) {
+                let timer = entry.remove();
+                self.deadlines.swap_remove(&timer);
+                self.wake(timer.task, timer.due, None);
             }
         }
         let task = self.order.pop_front()?;
@@ -100,21 +107,12 @@ impl Agenda {
         self.wake(task, cause.due, cause.change.as_ref());
     }
 
-    /// A task has one timer. As in client-go, of two deadlines the earlier stands.
     pub fn wake_at(&mut self, task: Task, deadline: Time, now: Time) {
-        if deadline <= now {
-            return self.wake(task, true, None);
-        }
-        let deadline = deadline.max(now + TICK);
-        if deadline == Time::MAX || self.timer_of.get(&task).is_some_and(|(set, _)| *set <= deadline) {
-            return;
-        }
-        self.timers_set += 1;
-        let timer = (deadline, self.timers_set);
-        if let Some(later) = self.timer_of.insert(task.clone(), timer) {
-            self.timers.remove(&later);
-        }
-        self.timers.insert(timer, task);
+        self.set(Timer { task, due: true }, deadline, now);
+    }
+
+    pub fn recheck_at(&mut self, task: Task, deadline: Time, now: Time) {
+        self.set(Timer { task, due: false }, deadline, now);
     }
 
     pub fn back_off(&mut self, task: &Task, (first, longest): (Duration, Duration), now: Time) {
@@ -136,6 +134,23 @@ impl Agenda {
     pub fn unpark(&mut self, kind: Option<Kind>) {
         let woken: Vec<_> = self.parked.extract_if(.., |awaited, _| kind.is_none_or(|kind| kind == *awaited)).collect();
         woken.into_iter().flat_map(|(_, tasks)| tasks).for_each(|(task, due)| self.wake(task, due, None));
+    }
+
+    /// As in client-go, of two deadlines the earlier stands.
+    fn set(&mut self, timer: Timer, deadline: Time, now: Time) {
+        if deadline <= now {
+            return self.wake(timer.task, timer.due, None);
+        }
+        let deadline = deadline.max(now + TICK);
+        if deadline == Time::MAX || self.deadlines.get(&timer).is_some_and(|(set, _)| *set <= deadline) {
+            return;
+        }
+        self.timers_set += 1;
+        let place = (deadline, self.timers_set);
+        if let Some(later) = self.deadlines.insert(timer.clone(), place) {
+            self.timers.remove(&later);
+        }
+        self.timers.insert(place, timer);
     }
 
     fn wake(&mut self, task: Task, due: bool, change: Option<&Change>) {

@@ -92,14 +92,16 @@ impl<O: Observer> Engine<O> {
             self.observer.shadowed(&pass, &self.store);
             self.rests.begin(&job.task, self.now, rest);
             self.shadows.update(job, worker.spec.name, wanted, self.now);
+            if let Some(time) = self.shadows.next_look(&job.task, self.now) {
+                self.agenda.recheck_at(job.task.clone(), time, self.now);
+            }
         }
 
         let activity = &mut self.workers[job.task.worker].activity;
         activity.fruitful += u64::from(has_writes);
         activity.calls += calls.made;
 
-        let again = plan.again.into_iter().chain(self.shadows.next_look(&job.task, self.now)).min();
-        let errand = Errand { task: job.task.clone(), writes: made.into(), retry: plan.retry, again };
+        let errand = Errand { task: job.task.clone(), writes: made.into(), retry: plan.retry, again: plan.again };
         match calls_return {
             Some(time) => self.delay(errand, time),
             None => self.carry_out(errand),

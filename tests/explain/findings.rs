@@ -230,6 +230,12 @@ fn a_recreation_is_due_only_once_no_old_pod_is_left() {
     let mut events = json_lines(&std::fs::read_to_string(saved).unwrap());
     let end = events.iter().position(|event| event["object"]["status"]["phase"] == "Succeeded").unwrap();
     events.truncate(end + 1);
+    // That comes before the shadow's second look at the writes that it wanted a moment ago.
+    for (event, hundredths) in
+        events.iter_mut().filter(|event| event["time"].as_str() >= Some("2026-01-01T00:00:05")).zip(1..)
+    {
+        event["time"] = format!("2026-01-01T00:00:05.{hundredths:02}Z").into();
+    }
     let findings = |more: &[Value]| {
         let later = [event(70, "BOOKMARK", &json!({}))];
         let verdict = verdict(&["-", "--only", "deployment"], lines_of(events.iter().chain(more).chain(&later)));
@@ -237,4 +243,24 @@ fn a_recreation_is_due_only_once_no_old_pod_is_left() {
     };
     assert_eq!(findings(&[]), "");
     assert!(findings(&[event(10, "DELETED", &events[end]["object"])]).contains("db was short of 1 replicaset"));
+}
+
+#[test]
+fn findings_share_an_incident_only_if_they_fall_mostly_in_its_silence() {
+    let named = |name: &str, mut object: Value| {
+        object["metadata"]["name"] = name.into();
+        object
+    };
+    let mut unrelated = named("unrelated", endpoints("10.0.0.1"));
+    unrelated["metadata"]["labels"] = json!({"endpoints.kubernetes.io/managed-by": "endpoint-controller"});
+    // Two Services miss a pod from 10s to 110s, and the controller writes something else from `resumed` on.
+    let incidents = |resumed: u32| {
+        let listed = [named("other", service()), named("other", endpoints("10.0.0.1")), unrelated.clone()];
+        let mut events = settled();
+        events.extend(listed.iter().map(|object| event(0, "ADDED", object)));
+        events.push(event(10, "ADDED", &pod("b", "10.0.0.2")));
+        events.extend((resumed..=110).step_by(10).map(|second| event(second, "MODIFIED", &unrelated)));
+        verify(&events)["incidents"].as_array().unwrap().len()
+    };
+    assert_eq!((incidents(100), incidents(40)), (1, 2));
 }

@@ -17,13 +17,14 @@ pub(crate) struct Incident {
     pub findings: Vec<usize>,
 }
 
-/// Groups the `findings`, which are sorted by their start. Those that spent most of `tolerance`
+/// Groups the `findings`, which are sorted by their start. Those that spent most of their time, and of `tolerance`,
 /// in the same silence of all controllers belong together; every other stands alone.
 pub(super) fn group(findings: &[Notice], silences: &[Silence], tolerance: Duration, end: Time) -> Vec<Incident> {
     let silence_of = |finding: &Notice| {
         let overlap =
             |silence: &Silence| finding.until.unwrap_or(end).min(silence.until).since(finding.from.max(silence.from));
-        let holds = |silence: &Silence| silence.cluster == finding.object.cluster() && overlap(silence) > tolerance / 2;
+        let least = tolerance.max(finding.until.unwrap_or(end).since(finding.from)) / 2;
+        let holds = |silence: &Silence| silence.cluster == finding.object.cluster() && overlap(silence) > least;
         silences.iter().position(holds).filter(|_| finding.r#type == "stalled")
     };
     let mut groups = Map::<Result<usize, usize>, Vec<usize>>::default();
