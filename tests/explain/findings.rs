@@ -259,7 +259,11 @@ fn findings_share_an_incident_only_if_they_fall_mostly_in_its_silence() {
         let mut events = settled();
         events.extend(listed.iter().map(|object| event(0, "ADDED", object)));
         events.push(event(10, "ADDED", &pod("b", "10.0.0.2")));
-        events.extend((resumed..=110).step_by(10).map(|second| event(second, "MODIFIED", &unrelated)));
+        for second in (resumed..=110).step_by(10) {
+            let mut written = unrelated.clone();
+            written["metadata"]["resourceVersion"] = second.to_string().into();
+            events.push(event(second, "MODIFIED", &written));
+        }
         verify(&events)["incidents"].as_array().unwrap().len()
     };
     assert_eq!((incidents(100), incidents(40)), (1, 2));

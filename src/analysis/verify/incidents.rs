@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Notice;
 use super::pace::Silence;
-use crate::object::{Map, Span, Time};
+use crate::object::{Map, Set, Span, Time};
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Incident {
@@ -18,29 +18,34 @@ pub(crate) struct Incident {
 }
 
 /// Groups the `findings`, which are sorted by their start. Those that spent most of their time, and of `tolerance`,
-/// in the same silence of all controllers belong together; every other stands alone.
+/// in the same silence of all controllers belong together if one is a stall; every other stands alone.
 pub(super) fn group(findings: &[Notice], silences: &[Silence], tolerance: Duration, end: Time) -> Vec<Incident> {
     let silence_of = |finding: &Notice| {
-        let overlap =
-            |silence: &Silence| finding.until.unwrap_or(end).min(silence.until).since(finding.from.max(silence.from));
-        let least = tolerance.max(finding.until.unwrap_or(end).since(finding.from)) / 2;
-        let holds = |silence: &Silence| silence.cluster == finding.object.cluster() && overlap(silence) > least;
-        silences.iter().position(holds).filter(|_| finding.r#type == "stalled")
+        let until = finding.until.unwrap_or(end);
+        let least = tolerance.max(until.since(finding.from)) / 2;
+        silences.iter().position(|it| it.cluster == finding.object.cluster() && it.overlap(finding.from, until) > least)
     };
+    let stalls: Set<usize> =
+        findings.iter().filter(|finding| finding.r#type == "stalled").filter_map(silence_of).collect();
     let mut groups = Map::<Result<usize, usize>, Vec<usize>>::default();
     for (index, finding) in findings.iter().enumerate() {
-        groups.entry(silence_of(finding).ok_or(index)).or_default().push(index);
+        let silence = silence_of(finding).filter(|silence| stalls.contains(silence) && finding.reconciler.is_some());
+        groups.entry(silence.ok_or(index)).or_default().push(index);
     }
-    groups.into_iter().map(|(silence, members)| incident(findings, members, silence.is_ok(), end)).collect()
+    let tell = |(silence, members): (Result<usize, _>, _)| {
+        incident(findings, members, silence.ok().map(|index| silences[index]), end)
+    };
+    groups.into_iter().map(tell).collect()
 }
 
-fn incident(findings: &[Notice], members: Vec<usize>, in_silence: bool, end: Time) -> Incident {
+fn incident(findings: &[Notice], members: Vec<usize>, silence: Option<Silence>, end: Time) -> Incident {
     let first = &findings[members[0]];
     let until = members.iter().try_fold(first.from, |latest, index| Some(latest.max(findings[*index].until?)));
     let length = Span(until.unwrap_or(end).since(first.from));
     let several = members.iter().any(|index| findings[*index].reconciler != first.reconciler);
     let message = match (first.reconciler, first.r#type) {
-        _ if in_silence && several => {
+        _ if several && let Some(silence) = silence => {
+            let length = Span(silence.overlap(first.from, until.unwrap_or(end)));
             format!("no controller wrote anything for {length}; look at kube-controller-manager")
         }
         (Some(reconciler), "stalled") => format!("the {reconciler} controller fell behind for {length}"),

@@ -27,6 +27,12 @@ pub(super) struct Silence {
     pub until: Time,
 }
 
+impl Silence {
+    pub fn overlap(&self, from: Time, until: Time) -> Duration {
+        until.min(self.until).since(from.max(self.from))
+    }
+}
+
 #[derive(Clone)]
 struct Controller {
     spec: Spec,
