@@ -268,3 +268,16 @@ fn findings_share_an_incident_only_if_they_fall_mostly_in_its_silence() {
     };
     assert_eq!((incidents(100), incidents(40)), (1, 2));
 }
+
+#[test]
+fn endpoints_that_are_created_wrong_are_a_finding() {
+    let mut wrong = endpoints("10.6.6.6");
+    wrong["metadata"]["name"] = "new".into();
+    wrong["metadata"]["creationTimestamp"] = "2026-01-01T00:00:11Z".into();
+    let mut new = service();
+    new["metadata"]["name"] = "new".into();
+    new["metadata"]["creationTimestamp"] = "2026-01-01T00:00:10Z".into();
+    let verdict = a_minute_after([event(10, "ADDED", &new), event(11, "ADDED", &wrong)]);
+    let [finding] = messages(&verdict["findings"])[..] else { panic!("{verdict:#}") };
+    assert!(finding.starts_with("Endpoints shop/new kept 10.6.6.6 as ready"), "{finding}");
+}

@@ -149,10 +149,13 @@ impl Lapses {
             tasks.extend((!tasks.contains(&task)).then(|| task.clone()));
         }
         let spent = self.pace.workload.spent(pass.reconciler, pass.key.cluster());
-        let waits: BTreeMap<_, _> = classes
-            .into_iter()
-            .map(|(class, writes)| (class, Wait::after(earlier.remove(&class), writes, pass, spent)))
-            .collect();
+        let follow = |(class @ Class(kind, verb), writes)| {
+            // What the real controller has just created, it has had cause to get right.
+            let creation = earlier.get(&Class(kind, Verb::Create)).filter(|wait| wait.answered && verb == Verb::Update);
+            let creation = creation.cloned();
+            (class, Wait::after(earlier.remove(&class).or(creation), writes, pass, spent))
+        };
+        let waits: BTreeMap<_, _> = classes.into_iter().map(follow).collect();
         for withdrawn in earlier.values().filter(|wait| !wait.answered) {
             self.judge(&task, withdrawn, Some(pass.time), pass.time, store);
         }
