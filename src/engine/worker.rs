@@ -115,15 +115,8 @@ impl Worker {
 
     pub fn view<'a>(&'a self, store: &'a Store, clusters: &'a [Cluster], now: Time) -> View<'a> {
         let store = self.cache().map_or(store, |cache| &cache.store);
-        View {
-            store,
-            spec: &self.spec,
-            unrecorded: &self.unrecorded,
-            clusters,
-            cluster: self.cluster(),
-            now,
-            listed: None,
-        }
+        let (spec, unrecorded, cluster) = (&*self.spec, &*self.unrecorded, self.cluster());
+        View { store, spec, unrecorded, clusters, cluster, now, listed: None }
     }
 
     /// Tells the reconciler, which is the `index`th of the `agenda`, of a change to `store`.
@@ -143,15 +136,8 @@ impl Worker {
                 .for_each(|fact| self.show(fact, clusters, now, agenda, index));
         }
         let mut queue = agenda.queue(index, change, now, self.shadows());
-        let view = View {
-            store,
-            spec: &self.spec,
-            unrecorded: &self.unrecorded,
-            clusters,
-            cluster: self.cluster(),
-            now,
-            listed: None,
-        };
+        let (spec, unrecorded, cluster) = (&*self.spec, &*self.unrecorded, self.cluster());
+        let view = View { store, spec, unrecorded, clusters, cluster, now, listed: None };
         self.reconciler.observe(change, &view, &mut queue);
     }
 

@@ -11,6 +11,7 @@ mod refusals;
 mod symptoms;
 mod throttling;
 mod verdict;
+mod wait;
 mod wording;
 
 use std::time::Duration;

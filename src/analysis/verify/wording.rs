@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::Notice;
-use super::lapses::Wait;
+use super::wait::Wait;
 use crate::analysis::fields::{between_trees, show_value};
 use crate::analysis::narrate::{changed_fields, phrase, readiness_changes};
 use crate::analysis::{counted, some_of};

@@ -1,0 +1,102 @@
+//! Writes that a shadow waits for, and the recorded changes that count as making them.
+
+use std::time::Duration;
+
+use crate::api::{Action, Field, Subresource, Write};
+use crate::engine::ShadowPass;
+use crate::object::{Key, Kind, Object, Time};
+use crate::store::Change;
+
+/// The writes of a task that are timed together, since the real controller may pick other pods or slices.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Class(pub Kind, pub Verb);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Verb {
+    Create,
+    Update,
+    UpdateStatus,
+    Delete,
+}
+
+/// A stretch of time in which writes are wanted and the real controller makes none of them.
+#[derive(Clone)]
+pub(super) struct Wait {
+    /// `None` while the real controller has had no cause to act.
+    pub since: Option<Time>,
+    /// What was wanted when the stretch began.
+    pub first: Vec<Write>,
+    pub latest: Vec<Write>,
+    /// The change that began it.
+    pub cause: Option<Change>,
+    /// Whether that change moved the output itself away from the fixed point.
+    pub is_contradiction: bool,
+    pub delay: Duration,
+    /// The time that the real controller had spent on writes when the stretch began.
+    pub spent_before: Duration,
+    /// Whether the real controller has just written, so that the next pass begins a new stretch.
+    pub answered: bool,
+}
+
+impl Wait {
+    /// The wait that follows `earlier` when a pass wants `writes`.
+    pub fn after(earlier: Option<Self>, writes: Vec<Write>, pass: &ShadowPass<'_>, spent: Duration) -> Self {
+        // A resting shadow may be late to see that the writes are no longer needed.
+        let delay = pass.delay.saturating_add(pass.rest);
+        let was_answered = earlier.as_ref().is_some_and(|earlier| earlier.answered && earlier.since.is_some());
+        if let Some(earlier) = earlier.filter(|earlier| !earlier.answered && earlier.since.is_some()) {
+            return Self { latest: writes, delay: delay.max(earlier.delay), ..earlier };
+        }
+        // The cause changed the very fields that we would set, so they were set to something else.
+        let is_undone = |write: &Write| {
+            matches!(write.action(), Action::Edit { .. })
+                && pass.cause.is_some_and(|cause| cause.key() == write.key() && carries_out(cause, write, pass.key))
+        };
+        let is_contradiction = writes.iter().any(is_undone);
+        Self {
+            since: (pass.due || was_answered || is_contradiction).then_some(pass.time),
+            first: writes.clone(),
+            latest: writes,
+            cause: pass.cause.cloned(),
+            is_contradiction,
+            delay,
+            spent_before: spent,
+            answered: false,
+        }
+    }
+}
+
+impl Class {
+    pub fn of(write: &Write) -> Self {
+        let verb = match write.action() {
+            Action::Create(_) | Action::Generate(_) => Verb::Create,
+            Action::Delete(_) | Action::Evict(_) => Verb::Delete,
+            Action::Edit { subresource: Some(Subresource::Status), .. } => Verb::UpdateStatus,
+            _ => Verb::Update,
+        };
+        Self(write.key().kind(), verb)
+    }
+}
+
+/// Whether a recorded `change` does what `write` would, to its target or to another object of the same `owner`.
+pub(super) fn carries_out(change: &Change, write: &Write, owner: &Key) -> bool {
+    let is_sibling =
+        || change.object().meta().controller().is_some_and(|controller| controller.key(change.key()) == *owner);
+    if change.key().kind() != write.key().kind() || (change.key() != write.key() && !is_sibling()) {
+        return false;
+    }
+    match write.action() {
+        Action::Create(_) | Action::Generate(_) => change.before().is_none(),
+        Action::Delete(_) | Action::Evict(_) => {
+            let is_live = |side: Option<&Object>| side.is_some_and(|object| !object.meta().is_terminating());
+            (is_live(change.before()) && !is_live(change.after()))
+                || (change.after().is_none() && change.key() == write.key())
+        }
+        // Removing the last finalizer removes the object.
+        Action::Edit { fields, .. } if change.after().is_none() => {
+            change.key() == write.key() && fields.iter().any(|field| field.path().ends_with("/finalizers"))
+        }
+        Action::Edit { fields, .. } => change.alters_any(&fields.iter().map(Field::path).collect::<Vec<_>>()),
+        _ => change.before().is_some(),
+    }
+}
