@@ -90,16 +90,18 @@ impl Pace {
     pub fn count(&mut self, change: &Change, explained_by: &[(&str, Duration)], now: Time) {
         let (cluster, mut is_controller_write) = (change.key().cluster(), false);
         for (name, controller) in &mut self.controllers {
-            let waited = explained_by.iter().find(|(reconciler, _)| reconciler == name).map(|(_, waited)| *waited);
-            let is_explained = waited.is_some();
-            let is_own = if is_explained { None } else { controller.spec.owns_change(change) };
-            controller.explained += u64::from(is_explained);
-            if let Some(is_own) = is_own {
+            let waited = if let Some((_, waited)) = explained_by.iter().find(|(reconciler, _)| reconciler == name) {
+                controller.explained += 1;
+                Some(*waited)
+            } else if let Some(is_own) = controller.spec.owns_change(change) {
                 *controller.unexplained.get_or_insert(0) += u64::from(is_own);
-            }
-            if is_explained || is_own == Some(true) {
+                is_own.then_some(Duration::ZERO)
+            } else {
+                None
+            };
+            if let Some(waited) = waited {
                 is_controller_write = true;
-                self.workload.add_write(name, cluster, waited.unwrap_or_default(), now);
+                self.workload.add_write(name, cluster, waited, now);
             }
         }
         let from = *self.last_write.entry(cluster).or_insert(Time::EPOCH);
