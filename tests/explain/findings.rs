@@ -108,7 +108,7 @@ fn an_edit_that_stays_is_a_contradiction() {
     assert_eq!(
         messages(&verdict["findings"]),
         [
-            "Endpoints shop/cart kept 10.6.6.6 as ready, and did not list 10.0.0.1, for 1m after a write that set it so at 00:00:10"
+            "Endpoints shop/cart kept 10.6.6.6 as ready, and did not list 10.0.0.1, for 1m after a write at 00:00:10 made it wrong"
         ]
     );
 }

@@ -8,6 +8,7 @@ mod findings;
 mod healthy;
 mod large;
 mod manual;
+mod refusals;
 mod symptoms;
 mod tamper;
 mod throttling;

@@ -54,7 +54,7 @@ impl Fights {
                 );
                 self.found.insert(
                     (key.clone(), field.path.clone()),
-                    Notice { until: Some(event.time), ..Notice::new("fight", object, since, &detail) },
+                    Notice { until: Some(event.time), ..Notice::symptom("fight", object, since, detail) },
                 );
             }
             blows.push(Blow { field, writer: writer.clone(), reversals, since });

@@ -2,19 +2,42 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use super::Notice;
 use super::pace::Silence;
-use crate::object::{Map, Set, Span, Time};
+use super::{Detail, Notice};
+use crate::object::{Map, Set, Time};
 
 #[derive(Clone, Serialize)]
 pub(crate) struct Incident {
     pub from: Time,
     pub until: Option<Time>,
-    pub message: String,
+    #[serde(rename = "message", serialize_with = "in_words")]
+    pub failure: Failure,
     /// Positions in the list of findings.
     pub findings: Vec<usize>,
+}
+
+/// What went wrong in an [`Incident`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Failure {
+    /// Several controllers stalled while none wrote anything, so their manager had probably stopped.
+    AllSilent {
+        length: Duration,
+    },
+    FellBehind {
+        reconciler: &'static str,
+        length: Duration,
+    },
+    LeftWrong {
+        reconciler: &'static str,
+        length: Duration,
+    },
+    ImpossibleChange,
+}
+
+fn in_words<S: Serializer>(failure: &Failure, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(failure)
 }
 
 /// Groups the `findings`, which are sorted by their start. Those that spent most of their time, and of `tolerance`,
@@ -26,10 +49,10 @@ pub(super) fn group(findings: &[Notice], silences: &[Silence], tolerance: Durati
         silences.iter().position(|it| it.cluster == finding.object.cluster() && it.overlap(finding.from, until) > least)
     };
     let stalls: Set<usize> =
-        findings.iter().filter(|finding| finding.r#type == "stalled").filter_map(silence_of).collect();
+        findings.iter().filter(|finding| matches!(finding.detail, Detail::Stalled(_))).filter_map(silence_of).collect();
     let mut groups = Map::<Result<usize, usize>, Vec<usize>>::default();
     for (index, finding) in findings.iter().enumerate() {
-        let silence = silence_of(finding).filter(|silence| stalls.contains(silence) && finding.reconciler.is_some());
+        let silence = silence_of(finding).filter(|silence| stalls.contains(silence) && finding.reconciler().is_some());
         groups.entry(silence.ok_or(index)).or_default().push(index);
     }
     let tell = |(silence, members): (Result<usize, _>, _)| {
@@ -41,16 +64,13 @@ pub(super) fn group(findings: &[Notice], silences: &[Silence], tolerance: Durati
 fn incident(findings: &[Notice], members: Vec<usize>, silence: Option<Silence>, end: Time) -> Incident {
     let first = &findings[members[0]];
     let until = members.iter().try_fold(first.from, |latest, index| Some(latest.max(findings[*index].until?)));
-    let length = Span(until.unwrap_or(end).since(first.from));
-    let several = members.iter().any(|index| findings[*index].reconciler != first.reconciler);
-    let message = match (first.reconciler, first.r#type) {
-        _ if several && let Some(silence) = silence => {
-            let length = Span(silence.overlap(first.from, until.unwrap_or(end)));
-            format!("no controller wrote anything for {length}; look at kube-controller-manager")
-        }
-        (Some(reconciler), "stalled") => format!("the {reconciler} controller fell behind for {length}"),
-        (Some(reconciler), _) => format!("what the {reconciler} controller keeps was wrong for {length}"),
-        (None, _) => "something happened that never should; the trace may be damaged or mix two clusters".into(),
+    let length = until.unwrap_or(end).since(first.from);
+    let several = members.iter().any(|index| findings[*index].reconciler() != first.reconciler());
+    let failure = match (&first.detail, silence.filter(|_| several)) {
+        (_, Some(silence)) => Failure::AllSilent { length: silence.overlap(first.from, until.unwrap_or(end)) },
+        (Detail::Stalled(late), _) => Failure::FellBehind { reconciler: late.reconciler, length },
+        (Detail::Contradicted(late), _) => Failure::LeftWrong { reconciler: late.reconciler, length },
+        _ => Failure::ImpossibleChange,
     };
-    Incident { from: first.from, until, message, findings: members }
+    Incident { from: first.from, until, failure, findings: members }
 }

@@ -1,6 +1,7 @@
 //! What the API server never lets happen.
 
-use super::Notice;
+use super::notice::BrokenInvariant;
+use super::{Detail, Notice};
 use crate::object::views::{Pod, Service};
 use crate::object::{Kind, Object, Text, Time};
 use crate::store::Change;
@@ -12,18 +13,13 @@ pub(crate) fn check(change: &Change, now: Time) -> Option<Notice> {
             .zip(field(after))
             .filter(|(was, is)| was != is && !was.is_empty() && (!is.is_empty() || after.kind() == Kind::POD))
     };
-    let detail = match after.kind() {
-        _ if before.meta().is_terminating() && !after.meta().is_terminating() => "stopped terminating".into(),
+    let broken = match after.kind() {
+        _ if before.meta().is_terminating() && !after.meta().is_terminating() => BrokenInvariant::DeletionUndone,
         Kind::POD => moved(|pod| Some(&pod.view::<Pod>().ok()?.spec.node_name))
-            .map(|(was, is)| format!("moved from node {was} to {is}"))?,
+            .map(|(was, is)| BrokenInvariant::NodeChanged { from: was.clone(), to: is.clone() })?,
         Kind::SERVICE => moved(|service| Some(&service.view::<Service>().ok()?.spec.cluster_ip))
-            .map(|(was, is)| format!("changed its cluster IP from {was} to {is}"))?,
+            .map(|(was, is)| BrokenInvariant::ClusterIpChanged { from: was.clone(), to: is.clone() })?,
         _ => return None,
     };
-    Some(Notice::new(
-        "invariant",
-        after,
-        now,
-        &format!("{detail} at {}, which the API server never allows", now.format("%T")),
-    ))
+    Some(Notice::new(after, now, Detail::Invariant(broken)))
 }

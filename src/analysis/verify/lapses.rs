@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::notice::LateWrite;
 use super::pace::Pace;
 use super::refusals::Refusals;
-use super::throttling::THROTTLED;
 use super::wait::{Class, Verb, Wait, carries_out};
-use super::{Notice, wording};
+use super::{Detail, Notice};
 use crate::analysis::narrate::was_only_listed;
 use crate::api::Write;
 use crate::engine::ShadowPass;
@@ -84,6 +84,10 @@ impl Lapses {
                         self.judge(&task, wait, Some(event.time), event.time, store);
                     }
                     wait.answered = true;
+                    // Anyone may have deleted an object.
+                    if change.after().is_some_and(|object| !object.meta().is_terminating()) {
+                        self.refusals.see_write(task.0, &task.1, event.time);
+                    }
                     explained_by.push((task.0, waited.unwrap_or_default()));
                 }
                 self.waits.insert(task, waits);
@@ -148,11 +152,8 @@ impl Lapses {
         for (task, waits) in std::mem::take(&mut self.waits).iter().filter(|(task, _)| still_wanted(task.0, &task.1)) {
             for wait in waits.values() {
                 if !self.judge(task, wait, None, end, store) {
-                    undecided.extend(
-                        wait.since.map(|since| {
-                            wording::notice("undecided", task.0, &task.1, wait, (since, None), end, store)
-                        }),
-                    );
+                    let late = wait.late_write(task.0, &task.1, end);
+                    undecided.extend(late.map(|late| notice(late, Detail::Undecided, None, store)));
                 }
             }
         }
@@ -164,19 +165,17 @@ impl Lapses {
         let allowed = self.tolerance.saturating_add(wait.delay);
         let Some(since) = wait.since.filter(|since| now.since(*since) > allowed) else { return false };
         let busy = self.pace.workload.spent(reconciler, key.cluster()) - wait.spent_before;
-        let r#type = if wait.is_contradiction { "contradicted" } else { "stalled" };
-        let mut notice = wording::notice(r#type, reconciler, key, wait, (since, until), now, store);
-        if let Some(quote) = self.refusals.excuse(key, &wait.first[0], since, store) {
-            notice.r#type = "refused";
-            notice.message = format!("{}; the write was tried and refused: {quote}", notice.message);
-            self.excused.push(notice);
+        let Some(late) = wait.late_write(reconciler, key, now) else { return false };
+        if let Some(refusal) = self.refusals.find(&late, allowed, store) {
+            self.excused.push(notice(late, |late| Detail::Refused(late, refusal), until, store));
         } else if may_be_futile(key, &wait.first[0], store) {
             return true;
-        } else if now.since(since).saturating_sub(busy) <= allowed {
-            self.excused.push(Notice { r#type: THROTTLED, ..notice });
+        } else if late.waited.saturating_sub(busy) <= allowed {
+            self.excused.push(notice(late, |longest| Detail::Throttled { longest, writes: 1 }, until, store));
         } else {
             let is_dated = !wait.is_contradiction && wait.cause.as_ref().is_some_and(|cause| bears_time(cause, since));
-            self.found.push(Lapse { notice, is_dated });
+            let detail = if wait.is_contradiction { Detail::Contradicted } else { Detail::Stalled };
+            self.found.push(Lapse { notice: notice(late, detail, until, store), is_dated });
         }
         true
     }
@@ -201,6 +200,12 @@ impl Lapses {
         }
         tasks
     }
+}
+
+fn notice(late: LateWrite, detail: impl FnOnce(LateWrite) -> Detail, until: Option<Time>, store: &Store) -> Notice {
+    let object = late.defect().0.clone();
+    let labels = store.get(&object).or(store.get(&late.key)).map(Object::labels).cloned().unwrap_or_default();
+    Notice { object, from: late.due, until, detail: detail(late), labels }
 }
 
 /// A terminating namespace takes no new objects. If the namespace is unknown, that its contents are terminating is the only sign.

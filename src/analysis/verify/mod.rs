@@ -4,7 +4,9 @@ mod fights;
 mod incidents;
 mod invariants;
 mod lapses;
+mod notice;
 mod pace;
+mod permissions;
 mod pod_watch;
 mod print;
 mod refusals;
@@ -18,49 +20,16 @@ use std::time::Duration;
 
 pub(crate) use invariants::check as broken_invariant;
 use lapses::Lapses;
+pub(crate) use notice::{Detail, Notice};
 use pod_watch::PodWatch;
-use serde::Serialize;
 use symptoms::Symptoms;
 pub(crate) use verdict::Verdict;
 
-use super::json::named;
 use crate::engine::{Observer, ShadowPass, Spec};
 use crate::error::{Error, Result};
-use crate::object::{Key, Labels, Object, Set, Text, Time};
+use crate::object::{Set, Text};
 use crate::store::{Change, Filter, Store};
 use crate::trace::{Event, Origin};
-
-/// A finding, a symptom, or something that the trace ended too soon to decide.
-#[derive(Clone, Debug, Serialize)]
-pub(crate) struct Notice {
-    pub r#type: &'static str,
-    pub reconciler: Option<&'static str>,
-    #[serde(serialize_with = "named")]
-    pub object: Key,
-    pub from: Time,
-    /// `None` if it was never mended.
-    pub until: Option<Time>,
-    pub message: String,
-    /// The object's, for filters.
-    #[serde(skip)]
-    labels: Labels,
-}
-
-impl Notice {
-    /// A notice about `object` that has not ended, whose message goes on after the object's name.
-    fn new(r#type: &'static str, object: &Object, from: Time, detail: &str) -> Self {
-        let message = format!("{} {detail}", object.key());
-        Self {
-            r#type,
-            reconciler: None,
-            object: object.key().clone(),
-            from,
-            until: None,
-            message,
-            labels: object.labels().clone(),
-        }
-    }
-}
 
 /// Watches a replay, for a [`Verdict`] at its end.
 #[derive(Clone)]

@@ -19,16 +19,12 @@ impl Verdict {
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}", self.trace)?;
         for incident in self.incidents.iter().take(MAX_LINES) {
-            writeln!(out, "\nIncident, {}: {}", period(incident.from, incident.until), incident.message)?;
-            write_lines(out, incident.findings.iter().map(|index| self.findings[*index].message.clone()))?;
+            writeln!(out, "\nIncident, {}: {}", period(incident.from, incident.until), incident.failure)?;
+            write_lines(out, incident.findings.iter().map(|index| self.findings[*index].to_string()))?;
         }
-        let symptom = |notice: &Notice| format!("{:20}  {}", period(notice.from, notice.until), notice.message);
+        let symptom = |notice: &Notice| format!("{:20}  {notice}", period(notice.from, notice.until));
         write_section(out, "Symptoms", self.symptoms.iter().map(symptom))?;
-        write_section(
-            out,
-            "Undecided when the trace ended",
-            self.undecided.iter().map(|notice| notice.message.clone()),
-        )?;
+        write_section(out, "Undecided when the trace ended", self.undecided.iter().map(Notice::to_string))?;
         write_section(out, "Reported by reconcilers", self.reports.iter().cloned())?;
 
         let busy: Vec<_> = self.reconcilers.iter().filter_map(pace_row).collect();
@@ -61,10 +57,10 @@ impl Verdict {
     /// A test for each reconciler and one for the invariants. Symptoms fail nothing, and are the suite's output.
     pub fn write_junit(&self, out: &mut dyn Write) -> io::Result<()> {
         let text = |notices: &mut dyn Iterator<Item = &Notice>| {
-            notices.map(|notice| printable(&notice.message).into_owned()).collect::<Vec<_>>()
+            notices.map(|notice| printable(&notice.to_string()).into_owned()).collect::<Vec<_>>()
         };
         let case = |name: Option<&'static str>, reason: Option<&String>| {
-            let failures = text(&mut self.findings.iter().filter(|finding| finding.reconciler == name));
+            let failures = text(&mut self.findings.iter().filter(|finding| finding.reconciler() == name));
             let mut status = match (failures.first(), reason) {
                 (Some(_), _) => TestCaseStatus::non_success(NonSuccessKind::Failure),
                 (None, Some(_)) => TestCaseStatus::skipped(),

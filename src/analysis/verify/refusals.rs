@@ -1,8 +1,12 @@
-//! Evidence that a controller tried a write and the server refused it.
+//! Evidence that the API server did not let a controller make a write.
 
 use std::time::Duration;
 
+use super::notice::LateWrite;
+use super::permissions::{Permissions, Revocation, account_of};
+use super::wait::Verb;
 use crate::analysis::narrate::{Warning, conditions};
+use crate::analysis::writer::Writer;
 use crate::api::{Action, Write};
 use crate::object::{Key, Kind, Map, Text, Time};
 use crate::store::{Change, Store};
@@ -11,47 +15,113 @@ use crate::trace::{Event, Fact};
 /// A controller may be refused before we learn what it was reacting to.
 const DISORDER: Duration = Duration::from_secs(1);
 
-/// The latest refusal that concerns each object.
+/// How a trace shows that a write was refused.
+#[derive(Clone, Debug)]
+pub(crate) enum RefusalEvidence {
+    /// The audit log has the request. The `verb` includes any subresource, as in `update status`.
+    Logged { verb: Text, code: u16, message: Text, writer: Option<Writer> },
+    /// The controller quoted the server, in a warning Event or a `ReplicaFailure` condition.
+    Reported { message: Text },
+    /// No refusal was recorded, but the controller had lost permissions.
+    Revoked(Box<Revocation>),
+}
+
+impl RefusalEvidence {
+    /// The server's own words.
+    pub fn message(&self) -> Option<&str> {
+        match self {
+            Self::Logged { message, .. } | Self::Reported { message } => Some(message.as_str()),
+            Self::Revoked(_) => None,
+        }
+        .filter(|message| !message.is_empty())
+    }
+
+    /// Whether it also holds up `write` to the very object that is being reconciled. People's mistakes are refused
+    /// there too, and a warning about an object mostly tells of its controller's writes to others.
+    fn holds_up_own(&self, write: &Write) -> bool {
+        match self {
+            Self::Logged { verb, writer, .. } => {
+                let is_by_controller = verb.ends_with(" status") || writer.as_ref().is_some_and(Writer::is_machinery);
+                is_by_controller && Verb::logged_as(verb) == Verb::of(write)
+            }
+            // The authorizer's wording. A controller that lacks one permission may well lack others.
+            Self::Reported { message } => message.contains("is forbidden: User \""),
+            Self::Revoked(_) => true,
+        }
+    }
+}
+
 #[derive(Clone, Default)]
-pub(super) struct Refusals(Map<Key, (Time, Text)>);
+pub(super) struct Refusals {
+    /// The latest that concern each object, oldest first: one for each verb, and one that was reported.
+    latest: Map<Key, Vec<(Time, RefusalEvidence)>>,
+    permissions: Permissions,
+}
 
 impl Refusals {
     pub fn see(&mut self, event: &Event, changes: &[Change]) {
         // A conflict or a missing object is a race, which the next try wins.
-        if let Fact::Refused { key, code, message, .. } = &event.fact
+        if let Fact::Refused { key, verb, code, message } = &event.fact
             && ![404, 409].contains(code)
         {
-            self.0.insert(
-                key.clone(),
-                (event.time, if message.is_empty() { format!("status {code}").into() } else { message.clone() }),
-            );
+            let (verb, message, writer) = (verb.clone(), message.clone(), Writer::named_in(event));
+            self.insert(key.clone(), event.time, RefusalEvidence::Logged { verb, code: *code, message, writer });
         }
         for change in changes {
+            self.permissions.see(event, change);
             match change.after().map(Warning::of) {
-                None => drop(self.0.swap_remove(change.key())),
+                None => drop(self.latest.swap_remove(change.key())),
                 Some(Some((warning, about))) if is_about_a_write(&warning.reason) => {
-                    self.0.insert(about, (event.time, warning.message.clone()));
+                    self.insert(about, event.time, RefusalEvidence::Reported { message: warning.message.clone() });
                 }
                 Some(_) => {}
             }
         }
     }
 
-    /// The server's words, if `write` for `key` has been refused `since` it was wanted.
-    pub fn excuse(&self, key: &Key, write: &Write, since: Time, store: &Store) -> Option<Text> {
-        let makes_pods =
-            write.key().kind() == Kind::POD && matches!(write.action(), Action::Generate(_) | Action::Delete(_));
-        let failure = store
-            .get(key)
-            .and_then(conditions)
-            .and_then(|all| all.get("ReplicaFailure"))
-            .filter(|it| makes_pods && it.holds());
-        // A warning about an object tells of its controller's writes to others, not of its own status.
-        let concerned = [write.key().clone(), write.key().sibling(write.key().kind(), ""), key.clone()];
-        let logged = concerned.iter().filter(|_| write.key() != key).filter_map(|subject| self.0.get(subject));
-        let logged = logged.filter(|(time, _)| *time + DISORDER >= since).map(|(_, message)| message.clone()).next();
-        failure.map(|failure| failure.message.clone()).or(logged)
+    /// The real counterpart of `reconciler` has made a write for `key`.
+    pub fn see_write(&mut self, reconciler: &str, key: &Key, now: Time) {
+        if let Some(account) = account_of(reconciler, key.kind()) {
+            self.permissions.see_write(key.cluster(), account, now);
+        }
     }
+
+    /// What shows that a write was refused, which was `allowed` so long.
+    pub fn find(&self, late: &LateWrite, allowed: Duration, store: &Store) -> Option<RefusalEvidence> {
+        let (key, write) = (&late.key, &late.writes[0]);
+        replica_failure(key, write, store).or_else(|| self.recorded(key, write, late.due)).or_else(|| {
+            let account = account_of(late.reconciler, key.kind())?;
+            let revocation = self.permissions.revoked(key.cluster(), account, late.due, late.due + allowed)?;
+            Some(RefusalEvidence::Revoked(Box::new(revocation.clone())))
+        })
+    }
+
+    fn recorded(&self, key: &Key, write: &Write, since: Time) -> Option<RefusalEvidence> {
+        let target = write.key();
+        let applies = |(time, refusal): &&(Time, RefusalEvidence)| {
+            *time + DISORDER >= since && (target != key || refusal.holds_up_own(write))
+        };
+        // A create that is refused before its body is read has no name.
+        let subjects = [target.clone(), target.sibling(target.kind(), ""), key.clone()];
+        let mut recent = subjects.iter().filter_map(|subject| self.latest.get(subject)?.iter().rfind(applies));
+        recent.next().map(|(_, refusal)| refusal.clone())
+    }
+
+    fn insert(&mut self, subject: Key, time: Time, refusal: RefusalEvidence) {
+        let verb = |refusal: &RefusalEvidence| match refusal {
+            RefusalEvidence::Logged { verb, .. } => Some(Verb::logged_as(verb)),
+            _ => None,
+        };
+        let known = self.latest.entry(subject).or_default();
+        known.retain(|(_, earlier)| verb(earlier) != verb(&refusal));
+        known.push((time, refusal));
+    }
+}
+
+fn replica_failure(key: &Key, write: &Write, store: &Store) -> Option<RefusalEvidence> {
+    let scales = write.key().kind() == Kind::POD && matches!(write.action(), Action::Generate(_) | Action::Delete(_));
+    let failure = conditions(store.get(key)?)?.get("ReplicaFailure").filter(|failure| scales && failure.holds())?;
+    Some(RefusalEvidence::Reported { message: failure.message.clone() })
 }
 
 /// Such as `FailedCreate`, `FailedToUpdateEndpoint` and `ReplicaSetCreateError`.

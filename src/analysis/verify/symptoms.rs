@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::Notice;
 use super::fights::Fights;
+use super::{Detail, Notice};
 use crate::analysis::health::{Trouble, controller, troubles};
 use crate::analysis::narrate::Step;
 use crate::analysis::some_of;
@@ -36,7 +36,7 @@ pub(super) struct Symptoms {
 struct Open {
     notice: Notice,
     /// The most pods that were missing, and the last message from then. It is the one to tell once all is over.
-    worst: (i64, String),
+    worst: (i64, Detail),
 }
 
 impl Symptoms {
@@ -83,7 +83,7 @@ impl Symptoms {
     }
 
     fn counts(&self, notice: &Notice, now: Time) -> bool {
-        ACUTE.contains(&notice.r#type) || now.since(notice.from) > self.tolerance
+        ACUTE.contains(&notice.r#type()) || now.since(notice.from) > self.tolerance
     }
 
     /// Opens, rewords and closes the object's symptoms.
@@ -93,12 +93,13 @@ impl Symptoms {
             // A pod that is merely unready is its workload's symptom.
             let is_own = |trouble: &Trouble| !(trouble.r#type == "unready" && controller(object, store).is_some());
             let open = |Trouble { r#type, detail, missing, .. }| {
-                let known = earlier.extract_if(.., |open| open.notice.r#type == r#type).next();
+                let known = earlier.extract_if(.., |open| open.notice.r#type() == r#type).next();
                 let from = known.as_ref().map_or(now, |known| known.notice.from);
                 // A grace period that is still running does not count.
-                let notice = Notice::new(r#type, object, from.max(object.meta().deletion.unwrap_or_default()), &detail);
+                let notice =
+                    Notice::symptom(r#type, object, from.max(object.meta().deletion.unwrap_or_default()), detail);
                 let worse = known.map(|known| known.worst).filter(|(most, _)| *most > missing);
-                Open { worst: worse.unwrap_or_else(|| (missing, notice.message.clone())), notice }
+                Open { worst: worse.unwrap_or_else(|| (missing, notice.detail.clone())), notice }
             };
             let current: Vec<Open> = troubles(object, store).into_iter().filter(is_own).map(open).collect();
             if !current.is_empty() {
@@ -106,10 +107,10 @@ impl Symptoms {
             }
         }
         earlier.retain(|open| self.counts(&open.notice, now));
-        for notice in earlier.into_iter().map(|open| Notice { message: open.worst.1, ..open.notice }) {
+        for notice in earlier.into_iter().map(|open| Notice { detail: open.worst.1, ..open.notice }) {
             // A crash loop passes through a healthy moment at every restart.
             let is_same = |last: &&mut Notice| {
-                ACUTE.contains(&notice.r#type) && (&last.object, last.r#type) == (&notice.object, notice.r#type)
+                ACUTE.contains(&notice.r#type()) && (&last.object, last.r#type()) == (&notice.object, notice.r#type())
             };
             match self.over.iter_mut().rev().take(100).find(is_same) {
                 Some(last) => *last = Notice { from: last.from, until: Some(now), ..notice },
@@ -162,6 +163,6 @@ impl Symptoms {
             "abandoned the release {} (image {images}{origin}) before any of its pods turned ready",
             set.name()
         );
-        Some(Notice { until: Some(now), ..Notice::new("abandoned-release", deployment, since, &detail) })
+        Some(Notice { until: Some(now), ..Notice::symptom("abandoned-release", deployment, since, detail) })
     }
 }

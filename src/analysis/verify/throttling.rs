@@ -2,11 +2,8 @@
 
 use std::time::Duration;
 
-use super::Notice;
-use crate::analysis::counted;
+use super::{Detail, Notice};
 use crate::object::{Cluster, Map, Time};
-
-pub(super) const THROTTLED: &str = "throttled";
 
 /// The least time that a write stands for. A controller may make 20 requests a second, and not every one changes something.
 const LEAST_PER_WRITE: Duration = Duration::from_millis(100);
@@ -44,8 +41,8 @@ impl Workload {
 pub(super) fn merge(symptoms: &mut Vec<Notice>, gap: Duration, end: Time) {
     let until = |wait: &Notice| wait.until.unwrap_or(Time::MAX);
     let mut stretches = Map::<_, Vec<(Time, Vec<Notice>)>>::default();
-    for wait in symptoms.extract_if(.., |notice| notice.r#type == THROTTLED) {
-        let own = stretches.entry((wait.reconciler, wait.object.cluster())).or_default();
+    for wait in symptoms.extract_if(.., |notice| matches!(notice.detail, Detail::Throttled { .. })) {
+        let own = stretches.entry((wait.reconciler(), wait.object.cluster())).or_default();
         match own.last_mut().filter(|(last_end, _)| wait.from.since(*last_end) <= gap) {
             Some((last_end, waits)) => {
                 *last_end = until(&wait).max(*last_end);
@@ -56,15 +53,10 @@ pub(super) fn merge(symptoms: &mut Vec<Notice>, gap: Duration, end: Time) {
     }
     let tell = |(last_end, waits): (Time, Vec<Notice>)| {
         let longest = waits.iter().max_by_key(|wait| until(wait).min(end).since(wait.from))?;
-        let which = match waits.len() as u64 {
-            1 => "a write waited".into(),
-            count => format!("{} waited; at worst", counted(count, "write")),
-        };
-        let message = format!("the {} controller was busy, and {which}: {}", longest.reconciler?, longest.message);
         Some(Notice {
             from: waits[0].from,
             until: (last_end < Time::MAX).then_some(last_end),
-            message,
+            detail: Detail::Throttled { longest: longest.late_write()?.clone(), writes: waits.len() as u64 },
             ..longest.clone()
         })
     };

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::incidents::{self, Incident};
 use super::pace::Record;
-use super::{Notice, Verifier, throttling};
+use super::{Detail, Notice, Verifier, throttling};
 use crate::analysis::counted;
 use crate::analysis::summary::describe_reading;
 use crate::engine::{Activity, Engine, Mode, Observer, Replayed};
@@ -63,7 +63,7 @@ impl Verdict {
             format!("{reconciler}: {} while {} were unknown", counted(*keys, "object"), kind.plural())
         }));
         unchecked.extend(lapses.longest_rests.iter().map(|(reconciler, (rest, key))| {
-            format!("{reconciler}: moments between looks at the large {key}, up to {}ms apart", rest.as_millis())
+            format!("{reconciler}: {key} is large, so it went unchecked for up to {}ms at a time", rest.as_millis())
         }));
         let times_are_inferred = run.reading.inferred_times > 0;
         let (sure, unsure): (Vec<_>, Vec<_>) =
@@ -71,7 +71,7 @@ impl Verdict {
         if times_are_inferred {
             let set_aside = if unsure.is_empty() { String::new() } else { format!(" ({} set aside)", unsure.len()) };
             unchecked.push(format!(
-                "delays after a change that bears no time of its own, as the trace has no times{set_aside}"
+                "delays that the objects' own timestamps do not show, as the trace has no times{set_aside}"
             ));
         }
 
@@ -86,7 +86,7 @@ impl Verdict {
             notices.retain(|notice| {
                 filter.passes(&notice.object, &notice.labels) && !ignored.iter().any(|what| notice.is_named_by(what))
             });
-            notices.sort_by(|a, b| (a.from, &a.object, a.r#type).cmp(&(b.from, &b.object, b.r#type)));
+            notices.sort_by(|a, b| (a.from, &a.object, a.r#type()).cmp(&(b.from, &b.object, b.r#type())));
         }
         throttling::merge(&mut symptoms, tolerance, end);
         warnings.extend(verifier.pod_watch.doubt(&findings));
@@ -114,15 +114,19 @@ impl Notice {
             (place == key.namespace() || key.kind().is_called(place))
                 && name.strip_suffix('*').map_or(key.name() == name, |start| key.name().starts_with(start))
         };
-        what == self.r#type || Some(what) == self.reconciler || what.split_once('/').is_some_and(is_object)
+        what == self.r#type() || Some(what) == self.reconciler() || what.split_once('/').is_some_and(is_object)
     }
 }
 
 /// A Deployment repeats its ReplicaSet's `ReplicaFailure`, which the refused write quotes too.
 fn drop_repeated_refusals(symptoms: &mut Vec<Notice>) {
-    let quote = |notice: &Notice| notice.message.split_once("was refused a pod: ").map(|(_, quote)| quote.to_owned());
-    let told: Vec<String> = symptoms.iter().filter_map(quote).collect();
-    symptoms.retain(|notice| notice.reconciler.is_none() || !told.iter().any(|quote| notice.message.ends_with(quote)));
+    let told = |notice: &Notice| match &notice.detail {
+        Detail::Symptom { r#type: "refused", text } => Some(text.clone()),
+        _ => None,
+    };
+    let told: Vec<String> = symptoms.iter().filter_map(told).collect();
+    let is_told = |quote: &str| told.iter().any(|text| text.ends_with(quote));
+    symptoms.retain(|it| !matches!(&it.detail, Detail::Refused(_, refusal) if refusal.message().is_some_and(is_told)));
 }
 
 fn why_unchecked(mode: &Mode) -> Option<String> {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::notice::LateWrite;
 use crate::api::{Action, Field, Subresource, Write};
 use crate::engine::ShadowPass;
 use crate::object::{Key, Kind, Object, Time};
@@ -64,17 +65,49 @@ impl Wait {
             answered: false,
         }
     }
+
+    /// The writes as they stand at `now`, if they are due.
+    pub fn late_write(&self, reconciler: &'static str, key: &Key, now: Time) -> Option<LateWrite> {
+        let due = self.since?;
+        let was_listed = |change: &Change| {
+            change.before().is_none() && change.object().meta().created.is_none_or(|at| due.since(at).as_secs() > 2)
+        };
+        Some(LateWrite {
+            reconciler,
+            key: key.clone(),
+            writes: self.first.clone(),
+            due,
+            waited: now.since(due),
+            woken_by: self.cause.clone().filter(|change| !was_listed(change)),
+            is_contradiction: self.is_contradiction,
+        })
+    }
 }
 
 impl Class {
     pub fn of(write: &Write) -> Self {
-        let verb = match write.action() {
-            Action::Create(_) | Action::Generate(_) => Verb::Create,
-            Action::Delete(_) | Action::Evict(_) => Verb::Delete,
-            Action::Edit { subresource: Some(Subresource::Status), .. } => Verb::UpdateStatus,
-            _ => Verb::Update,
-        };
-        Self(write.key().kind(), verb)
+        Self(write.key().kind(), Verb::of(write))
+    }
+}
+
+impl Verb {
+    pub fn of(write: &Write) -> Self {
+        match write.action() {
+            Action::Create(_) | Action::Generate(_) => Self::Create,
+            Action::Delete(_) | Action::Evict(_) => Self::Delete,
+            Action::Edit { subresource: Some(Subresource::Status), .. } => Self::UpdateStatus,
+            _ => Self::Update,
+        }
+    }
+
+    /// From an audit log's verb and subresource.
+    pub fn logged_as(verb: &str) -> Self {
+        match verb {
+            "create" => Self::Create,
+            "delete" | "deletecollection" | "create eviction" => Self::Delete,
+            "update status" | "patch status" => Self::UpdateStatus,
+            _ => Self::Update,
+        }
     }
 }
 

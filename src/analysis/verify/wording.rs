@@ -1,63 +1,128 @@
-//! A lapse as a colleague would tell it.
+//! Notices and incidents in words. Nothing reads these sentences back.
+
+use std::fmt::{self, Display, Formatter};
 
 use serde_json::Value;
 
-use super::Notice;
-use super::wait::Wait;
+use super::incidents::Failure;
+use super::notice::{BrokenInvariant, Defect, LateWrite};
+use super::refusals::RefusalEvidence;
+use super::{Detail, Notice};
 use crate::analysis::fields::{between_trees, show_value};
 use crate::analysis::narrate::{changed_fields, phrase, readiness_changes};
+use crate::analysis::writer::by;
 use crate::analysis::{counted, some_of};
-use crate::api::{Action, Field, Write};
-use crate::object::{Key, Kind, Object, Span, Time};
-use crate::store::{Change, Store};
+use crate::api::{Action, Field};
+use crate::object::{Key, Kind, Object, Span};
+use crate::store::Change;
+
+impl Display for Notice {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let object = &self.object;
+        match &self.detail {
+            Detail::Stalled(late) | Detail::Contradicted(late) | Detail::Undecided(late) => late.fmt(f),
+            Detail::Refused(late, refusal) => write!(f, "{late}; {refusal}"),
+            Detail::Throttled { longest, writes: 1 } => {
+                write!(f, "the {} controller was busy, and a write waited: {longest}", longest.reconciler)
+            }
+            Detail::Throttled { longest, writes } => {
+                write!(
+                    f,
+                    "the {} controller was busy, and {writes} writes waited; at worst: {longest}",
+                    longest.reconciler
+                )
+            }
+            Detail::Invariant(broken) => {
+                write!(f, "{object} {broken} at {}, which the API server never allows", self.from.format("%T"))
+            }
+            Detail::Symptom { text, .. } => write!(f, "{object} {text}"),
+        }
+    }
+}
 
 /// "Endpoints shop/cart kept 10.244.1.3 as ready for 41s after pod cart-x turned unready at 10:42:07".
-pub(super) fn notice(
-    r#type: &'static str,
-    reconciler: &'static str,
-    key: &Key,
-    wait: &Wait,
-    (from, until): (Time, Option<Time>),
-    now: Time,
-    store: &Store,
-) -> Notice {
-    let (object, lack) = describe(key, &wait.first);
-    let start = match wait.cause.as_ref().filter(|cause| !was_listed(cause, from)) {
-        Some(_) if wait.is_contradiction => "after a write that set it so at".into(),
-        Some(cause) => format!("after {} at", describe_cause(cause, &object)),
-        None => "from".into(),
-    };
-    let message = format!("{object} {lack} for {} {start} {}", Span(now.since(from)), from.format("%T"));
-    let labels = store.get(&object).or(store.get(key)).map(Object::labels).cloned().unwrap_or_default();
-    Notice { r#type, reconciler: Some(reconciler), object, from, until, message, labels }
+impl Display for LateWrite {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (object, defect) = self.defect();
+        let several = |kind: Kind| counted(self.writes.len() as u64, &kind.name().to_lowercase());
+        let defect = match (defect, self.writes[0].action()) {
+            (Defect::Missing, _) => "was missing".into(),
+            (Defect::NotDeleted, _) => "was not deleted".into(),
+            (Defect::TooFew(kind), _) => format!("was short of {}", several(kind)),
+            (Defect::TooMany(kind), _) => format!("had {} too many", several(kind)),
+            (Defect::Outdated, Action::Edit { base, fields, .. }) => describe_edit(base, fields),
+            (Defect::Outdated, _) => "was not updated".into(),
+        };
+        write!(f, "{object} {defect} for {} ", Span(self.waited))?;
+        let due = self.due.format("%T");
+        match &self.woken_by {
+            Some(_) if self.is_contradiction => write!(f, "after a write at {due} made it wrong"),
+            Some(change) => write!(f, "after {} at {due}", describe_change(change, object)),
+            None => write!(f, "from {due}"),
+        }
+    }
 }
 
-fn was_listed(change: &Change, seen: Time) -> bool {
-    change.before().is_none() && change.object().meta().created.is_none_or(|created| seen.since(created).as_secs() > 2)
+impl Display for RefusalEvidence {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Logged { code, message, .. } if message.is_empty() => {
+                write!(f, "the write was tried and refused: status {code}")
+            }
+            Self::Logged { message, .. } | Self::Reported { message } => {
+                write!(f, "the write was tried and refused: {message}")
+            }
+            Self::Revoked(revocation) => {
+                let (key, time) = (revocation.change.key(), revocation.time.format("%T"));
+                let verb = if revocation.change.after().is_none() { "deleted" } else { "narrowed" };
+                write!(
+                    f,
+                    "the write was probably refused, as {key} was {verb}{} at {time}",
+                    by(revocation.writer.as_ref())
+                )
+            }
+        }
+    }
 }
 
-fn describe_cause(cause: &Change, object: &Key) -> String {
-    let key = cause.key();
+impl Display for BrokenInvariant {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::DeletionUndone => f.write_str("stopped terminating"),
+            Self::NodeChanged { from, to } => write!(f, "moved from node {from} to {to}"),
+            Self::ClusterIpChanged { from, to } => write!(f, "changed its cluster IP from {from} to {to}"),
+        }
+    }
+}
+
+impl Display for Failure {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::AllSilent { length } => {
+                write!(f, "no controller wrote anything for {}; look at kube-controller-manager", Span(length))
+            }
+            Self::FellBehind { reconciler, length } => {
+                write!(f, "the {reconciler} controller fell behind for {}", Span(length))
+            }
+            Self::LeftWrong { reconciler, length } => {
+                write!(f, "the {reconciler} controller left a wrong value in place for {}", Span(length))
+            }
+            Self::ImpossibleChange => {
+                f.write_str("the trace shows a change that cannot happen; it may be damaged or mix two clusters")
+            }
+        }
+    }
+}
+
+fn describe_change(change: &Change, object: &Key) -> String {
+    let key = change.key();
     let subject =
         if key == object { "it".into() } else { format!("{} {}", key.kind().name().to_lowercase(), key.name()) };
-    let what = phrase(cause, &changed_fields(cause)).unwrap_or_else(|| "changed".into());
-    format!("{subject} {}", what.trim_end_matches(", and began terminating"))
-}
-
-/// The object to blame the lack on, and what it lacked.
-fn describe(key: &Key, writes: &[Write]) -> (Key, String) {
-    let target = writes[0].key();
-    let several = counted(writes.len() as u64, &target.kind().name().to_lowercase());
-    match writes[0].action() {
-        Action::Create(_) if target.name() == key.name() => (target.clone(), "was missing".into()),
-        Action::Create(_) | Action::Generate(_) => (key.clone(), format!("was short of {several}")),
-        Action::Delete(_) if writes.len() == 1 && (target == key || target.kind() != Kind::POD) => {
-            (target.clone(), "was not deleted".into())
-        }
-        Action::Delete(_) => (key.clone(), format!("had {several} too many")),
-        Action::Edit { base, fields, .. } => (target.clone(), describe_edit(base, fields)),
-        _ => (target.clone(), "was not updated".into()),
+    let is_live = |side: Option<&Object>| side.is_some_and(|object| !object.meta().is_terminating());
+    if is_live(change.before()) && !is_live(change.after()) {
+        return format!("{subject} was deleted");
     }
+    format!("{subject} {}", phrase(change, &changed_fields(change)).as_deref().unwrap_or("changed"))
 }
 
 fn describe_edit(base: &Object, fields: &[Field]) -> String {

@@ -50,7 +50,7 @@ impl Ledger {
         while let Some(event) = events.get(self.folded) {
             for change in self.store.apply(event) {
                 if let Some(notice) = broken_invariant(&change, event.time) {
-                    return Err(Error::new(notice.message));
+                    return Err(Error::new(notice.to_string()));
                 }
                 self.enter(&change);
             }
