@@ -51,7 +51,9 @@ fn changes_share_a_look() {
 fn a_controller_that_keeps_up_is_not_blamed_and_the_rest_is_told() {
     let verdict = a_minute_after(scale_down(100));
     assert_eq!(messages(&verdict["findings"]), [""; 0]);
-    assert!(verdict["unchecked"].to_string().contains("Service shop/cart is large, so it went unchecked for up to 150ms"));
+    assert!(
+        verdict["unchecked"].to_string().contains("Service shop/cart is large, so it went unchecked for up to 150ms")
+    );
 }
 
 #[test]

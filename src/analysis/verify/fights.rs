@@ -8,18 +8,18 @@ use crate::object::{Key, Kind, Map, Time};
 use crate::store::Change;
 use crate::trace::Event;
 
-/// One undoing is a rollback, and two a change of mind.
+/// A person may undo a change once or twice, as in a rollback.
 const MIN_REVERSALS: u32 = 3;
 
 #[derive(Clone, Default)]
 pub(super) struct Fights {
     /// The fields of each object's last edit.
-    last: Map<Key, Vec<Blow>>,
+    last: Map<Key, Vec<Edit>>,
     found: Map<(Key, String), Notice>,
 }
 
 #[derive(Clone)]
-struct Blow {
+struct Edit {
     field: FieldChange,
     writer: Writer,
     reversals: u32,
@@ -39,13 +39,13 @@ impl Fights {
         let writer = fields.iter().any(FieldChange::is_intent).then(|| Writer::of(event, change, &fields));
         let Some(writer) = writer.flatten() else { return };
         let earlier = self.last.get(key).map_or(&[][..], Vec::as_slice);
-        let mut blows = Vec::new();
+        let mut edits = Vec::new();
         for field in fields.into_iter().filter(FieldChange::is_intent) {
-            let is_undone = |blow: &&Blow| {
-                blow.writer != writer && (&blow.field.path, &blow.field.from) == (&field.path, &field.to)
+            let is_undone = |edit: &&Edit| {
+                edit.writer != writer && (&edit.field.path, &edit.field.from) == (&field.path, &field.to)
             };
             let undone = earlier.iter().find(is_undone);
-            let (reversals, since) = undone.map_or((0, event.time), |blow| (blow.reversals + 1, blow.since));
+            let (reversals, since) = undone.map_or((0, event.time), |edit| (edit.reversals + 1, edit.since));
             if let Some(rival) = undone.filter(|_| reversals >= MIN_REVERSALS) {
                 let (ours, theirs) = (show_value(&field.to), show_value(&field.from));
                 let detail = format!(
@@ -57,10 +57,10 @@ impl Fights {
                     Notice { until: Some(event.time), ..Notice::symptom("fight", object, since, detail) },
                 );
             }
-            blows.push(Blow { field, writer: writer.clone(), reversals, since });
+            edits.push(Edit { field, writer: writer.clone(), reversals, since });
         }
-        if !blows.is_empty() {
-            self.last.insert(key.clone(), blows);
+        if !edits.is_empty() {
+            self.last.insert(key.clone(), edits);
         }
     }
 

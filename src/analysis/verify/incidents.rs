@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
-use super::pace::Silence;
+use super::reactions::Silence;
 use super::{Detail, Notice};
 use crate::object::{Map, Set, Time};
 

@@ -3,12 +3,12 @@
 mod fights;
 mod incidents;
 mod invariants;
-mod lapses;
+mod lateness;
 mod notice;
-mod pace;
 mod permissions;
 mod pod_watch;
 mod print;
+mod reactions;
 mod refusals;
 mod symptoms;
 mod throttling;
@@ -19,7 +19,7 @@ mod wording;
 use std::time::Duration;
 
 pub(crate) use invariants::check as broken_invariant;
-use lapses::Lapses;
+use lateness::Lateness;
 pub(crate) use notice::{Detail, Notice};
 use pod_watch::PodWatch;
 use symptoms::Symptoms;
@@ -35,7 +35,7 @@ use crate::trace::{Event, Origin};
 #[derive(Clone)]
 pub(crate) struct Verifier {
     tolerance: Duration,
-    lapses: Lapses,
+    lateness: Lateness,
     symptoms: Symptoms,
     pod_watch: PodWatch,
     broken_invariants: Vec<Notice>,
@@ -48,7 +48,7 @@ impl Verifier {
     pub fn new(tolerance: Duration) -> Self {
         Self {
             tolerance,
-            lapses: Lapses::new(tolerance),
+            lateness: Lateness::new(tolerance),
             symptoms: Symptoms::new(tolerance),
             pod_watch: PodWatch::default(),
             broken_invariants: Vec::new(),
@@ -66,7 +66,7 @@ impl Verifier {
 
 impl Observer for Verifier {
     fn shadowing(&mut self, spec: &Spec) {
-        self.lapses.pace.follow(spec);
+        self.lateness.reactions.follow(spec);
     }
 
     fn event(&mut self, event: &Event, changes: &[Change], store: &Store) {
@@ -74,13 +74,13 @@ impl Observer for Verifier {
         self.namespaces.extend(added.map(|change| Text::from(change.key().namespace())));
         self.symptoms.see(event, changes, store);
         if event.origin == Origin::Recorded {
-            self.lapses.see(event, changes, store);
+            self.lateness.see(event, changes, store);
             changes.iter().for_each(|change| self.pod_watch.see(change, event.time));
             self.broken_invariants.extend(changes.iter().filter_map(|change| invariants::check(change, event.time)));
         }
     }
 
     fn shadowed(&mut self, pass: &ShadowPass<'_>, store: &Store) {
-        self.lapses.hear(pass, store);
+        self.lateness.hear(pass, store);
     }
 }

@@ -24,7 +24,7 @@ impl PodWatch {
     }
 
     /// A warning, if any of the `findings` would be false had the watch ended.
-    pub fn doubt(&self, findings: &[Notice]) -> Option<Error> {
+    pub fn warning(&self, findings: &[Notice]) -> Option<Error> {
         let (last, changes) = findings.iter().find_map(|finding| {
             let (last, changes) = self.0.get(&finding.object.cluster())?;
             (*changes > MOST_CHANGES_ALONE && finding.until.is_none_or(|until| until > *last))

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::pace::Record;
-use super::verdict::Standing;
+use super::reactions::Timing;
+use super::verdict::ReconcilerStatus;
 use super::{Notice, Verdict};
 use crate::analysis::counted;
 use crate::analysis::table::write_aligned;
@@ -27,7 +27,7 @@ impl Verdict {
         write_section(out, "Undecided when the trace ended", self.undecided.iter().map(Notice::to_string))?;
         write_section(out, "Reported by reconcilers", self.reports.iter().cloned())?;
 
-        let busy: Vec<_> = self.reconcilers.iter().filter_map(pace_row).collect();
+        let busy: Vec<_> = self.reconcilers.iter().filter_map(timing_row).collect();
         if !busy.is_empty() {
             writeln!(out)?;
             let heading = ["Controller", "Median", "99th", "Worst", "Writes explained"].map(String::from).into();
@@ -38,7 +38,7 @@ impl Verdict {
     }
 
     pub fn conclusion(&self) -> String {
-        let checked = self.reconcilers.iter().filter(|standing| standing.mode == "shadows").count() as u64;
+        let checked = self.reconcilers.iter().filter(|status| status.mode == "shadows").count() as u64;
         let symptoms = counted(self.symptoms.len() as u64, "symptom");
         match self.findings.len() as u64 {
             0 if checked == 0 => format!("No controller could be checked; {symptoms}."),
@@ -72,9 +72,7 @@ impl Verdict {
             TestCase::new(name.unwrap_or("invariants"), status)
         };
         let mut suite = TestSuite::new("kreplay verify");
-        suite.add_test_cases(
-            self.reconcilers.iter().map(|standing| case(Some(standing.name), standing.reason.as_ref())),
-        );
+        suite.add_test_cases(self.reconcilers.iter().map(|status| case(Some(status.name), status.reason.as_ref())));
         suite.add_test_case(case(None, None)).set_system_out(text(&mut self.symptoms.iter()).join("\n"));
         let mut report = Report::new("kreplay");
         out.write_all(report.add_test_suite(suite).to_string().map_err(io::Error::other)?.as_bytes())
@@ -85,8 +83,8 @@ fn period(from: Time, until: Option<Time>) -> String {
     format!("{} to {}", from.format("%T"), until.map_or("the end".into(), |until| until.format("%T")))
 }
 
-fn pace_row(
-    Standing { name, record: Record { reaction, explained_writes, recorded_writes }, .. }: &Standing,
+fn timing_row(
+    ReconcilerStatus { name, timing: Timing { reaction, explained_writes, recorded_writes }, .. }: &ReconcilerStatus,
 ) -> Option<Vec<String>> {
     let time =
         |millis: u64| if millis < 1000 { format!("{millis}ms") } else { format!("{:.1}s", millis as f64 / 1000.0) };

@@ -12,8 +12,8 @@ use crate::object::{Key, Kind, Map, Text, Time};
 use crate::store::{Change, Store};
 use crate::trace::{Event, Fact};
 
-/// A controller may be refused before we learn what it was reacting to.
-const DISORDER: Duration = Duration::from_secs(1);
+/// Watches of different kinds are not in step, so a refusal may be recorded before the change that led to the write.
+const CLOCK_SLACK: Duration = Duration::from_secs(1);
 
 /// How a trace shows that a write was refused.
 #[derive(Clone, Debug)]
@@ -36,9 +36,9 @@ impl RefusalEvidence {
         .filter(|message| !message.is_empty())
     }
 
-    /// Whether it also holds up `write` to the very object that is being reconciled. People's mistakes are refused
-    /// there too, and a warning about an object mostly tells of its controller's writes to others.
-    fn holds_up_own(&self, write: &Write) -> bool {
+    /// Whether it explains a late `write` to the reconciled object itself. That takes more evidence: the refused
+    /// request may have been a person's, and a warning Event is mostly about writes to the object's dependents.
+    fn explains_own_write(&self, write: &Write) -> bool {
         match self {
             Self::Logged { verb, writer, .. } => {
                 let is_by_controller = verb.ends_with(" status") || writer.as_ref().is_some_and(Writer::is_machinery);
@@ -86,7 +86,7 @@ impl Refusals {
         }
     }
 
-    /// What shows that a write was refused, which was `allowed` so long.
+    /// Evidence that the `late` write was refused. It became overdue `allowed` after it was due.
     pub fn find(&self, late: &LateWrite, allowed: Duration, store: &Store) -> Option<RefusalEvidence> {
         let (key, write) = (&late.key, &late.writes[0]);
         replica_failure(key, write, store).or_else(|| self.recorded(key, write, late.due)).or_else(|| {
@@ -99,7 +99,7 @@ impl Refusals {
     fn recorded(&self, key: &Key, write: &Write, since: Time) -> Option<RefusalEvidence> {
         let target = write.key();
         let applies = |(time, refusal): &&(Time, RefusalEvidence)| {
-            *time + DISORDER >= since && (target != key || refusal.holds_up_own(write))
+            *time + CLOCK_SLACK >= since && (target != key || refusal.explains_own_write(write))
         };
         // A create that is refused before its body is read has no name.
         let subjects = [target.clone(), target.sibling(target.kind(), ""), key.clone()];

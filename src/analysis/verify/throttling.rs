@@ -5,15 +5,15 @@ use std::time::Duration;
 use super::{Detail, Notice};
 use crate::object::{Cluster, Map, Time};
 
-/// The least time that a write stands for. A controller may make 20 requests a second, and not every one changes something.
+/// The least time that a recorded write is taken to cost. The rate limit is 20 requests a second, and some change nothing.
 const LEAST_PER_WRITE: Duration = Duration::from_millis(100);
 
-/// The most, for a write that had long been due. The writes ahead of it may be to kinds that the trace lacks.
+/// The most time that one is taken to cost. A late write may have queued behind writes to kinds that the trace lacks.
 const MOST_PER_WRITE: Duration = Duration::from_secs(1);
 
 /// How much time each real controller has spent on writes.
 #[derive(Clone, Default)]
-pub(super) struct Workload(Map<(&'static str, Cluster), Spent>);
+pub(super) struct BusyTime(Map<(&'static str, Cluster), Spent>);
 
 #[derive(Clone, Copy)]
 struct Spent {
@@ -22,7 +22,7 @@ struct Spent {
     until: Time,
 }
 
-impl Workload {
+impl BusyTime {
     /// Counts a write that had been due for `waited`.
     pub fn add_write(&mut self, reconciler: &'static str, cluster: Cluster, waited: Duration, now: Time) {
         let spent = self.0.entry((reconciler, cluster)).or_insert(Spent { total: Duration::ZERO, until: Time::EPOCH });

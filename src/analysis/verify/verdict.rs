@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use serde::Serialize;
 
 use super::incidents::{self, Incident};
-use super::pace::Record;
+use super::reactions::Timing;
 use super::{Detail, Notice, Verifier, throttling};
 use crate::analysis::counted;
 use crate::analysis::summary::describe_reading;
@@ -27,8 +27,8 @@ pub(crate) struct Verdict {
     pub symptoms: Vec<Notice>,
     /// What was wanted when the trace ended, but not yet for too long.
     pub(super) undecided: Vec<Notice>,
-    pub(super) reconcilers: Vec<Standing>,
-    /// What the lack of findings says nothing about.
+    pub(super) reconcilers: Vec<ReconcilerStatus>,
+    /// What could not be checked, and so has no all-clear.
     pub(super) unchecked: Vec<String>,
     #[serde(skip)]
     pub(super) has_blind_spots: bool,
@@ -39,35 +39,35 @@ pub(crate) struct Verdict {
 }
 
 #[derive(Serialize)]
-pub(super) struct Standing {
+pub(super) struct ReconcilerStatus {
     pub name: &'static str,
     /// `shadows`, `drives` or `off`.
     pub mode: &'static str,
     /// Why it checked nothing.
     pub reason: Option<String>,
     #[serde(flatten)]
-    pub record: Record,
+    pub timing: Timing,
 }
 
 impl Verdict {
     /// Concludes `run`, which `verifier` watched. Only what passes `filter` and matches nothing in `ignored` is kept.
     pub fn new<O: Observer>(verifier: &Verifier, run: &Replayed<O>, filter: &Filter, ignored: &[String]) -> Self {
-        let Verifier { tolerance, mut lapses, symptoms, broken_invariants, .. } = verifier.clone();
+        let Verifier { tolerance, mut lateness, symptoms, broken_invariants, .. } = verifier.clone();
         let (engine, store, end) = (&run.engine, run.engine.store(), run.engine.now());
         let wants = engine.wants();
         let wanted: Set<_> = wants.iter().map(|want| (want.reconciler, want.key.clone())).collect();
-        let mut undecided = lapses.finish(end, store, |reconciler, key| wanted.contains(&(reconciler, key.clone())));
+        let mut undecided = lateness.finish(end, store, |reconciler, key| wanted.contains(&(reconciler, key.clone())));
 
         let mut unchecked = unchecked(engine);
-        unchecked.extend(lapses.blind_spots.iter().map(|((reconciler, kind), keys)| {
+        unchecked.extend(lateness.blind_spots.iter().map(|((reconciler, kind), keys)| {
             format!("{reconciler}: {} while {} were unknown", counted(*keys, "object"), kind.plural())
         }));
-        unchecked.extend(lapses.longest_rests.iter().map(|(reconciler, (rest, key))| {
+        unchecked.extend(lateness.longest_rests.iter().map(|(reconciler, (rest, key))| {
             format!("{reconciler}: {key} is large, so it went unchecked for up to {}ms at a time", rest.as_millis())
         }));
         let times_are_inferred = run.reading.inferred_times > 0;
         let (sure, unsure): (Vec<_>, Vec<_>) =
-            lapses.found.into_iter().partition(|lapse| lapse.is_dated || !times_are_inferred);
+            lateness.found.into_iter().partition(|overdue| overdue.is_dated || !times_are_inferred);
         if times_are_inferred {
             let set_aside = if unsure.is_empty() { String::new() } else { format!(" ({} set aside)", unsure.len()) };
             unchecked.push(format!(
@@ -75,13 +75,15 @@ impl Verdict {
             ));
         }
 
-        let mut findings: Vec<Notice> = sure.into_iter().map(|lapse| lapse.notice).chain(broken_invariants).collect();
-        let mut symptoms = [symptoms.finish(end, store), lapses.excused].concat();
+        let mut findings: Vec<Notice> =
+            sure.into_iter().map(|overdue| overdue.notice).chain(broken_invariants).collect();
+        let mut symptoms = [symptoms.finish(end, store), lateness.excused].concat();
         drop_repeated_refusals(&mut symptoms);
         let mut warnings: Vec<Error> = untested_version(store).into_iter().collect();
-        let is_idle = |what: &&String| !findings.iter().chain(&symptoms).any(|notice| notice.is_named_by(what));
-        warnings
-            .extend(ignored.iter().filter(is_idle).map(|what| Error::new(format!("--ignore {what} matches nothing"))));
+        let is_unused = |what: &&String| !findings.iter().chain(&symptoms).any(|notice| notice.is_named_by(what));
+        warnings.extend(
+            ignored.iter().filter(is_unused).map(|what| Error::new(format!("--ignore {what} matches nothing"))),
+        );
         for notices in [&mut findings, &mut symptoms, &mut undecided] {
             notices.retain(|notice| {
                 filter.passes(&notice.object, &notice.labels) && !ignored.iter().any(|what| notice.is_named_by(what))
@@ -89,17 +91,17 @@ impl Verdict {
             notices.sort_by(|a, b| (a.from, &a.object, a.r#type()).cmp(&(b.from, &b.object, b.r#type())));
         }
         throttling::merge(&mut symptoms, tolerance, end);
-        warnings.extend(verifier.pod_watch.doubt(&findings));
+        warnings.extend(verifier.pod_watch.warning(&findings));
 
         Self {
             trace: describe_reading(&run.reading),
-            incidents: incidents::group(&findings, &lapses.pace.silences(), tolerance, end),
+            incidents: incidents::group(&findings, &lateness.reactions.silences(), tolerance, end),
             findings,
             symptoms,
             undecided,
-            reconcilers: standings(engine, |name| lapses.pace.record(name)),
+            reconcilers: statuses(engine, |name| lateness.reactions.timing(name)),
             unchecked,
-            has_blind_spots: !lapses.blind_spots.is_empty(),
+            has_blind_spots: !lateness.blind_spots.is_empty(),
             reports: engine.reports().map(String::from).collect(),
             warnings,
         }
@@ -155,22 +157,22 @@ fn unchecked<O: Observer>(engine: &Engine<O>) -> Vec<String> {
 }
 
 /// A reconciler that shadows in any cluster counts as shadowing.
-fn standings<O: Observer>(engine: &Engine<O>, record: impl Fn(&str) -> Option<Record>) -> Vec<Standing> {
-    let mut standings: Vec<Standing> = Vec::new();
+fn statuses<O: Observer>(engine: &Engine<O>, timing: impl Fn(&str) -> Option<Timing>) -> Vec<ReconcilerStatus> {
+    let mut statuses: Vec<ReconcilerStatus> = Vec::new();
     for Activity { reconciler: name, mode, .. } in engine.activity() {
-        if standings.iter().all(|standing| standing.name != *name) {
-            let record = record(name);
+        if statuses.iter().all(|status| status.name != *name) {
+            let timing = timing(name);
             let word = if matches!(mode, Mode::Off(_)) { "off" } else { "drives" };
-            let reason = why_unchecked(mode).filter(|_| record.is_none());
-            standings.push(Standing {
+            let reason = why_unchecked(mode).filter(|_| timing.is_none());
+            statuses.push(ReconcilerStatus {
                 name,
-                mode: if record.is_some() { "shadows" } else { word },
+                mode: if timing.is_some() { "shadows" } else { word },
                 reason,
-                record: record.unwrap_or_default(),
+                timing: timing.unwrap_or_default(),
             });
         }
     }
-    standings
+    statuses
 }
 
 fn untested_version(store: &Store) -> Option<Error> {

@@ -10,7 +10,7 @@ use crate::store::Change;
 
 /// The writes of a task that are timed together, since the real controller may pick other pods or slices.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Class(pub Kind, pub Verb);
+pub(super) struct WriteClass(pub Kind, pub Verb);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Verb {
@@ -23,14 +23,14 @@ pub(super) enum Verb {
 /// A stretch of time in which writes are wanted and the real controller makes none of them.
 #[derive(Clone)]
 pub(super) struct Wait {
-    /// `None` while the real controller has had no cause to act.
+    /// `None` until something happens that wakes the real controller.
     pub since: Option<Time>,
     /// What was wanted when the stretch began.
     pub first: Vec<Write>,
     pub latest: Vec<Write>,
     /// The change that began it.
     pub cause: Option<Change>,
-    /// Whether that change moved the output itself away from the fixed point.
+    /// Whether that change put a wrong value into the fields that the writes would set.
     pub is_contradiction: bool,
     pub delay: Duration,
     /// The time that the real controller had spent on writes when the stretch began.
@@ -84,7 +84,7 @@ impl Wait {
     }
 }
 
-impl Class {
+impl WriteClass {
     pub fn of(write: &Write) -> Self {
         Self(write.key().kind(), Verb::of(write))
     }

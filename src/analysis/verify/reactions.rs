@@ -5,19 +5,19 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::throttling::Workload;
+use super::throttling::BusyTime;
 use crate::engine::Spec;
 use crate::object::{Cluster, Map, Time};
 use crate::store::Change;
 
 #[derive(Clone)]
-pub(super) struct Pace {
+pub(super) struct Reactions {
     tolerance: Duration,
     controllers: Map<&'static str, Controller>,
     last_write: Map<Cluster, Time>,
     /// The stretches, longer than the tolerance, in which no controller of a cluster wrote anything.
     silences: Vec<Silence>,
-    pub workload: Workload,
+    pub busy_time: BusyTime,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +37,7 @@ impl Silence {
 struct Controller {
     spec: Spec,
     /// How often each reaction time was seen, in milliseconds to three digits, so that it does not grow with the trace.
-    reactions: BTreeMap<u64, u64>,
+    times: BTreeMap<u64, u64>,
     explained: u64,
     /// `None` if its writes cannot be told from other people's.
     unexplained: Option<u64>,
@@ -45,7 +45,7 @@ struct Controller {
 
 #[derive(Clone, Copy, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Record {
+pub(super) struct Timing {
     /// In milliseconds.
     pub reaction: Option<Reaction>,
     pub explained_writes: u64,
@@ -60,19 +60,19 @@ pub(super) struct Reaction {
     pub worst_ms: u64,
 }
 
-impl Pace {
+impl Reactions {
     pub fn new(tolerance: Duration) -> Self {
         Self {
             tolerance,
             controllers: Map::default(),
             last_write: Map::default(),
             silences: Vec::new(),
-            workload: Workload::default(),
+            busy_time: BusyTime::default(),
         }
     }
 
     pub fn follow(&mut self, spec: &Spec) {
-        let controller = Controller { spec: spec.clone(), reactions: BTreeMap::new(), explained: 0, unexplained: None };
+        let controller = Controller { spec: spec.clone(), times: BTreeMap::new(), explained: 0, unexplained: None };
         self.controllers.insert(spec.name(), controller);
     }
 
@@ -83,7 +83,7 @@ impl Pace {
     pub fn reacted(&mut self, reconciler: &str, after: Duration) {
         let millis = u64::try_from(after.as_millis()).unwrap_or(u64::MAX);
         let step = 10_u64.pow(millis.checked_ilog10().unwrap_or(0).saturating_sub(2));
-        *self.controllers[reconciler].reactions.entry(millis / step * step).or_default() += 1;
+        *self.controllers[reconciler].times.entry(millis / step * step).or_default() += 1;
     }
 
     /// Counts a recorded change, which the shadows named in `explained_by` had wanted, each for so long.
@@ -101,7 +101,7 @@ impl Pace {
             };
             if let Some(waited) = waited {
                 is_controller_write = true;
-                self.workload.add_write(name, cluster, waited, now);
+                self.busy_time.add_write(name, cluster, waited, now);
             }
         }
         let from = *self.last_write.entry(cluster).or_insert(Time::EPOCH);
@@ -117,12 +117,12 @@ impl Pace {
         self.silences.iter().copied().chain(open).collect()
     }
 
-    pub fn record(&self, reconciler: &str) -> Option<Record> {
-        let Controller { reactions, explained, unexplained, .. } = self.controllers.get(reconciler)?;
-        let total: u64 = reactions.values().sum();
+    pub fn timing(&self, reconciler: &str) -> Option<Timing> {
+        let Controller { times, explained, unexplained, .. } = self.controllers.get(reconciler)?;
+        let total: u64 = times.values().sum();
         let percentile = |percent: u64| {
             let mut so_far = 0;
-            let reached = reactions.iter().find(|(_, count)| {
+            let reached = times.iter().find(|(_, count)| {
                 so_far += **count;
                 so_far * 100 >= total * percent
             });
@@ -130,7 +130,7 @@ impl Pace {
         };
         let reaction =
             || Some(Reaction { median_ms: percentile(50)?, p99_ms: percentile(99)?, worst_ms: percentile(100)? });
-        Some(Record {
+        Some(Timing {
             reaction: reaction(),
             explained_writes: *explained,
             recorded_writes: unexplained.map(|others| others + explained),

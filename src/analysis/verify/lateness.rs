@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::notice::LateWrite;
-use super::pace::Pace;
+use super::reactions::Reactions;
 use super::refusals::Refusals;
-use super::wait::{Class, Verb, Wait, carries_out};
+use super::wait::{Verb, Wait, WriteClass, carries_out};
 use super::{Detail, Notice};
 use crate::analysis::narrate::was_only_listed;
 use crate::api::Write;
@@ -20,34 +20,34 @@ type Task = (&'static str, Key);
 
 /// A [`Wait`] that went on for too long.
 #[derive(Clone)]
-pub(super) struct Lapse {
+pub(super) struct Overdue {
     pub notice: Notice,
-    /// Whether the objects themselves tell when it began, which matters if times are inferred.
+    /// Whether an object's own timestamp shows when it began. In a trace without times, only such a wait counts.
     pub is_dated: bool,
 }
 
 #[derive(Clone)]
-pub(super) struct Lapses {
+pub(super) struct Lateness {
     tolerance: Duration,
     start: Option<Time>,
     times_are_inferred: bool,
-    waits: Map<Task, BTreeMap<Class, Wait>>,
+    waits: Map<Task, BTreeMap<WriteClass, Wait>>,
     /// The tasks that wait for a write to each object.
     by_target: Map<Key, Vec<Task>>,
-    /// Since when a task has been held up by something unknown, and of which kind.
+    /// The tasks that cannot be checked because a kind is unknown, and since when.
     blind: Map<Task, (Time, Kind)>,
     refusals: Refusals,
-    pub pace: Pace,
-    pub found: Vec<Lapse>,
+    pub reactions: Reactions,
+    pub found: Vec<Overdue>,
     /// The waits that were too long through no fault of the controller.
     pub excused: Vec<Notice>,
-    /// How many keys each reconciler could not judge for long, by the kind that was unknown.
+    /// How many keys of each reconciler went unchecked for longer than the tolerance, by the kind that was unknown.
     pub blind_spots: BTreeMap<(&'static str, Kind), u64>,
     /// The longest rest of each reconciler that took any, and its key.
     pub longest_rests: BTreeMap<&'static str, (Duration, Key)>,
 }
 
-impl Lapses {
+impl Lateness {
     pub fn new(tolerance: Duration) -> Self {
         Self {
             tolerance,
@@ -57,7 +57,7 @@ impl Lapses {
             by_target: Map::default(),
             blind: Map::default(),
             refusals: Refusals::default(),
-            pace: Pace::new(tolerance),
+            reactions: Reactions::new(tolerance),
             found: Vec::new(),
             excused: Vec::new(),
             blind_spots: BTreeMap::new(),
@@ -80,11 +80,11 @@ impl Lapses {
                 {
                     let waited = wait.since.filter(|_| !wait.answered).map(|since| event.time.since(since));
                     if let Some(waited) = waited {
-                        self.pace.reacted(task.0, waited);
+                        self.reactions.reacted(task.0, waited);
                         self.judge(&task, wait, Some(event.time), event.time, store);
                     }
                     wait.answered = true;
-                    // Anyone may have deleted an object.
+                    // A deletion may be anyone's, so it does not show that the controller can write.
                     if change.after().is_some_and(|object| !object.meta().is_terminating()) {
                         self.refusals.see_write(task.0, &task.1, event.time);
                     }
@@ -92,7 +92,7 @@ impl Lapses {
                 }
                 self.waits.insert(task, waits);
             }
-            self.pace.count(change, &explained_by, event.time);
+            self.reactions.count(change, &explained_by, event.time);
         }
     }
 
@@ -101,7 +101,7 @@ impl Lapses {
         let task = (pass.reconciler, pass.key.clone());
         match pass.unknown {
             Some(kind) => drop(self.blind.entry(task.clone()).or_insert((pass.time, kind))),
-            None => self.end_blindness(&task, pass.time),
+            None => self.end_blind_spot(&task, pass.time),
         }
         if pass.rest > self.longest_rests.get(pass.reconciler).map_or(Duration::ZERO, |(rest, _)| *rest) {
             self.longest_rests.insert(pass.reconciler, (pass.rest, pass.key.clone()));
@@ -116,16 +116,17 @@ impl Lapses {
             }
         }
 
-        let mut classes = BTreeMap::<Class, Vec<Write>>::new();
+        let mut classes = BTreeMap::<WriteClass, Vec<Write>>::new();
         for write in pass.writes {
-            classes.entry(Class::of(write)).or_default().push(write.clone());
+            classes.entry(WriteClass::of(write)).or_default().push(write.clone());
             let tasks = self.by_target.entry(write.key().clone()).or_default();
             tasks.extend((!tasks.contains(&task)).then(|| task.clone()));
         }
-        let spent = self.pace.workload.spent(pass.reconciler, pass.key.cluster());
-        let follow = |(class @ Class(kind, verb), writes)| {
-            // What the real controller has just created, it has had cause to get right.
-            let creation = earlier.get(&Class(kind, Verb::Create)).filter(|wait| wait.answered && verb == Verb::Update);
+        let spent = self.reactions.busy_time.spent(pass.reconciler, pass.key.cluster());
+        let follow = |(class @ WriteClass(kind, verb), writes)| {
+            // An object that the real controller has just created should be right at once, so an update is due.
+            let creation =
+                earlier.get(&WriteClass(kind, Verb::Create)).filter(|wait| wait.answered && verb == Verb::Update);
             let creation = creation.cloned();
             (class, Wait::after(earlier.remove(&class).or(creation), writes, pass, spent))
         };
@@ -164,24 +165,25 @@ impl Lapses {
     fn judge(&mut self, (reconciler, key): &Task, wait: &Wait, until: Option<Time>, now: Time, store: &Store) -> bool {
         let allowed = self.tolerance.saturating_add(wait.delay);
         let Some(since) = wait.since.filter(|since| now.since(*since) > allowed) else { return false };
-        let busy = self.pace.workload.spent(reconciler, key.cluster()) - wait.spent_before;
+        let busy = self.reactions.busy_time.spent(reconciler, key.cluster()) - wait.spent_before;
         let Some(late) = wait.late_write(reconciler, key, now) else { return false };
         if let Some(refusal) = self.refusals.find(&late, allowed, store) {
             self.excused.push(notice(late, |late| Detail::Refused(late, refusal), until, store));
-        } else if may_be_futile(key, &wait.first[0], store) {
+        } else if is_create_in_terminating_namespace(key, &wait.first[0], store) {
             return true;
         } else if late.waited.saturating_sub(busy) <= allowed {
             self.excused.push(notice(late, |longest| Detail::Throttled { longest, writes: 1 }, until, store));
         } else {
-            let is_dated = !wait.is_contradiction && wait.cause.as_ref().is_some_and(|cause| bears_time(cause, since));
+            let is_dated =
+                !wait.is_contradiction && wait.cause.as_ref().is_some_and(|cause| has_timestamp(cause, since));
             let detail = if wait.is_contradiction { Detail::Contradicted } else { Detail::Stalled };
-            self.found.push(Lapse { notice: notice(late, detail, until, store), is_dated });
+            self.found.push(Overdue { notice: notice(late, detail, until, store), is_dated });
         }
         true
     }
 
-    fn end_blindness(&mut self, task: &Task, now: Time) {
-        // By inferred times a first list arrives over as long as its objects were made in.
+    fn end_blind_spot(&mut self, task: &Task, now: Time) {
+        // Inferred times spread a first list over its objects' creation times, so it only seems to be slow.
         let was_long = |(since, _): &(Time, Kind)| now.since(*since) > self.tolerance && !self.times_are_inferred;
         if let Some((_, kind)) = self.blind.swap_remove(task).filter(was_long) {
             *self.blind_spots.entry((task.0, kind)).or_default() += 1;
@@ -193,7 +195,7 @@ impl Lapses {
         let mut tasks = self.by_target.get(change.key()).cloned().unwrap_or_default();
         if let Some(owner) = change.object().meta().controller().filter(|_| !self.waits.is_empty()) {
             let owner = owner.key(change.key());
-            let on_owner = self.pace.reconcilers().map(|reconciler| (reconciler, owner.clone()));
+            let on_owner = self.reactions.reconcilers().map(|reconciler| (reconciler, owner.clone()));
             let on_owner: Vec<Task> =
                 on_owner.filter(|task| self.waits.contains_key(task) && !tasks.contains(task)).collect();
             tasks.extend(on_owner);
@@ -208,15 +210,15 @@ fn notice(late: LateWrite, detail: impl FnOnce(LateWrite) -> Detail, until: Opti
     Notice { object, from: late.due, until, detail: detail(late), labels }
 }
 
-/// A terminating namespace takes no new objects. If the namespace is unknown, that its contents are terminating is the only sign.
-fn may_be_futile(key: &Key, write: &Write, store: &Store) -> bool {
+/// A terminating namespace takes no new objects. If the trace lacks the namespace, a terminating `key` is the only sign.
+fn is_create_in_terminating_namespace(key: &Key, write: &Write, store: &Store) -> bool {
     let namespace = key.sibling(Kind::NAMESPACE, key.namespace());
     let sign = store.get(&namespace).or(store.get(key));
-    Class::of(write).1 == Verb::Create && sign.is_some_and(|object| object.meta().is_terminating())
+    WriteClass::of(write).1 == Verb::Create && sign.is_some_and(|object| object.meta().is_terminating())
 }
 
-/// Whether `change` brought a timestamp of its own time.
-fn bears_time(change: &Change, time: Time) -> bool {
+/// Whether `change` wrote `time` into its object, as a condition's `lastTransitionTime` does.
+fn has_timestamp(change: &Change, time: Time) -> bool {
     let stamp = time.whole_seconds().to_string();
     let mentions = |object: &Object| {
         object.json().matches(&stamp).count() + usize::from(object.meta().terminating_since() == Some(time))
