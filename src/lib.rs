@@ -17,6 +17,7 @@
 
 mod analysis;
 mod api;
+mod built_in;
 pub mod cli;
 mod display;
 mod engine;
