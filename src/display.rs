@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-/// Whether a terminal would obey `character` instead of showing it.
+/// Whether a terminal would obey `character` instead of showing it, or XML and YAML forbid it.
 pub(crate) fn steers_terminal(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    character.is_control()
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// `text` on one line, with everything escaped that a terminal would obey.

@@ -13,8 +13,9 @@ mod scenarios;
 #[cfg(feature = "live")]
 mod serve;
 mod source;
+mod stdout;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
@@ -86,7 +87,7 @@ impl From<io::Error> for Failure {
 /// }
 /// ```
 pub fn main(registry: Registry) -> ExitCode {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = stdout::open();
     let outcome = match Cli::parse().command {
         Command::Replay(args) => args.run(registry, &mut out),
         Command::Explain(command) => command.run(registry, &mut out),
@@ -99,7 +100,8 @@ pub fn main(registry: Registry) -> ExitCode {
     };
     let error = match outcome.and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => return status,
-        Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+        // Only a trace written to `--out -` ends here. It may have no end of its own, and has no verdict to lose.
+        Err(Failure::Output(error)) if stdout::is_closed_pipe(&error) => return ExitCode::SUCCESS,
         Err(Failure::Output(error)) => Error::new(format!("cannot write the output: {error}")),
         Err(Failure::Input(error)) => error,
     };

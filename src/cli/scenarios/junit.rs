@@ -6,6 +6,7 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::case::{Case, Status};
+use crate::display::printable;
 
 pub(super) fn write(out: &mut dyn Write, cases: &[Case], time: Duration) -> io::Result<()> {
     let mut suite = TestSuite::new("scenarios");
@@ -23,8 +24,9 @@ fn test_case(case: &Case) -> TestCase {
         Status::Unreadable => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
     let details: String = case.remarks.iter().map(|remark| format!("{}\n{}", remark.message, remark.diff)).collect();
+    let details: String = details.lines().map(|line| format!("{}\n", printable(line))).collect();
     status.set_message(details.lines().next().unwrap_or_default()).set_description(details.as_str());
-    let mut test = TestCase::new(if case.name.is_empty() { &case.path } else { &case.name }.as_str(), status);
-    test.set_classname(case.path.as_str()).set_time(case.time);
+    let mut test = TestCase::new(&*printable(if case.name.is_empty() { &case.path } else { &case.name }), status);
+    test.set_classname(&*printable(&case.path)).set_time(case.time);
     test
 }
