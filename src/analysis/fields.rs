@@ -5,11 +5,10 @@ use std::fmt;
 
 use serde::Serialize;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use crate::display::shortened;
 use crate::object::tree::{LAST_APPLIED, Tree, annotation};
-use crate::object::{Kind, Map, Member, Object};
+use crate::object::{Map, Member, Object};
 
 /// The longest value that a line of text shows whole.
 const MAX_SHOWN: usize = 100;
@@ -29,7 +28,7 @@ pub(crate) struct FieldChange {
     pub to: Value,
 }
 
-/// The object as people are shown it in passing: without bookkeeping, and without a Secret's data.
+/// The object as people are shown it in passing: without bookkeeping.
 pub(super) fn shown(object: &Object) -> Value {
     shown_of(object, |_| true)
 }
@@ -39,16 +38,6 @@ fn shown_of(object: &Object, wanted: impl Fn(&Member<'_>) -> bool) -> Value {
         |member: &Member<'_>| member.in_metadata && matches!(&*member.key, "managedFields" | "resourceVersion");
     let mut tree = object.tree_of(|member| !is_bookkeeping(member) && wanted(member));
     tree.remove(&annotation(LAST_APPLIED));
-    if object.kind() == Kind::SECRET {
-        for field in ["data", "stringData"] {
-            for value in
-                tree.get_mut(field).and_then(Value::as_object_mut).into_iter().flat_map(|data| data.values_mut())
-            {
-                // Enough to see that a value changed, and far too little to confirm a guess at it.
-                *value = format!("<hidden {:02x}>", Sha256::digest(value.text(""))[0]).into();
-            }
-        }
-    }
     tree
 }
 

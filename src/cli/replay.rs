@@ -54,6 +54,7 @@ enum Form {
 impl Args {
     pub fn run(self, registry: Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
         let source = self.source.open(registry)?;
+        let source = if matches!(self.output, Form::Summary) { source } else { source.unredacted() };
         let run = source.state_at(self.at)?;
         let (store, filter) = (run.engine.store(), &source.filter);
         let objects = store.filtered(filter)?;

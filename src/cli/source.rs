@@ -6,6 +6,7 @@ use crate::analysis::Subject;
 use crate::engine::{Observer, Registry, Replay, Replayed, Shadowed};
 use crate::error::{Error, Result};
 use crate::store::Filter;
+use crate::store::redact::{Redaction, Redactor};
 use crate::trace::{Moment, Trace};
 
 // The trace, filters and reconcilers, which every command takes in the same way. Not a doc comment, which clap
@@ -27,20 +28,33 @@ pub(super) struct Source {
     registry: Registry,
     pub filter: Filter,
     shadowed: fn(&Filter) -> Shadowed<'_>,
+    redactor: Option<Redactor>,
 }
 
 impl SourceArgs {
+    /// The source, with Secrets hidden.
     pub fn open(&self, registry: Registry) -> Result<Source> {
         Ok(Source {
             registry: self.reconcilers.choose(registry)?,
             trace: self.trace.open()?,
             filter: self.filter.filter(),
             shadowed: |_| Shadowed::All,
+            redactor: Some(Redactor::new(Redaction::Secrets)),
         })
     }
 }
 
 impl Source {
+    /// For a command that hands objects on as they are, instead of explaining them.
+    pub fn unredacted(self) -> Self {
+        Self { redactor: None, ..self }
+    }
+
+    /// For `--redact`.
+    pub fn with_configuration_hidden(self) -> Self {
+        Self { redactor: Some(Redactor::new(Redaction::Configuration)), ..self }
+    }
+
     /// For a command that shows nothing of what shadows want.
     pub fn without_shadows(self) -> Self {
         Self { shadowed: |_| Shadowed::None, ..self }
@@ -68,7 +82,8 @@ impl Source {
 
     fn play<T>(&self, until: Option<Moment>, run: impl FnOnce(Replay<'_>) -> T) -> T {
         let _progress = Progress::of_reading(&self.trace);
-        run(Replay::new(&self.trace, &self.registry).until(until).shadowing((self.shadowed)(&self.filter)))
+        let replay = Replay::new(&self.trace, &self.registry).redacted_by(self.redactor.as_ref());
+        run(replay.until(until).shadowing((self.shadowed)(&self.filter)))
     }
 
     fn checked<O: Observer>(&self, run: Replayed<O>) -> Result<Replayed<O>> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Engine, Observer, Replayed};
 use crate::error::Result;
 use crate::object::{Set, Time};
+use crate::store::redact::Redactor;
 use crate::trace::{Event, Events, Fact, Moment, Origin, Reading, Scope};
 
 /// How far past the last event a moment may lie, so that the last second can be named.
@@ -14,6 +15,7 @@ const END_SLACK: Duration = Duration::from_secs(1);
 pub(crate) struct Playback<O> {
     pub engine: Engine<O>,
     events: Events,
+    redactor: Option<Redactor>,
     /// It has been read, and counted, to see whether it lies past the moment.
     next: Option<Event>,
     /// The kinds that only this run makes. What the trace leaves unknown of the real ones is no concern of it.
@@ -28,6 +30,7 @@ impl<O: Observer> Playback<O> {
     /// Stands before the first of `events`. `engine_at` is given its time.
     pub(super) fn new(
         mut events: Events,
+        redactor: Option<Redactor>,
         own_scopes: Set<Scope>,
         engine_at: impl FnOnce(Time) -> Result<Engine<O>>,
     ) -> Result<Self> {
@@ -35,7 +38,7 @@ impl<O: Observer> Playback<O> {
         let Some(first) = events.next().transpose()? else { return Err(events.reading().no_events()) };
         let mut engine = engine_at(first.time)?;
         own_scopes.iter().for_each(|scope| engine.commit(&Event::inferred(first.time, Fact::Listed(scope.clone()))));
-        Ok(Self { engine, events, next: Some(first), own_scopes, applied, span })
+        Ok(Self { engine, events, redactor, next: Some(first), own_scopes, applied, span })
     }
 
     /// Plays up to `moment`, or to the end, and lets the engine settle there.
@@ -61,11 +64,14 @@ impl<O: Observer> Playback<O> {
 
     /// Applies the events up to `moment`, or all of them. The clock stays at the last.
     pub fn apply_until(&mut self, moment: Option<Moment>) -> Result<()> {
-        while let Some(event) =
+        while let Some(mut event) =
             self.next.take_if(|event| !moment.is_some_and(|moment| moment.is_passed(event, self.events.reading())))
         {
             if event.origin == Origin::Recorded {
                 (self.applied, self.span) = (self.events.reading().events, self.events.reading().span);
+            }
+            if let Some(redactor) = &self.redactor {
+                redactor.redact(&mut event.fact)?;
             }
             if !self.doubts_own_kind(&event.fact) {
                 self.engine.apply(event)?;

@@ -5,9 +5,10 @@ use std::time::Duration;
 use super::mode::Evidence;
 use super::playback::Playback;
 use super::worker::Worker;
-use super::{Engine, Mode, Observer, Registry};
+use super::{Engine, Mode, Observer, Registry, Spec};
 use crate::error::Result;
-use crate::object::{Cluster, Set, Time};
+use crate::object::{Cluster, Kind, Set, Time};
+use crate::store::redact::Redactor;
 use crate::trace::{Census, Events, Moment, Reading, Scope, Trace};
 
 /// How long shadows run before a moment that is sought, to learn what they wait for.
@@ -24,6 +25,7 @@ pub struct Replay<'a> {
     registry: &'a Registry,
     until: Option<Moment>,
     shadowed: Shadowed<'a>,
+    redactor: Option<&'a Redactor>,
 }
 
 /// The keys that shadows look at. They take most of a replay's time, and few callers need all that they want.
@@ -54,7 +56,7 @@ impl<O> Replayed<O> {
 impl<'a> Replay<'a> {
     /// A replay of all of `trace` through the reconcilers of `registry`.
     pub fn new(trace: &'a Trace, registry: &'a Registry) -> Self {
-        Self { trace, registry, until: None, shadowed: Shadowed::All }
+        Self { trace, registry, until: None, shadowed: Shadowed::All, redactor: None }
     }
 
     /// Stops at `moment`, after the events of that very time.
@@ -64,6 +66,11 @@ impl<'a> Replay<'a> {
 
     pub(crate) fn shadowing(self, shadowed: Shadowed<'a>) -> Self {
         Self { shadowed, ..self }
+    }
+
+    /// Passes every event through `redactor` before the store, a reconciler or an observer sees it.
+    pub(crate) fn redacted_by(self, redactor: Option<&'a Redactor>) -> Self {
+        Self { redactor, ..self }
     }
 
     /// Replays. In a native log it begins at a checkpoint, unless a reconciler drives.
@@ -98,6 +105,10 @@ impl<'a> Replay<'a> {
         let mut workers = evidence.assign(self.registry, &clusters);
         for worker in workers.iter_mut().filter(|worker| worker.shadows() && !worker.tends) {
             match self.shadowed {
+                // Judged by placeholders, its real controller would be blamed for no fault.
+                _ if self.redactor.is_some() && needs_secrets(&worker.spec) => {
+                    worker.activity.mode = Mode::Off("it needs the contents of Secrets, which are hidden".into());
+                }
                 Shadowed::In(namespace) if !worker.spec.spans_clusters => worker.namespace = Some(namespace.into()),
                 Shadowed::None => worker.activity.mode = Mode::Off("not needed".into()),
                 _ => {}
@@ -113,7 +124,7 @@ impl<'a> Replay<'a> {
             engine.bring_in_stand_ins(|cluster, kind| !evidence.census.has_seen(cluster, kind))?;
             Ok(engine)
         };
-        Playback::new(events, own_scopes, engine_at)?.stop_at(self.until)
+        Playback::new(events, self.redactor.cloned(), own_scopes, engine_at)?.stop_at(self.until)
     }
 
     /// The events from a checkpoint on. What a driver makes is in none, so then all have to be played.
@@ -124,6 +135,10 @@ impl<'a> Replay<'a> {
         };
         self.trace.events_near(until, if workers.iter().any(Worker::shadows) { LEAD_IN } else { Duration::ZERO })
     }
+}
+
+fn needs_secrets(spec: &Spec) -> bool {
+    spec.kinds().any(|kind| kind == Kind::SECRET) && !spec.optional.contains(&Kind::SECRET)
 }
 
 /// The kinds that only this run makes, and so knows all there is of.

@@ -140,6 +140,11 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// Reads a list. `item` must read or skip one value.
+    pub fn items(&mut self, item: impl FnMut(&mut Self) -> Scan<()>) -> Scan<()> {
+        self.sequence(b'[', b']', item)
+    }
+
     /// Passes over a value of any type.
     #[inline]
     pub fn skip(&mut self) -> Scan<()> {
@@ -157,7 +162,7 @@ impl<'a> Cursor<'a> {
         match self.peek()? {
             b'"' => self.skip_string().map(drop),
             b'{' => self.values(Self::skip_by_token),
-            b'[' => self.sequence(b'[', b']', Self::skip_by_token),
+            b'[' => self.items(Self::skip_by_token),
             b't' => self.word("true"),
             b'f' => self.word("false"),
             b'n' => self.word("null"),

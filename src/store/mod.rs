@@ -5,6 +5,7 @@ mod coverage;
 mod filter;
 mod index;
 mod query;
+pub(crate) mod redact;
 mod save;
 mod snapshot;
 mod table;

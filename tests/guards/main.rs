@@ -4,6 +4,7 @@
 mod support;
 
 mod output;
+mod secrets;
 
 #[track_caller]
 fn assert_says(text: &str, part: &str) {

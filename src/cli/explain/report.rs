@@ -24,6 +24,10 @@ pub(in crate::cli) struct Args {
     #[arg(long, value_name = "FILE.html")]
     out: PathBuf,
 
+    /// Hide ConfigMaps' data, environment values and probes' headers too. Secrets are always hidden
+    #[arg(long)]
+    redact: bool,
+
     #[command(flatten)]
     judgement: JudgementArgs,
 
@@ -38,6 +42,7 @@ impl Args {
             return Err(Error::new("a report's name ends in .html").at(self.out.display()).into());
         }
         let source = self.source.open(registry)?;
+        let source = if self.redact { source.with_configuration_hidden() } else { source };
         let run = source.replay(None, (self.judgement.verifier(), Lanes::new(source.filter.clone())))?;
         let (verifier, lanes) = run.engine.observer();
         let verdict = self.judgement.verdict(verifier, &run, &source.filter)?;

@@ -28,7 +28,7 @@ pub(in crate::cli) struct Args {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 
-    /// Remove the data of Secrets and ConfigMaps, environment values and last-applied copies
+    /// Hide the contents of Secrets and ConfigMaps, environment values, probes' headers and last-applied copies
     #[arg(long)]
     redact: bool,
 

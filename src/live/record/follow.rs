@@ -17,7 +17,7 @@ use crate::live::discovery::Resource;
 use crate::live::explain;
 use crate::object::Object;
 use crate::object::tree::Tree;
-use crate::store::without_secret_data;
+use crate::store::redact::without_secret_data;
 use crate::trace::{Fact, Scope};
 
 const PAGE_SIZE: u32 = 500;

@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::live::process::wall_clock;
 use crate::object::{Cluster, Kind, Set, Time};
 use crate::scenario::Simulation;
-use crate::store::{Change, Store, without_secret_data};
+use crate::store::redact::without_secret_data;
+use crate::store::{Change, Store};
 use crate::trace::{Event, Fact, Moment, Reading, Trace};
 
 pub(super) enum Source {

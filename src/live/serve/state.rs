@@ -19,7 +19,8 @@ use crate::error::{Error, Result};
 use crate::live::Notice;
 use crate::object::tree::{Tree, annotation};
 use crate::object::{Cluster, Kind, Map, Object, Time};
-use crate::store::{Filter, without_secret_data};
+use crate::store::Filter;
+use crate::store::redact::without_secret_data;
 use crate::trace::{Fact, Moment, Scope};
 
 /// A fast clock passes at most this much of the trace at a time, so that its events never pile up.

@@ -4,9 +4,9 @@ use std::io;
 
 use super::Saver;
 use super::cut::Cut;
-use super::redact::Redactor;
 use crate::error::{Error, Result};
 use crate::store::Store;
+use crate::store::redact::{Redaction, Redactor};
 use crate::trace::{Census, Event, Fact, Moment, Origin, Reading, Scope, Trace};
 
 /// What to keep of a trace.
@@ -24,7 +24,7 @@ impl Conversion {
         let census = Census::take(trace, &[])?;
         let cut = Cut::new(&self.namespaces, &self.kinds, &census)?;
         let must_state_coverage = !(trace.implies_its_coverage() && cut.is_whole() && self.from.or(self.to).is_none());
-        let mut redactor = self.redact.then(Redactor::default);
+        let redactor = self.redact.then(|| Redactor::new(Redaction::Configuration));
         let mut events = trace.events_with(&census)?;
         // The state that the events before `from` come to, until it has been saved.
         let mut before = Some(Store::default());
@@ -54,7 +54,7 @@ impl Conversion {
             if must_state_coverage {
                 event.origin = Origin::Recorded;
             }
-            if let Some(redactor) = &mut redactor {
+            if let Some(redactor) = &redactor {
                 redactor.redact(&mut event.fact)?;
             }
             for fact in cut.keep(&event.fact) {

@@ -2,13 +2,10 @@
 
 mod convert;
 mod cut;
-mod redact;
 
 use std::io::{self, Write};
 
 pub(crate) use convert::Conversion;
-#[cfg(feature = "live")]
-pub(crate) use redact::without_secret_data;
 
 use super::Store;
 use crate::object::Time;
