@@ -23,6 +23,7 @@ mod display;
 mod engine;
 mod error;
 mod host;
+mod kinds;
 #[cfg(feature = "live")]
 mod live;
 mod object;

@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
-use super::columns::pod_status;
 use super::narrate::{conditions, ready_addresses};
 use super::{counted, some_of};
+use crate::kinds::pod_status;
 use crate::object::views::{Condition, Deployment, Phase, Pod, Service};
 use crate::object::{Kind, Object, Time, Typed};
 use crate::store::{Query, Store};

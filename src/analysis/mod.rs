@@ -1,6 +1,5 @@
 //! What people are shown of a run.
 
-mod columns;
 mod diff;
 mod fields;
 mod health;
@@ -20,6 +19,8 @@ mod writer;
 pub(crate) use diff::Difference;
 pub(crate) use history::History;
 pub(crate) use json::pretty_json;
+#[cfg(feature = "live")]
+pub(crate) use list::DERIVED_ANNOTATION;
 pub(crate) use list::{ListFormat, write_list};
 pub(crate) use report::{Lanes, write_report};
 pub(crate) use subject::Subject;
@@ -28,11 +29,6 @@ pub(crate) use table::{write_aligned, write_tables};
 pub(crate) use timeline::Timeline;
 pub(crate) use verify::{Verdict, Verifier, broken_invariant};
 pub(crate) use why::Causes;
-#[cfg(feature = "live")]
-pub(crate) use {
-    columns::{age, cells, listed},
-    list::DERIVED_ANNOTATION,
-};
 
 /// `1 event`, `2 events`.
 pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use tabwriter::TabWriter;
 
-use super::columns;
 use crate::display::printable;
+use crate::kinds::{self, Cell, NAME};
 use crate::object::{Object, Time};
 use crate::store::Store;
 
@@ -26,13 +26,12 @@ pub(crate) fn write_tables(
         let row = |object: &&Object| {
             let key = object.key();
             let namespace = if show_namespaces { key.namespace() } else { "" };
-            let place = [
-                ("CLUSTER", key.cluster().name().into()),
-                ("NAMESPACE", namespace.into()),
-                ("NAME", format!("{prefix}{}", key.name())),
-            ];
+            let place = [("CLUSTER", key.cluster().name().into()), ("NAMESPACE", namespace.into())];
+            let cells = kinds::row(object, now, false).into_iter().map(|Cell { heading, text, .. }| {
+                (heading, if heading == NAME { format!("{prefix}{text}") } else { text })
+            });
             let derived_by = store.derivation(key).map_or("", |derivation| derivation.reconciler());
-            place.into_iter().chain(columns::cells(object, now)).chain([("DERIVED-BY", derived_by.into())]).collect()
+            place.into_iter().chain(cells).chain([("DERIVED-BY", derived_by.into())]).collect()
         };
         if index > 0 {
             writeln!(out)?;

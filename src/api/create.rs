@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::validation::{Problems, check_metadata};
+use super::metadata::validate_metadata;
 use super::{Outcome, Reason, Refusal, Reply, Request, old_shapes};
+use crate::kinds::FieldErrors;
 use crate::object::tree::Tree;
 use crate::object::{Key, Kind, Object, old_api};
 use crate::trace::Fact;
@@ -19,14 +20,14 @@ impl Request<'_> {
         }
         address(&mut tree, &key)?;
         self.admit_to_namespace(&key)?;
-        let mut problems = Problems::default();
-        problems.name("metadata.name", key.name(), self.rules.name_format());
-        problems.into_result(&key)?;
+        let mut errors = FieldErrors::default();
+        errors.name("metadata.name", key.name(), self.rules.name_format);
+        errors.into_result(&key)?;
 
         let had_version = !tree.text("/metadata/resourceVersion").is_empty();
         tree.remove("/metadata/deletionTimestamp");
         tree.remove("/metadata/deletionGracePeriodSeconds");
-        tree.set("/metadata/uid", self.draws("uid").uid());
+        tree.set("/metadata/uid", self.admission().draws("uid").uid());
         tree.set("/metadata/creationTimestamp", json!(self.now));
         let object = if old_shapes::is_old(&tree) { self.create_old(tree)? } else { self.create_current(&key, tree)? };
 
@@ -43,19 +44,19 @@ impl Request<'_> {
     }
 
     fn create_current(&self, key: &Key, mut tree: Value) -> Result<Object, Refusal> {
-        if self.rules.has_status() && !self.rules.keeps_first_status() {
+        if self.rules.has_status && !self.rules.keeps_first_status {
             tree.remove("/status");
         }
-        tree.set("/metadata/generation", self.rules.counts_generations().then_some(1));
+        tree.set("/metadata/generation", self.rules.counts_generations.then_some(1));
         self.normalize(&mut tree);
         self.track(None, None, &mut tree);
-        self.rules.prepare(self, &mut tree, None)?;
+        self.kind.admit(&self.admission(), &mut tree, None)?;
 
         let object = self.seal(&mut tree, None)?;
-        let mut problems = Problems::default();
-        check_metadata(&object, self.store, &mut problems)?;
-        self.rules.check(self, &object, &tree, &mut problems).map_err(Refusal::bad_request)?;
-        problems.into_result(key)?;
+        let mut errors = FieldErrors::default();
+        validate_metadata(&object, self.store, &mut errors)?;
+        self.kind.validate(&self.admission(), &object, &tree, &mut errors).map_err(Refusal::bad_request)?;
+        errors.into_result(key)?;
         Ok(object)
     }
 
@@ -68,7 +69,7 @@ impl Request<'_> {
 
     fn unused_name(&self) -> Key {
         let prefix: String = self.key.name().chars().take(MAX_PREFIX).collect();
-        let mut draws = self.draws("name");
+        let mut draws = self.admission().draws("name");
         loop {
             let key = self.key.sibling(self.key.kind(), &format!("{prefix}{}", draws.name(5)));
             if self.store.get(&key).is_none() {

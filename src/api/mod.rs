@@ -2,34 +2,28 @@
 
 mod create;
 mod delete;
-mod draws;
-mod field;
-mod normalize;
+mod metadata;
 mod old_shapes;
 mod ownership;
-mod refusal;
-mod rules;
 mod shortcuts;
 mod subresources;
 mod update;
-mod validation;
 mod write;
 
-pub(crate) use draws::Draws;
-pub use field::Field;
-pub use refusal::{Reason, Refusal};
-pub(crate) use rules::service_catalog;
 use serde_json::Value;
 #[cfg(feature = "live")]
 pub(crate) use subresources::{SCALABLE, scale_of};
 pub use write::{Action, DeleteOptions, Propagation, Subresource, Write};
 pub(crate) use write::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
 
+use crate::kinds::{self, Admission, Description, Rules, fill_schema_defaults, prune, schema_of};
+pub(crate) use crate::kinds::{Draws, service_catalog};
+pub use crate::kinds::{Reason, Refusal};
+pub use crate::object::Field;
 use crate::object::tree::Tree;
 use crate::object::{Key, Map, Object, Time};
 use crate::store::Store;
 use crate::trace::Fact;
-use rules::Rules;
 
 /// What a write came to.
 pub type Outcome = Result<Reply, Refusal>;
@@ -99,8 +93,14 @@ impl Server {
     }
 
     fn request<'a>(&self, store: &'a Store, key: &'a Key, updater: Option<&'a str>, now: Time) -> Request<'a> {
-        let (rules, incarnation) = (rules::of(key, store), self.creations.get(key).copied().unwrap_or(0));
-        Request { store, key, updater, now: now.whole_seconds(), rules, seed: self.seed, incarnation }
+        let (kind, incarnation) = (kinds::of(key.kind()), self.creations.get(key).copied().unwrap_or(0));
+        let mut rules = kind.rules();
+        // Traces seldom hold definitions, so a kind without one is taken to have a status, as most do.
+        if let Some(definition) = definition(store, key) {
+            rules.has_status =
+                definition.items("/spec/versions").iter().any(|version| !version.at("/subresources/status").is_null());
+        }
+        Request { store, key, updater, now: now.whole_seconds(), kind, rules, seed: self.seed, incarnation }
     }
 
     fn decide(&self, store: &Store, write: &Write, updater: Option<&str>, now: Time) -> Outcome {
@@ -121,6 +121,11 @@ impl Server {
     }
 }
 
+fn definition<'a>(store: &'a Store, key: &Key) -> Option<&'a Value> {
+    // Only a group with a dot can have a definition.
+    key.kind().group().contains('.').then(|| store.definition(key.cluster(), key.kind()))?
+}
+
 /// A watcher resumes from the version of the last event that it saw, so no two events may share one.
 fn number_deletions(facts: &mut [Fact], first: u64) {
     for (fact, version) in facts.iter_mut().zip(first..) {
@@ -139,7 +144,8 @@ struct Request<'a> {
     store: &'a Store,
     key: &'a Key,
     now: Time,
-    rules: &'static dyn Rules,
+    kind: &'static dyn Description,
+    rules: Rules,
     /// Who comes to own the fields that an update changes, if that is tracked.
     updater: Option<&'a str>,
     seed: u64,
@@ -151,8 +157,18 @@ impl<'a> Request<'a> {
         self.store.get(self.key).ok_or_else(|| Refusal::not_found(self.key))
     }
 
-    fn draws(&self, purpose: &str) -> Draws {
-        Draws::new(self.seed, purpose, self.key, self.incarnation)
+    fn admission(&self) -> Admission<'a> {
+        Admission { store: self.store, key: self.key, now: self.now, seed: self.seed, incarnation: self.incarnation }
+    }
+
+    /// Drops empty values, and fills in the defaults of the kind or of its definition.
+    fn normalize(&self, tree: &mut Value) {
+        prune(if self.rules.is_pruned { &mut *tree } else { tree.entry("/metadata") });
+        self.kind.fill_defaults(tree);
+        self.kind.fill_status_defaults(tree);
+        if let Some(definition) = definition(self.store, self.key) {
+            fill_schema_defaults(schema_of(definition, tree.text("/apiVersion")), tree);
+        }
     }
 
     /// Makes `tree` the next version, in the shape of the `stored` one if that is old.
@@ -161,6 +177,6 @@ impl<'a> Request<'a> {
         tree.set("/metadata/resourceVersion", self.store.next_version(cluster).to_string());
         let object = stored.map_or_else(|| Object::from_tree(cluster, tree), |stored| stored.with_tree(tree));
         let object = object.map_err(Refusal::bad_request)?;
-        Ok(if stored.map_or(self.rules.stays_normal(), Object::is_normal) { object.into_normal() } else { object })
+        Ok(if stored.map_or(self.rules.stays_normal, Object::is_normal) { object.into_normal() } else { object })
     }
 }

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::Refusal;
-use super::validation::Problems;
 use crate::error::Result;
+use crate::kinds::FieldErrors;
 use crate::object::tree::Tree;
 use crate::object::{Kind, Object, old_api};
 
@@ -36,12 +36,12 @@ pub(super) fn repeat_host(pod: Object, node: &str) -> Result<Object> {
 }
 
 /// Refuses a status write that moves an old pod.
-pub(super) fn check_host(after: &Object, stored: &Object, problems: &mut Problems) {
+pub(super) fn validate_host(after: &Object, stored: &Object, errors: &mut FieldErrors) {
     let host = |pod: &Object| {
         let old = pod.recorded_tree();
         old.text(if pod.api_version() == "v1beta3" { "/status/host" } else { "/currentState/host" }).to_owned()
     };
     if host(after) != host(stored) {
-        problems.invalid("status.host", host(after), "pod host cannot be changed directly");
+        errors.invalid("status.host", host(after), "pod host cannot be changed directly");
     }
 }

@@ -4,9 +4,9 @@
 
 use serde_json::Value;
 
-use super::normalize::prune;
-use super::validation::{Problems, check_metadata};
+use super::metadata::validate_metadata;
 use super::{Action, Field, Outcome, Refusal, Reply, Request, Subresource};
+use crate::kinds::{FieldErrors, prune};
 use crate::object::tree::Tree;
 use crate::object::{Kind, Labels, Object};
 
@@ -25,10 +25,10 @@ impl Request<'_> {
         });
         let replaces_all = !is_tracked && fields.first().is_some_and(|field| field.path() == "/status");
         let mut tree = Field::set_all(fields, if replaces_all { Value::Null } else { was.clone() });
-        let kept = self.rules.kept_by_status().iter().filter(|path| is_in_status(path));
+        let kept = self.rules.kept_by_status.iter().filter(|path| is_in_status(path));
         kept.for_each(|path| tree.copy_from(&was, path));
         prune(&mut tree);
-        self.rules.fill_status_defaults(&mut tree);
+        self.kind.fill_status_defaults(&mut tree);
         if tree["status"] == was["status"] {
             return Some(Ok(Reply::unchanged(stored)));
         }
@@ -38,7 +38,7 @@ impl Request<'_> {
         let changes = [("/status", &tree["status"]), ("/metadata/resourceVersion", &version)];
         let owners = is_tracked.then(|| ("/metadata/managedFields", tree.at("/metadata/managedFields")));
         let object = stored.with_members(changes.into_iter().chain(owners))?.into_normal();
-        Some(self.check_status(&object).map(|()| self.keep_or_remove(object)))
+        Some(self.validate_status(&object).map(|()| self.keep_or_remove(object)))
     }
 
     /// Whether `action` is sure to be accepted and to change the store. Shadows ask this of every write that they plan.
@@ -63,25 +63,25 @@ impl Request<'_> {
 
     /// Whether an edit is valid, and shows in the object's view. `None` if that takes the long way to tell.
     fn edit_shows(&self, subresource: Option<Subresource>, stored: &Object, fields: &[Field]) -> Option<bool> {
-        let (mut problems, mut shows) = (Problems::default(), false);
-        check_metadata(stored, self.store, &mut problems).ok()?;
+        let (mut errors, mut shows) = (FieldErrors::default(), false);
+        validate_metadata(stored, self.store, &mut errors).ok()?;
         for field in fields {
             let is_as_stored = || match field.content::<Labels>() {
                 Some(labels) if field.path() == "/metadata/labels" => labels == stored.labels(),
                 _ => stored.value_at(field.path()).unwrap_or_default() == field.value(),
             };
             let is_settable = subresource == (field.path() == "/status").then_some(Subresource::Status);
-            let differs = is_settable.then(|| self.rules.check_field(stored, field, &mut problems)).flatten();
+            let differs = is_settable.then(|| self.kind.validate_field(stored, field, &mut errors)).flatten();
             shows |= differs.or_else(|| is_as_stored().then_some(false))?;
         }
-        Some(shows && problems.into_result(self.key).is_ok())
+        Some(shows && errors.into_result(self.key).is_ok())
     }
 
     /// Checks a version in which only the status is new.
-    fn check_status(&self, object: &Object) -> Result<(), Refusal> {
-        let mut problems = Problems::default();
-        check_metadata(object, self.store, &mut problems)?;
-        self.rules.check_status(object, &mut problems).map_err(Refusal::bad_request)?;
-        problems.into_result(self.key)
+    fn validate_status(&self, object: &Object) -> Result<(), Refusal> {
+        let mut errors = FieldErrors::default();
+        validate_metadata(object, self.store, &mut errors)?;
+        self.kind.validate_status(object, &mut errors).map_err(Refusal::bad_request)?;
+        errors.into_result(self.key)
     }
 }

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use super::create::address;
+use super::metadata::{validate_metadata, validate_metadata_update};
 use super::ownership::{MANAGED_FIELDS, only_times_differ};
-use super::validation::{Problems, check_metadata, check_metadata_update};
 use super::{Field, Outcome, Reason, Refusal, Reply, Request, Subresource, old_shapes, subresources};
+use crate::kinds::{FieldErrors, content_differs};
 use crate::object::patch::PatchError;
 use crate::object::tree::Tree;
 use crate::object::{Kind, Object, Patch};
@@ -19,7 +20,7 @@ impl Request<'_> {
         if subresource != Some(Subresource::Scale) {
             address(&mut body, self.key)?;
         }
-        if subresource.is_none() && self.rules.creates_on_update() && self.store.get(self.key).is_none() {
+        if subresource.is_none() && self.rules.creates_on_update && self.store.get(self.key).is_none() {
             body.remove(VERSION);
             return self.create(body, false);
         }
@@ -105,8 +106,8 @@ impl Request<'_> {
             self.normalize(&mut tree);
             self.track(subresource, Some(&was), &mut tree);
             if subresource != Some(Subresource::Status) {
-                self.rules.prepare(self, &mut tree, Some(&was))?;
-                if self.rules.counts_generations() && self.rules.is_new_generation(&tree, &was) {
+                self.kind.admit(&self.admission(), &mut tree, Some(&was))?;
+                if self.rules.counts_generations && self.kind.is_new_generation(&tree, &was) {
                     tree.set("/metadata/generation", stored.meta().generation.saturating_add(1));
                 }
             }
@@ -115,7 +116,7 @@ impl Request<'_> {
             return Ok(Reply::unchanged(stored));
         }
         let object = self.seal(&mut tree, stored.is_old().then_some(stored))?;
-        self.check_replacement(subresource, (&object, &tree), (stored, &was))?;
+        self.validate_replacement(subresource, (&object, &tree), (stored, &was))?;
         // An old shape may have no place for what changed.
         if stored.is_old() && self.seal(&mut was, Some(stored))? == object {
             return Ok(Reply::unchanged(stored));
@@ -139,48 +140,48 @@ impl Request<'_> {
                     tree.set(MANAGED_FIELDS, managers);
                 }
             }
-            Some(Subresource::Status) => ["/spec"].iter().chain(self.rules.kept_by_status()).copied().for_each(keep),
+            Some(Subresource::Status) => ["/spec"].iter().chain(self.rules.kept_by_status).copied().for_each(keep),
             Some(Subresource::Finalize) => keep("/status"),
             _ => self
                 .rules
-                .has_status()
+                .has_status
                 .then_some("/status")
                 .into_iter()
-                .chain(self.rules.kept_by_update())
+                .chain(self.rules.kept_by_update.iter().copied())
                 .for_each(keep),
         }
     }
 
-    fn check_replacement(
+    fn validate_replacement(
         &self,
         subresource: Option<Subresource>,
         (object, tree): (&Object, &Value),
         (stored, was): (&Object, &Value),
     ) -> Result<(), Refusal> {
-        let mut problems = Problems::default();
-        check_metadata_update(object, stored, &mut problems);
-        check_metadata(object, self.store, &mut problems)?;
+        let mut errors = FieldErrors::default();
+        validate_metadata_update(object, stored, &mut errors);
+        validate_metadata(object, self.store, &mut errors)?;
         let is_status = subresource == Some(Subresource::Status);
         if stored.is_old() {
             if stored.kind() == Kind::POD && is_status {
-                old_shapes::check_host(object, stored, &mut problems);
+                old_shapes::validate_host(object, stored, &mut errors);
             } else if stored.kind() == Kind::POD && tree.at("/spec/nodeName") != was.at("/spec/nodeName") {
-                problems.immutable("spec.host", tree.text("/spec/nodeName"));
+                errors.immutable("spec.host", tree.text("/spec/nodeName"));
             }
         } else if is_status {
-            self.rules.check_status(object, &mut problems).map_err(Refusal::bad_request)?;
-        } else if super::rules::content_differs(tree, was) {
-            self.rules.check(self, object, tree, &mut problems).map_err(Refusal::bad_request)?;
-            self.rules.check_update(tree, was, &mut problems);
+            self.kind.validate_status(object, &mut errors).map_err(Refusal::bad_request)?;
+        } else if content_differs(tree, was) {
+            self.kind.validate(&self.admission(), object, tree, &mut errors).map_err(Refusal::bad_request)?;
+            self.kind.validate_update(tree, was, &mut errors);
         }
-        problems.into_result(self.key)
+        errors.into_result(self.key)
     }
 
     pub(super) fn check_offered(&self, subresource: Option<Subresource>) -> Result<(), Refusal> {
         let kind = self.key.kind();
         let offered = match subresource {
             None => true,
-            Some(Subresource::Status) => self.rules.has_status(),
+            Some(Subresource::Status) => self.rules.has_status,
             Some(Subresource::Finalize) => kind == Kind::NAMESPACE,
             Some(Subresource::Scale) => subresources::SCALABLE.contains(&kind),
         };

@@ -1,6 +1,7 @@
 //! Kubernetes objects: their keys, their bytes, typed views of them, and patches to them.
 
 mod document;
+mod field;
 mod header;
 pub(crate) mod json;
 mod key;
@@ -23,6 +24,7 @@ pub(crate) mod yaml;
 
 pub(crate) use document::MAX_OBJECT_BYTES;
 pub use document::Object;
+pub use field::Field;
 pub(crate) use header::Header;
 pub use key::{Cluster, Key};
 pub use kind::Kind;

@@ -63,10 +63,10 @@ impl Request<'_> {
             let kept = if self.key.kind().is_custom() {
                 &["/metadata/labels", "/metadata/annotations"]
             } else {
-                self.rules.kept_by_status()
+                self.rules.kept_by_status
             };
             ["/spec"].iter().chain(kept).for_each(|path| drop(config.remove(path)));
-        } else if self.rules.has_status() {
+        } else if self.rules.has_status {
             config.remove("/status");
         }
         Ok(config)
@@ -78,7 +78,7 @@ impl Request<'_> {
         let mut managers = Managers::read(live.at(MANAGED_FIELDS));
         if managers.is_empty() {
             let mut fields = Difference::between(schema, None, Some(live)).changed;
-            if self.rules.has_status() {
+            if self.rules.has_status {
                 fields.take_field("status");
             }
             managers.grant(&manager(FIRST_OWNER, Operation::Update, live, None), fields, Some(self.now));

@@ -13,6 +13,7 @@ use schema::Schema;
 use serde_json::{Value, json};
 
 use super::{Request, Subresource};
+use crate::kinds::content_differs;
 use crate::object::tree::Tree;
 
 pub(super) const MANAGED_FIELDS: &str = "/metadata/managedFields";
@@ -37,7 +38,7 @@ impl Request<'_> {
         let updater = manager(name, Operation::Update, tree, subresource);
         let mut difference =
             Difference::between(Schema::of(self.key, &updater.api_version, self.store), was, Some(tree));
-        if self.rules.has_status() && subresource != Some(Subresource::Status) {
+        if self.rules.has_status && subresource != Some(Subresource::Status) {
             difference.changed.take_field("status");
         }
         managers.release(&difference);
@@ -55,7 +56,7 @@ pub(super) fn only_times_differ(tree: &Value, was: &Value) -> bool {
     let untimed = |entry: &Value| {
         ["manager", "operation", "apiVersion", "subresource", "fieldsV1"].map(|part| entry[part].clone())
     };
-    if entries == earlier || entries.len() != earlier.len() || super::rules::content_differs(tree, was) {
+    if entries == earlier || entries.len() != earlier.len() || content_differs(tree, was) {
         return false;
     }
     let mut metadata = tree["metadata"].clone();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::fields::field_step;
-use crate::api::normalize::STRING_MAPS;
+use crate::kinds::{STRING_MAPS, schema_of};
 use crate::object::patch::merge_keys;
 use crate::object::tree::Tree;
 use crate::object::{Key, Kind};
@@ -37,7 +37,7 @@ impl<'a> Schema<'a> {
         if definition.is_none() && !key.kind().is_custom() {
             return Self::BuiltIn { kind: key.kind(), parent: "", name: "" };
         }
-        Self::CustomRoot(definition.map_or(&Value::Null, |found| crate::api::rules::schema_of(found, api_version)))
+        Self::CustomRoot(definition.map_or(&Value::Null, |found| schema_of(found, api_version)))
     }
 
     /// The parts of `value`, unless it is owned as a whole.

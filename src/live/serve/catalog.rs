@@ -10,23 +10,13 @@ use crate::object::tree::Tree;
 use crate::object::{Cluster, Kind, Set};
 
 /// The built-in kinds that nothing else in kreplay needs to know: version, kind, short name, and whether namespaced.
-const MORE_BUILT_IN: [(&str, &str, Option<&str>, bool); 20] = [
-    ("v1", "LimitRange", Some("limits"), true),
+const MORE_BUILT_IN: [(&str, &str, Option<&str>, bool); 10] = [
     ("v1", "PodTemplate", None, true),
-    ("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", None, false),
-    ("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", None, false),
-    ("apps/v1", "ControllerRevision", None, true),
     ("certificates.k8s.io/v1", "CertificateSigningRequest", Some("csr"), false),
     ("events.k8s.io/v1", "Event", None, true),
-    ("networking.k8s.io/v1", "IngressClass", None, false),
-    ("networking.k8s.io/v1", "NetworkPolicy", Some("netpol"), true),
-    ("node.k8s.io/v1", "RuntimeClass", None, false),
-    ("rbac.authorization.k8s.io/v1", "Role", None, true),
-    ("rbac.authorization.k8s.io/v1", "RoleBinding", None, true),
     ("resource.k8s.io/v1", "DeviceClass", None, false),
     ("resource.k8s.io/v1", "ResourceClaim", None, true),
     ("resource.k8s.io/v1", "ResourceSlice", None, false),
-    ("scheduling.k8s.io/v1", "PriorityClass", Some("pc"), false),
     ("storage.k8s.io/v1", "CSIDriver", None, false),
     ("storage.k8s.io/v1", "CSINode", None, false),
     ("storage.k8s.io/v1", "CSIStorageCapacity", None, true),

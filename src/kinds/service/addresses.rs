@@ -6,8 +6,7 @@ use std::ops::Range;
 use serde_json::{Value, json};
 use smol_str::ToSmolStr;
 
-use crate::api::validation::Problems;
-use crate::api::{Reason, Refusal, Request};
+use crate::kinds::{Admission, FieldErrors, Reason, Refusal};
 use crate::object::tree::Tree;
 use crate::object::views::{AddressType, Service};
 use crate::object::{Kind, Object, Text};
@@ -30,19 +29,19 @@ fn addresses(service: &Object) -> Vec<Text> {
     ports.map(|port| port.to_smolstr()).chain(ips).collect()
 }
 
-fn is_taken(request: &Request<'_>, address: &str) -> bool {
+fn is_taken(request: &Admission<'_>, address: &str) -> bool {
     let holders = request.store.select(request.key.cluster(), Kind::SERVICE, Query::Indexed(BY_ADDRESS, address));
     holders.iter().any(|holder| holder.key() != request.key)
 }
 
-pub(super) fn check_unique(request: &Request<'_>, service: &Object, problems: &mut Problems) {
+pub(super) fn validate_unique(request: &Admission<'_>, service: &Object, errors: &mut FieldErrors) {
     for address in addresses(service) {
         let port = address.parse::<i64>().ok();
         let field = if port.is_some() { "spec.ports.nodePort" } else { "spec.clusterIPs" };
         if is_taken(request, &address) {
-            problems.invalid(field, &address, "is already allocated");
+            errors.invalid(field, &address, "is already allocated");
         } else if port.is_some_and(|port| !u32::try_from(port).is_ok_and(|port| NODE_PORTS.contains(&port))) {
-            problems.invalid(field, &address, "is not in the valid range, 30000-32767");
+            errors.invalid(field, &address, "is not in the valid range, 30000-32767");
         }
     }
 }
@@ -95,7 +94,7 @@ fn carry(tree: &mut Value, was: &Value, path: &str, still_applies: bool) {
     }
 }
 
-pub(super) fn allocate(request: &Request<'_>, spec: &mut Value) -> Result<(), Refusal> {
+pub(super) fn allocate(request: &Admission<'_>, spec: &mut Value) -> Result<(), Refusal> {
     if has_cluster_ip(spec) {
         allocate_cluster_ips(request, spec)?;
     }
@@ -117,7 +116,7 @@ pub(super) fn allocate(request: &Request<'_>, spec: &mut Value) -> Result<(), Re
 }
 
 /// The cluster is IPv4 first, and gives IPv6 to a Service that names or requires it.
-fn allocate_cluster_ips(request: &Request<'_>, spec: &mut Value) -> Result<(), Refusal> {
+fn allocate_cluster_ips(request: &Admission<'_>, spec: &mut Value) -> Result<(), Refusal> {
     spec.set_default("/clusterIP", spec.at("/clusterIPs/0").clone());
     let is_headless = spec["clusterIP"] == "None";
     // With no selector and no address, nothing ties a Service to one family.
@@ -151,7 +150,7 @@ fn allocate_cluster_ips(request: &Request<'_>, spec: &mut Value) -> Result<(), R
 
 /// The first free address of `range` after a place that is drawn for this Service.
 fn first_free(
-    request: &Request<'_>,
+    request: &Admission<'_>,
     what: &str,
     range: Range<u32>,
     address: impl Fn(u32) -> Option<Value>,

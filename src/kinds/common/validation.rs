@@ -1,19 +1,15 @@
-//! Collecting what is wrong with an object, and the rules for all kinds.
+//! Collecting what is wrong with an object.
 
 use std::fmt::{Debug, Display};
 
-use super::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Refusal};
-use crate::object::{Key, Labels, Object};
-use crate::store::Store;
+use super::refusal::Refusal;
+use crate::object::{Key, Labels};
 
-/// The server's limit on the keys and values of an object's annotations together.
-const MAX_ANNOTATION_BYTES: usize = 256 << 10;
-
-/// The problems found so far, worded as the server's field errors are.
+/// The errors found so far, worded as the server's are.
 #[derive(Default)]
-pub(super) struct Problems(Vec<String>);
+pub(crate) struct FieldErrors(Vec<String>);
 
-impl Problems {
+impl FieldErrors {
     pub fn required(&mut self, field: impl Display) {
         self.0.push(format!("{field}: Required value"));
     }
@@ -79,7 +75,7 @@ impl Problems {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum NameFormat {
+pub(crate) enum NameFormat {
     /// Anything that can stand in a URL's path.
     PathSegment,
     Subdomain,
@@ -124,55 +120,5 @@ impl NameFormat {
             Self::Qualified => "must be up to 63 letters, digits, '-', '_' and '.', perhaps behind a DNS name and '/'",
             Self::LabelValue => "must be up to 63 letters, digits, '-', '_' and '.', with none of these at an end",
         }
-    }
-}
-
-pub(super) fn check_metadata(object: &Object, store: &Store, problems: &mut Problems) -> Result<(), Refusal> {
-    let meta = object.meta();
-    problems.labels("metadata.labels", &meta.labels);
-    let annotations = object.annotations().map_err(Refusal::bad_request)?;
-    for (key, _) in annotations.iter() {
-        problems.name("metadata.annotations", &key.to_lowercase(), NameFormat::Qualified);
-    }
-    if annotations.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > MAX_ANNOTATION_BYTES {
-        problems.forbidden("metadata.annotations", &format!("may not be more than {MAX_ANNOTATION_BYTES} bytes"));
-    }
-    for finalizer in &meta.finalizers {
-        problems.name("metadata.finalizers", finalizer, NameFormat::Qualified);
-    }
-    if meta.has_finalizer(ORPHAN_FINALIZER) && meta.has_finalizer(FOREGROUND_FINALIZER) {
-        problems.invalid("metadata.finalizers", &meta.finalizers, "orphan and foregroundDeletion cannot be both set");
-    }
-    for owner in meta.owners.iter() {
-        let parts =
-            [("apiVersion", &owner.api_version), ("kind", &owner.kind), ("name", &owner.name), ("uid", &owner.uid)];
-        // An owner from a hand-written trace may have no uid to give.
-        let is_exact = || store.get(&owner.key(object.key())).is_some_and(|found| owner.refers_to(found));
-        for (part, _) in parts.into_iter().filter(|(_, value)| value.is_empty() && !is_exact()) {
-            problems.required(format_args!("metadata.ownerReferences.{part}"));
-        }
-    }
-    if meta.owners.iter().filter(|owner| owner.is_controller()).count() > 1 {
-        problems.forbidden("metadata.ownerReferences", "only one reference can have controller set to true");
-    }
-    Ok(())
-}
-
-pub(super) fn check_metadata_update(object: &Object, stored: &Object, problems: &mut Problems) {
-    let (meta, was) = (object.meta(), stored.meta());
-    if object.name() != stored.name() {
-        problems.immutable("metadata.name", object.name());
-    }
-    if object.key().namespace() != stored.key().namespace() {
-        problems.immutable("metadata.namespace", object.key().namespace());
-    }
-    if meta.uid != was.uid {
-        problems.immutable("metadata.uid", &meta.uid);
-    }
-    if let Some(deletion) = meta.deletion.filter(|_| !was.is_terminating()) {
-        problems.immutable("metadata.deletionTimestamp", deletion);
-    }
-    if was.is_terminating() && !meta.finalizers.iter().all(|finalizer| was.has_finalizer(finalizer)) {
-        problems.forbidden("metadata.finalizers", "no new finalizers can be added if the object is being deleted");
     }
 }

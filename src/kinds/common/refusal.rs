@@ -77,7 +77,7 @@ impl Refusal {
         Self { reason, message: message.to_string(), namespace_terminating: false, conflicts: Vec::new() }
     }
 
-    pub(super) fn bad_request(message: impl fmt::Display) -> Self {
+    pub(crate) fn bad_request(message: impl fmt::Display) -> Self {
         Self::new(Reason::BadRequest, message)
     }
 
@@ -85,23 +85,23 @@ impl Refusal {
         Self::new(Reason::NotFound, format!("{} not found", subject(key)))
     }
 
-    pub(super) fn no_such_subresource() -> Self {
+    pub(crate) fn no_such_subresource() -> Self {
         Self::new(Reason::NotFound, "the server could not find the requested resource")
     }
 
-    pub(super) fn already_exists(key: &Key) -> Self {
+    pub(crate) fn already_exists(key: &Key) -> Self {
         Self::new(Reason::AlreadyExists, format!("{} already exists", subject(key)))
     }
 
-    pub(super) fn forbidden(key: &Key, why: impl fmt::Display) -> Self {
+    pub(crate) fn forbidden(key: &Key, why: impl fmt::Display) -> Self {
         Self::new(Reason::Forbidden, format!("{} is forbidden: {why}", subject(key)))
     }
 
-    pub(super) fn conflict(key: &Key, why: impl fmt::Display) -> Self {
+    pub(crate) fn conflict(key: &Key, why: impl fmt::Display) -> Self {
         Self::new(Reason::Conflict, format!("Operation cannot be fulfilled on {}: {why}", subject(key)))
     }
 
-    pub(super) fn invalid(key: &Key, why: impl fmt::Display) -> Self {
+    pub(crate) fn invalid(key: &Key, why: impl fmt::Display) -> Self {
         let kind = key.kind();
         Self::new(Reason::Invalid, format!("{} {:?} is invalid: {why}", kind.qualify(kind.name()), key.name()))
     }

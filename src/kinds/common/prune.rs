@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::object::tree::Tree;
 
 /// Maps of strings, in which an empty value is data, and which vanish when they hold nothing.
-pub(super) const STRING_MAPS: [&str; 9] =
+pub(crate) const STRING_MAPS: [&str; 9] =
     ["labels", "annotations", "matchLabels", "nodeSelector", "data", "binaryData", "stringData", "requests", "limits"];
 
 /// Fields that are plain values in Go, not pointers, so that their zero is not written.
@@ -25,7 +25,7 @@ const OMITTED_WHEN_ZERO: [&str; 12] = [
 ];
 
 /// Drops nulls, empty lists and the other values that the server would not write back.
-pub(super) fn prune(tree: &mut Value) {
+pub(crate) fn prune(tree: &mut Value) {
     match tree {
         Value::Array(items) => items.iter_mut().for_each(prune),
         Value::Object(fields) => fields.retain(|name, value| match value {
@@ -46,7 +46,7 @@ pub(super) fn prune(tree: &mut Value) {
 }
 
 /// Removes the map at `path` if it is empty.
-pub(super) fn drop_if_empty(tree: &mut Value, path: &str) {
+pub(crate) fn drop_if_empty(tree: &mut Value, path: &str) {
     if tree.at(path).as_object().is_some_and(serde_json::Map::is_empty) {
         tree.remove(path);
     }

@@ -4,14 +4,15 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
-use super::Rules;
+use crate::error::Result;
+use crate::kinds::{Description, Row, Rules};
 use crate::object::tree::Tree;
 
 pub(super) struct Secrets;
 
-impl Rules for Secrets {
-    fn has_status(&self) -> bool {
-        false
+impl Description for Secrets {
+    fn rules(&self) -> Rules {
+        Rules { has_status: false, counts_generations: false, ..Rules::PRUNED }
     }
 
     /// `stringData` is only a way to write `data`.
@@ -21,5 +22,13 @@ impl Rules for Secrets {
             let encoded = text.as_str().map_or(text.clone(), |text| STANDARD.encode(text).into());
             tree.set(&format!("/data/{name}"), encoded);
         }
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let secret = row.object.tree();
+        row.cell("TYPE", secret.text("/type"))
+            .cell("DATA", secret["data"].as_object().map_or(0, |data| data.len()))
+            .age();
+        Ok(())
     }
 }

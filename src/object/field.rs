@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::object::tree::Tree;
 
-/// A field that an [`Action::Edit`](super::Action::Edit) sets.
+/// A field that an [`Action::Edit`](crate::Action::Edit) sets.
 #[derive(Clone)]
 pub struct Field {
     path: Cow<'static, str>,
@@ -44,7 +44,7 @@ impl Field {
     }
 
     /// The new value, if it was given as a `T`.
-    pub(super) fn content<T: 'static>(&self) -> Option<&T> {
+    pub(crate) fn content<T: 'static>(&self) -> Option<&T> {
         (&*self.content as &dyn Any).downcast_ref()
     }
 

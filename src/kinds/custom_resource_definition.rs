@@ -2,28 +2,20 @@
 
 use serde_json::{Value, json};
 
-use super::Rules;
-use crate::api::validation::{NameFormat, Problems};
-use crate::api::{Refusal, Request};
 use crate::error::Result;
+use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal};
 use crate::object::Object;
 use crate::object::tree::Tree;
 use crate::object::views::Condition;
 
 pub(super) struct Definitions;
 
-impl Rules for Definitions {
-    fn counts_generations(&self) -> bool {
-        true
-    }
-
+impl Description for Definitions {
     fn is_new_generation(&self, tree: &Value, was: &Value) -> bool {
         tree["spec"] != was["spec"]
     }
 
-    /// Empty values in a schema, such as a default, mean something.
-    fn normalize(&self, tree: &mut Value) {
-        crate::api::normalize::prune(tree.entry("/metadata"));
+    fn fill_defaults(&self, tree: &mut Value) {
         let kind = tree.text("/spec/names/kind").to_owned();
         tree.set_default("/spec/names/singular", kind.to_lowercase());
         tree.set_default("/spec/names/listKind", kind + "List");
@@ -31,7 +23,7 @@ impl Rules for Definitions {
     }
 
     /// The real server takes a moment to establish a definition. Here its kind is served at once.
-    fn prepare(&self, request: &Request<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
+    fn admit(&self, request: &Admission<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
         tree.set("/status/acceptedNames", tree.at("/spec/names").clone());
         let stored = tree.items("/spec/versions").iter().find(|version| version["storage"] == true);
         if let Some(name) = stored.map(|version| version["name"].clone())
@@ -48,45 +40,51 @@ impl Rules for Definitions {
         Ok(())
     }
 
-    fn check(&self, _request: &Request<'_>, object: &Object, tree: &Value, problems: &mut Problems) -> Result<()> {
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        object: &Object,
+        tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
         let (plural, group, versions) =
             (tree.text("/spec/names/plural"), tree.text("/spec/group"), tree.items("/spec/versions"));
-        problems.name("spec.names.plural", plural, NameFormat::ServiceName);
-        problems.name("spec.names.kind", &tree.text("/spec/names/kind").to_lowercase(), NameFormat::ServiceName);
-        problems.one_of("spec.scope", tree.text("/spec/scope"), &["Cluster", "Namespaced"]);
+        errors.name("spec.names.plural", plural, NameFormat::ServiceName);
+        errors.name("spec.names.kind", &tree.text("/spec/names/kind").to_lowercase(), NameFormat::ServiceName);
+        errors.one_of("spec.scope", tree.text("/spec/scope"), &["Cluster", "Namespaced"]);
         if !group.contains('.') {
-            problems.invalid("spec.group", group, "should be a domain with at least one dot");
+            errors.invalid("spec.group", group, "should be a domain with at least one dot");
         }
         if object.name() != format!("{plural}.{group}") {
-            problems.invalid("metadata.name", object.name(), r#"must be spec.names.plural+"."+spec.group"#);
+            errors.invalid("metadata.name", object.name(), r#"must be spec.names.plural+"."+spec.group"#);
         }
         if versions.iter().filter(|version| version["storage"] == true).count() != 1 {
-            problems.forbidden("spec.versions", "must have exactly one version marked as storage version");
+            errors.forbidden("spec.versions", "must have exactly one version marked as storage version");
         }
         for (index, version) in versions.iter().enumerate() {
-            problems.name(format_args!("spec.versions[{index}].name"), version.text("/name"), NameFormat::ServiceName);
+            errors.name(format_args!("spec.versions[{index}].name"), version.text("/name"), NameFormat::ServiceName);
         }
         Ok(())
     }
 
-    fn check_update(&self, tree: &Value, was: &Value, problems: &mut Problems) {
+    fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
         for (field, path) in [("spec.scope", "/spec/scope"), ("spec.names.kind", "/spec/names/kind")] {
             if tree.at(path) != was.at(path) {
-                problems.immutable(field, tree.text(path));
+                errors.immutable(field, tree.text(path));
             }
         }
     }
 }
 
 /// The schema that `definition` has for objects of `api_version`, or null.
-pub(in crate::api) fn schema_of<'a>(definition: &'a Value, api_version: &str) -> &'a Value {
+pub(crate) fn schema_of<'a>(definition: &'a Value, api_version: &str) -> &'a Value {
     let name = api_version.rsplit('/').next().unwrap_or_default();
     let version = definition.items("/spec/versions").iter().find(|version| version["name"] == name);
     version.map_or(&Value::Null, |version| version.at("/schema/openAPIV3Schema"))
 }
 
 /// Gives `value` the defaults of `schema`. A null counts as missing unless the schema allows it.
-pub(super) fn fill_schema_defaults(schema: &Value, value: &mut Value) {
+pub(crate) fn fill_schema_defaults(schema: &Value, value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| fill_schema_defaults(&schema["items"], item)),
         Value::Object(fields) if schema.is_object() => {

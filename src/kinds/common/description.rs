@@ -1,0 +1,124 @@
+//! The trait that describes a kind.
+
+use serde_json::Value;
+
+use super::columns::Row;
+use super::draws::Draws;
+use super::refusal::Refusal;
+use super::validation::{FieldErrors, NameFormat};
+use crate::error::Result;
+use crate::object::{Field, Key, Object, Time};
+use crate::store::Store;
+
+/// All that is hand-written about one kind. The defaults are those of a custom resource.
+///
+/// A write passes through the methods in their order here. An `Err` of a `validate` method says that the object
+/// cannot even be decoded.
+pub(crate) trait Description {
+    fn rules(&self) -> Rules {
+        Rules::DEFAULT
+    }
+
+    fn fill_defaults(&self, _tree: &mut Value) {}
+
+    /// The defaults of the status, for a kind that [stays normal](Rules::stays_normal). They need nothing else of the tree.
+    fn fill_status_defaults(&self, _tree: &mut Value) {}
+
+    /// Admission and allocation, for a new object or for an ordinary write to one that `was`.
+    fn admit(&self, _request: &Admission<'_>, _tree: &mut Value, _was: Option<&Value>) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    fn is_new_generation(&self, tree: &Value, was: &Value) -> bool {
+        content_differs(tree, was)
+    }
+
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        _object: &Object,
+        _tree: &Value,
+        _errors: &mut FieldErrors,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    fn validate_update(&self, _tree: &Value, _was: &Value, _errors: &mut FieldErrors) {}
+
+    fn validate_status(&self, _object: &Object, _errors: &mut FieldErrors) -> Result<()> {
+        Ok(())
+    }
+
+    /// Validates `stored` as it would be with a `field` whose value has the type that the kind's view has
+    /// there, and returns whether the view would differ. `None` for any other field.
+    fn validate_field(&self, _stored: &Object, _field: &Field, _errors: &mut FieldErrors) -> Option<bool> {
+        None
+    }
+
+    /// Adds what `kubectl get` shows after the name.
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        row.age();
+        Ok(())
+    }
+}
+
+/// How the API server treats writes to a kind.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules {
+    pub name_format: NameFormat,
+    /// Whether the status is a subresource, which other writes leave alone.
+    pub has_status: bool,
+    /// Whether an object may be created with a status.
+    pub keeps_first_status: bool,
+    /// What a status write leaves alone, beside the spec.
+    pub kept_by_status: &'static [&'static str],
+    /// What an ordinary write leaves alone, beside the status.
+    pub kept_by_update: &'static [&'static str],
+    pub creates_on_update: bool,
+    pub counts_generations: bool,
+    /// Whether empty values are dropped from the whole object, and not only from its metadata.
+    pub is_pruned: bool,
+    /// Whether nothing that the server does to a normalized object needs normalizing again.
+    pub stays_normal: bool,
+}
+
+impl Rules {
+    /// The content is stored as it is sent.
+    pub const DEFAULT: Self = Self {
+        name_format: NameFormat::Subdomain,
+        has_status: true,
+        keeps_first_status: false,
+        kept_by_status: &[],
+        kept_by_update: &[],
+        creates_on_update: false,
+        counts_generations: true,
+        is_pruned: false,
+        stays_normal: false,
+    };
+    pub const PRUNED: Self = Self { is_pruned: true, ..Self::DEFAULT };
+    /// Data that no controller acts out.
+    pub const PLAIN: Self = Self { has_status: false, counts_generations: false, ..Self::DEFAULT };
+}
+
+/// What admission and validation know of a write, beside its object.
+#[derive(Clone, Copy)]
+pub(crate) struct Admission<'a> {
+    pub store: &'a Store,
+    pub key: &'a Key,
+    pub now: Time,
+    pub seed: u64,
+    /// How often an object of this name has been created before.
+    pub incarnation: u64,
+}
+
+impl Admission<'_> {
+    pub fn draws(&self, purpose: &str) -> Draws {
+        Draws::new(self.seed, purpose, self.key, self.incarnation)
+    }
+}
+
+/// Whether anything differs outside the metadata.
+pub(crate) fn content_differs(tree: &Value, was: &Value) -> bool {
+    let mut fields = [tree, was].into_iter().filter_map(Value::as_object).flat_map(serde_json::Map::keys);
+    fields.any(|field| field != "metadata" && tree[field] != was[field])
+}

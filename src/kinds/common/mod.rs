@@ -1,0 +1,9 @@
+//! What the kinds' files are written with.
+
+pub mod columns;
+pub mod description;
+pub mod draws;
+pub mod prune;
+pub mod refusal;
+pub mod validation;
+pub mod workload;

@@ -1,0 +1,60 @@
+//! DaemonSets.
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::kinds::common::columns::{NONE, listed, number};
+use crate::kinds::common::workload;
+use crate::kinds::{Admission, Description, Refusal, Row, Rules, pod};
+use crate::object::tree::{Tree, annotation};
+
+const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
+
+pub(super) struct DaemonSets;
+
+impl Description for DaemonSets {
+    fn rules(&self) -> Rules {
+        Rules::PRUNED
+    }
+
+    fn fill_defaults(&self, tree: &mut Value) {
+        let spec = tree.entry("/spec");
+        pod::fill_template_defaults(spec);
+        spec.set_default("/revisionHistoryLimit", 10);
+        spec.set_default("/updateStrategy/type", "RollingUpdate");
+        if spec.at("/updateStrategy/type") == "RollingUpdate" {
+            spec.set_default("/updateStrategy/rollingUpdate/maxSurge", 0);
+            spec.set_default("/updateStrategy/rollingUpdate/maxUnavailable", 1);
+        }
+        tree.set_default(&annotation(TEMPLATE_GENERATION), "0");
+        workload::fill_zero_counts(
+            tree,
+            &["currentNumberScheduled", "desiredNumberScheduled", "numberMisscheduled", "numberReady"],
+        );
+    }
+
+    fn admit(&self, _request: &Admission<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
+        let (path, was) = (annotation(TEMPLATE_GENERATION), was.unwrap_or(&Value::Null));
+        let is_new = tree.at("/spec/template") != was.at("/spec/template");
+        let generation = was.text(&path).parse::<u64>().unwrap_or(0).saturating_add(is_new.into());
+        tree.set(&path, generation.to_string());
+        Ok(())
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let set = row.object.tree();
+        let counts = [
+            ("DESIRED", "/status/desiredNumberScheduled"),
+            ("CURRENT", "/status/currentNumberScheduled"),
+            ("READY", "/status/numberReady"),
+            ("UP-TO-DATE", "/status/updatedNumberScheduled"),
+            ("AVAILABLE", "/status/numberAvailable"),
+        ];
+        let labels = set.at("/spec/template/spec/nodeSelector").as_object().into_iter().flatten();
+        let labels = labels.map(|(key, value)| format!("{key}={}", value.text("")));
+        row.cells(counts.map(|(heading, path)| (heading, number(&set, path))));
+        row.cell("NODE SELECTOR", listed(labels, usize::MAX, NONE)).age();
+        workload::wide_columns(row, "/spec");
+        Ok(())
+    }
+}

@@ -1,0 +1,73 @@
+//! Jobs.
+
+use serde_json::{Value, json};
+
+use crate::error::Result;
+use crate::kinds::common::columns::{age, number};
+use crate::kinds::common::workload;
+use crate::kinds::{Admission, Description, Refusal, Row, Rules, pod};
+use crate::object::Time;
+use crate::object::tree::Tree;
+
+pub(super) struct Jobs;
+
+impl Description for Jobs {
+    fn rules(&self) -> Rules {
+        Rules::PRUNED
+    }
+
+    fn fill_defaults(&self, tree: &mut Value) {
+        let spec = tree.entry("/spec");
+        pod::fill_template_defaults(spec);
+        if spec["parallelism"].is_null() {
+            spec.set_default("/completions", 1);
+            spec.set("/parallelism", 1);
+        }
+        let retries = if spec["backoffLimitPerIndex"].is_null() { 6 } else { i32::MAX };
+        spec.set_default("/backoffLimit", retries);
+        let replaced = if spec["podFailurePolicy"].is_null() { "TerminatingOrFailed" } else { "Failed" };
+        spec.set_default("/podReplacementPolicy", replaced);
+        spec.set_default("/completionMode", "NonIndexed");
+        spec.set_default("/manualSelector", false);
+        spec.set_default("/suspend", false);
+        tree.set_default("/status", json!({}));
+    }
+
+    /// A Job selects its pods by its own uid.
+    fn admit(&self, _request: &Admission<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
+        if was.is_none() && tree.at("/spec/manualSelector") != true {
+            let [name, uid] = ["/metadata/name", "/metadata/uid"].map(|path| tree.at(path).clone());
+            for prefix in ["", "batch.kubernetes.io~1"] {
+                tree.set_default(&format!("/spec/template/metadata/labels/{prefix}job-name"), name.clone());
+                tree.set_default(&format!("/spec/template/metadata/labels/{prefix}controller-uid"), uid.clone());
+            }
+            tree.set_default("/spec/selector/matchLabels/batch.kubernetes.io~1controller-uid", uid);
+        }
+        tree.set_default("/metadata/labels", tree.at("/spec/template/metadata/labels").clone());
+        Ok(())
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let job = row.object.tree();
+        let time = |path| job.text(path).parse::<Time>().ok();
+        let duration =
+            time("/status/startTime").map(|start| age(Some(start), time("/status/completionTime").unwrap_or(row.now)));
+        let wanted = job.at("/spec/completions").as_i64().unwrap_or(1);
+        row.cell("STATUS", status(&job)).cell("COMPLETIONS", format!("{}/{wanted}", number(&job, "/status/succeeded")));
+        row.cell("DURATION", duration.unwrap_or_default()).age();
+        workload::wide_columns(row, "/spec");
+        Ok(())
+    }
+}
+
+fn status(job: &Value) -> &'static str {
+    let holds = |r#type: &&str| {
+        job.items("/status/conditions")
+            .iter()
+            .any(|condition| condition["type"] == *r#type && condition["status"] == "True")
+    };
+    let ended = ["Complete", "Failed"].into_iter().find(holds);
+    let terminating = job.at("/metadata/deletionTimestamp").is_string().then_some("Terminating");
+    let pending = ["Suspended", "FailureTarget", "SuccessCriteriaMet"].into_iter().find(holds);
+    ended.or(terminating).or(pending).unwrap_or("Running")
+}

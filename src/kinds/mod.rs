@@ -1,0 +1,86 @@
+//! What is hand-written about each kind: one file for each, which implements [`Description`].
+
+mod common;
+mod config_map;
+mod cron_job;
+mod custom_resource_definition;
+mod daemon_set;
+mod deployment;
+mod endpoint_slice;
+mod endpoints;
+mod event;
+mod ingress;
+mod job;
+mod lease;
+mod namespace;
+mod node;
+mod persistent_volume_claim;
+mod pod;
+mod rbac;
+mod replica_set;
+mod secret;
+mod service;
+mod service_account;
+pub(crate) mod service_catalog;
+mod stateful_set;
+
+#[cfg(feature = "live")]
+pub(crate) use common::columns::age;
+pub(crate) use common::columns::{Cell, NAME, Row};
+pub(crate) use common::description::{Admission, Description, Rules, content_differs};
+pub(crate) use common::draws::Draws;
+pub(crate) use common::prune::{STRING_MAPS, prune};
+pub use common::refusal::{Reason, Refusal};
+pub(crate) use common::validation::{FieldErrors, NameFormat};
+pub(crate) use custom_resource_definition::{fill_schema_defaults, schema_of};
+pub(crate) use pod::pod_status;
+
+use crate::object::{Kind, Object, Time};
+
+/// The description of `kind`.
+pub(crate) fn of(kind: Kind) -> &'static dyn Description {
+    match kind {
+        Kind::CONFIG_MAP => &config_map::ConfigMaps,
+        Kind::CRON_JOB => &cron_job::CronJobs,
+        Kind::CUSTOM_RESOURCE_DEFINITION => &custom_resource_definition::Definitions,
+        Kind::DAEMON_SET => &daemon_set::DaemonSets,
+        Kind::DEPLOYMENT => &deployment::Deployments,
+        Kind::ENDPOINT_SLICE => &endpoint_slice::EndpointSlices,
+        Kind::ENDPOINTS => &endpoints::EndpointsKind,
+        Kind::EVENT => &event::Events,
+        Kind::INGRESS => &ingress::Ingresses,
+        Kind::JOB => &job::Jobs,
+        Kind::LEASE => &lease::Leases,
+        Kind::NAMESPACE => &namespace::Namespaces,
+        Kind::NODE => &node::Nodes,
+        Kind::PERSISTENT_VOLUME_CLAIM => &persistent_volume_claim::Claims,
+        Kind::POD => &pod::Pods,
+        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER => &replica_set::ReplicaSets,
+        Kind::ROLE | Kind::ROLE_BINDING | Kind::CLUSTER_ROLE | Kind::CLUSTER_ROLE_BINDING => &rbac::Rbac,
+        Kind::SECRET => &secret::Secrets,
+        Kind::SERVICE => &service::Services,
+        Kind::SERVICE_ACCOUNT => &service_account::ServiceAccounts,
+        Kind::STATEFUL_SET => &stateful_set::StatefulSets,
+        Kind::SERVICE_BROKER | Kind::CLUSTER_SERVICE_BROKER => &service_catalog::broker::Brokers,
+        Kind::SERVICE_CLASS => &service_catalog::entry::CLASSES,
+        Kind::SERVICE_PLAN => &service_catalog::entry::PLANS,
+        Kind::CLUSTER_SERVICE_CLASS => &service_catalog::entry::CLUSTER_CLASSES,
+        Kind::CLUSTER_SERVICE_PLAN => &service_catalog::entry::CLUSTER_PLANS,
+        Kind::SERVICE_INSTANCE => &service_catalog::instance::Instances,
+        _ => &Undescribed,
+    }
+}
+
+struct Undescribed;
+
+impl Description for Undescribed {}
+
+/// The row that `kubectl get` has for `object`. One that does not fit its kind shows only its name and age.
+pub(crate) fn row(object: &Object, now: Time, is_wide: bool) -> Vec<Cell> {
+    let mut row = Row::new(object, now, is_wide);
+    if of(object.kind()).columns(&mut row).is_err() {
+        row = Row::new(object, now, is_wide);
+        row.age();
+    }
+    row.into_cells()
+}

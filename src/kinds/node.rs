@@ -1,0 +1,79 @@
+//! Nodes.
+
+use serde_json::{Value, json};
+
+use crate::error::Result;
+use crate::kinds::common::columns::{NONE, listed, text_or};
+use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules};
+use crate::object::Object;
+use crate::object::tree::Tree;
+use crate::object::views::{NOT_READY_TAINT, Node, Taint};
+
+pub(super) struct Nodes;
+
+impl Description for Nodes {
+    fn rules(&self) -> Rules {
+        Rules { keeps_first_status: true, counts_generations: false, ..Rules::PRUNED }
+    }
+
+    fn fill_defaults(&self, tree: &mut Value) {
+        tree.set_default("/spec", json!({}));
+        tree.set_default("/status/allocatable", tree.at("/status/capacity").clone());
+    }
+
+    /// A new node takes no pods until the node controller has seen it ready.
+    fn admit(&self, _request: &Admission<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
+        let not_ready = json!(Taint::new(NOT_READY_TAINT, "NoSchedule"));
+        if was.is_none() && !tree.items("/spec/taints").contains(&not_ready) {
+            tree.push("/spec/taints", not_ready);
+        }
+        Ok(())
+    }
+
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        object: &Object,
+        _tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
+        for (index, taint) in object.view::<Node>()?.spec.taints.iter().enumerate() {
+            errors.name(format_args!("spec.taints[{index}].key"), &taint.key, NameFormat::Qualified);
+            let effects = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
+            errors.one_of(format_args!("spec.taints[{index}].effect"), &taint.effect, &effects);
+        }
+        Ok(())
+    }
+
+    fn validate_status(&self, object: &Object, _errors: &mut FieldErrors) -> Result<()> {
+        object.view::<Node>().map(drop)
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let node = row.object.typed::<Node>()?;
+        let readiness = node
+            .status
+            .conditions
+            .get("Ready")
+            .map_or("Unknown", |ready| if ready.holds() { "Ready" } else { "NotReady" });
+        let cordon = if node.spec.unschedulable { ",SchedulingDisabled" } else { "" };
+        let roles = node.labels().iter().filter_map(|(key, _)| key.strip_prefix("node-role.kubernetes.io/"));
+        row.cell("STATUS", format!("{readiness}{cordon}")).cell("ROLES", listed(roles, usize::MAX, NONE)).age();
+        row.cell("VERSION", &node.status.node_info.kubelet_version);
+        row.wide(|node| {
+            let address = |r#type: &str| {
+                let found = node.items("/status/addresses").iter().find(|address| address["type"] == r#type);
+                found.map_or(NONE, |address| address.text("/address")).to_owned()
+            };
+            let info = |path| text_or(node.at("/status/nodeInfo"), path, "<unknown>");
+            [
+                ("INTERNAL-IP", address("InternalIP")),
+                ("EXTERNAL-IP", address("ExternalIP")),
+                ("OS-IMAGE", info("/osImage")),
+                ("KERNEL-VERSION", info("/kernelVersion")),
+                ("CONTAINER-RUNTIME", info("/containerRuntimeVersion")),
+            ]
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,144 @@
+//! Pods.
+
+mod columns;
+mod spec;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::error::Result;
+use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules};
+use crate::object::Object;
+use crate::object::tree::Tree;
+use crate::object::views::{Container, NOT_READY_TAINT, Pod, PodSpec, Taint, Toleration, UNREACHABLE_TAINT};
+pub(crate) use columns::pod_status;
+use spec::{CONTAINER_LISTS, fill_spec_defaults};
+pub(super) use spec::{fill_template_defaults, validate_spec};
+
+/// How long a pod stays on a node that has failed, unless it says otherwise.
+const DEFAULT_TOLERATION_SECONDS: i64 = 300;
+
+pub(super) struct Pods;
+
+impl Description for Pods {
+    fn rules(&self) -> Rules {
+        Rules {
+            kept_by_status: &["/metadata/ownerReferences", "/status/qosClass"],
+            stays_normal: true,
+            ..Rules::PRUNED
+        }
+    }
+
+    fn fill_defaults(&self, tree: &mut Value) {
+        let spec = tree.entry("/spec");
+        fill_spec_defaults(spec);
+        spec.set_default("/enableServiceLinks", true);
+        for list in CONTAINER_LISTS {
+            for resources in spec.items_mut(list).iter_mut().map(|container| container.entry("/resources")) {
+                for (name, limit) in resources["limits"].as_object().cloned().unwrap_or_default() {
+                    resources.set_default(&format!("/requests/{}", name.replace('/', "~1")), limit);
+                }
+            }
+        }
+    }
+
+    fn fill_status_defaults(&self, tree: &mut Value) {
+        let status = tree.entry("/status");
+        // `podIP` is the first of `podIPs`, and wins if they disagree.
+        status.set_default("/podIP", status.at("/podIPs/0/ip").clone());
+        if status.at("/podIP") != status.at("/podIPs/0/ip") {
+            status.set("/podIPs", json!([{"ip": status["podIP"]}]));
+        }
+        for condition in status.items_mut("/conditions") {
+            condition.entry("/lastProbeTime");
+            condition.entry("/lastTransitionTime");
+        }
+    }
+
+    /// The default admission plugins, but for the volume that holds a service account's token.
+    fn admit(&self, _request: &Admission<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
+        let spec: PodSpec = PodSpec::deserialize(&tree["spec"]).map_err(Refusal::bad_request)?;
+        for key in [NOT_READY_TAINT, UNREACHABLE_TAINT] {
+            let is_about = |toleration: &Toleration| {
+                toleration.tolerates(&Taint { value: toleration.value.clone(), ..Taint::new(key, "NoExecute") })
+            };
+            if !spec.tolerations.iter().any(is_about) {
+                let toleration = json!({"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": DEFAULT_TOLERATION_SECONDS});
+                tree.push("/spec/tolerations", toleration);
+            }
+        }
+        if was.is_none() {
+            tree.set_default("/spec/serviceAccountName", "default");
+            tree.set("/spec/serviceAccount", tree.at("/spec/serviceAccountName").clone());
+            tree.set_default("/spec/priority", 0);
+            tree.set_default("/spec/preemptionPolicy", "PreemptLowerPriority");
+            tree.set("/status", json!({"phase": "Pending", "qosClass": quality_of_service(&spec)}));
+        }
+        Ok(())
+    }
+
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        object: &Object,
+        tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
+        validate_spec("spec", &object.view::<Pod>()?.spec, errors);
+        errors.one_of("spec.restartPolicy", tree.text("/spec/restartPolicy"), &["Always", "OnFailure", "Never"]);
+        Ok(())
+    }
+
+    fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
+        let fixed_part = |pod: &Value| {
+            let mut spec = pod["spec"].clone();
+            for path in ["/activeDeadlineSeconds", "/tolerations", "/schedulingGates"] {
+                spec.remove(path);
+            }
+            for list in CONTAINER_LISTS {
+                spec.items_mut(list).iter_mut().for_each(|container| drop(container.remove("/image")));
+            }
+            spec
+        };
+        if fixed_part(tree) != fixed_part(was) {
+            let why = "pod updates may not change fields other than images, activeDeadlineSeconds and tolerations";
+            errors.forbidden("spec", why);
+        }
+        let same_but_for_time =
+            |a: &Value, b: &Value| ["key", "operator", "value", "effect"].iter().all(|part| a[part] == b[part]);
+        let is_kept = |old: &Value| tree.items("/spec/tolerations").iter().any(|new| same_but_for_time(old, new));
+        if !was.items("/spec/tolerations").iter().all(is_kept) {
+            errors
+                .forbidden("spec.tolerations", "existing toleration can not be modified except its tolerationSeconds");
+        }
+    }
+
+    fn validate_status(&self, object: &Object, errors: &mut FieldErrors) -> Result<()> {
+        for ip in object.view::<Pod>()?.ips().filter(|ip| ip.parse::<std::net::IpAddr>().is_err()) {
+            errors.invalid("status.podIPs", ip, "must be a valid IP address");
+        }
+        Ok(())
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        columns::fill(row.object.typed()?, row);
+        Ok(())
+    }
+}
+
+fn quality_of_service(spec: &PodSpec) -> &'static str {
+    let amounts = |container: &Container| {
+        ["cpu", "memory"].map(|name| {
+            [&container.resources.requests, &container.resources.limits]
+                .map(|amounts| amounts.get(name).map_or(0, |amount| amount.0))
+        })
+    };
+    let mut all = spec.containers.iter().chain(&spec.init_containers).flat_map(amounts);
+    if all.clone().all(|pair| pair == [0, 0]) {
+        "BestEffort"
+    } else if all.all(|[request, limit]| limit > 0 && request == limit) {
+        "Guaranteed"
+    } else {
+        "Burstable"
+    }
+}

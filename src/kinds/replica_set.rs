@@ -1,0 +1,75 @@
+//! ReplicaSets, and ReplicationControllers, which differ only in their selector.
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::kinds::common::prune::drop_if_empty;
+use crate::kinds::common::workload;
+use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
+use crate::object::tree::Tree;
+use crate::object::views::{ReplicaSet, ReplicaSetStatus};
+use crate::object::{Field, Object};
+
+pub(super) struct ReplicaSets;
+
+impl Description for ReplicaSets {
+    fn rules(&self) -> Rules {
+        Rules { stays_normal: true, ..Rules::PRUNED }
+    }
+
+    fn fill_status_defaults(&self, tree: &mut Value) {
+        tree.set_default("/status/replicas", 0);
+    }
+
+    fn fill_defaults(&self, tree: &mut Value) {
+        workload::fill_defaults(tree);
+
+        if workload::is_replication_controller(tree) {
+            drop_if_empty(tree, "/spec/selector");
+            for path in ["/spec/selector", "/metadata/labels"] {
+                tree.set_default(path, tree.at("/spec/template/metadata/labels").clone());
+            }
+        }
+    }
+
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        object: &Object,
+        tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
+        let set = object.view::<ReplicaSet>()?;
+        workload::validate(tree, set.replicas(), &set.spec.selector, errors)
+    }
+
+    fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
+        if !workload::is_replication_controller(tree) {
+            workload::validate_selector_kept(tree, was, errors);
+        }
+    }
+
+    fn validate_field(&self, stored: &Object, field: &Field, errors: &mut FieldErrors) -> Option<bool> {
+        let status: &ReplicaSetStatus = field.content().filter(|_| field.path() == "/status")?;
+        workload::validate_counts(status.replicas, status.ready_replicas, status.available_replicas, errors);
+        Some(*status != stored.view::<ReplicaSet>().ok()?.status)
+    }
+
+    fn validate_status(&self, object: &Object, errors: &mut FieldErrors) -> Result<()> {
+        let status = &object.view::<ReplicaSet>()?.status;
+        workload::validate_counts(status.replicas, status.ready_replicas, status.available_replicas, errors);
+        Ok(())
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let set: &ReplicaSet = row.object.view()?;
+        row.cells([
+            ("DESIRED", set.replicas()),
+            ("CURRENT", set.status.replicas),
+            ("READY", set.status.ready_replicas),
+        ])
+        .age();
+        workload::wide_columns(row, "/spec");
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! StatefulSets.
+
+use serde_json::Value;
+
+use crate::error::Result;
+use crate::kinds::common::columns::{containers, number};
+use crate::kinds::common::workload;
+use crate::kinds::{Admission, Description, Refusal, Row, Rules, pod};
+use crate::object::tree::Tree;
+
+pub(super) struct StatefulSets;
+
+impl Description for StatefulSets {
+    fn rules(&self) -> Rules {
+        Rules::PRUNED
+    }
+
+    fn fill_defaults(&self, tree: &mut Value) {
+        let spec = tree.entry("/spec");
+        pod::fill_template_defaults(spec);
+        spec.set_default("/replicas", 1);
+        spec.set_default("/podManagementPolicy", "OrderedReady");
+        spec.set_default("/revisionHistoryLimit", 10);
+        spec.set_default("/persistentVolumeClaimRetentionPolicy/whenDeleted", "Retain");
+        spec.set_default("/persistentVolumeClaimRetentionPolicy/whenScaled", "Retain");
+        if spec.text("/updateStrategy/type").is_empty() || spec.at("/updateStrategy/rollingUpdate").is_object() {
+            spec.set_default("/updateStrategy/type", "RollingUpdate");
+            spec.set_default("/updateStrategy/rollingUpdate/partition", 0);
+        }
+        for claim in spec.items_mut("/volumeClaimTemplates") {
+            claim.set("/apiVersion", "v1");
+            claim.set("/kind", "PersistentVolumeClaim");
+            super::persistent_volume_claim::Claims.fill_defaults(claim);
+        }
+        workload::fill_zero_counts(tree, &["replicas", "availableReplicas"]);
+    }
+
+    /// An empty name is written, but it is no default, and so has no owner.
+    fn admit(&self, _request: &Admission<'_>, tree: &mut Value, _was: Option<&Value>) -> Result<(), Refusal> {
+        tree.set_default("/spec/serviceName", "");
+        Ok(())
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let set = row.object.tree();
+        row.cell("READY", format!("{}/{}", number(&set, "/status/readyReplicas"), number(&set, "/spec/replicas")))
+            .age();
+        row.wide(|set| containers(&set["spec"]));
+        Ok(())
+    }
+}
