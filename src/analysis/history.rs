@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::fields::FieldChange;
 use super::json::Named;
-use super::narrate::{Step, was_only_listed};
+use super::narrate::Step;
 use super::writer::{Writer, by};
 use super::{Subject, counted};
 use crate::display::printable;
@@ -75,7 +75,8 @@ impl History {
 
     fn add_version(&mut self, step: Step, start: Time) {
         let r#type = match (step.change.before(), step.change.after()) {
-            _ if was_only_listed(&step.change, start) => "listed",
+            _ if step.was_only_listed(start) => "listed",
+            _ if step.is_first_write => "changed",
             (None, _) => "created",
             (_, None) => "deleted",
             _ if !self.shows_heartbeats && step.fields.iter().all(FieldChange::is_heartbeat) => "heartbeats",
@@ -114,6 +115,9 @@ impl Observer for History {
         let (key, r#type, note) = match &event.fact {
             Fact::Refused { key, verb, code, message } => (key, "refused", format!("{verb} got {code} {message}")),
             Fact::Unknown(key) if event.writer.is_some() => (key, "unknown", String::new()),
+            Fact::Deleted(unseen) if changes.is_empty() && event.request.is_some() => {
+                (unseen.key(), "deleted", String::new())
+            }
             _ => return,
         };
         self.subject.meet(key);

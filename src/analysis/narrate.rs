@@ -12,7 +12,7 @@ use crate::object::tree::Tree;
 use crate::object::views::{Conditions, Endpoints, Node, Pod};
 use crate::object::{Key, Kind, Object, OwnerRef, Text, Time};
 use crate::store::Change;
-use crate::trace::Event;
+use crate::trace::{Event, Fact};
 
 /// A change, when it happened, and who made it.
 #[derive(Clone)]
@@ -21,15 +21,27 @@ pub(super) struct Step {
     pub change: Change,
     pub fields: Vec<FieldChange>,
     pub writer: Option<Writer>,
+    /// Whether it is a logged write to an object that the trace had not shown before.
+    pub is_first_write: bool,
 }
 
 impl Step {
     pub fn new(event: &Event, change: &Change) -> Self {
         let fields = changed_fields(change);
-        Self { time: event.time, writer: Writer::of(event, change, &fields), change: change.clone(), fields }
+        let is_first_write =
+            change.before().is_none() && event.request.is_some() && matches!(event.fact, Fact::Modified(_));
+        let writer = Writer::of(event, change, &fields);
+        Self { time: event.time, writer, change: change.clone(), fields, is_first_write }
+    }
+
+    pub fn was_only_listed(&self, trace_start: Time) -> bool {
+        !self.is_first_write && was_only_listed(&self.change, trace_start)
     }
 
     pub fn phrase(&self) -> Option<String> {
+        if self.is_first_write {
+            return Some("was changed; the trace does not show how it was before".into());
+        }
         phrase(&self.change, &self.fields)
     }
 }

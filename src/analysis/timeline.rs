@@ -92,7 +92,7 @@ impl Observer for Timeline {
         if event.time < self.from {
             return;
         }
-        for change in changes.iter().filter(|change| !was_only_listed(change, start)) {
+        for change in changes.iter().filter(|change| event.request.is_some() || !was_only_listed(change, start)) {
             if !self.only_people {
                 self.add_news(event.time, change, store);
             }
@@ -129,6 +129,9 @@ impl Observer for Timeline {
             }
             Fact::Unknown(key) if is_person => {
                 self.add(event.time, key.clone(), store, "was written; the log has no body".into(), writer)
+            }
+            Fact::Deleted(unseen) if is_person && changes.is_empty() => {
+                self.add(event.time, unseen.key().clone(), store, "was deleted".into(), writer)
             }
             _ => {}
         }

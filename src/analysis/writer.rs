@@ -31,6 +31,8 @@ const MACHINERY: [&str; 12] = [
 pub(crate) struct Writer {
     user: Option<Text>,
     program: Option<Text>,
+    /// Who authenticated, if they impersonated the user.
+    impersonator: Option<Text>,
     /// Whether it is one of our reconcilers, in this run.
     derived: bool,
 }
@@ -39,14 +41,16 @@ impl Writer {
     /// The writer that `event` names.
     pub(super) fn named_in(event: &Event) -> Option<Self> {
         let derived = matches!(event.origin, Origin::Derived(_));
-        event.writer.is_some().then(|| Self { user: event.writer.clone(), program: event.agent.clone(), derived })
+        let impersonator = event.request.as_ref().and_then(|request| request.impersonator.clone());
+        let (user, program) = (event.writer.clone(), event.agent.clone());
+        user.is_some().then_some(Self { user, program, impersonator, derived })
     }
 
     /// The writer of a `change` to these `fields`. `managedFields` never tell who deleted something.
     pub(super) fn of(event: &Event, change: &Change, fields: &[FieldChange]) -> Option<Self> {
         Self::named_in(event).or_else(|| {
             let manager = manager_behind(change.before(), change.after()?, fields)?;
-            Some(Self { user: None, program: Some(manager), derived: false })
+            Some(Self { user: None, program: Some(manager), impersonator: None, derived: false })
         })
     }
 
@@ -71,7 +75,8 @@ impl fmt::Display for Writer {
             }
             (Some(user), _) => f.write_str(user),
             (None, program) => f.write_str(program.as_deref().unwrap_or_default()),
-        }
+        }?;
+        self.impersonator.iter().try_for_each(|impersonator| write!(f, " via {impersonator}"))
     }
 }
 

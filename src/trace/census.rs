@@ -87,6 +87,10 @@ impl Census {
     pub(super) fn see(&mut self, fact: &Fact, markers: &[Marker]) {
         let widened = |scope: &Scope| scope.clone().in_namespace("");
         match fact {
+            // A deletion that was logged without a body shows no more of its kind than any other such write.
+            Fact::Deleted(object) if is_mere_name(object) => {
+                self.doubted.insert(Scope::kind(object.key().cluster(), object.kind()));
+            }
             Fact::Added(object) | Fact::Modified(object) | Fact::Deleted(object) => {
                 let (cluster, kind) = (object.key().cluster(), object.kind());
                 let missing = self.missing.entry((cluster, kind)).or_insert_with(|| {
@@ -106,4 +110,9 @@ impl Census {
             _ => {}
         }
     }
+}
+
+fn is_mere_name(object: &Object) -> bool {
+    let is_name = |key: &str| matches!(key, "apiVersion" | "kind" | "metadata" | "name" | "namespace" | "uid");
+    object.members().all(|member| is_name(&member.key))
 }

@@ -1,7 +1,9 @@
 //! The only thing that changes a store.
 
 use std::fmt;
+use std::sync::Arc;
 
+use super::request::Request;
 use crate::object::{Cluster, Key, Kind, Object, Text, Time};
 
 /// Something that became true at a moment.
@@ -20,6 +22,8 @@ pub struct Event {
     pub writer: Option<Text>,
     /// The program that made it, such as `kubectl`, where that is known.
     pub agent: Option<Text>,
+    /// How the write was asked for, where an audit log tells.
+    pub(crate) request: Option<Arc<Request>>,
     /// The JSON of a server's bookmark, which is kept only to be written again.
     pub(crate) bookmark: Option<Text>,
 }
@@ -27,7 +31,16 @@ pub struct Event {
 impl Event {
     /// A recorded event with no known writer.
     pub fn new(time: Time, fact: Fact) -> Self {
-        Self { time, time_inferred: false, fact, origin: Origin::Recorded, writer: None, agent: None, bookmark: None }
+        Self {
+            time,
+            time_inferred: false,
+            fact,
+            origin: Origin::Recorded,
+            writer: None,
+            agent: None,
+            request: None,
+            bookmark: None,
+        }
     }
 
     pub(crate) fn inferred(time: Time, fact: Fact) -> Self {
@@ -84,6 +97,14 @@ impl Fact {
             Self::Listed(scope) | Self::Gap(scope) | Self::Bookmark(scope) => scope.cluster,
             Self::Unknown(key) | Self::Refused { key, .. } => key.cluster(),
             Self::WatchError(cluster, _) => *cluster,
+        }
+    }
+
+    /// The object that the fact is about, whether or not it shows that object.
+    pub(crate) fn key(&self) -> Option<&Key> {
+        match self {
+            Self::Unknown(key) | Self::Refused { key, .. } => Some(key),
+            _ => self.object().map(Object::key),
         }
     }
 

@@ -1,11 +1,11 @@
 //! What a JSON document is, told from its keys.
 
-use super::audit::{self, Entry};
+use super::audit::{self, Line};
 use super::watch::{self, Record};
 use super::{kwok, objects};
 use crate::object::json::{Cursor, Fault, Scan};
 use crate::object::tree::Tree;
-use crate::object::{Cluster, Header, Object, Text, Time};
+use crate::object::{Cluster, Header, Object, Text};
 
 /// One document of a file, or one item of a list in it.
 pub(super) enum Item {
@@ -17,7 +17,7 @@ pub(super) enum Item {
     /// The end of a list, whatever it held.
     ListEnd(Envelope),
 
-    Audit(Time, Box<Entry>),
+    Audit(Box<Line>),
     Kwok(Box<kwok::Action>),
     /// Some other line of a cloud's log export.
     Foreign,

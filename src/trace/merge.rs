@@ -88,8 +88,7 @@ impl Events {
 
     /// Whether `fact`, from the file `index`, has not been overtaken by another file.
     fn is_news(&mut self, fact: &Fact, index: usize) -> bool {
-        let key = if let Fact::Unknown(key) = fact { Some(key) } else { fact.object().map(|object| object.key()) };
-        let Some(key) = key else { return true };
+        let Some(key) = fact.key().filter(|_| !matches!(fact, Fact::Refused { .. })) else { return true };
         let scope = Scope::around(key);
         if matches!(self.files[index].events, Source::File(_)) {
             self.watched.insert(scope, index);

@@ -23,6 +23,7 @@ mod objects;
 mod pieces;
 mod reading;
 mod replace;
+mod request;
 mod simkube;
 mod source;
 mod text;
@@ -47,6 +48,7 @@ pub use reading::Reading;
 #[cfg(feature = "live")]
 pub(crate) use replace::folder_of;
 pub(crate) use replace::{Draft, replace_file};
+pub(crate) use request::{Request, Verb};
 pub use watch::write_jsonl;
 pub(crate) use writer::{Encoding, TraceWriter};
 

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 pub(super) const CUT_OFF: &str = "the file is cut off here; everything before is kept";
 
 /// What came next in a file.
+#[expect(clippy::large_enum_variant, reason = "nearly all are items, and a box would cost each an allocation")]
 pub(super) enum Piece {
     Item(Item),
     /// Something that was passed over without loss: a line of chatter, or a cut-off ending.

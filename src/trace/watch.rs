@@ -4,12 +4,13 @@
 //! events are bookmarks, so other readers of watch events can take its files as they are.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::{Event, Fact, Scope};
+use super::{Event, Fact, Request, Scope};
 use crate::object::json::{Cursor, Fault, Scan};
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Header, Key, Kind, Text, Time};
@@ -54,7 +55,7 @@ enum Coverage {
 /// Reads one event, which belongs to `cluster` unless it names another.
 pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
     let (mut r#type, mut time, mut writer, mut coverage, mut header) = (None, None, None, None, None);
-    let (mut agent, mut refused, mut time_inferred) = (None, None, false);
+    let (mut agent, mut request, mut refused, mut time_inferred) = (None, None, None, false);
     let mut own_cluster = Text::default();
     cursor.members(|cursor, key| {
         match key {
@@ -65,6 +66,8 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
             "cluster" => own_cluster = cursor.field(key)?,
             "writer" => writer = cursor.field(key)?,
             "agent" => agent = cursor.field(key)?,
+            // Other programs' records may have a key of this name too.
+            "request" => request = serde_json::from_str(cursor.raw()?).ok().map(Arc::new),
             "refused" => refused = cursor.field(key)?,
             "coverage" => coverage = cursor.field(key)?,
             _ => cursor.skip()?,
@@ -92,7 +95,7 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
         EventType::Error => Fact::WatchError(cluster, header.json.into()),
     };
     let Record { event, is_timed } = Record::new(time, fact);
-    Ok(Record { event: Event { time_inferred, writer, agent, bookmark: bookmark_json, ..event }, is_timed })
+    Ok(Record { event: Event { time_inferred, writer, agent, request, bookmark: bookmark_json, ..event }, is_timed })
 }
 
 fn bookmark(header: &Header, cluster: Cluster, coverage: Option<Coverage>) -> Fact {
@@ -119,6 +122,8 @@ struct Line<'a> {
     writer: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     agent: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    request: Option<&'a Request>,
     r#type: EventType,
     #[serde(skip_serializing_if = "Option::is_none")]
     refused: Option<Refusal>,
@@ -157,6 +162,7 @@ pub fn write_jsonl(out: &mut impl Write, event: &Event) -> io::Result<()> {
         cluster: event.fact.cluster().name(),
         writer: event.writer.as_deref(),
         agent: event.agent.as_deref(),
+        request: event.request.as_deref(),
         r#type,
         refused,
         coverage,

@@ -258,3 +258,69 @@ fn what_a_policy_leaves_out_is_not_trusted_from_a_listing() {
     }
     assert!(!story.contains(&"listed leases".to_owned()));
 }
+
+#[test]
+fn a_delete_without_a_body_is_a_delete() {
+    let confirmed = |path, uid: &str| {
+        let status = json!({"responseStatus": {"status": "Success", "details": {"uid": uid}}});
+        with(entry(2, "delete", path), status)
+    };
+    let by_kubelet = with(entry(3, "delete", "pods/a"), json!({"user": {"username": "system:node:n1"}}));
+    let cases: [(&[Value], &[&str]); 5] = [
+        (&[confirmed("pods/a", "uid-a")], &["deleted Pod shop/a"]),
+        (&[confirmed("secrets/s", "uid-s")], &["deleted Secret shop/s"]),
+        (&[entry(2, "delete", "secrets/s")], &["deleted Secret shop/s", "unknown Secret shop/s"]),
+        (&[entry(2, "delete", "pods/a")], &["modified Pod shop/a", "unknown Pod shop/a"]),
+        (&[by_kubelet], &["deleted Pod shop/a"]),
+    ];
+    for (entries, expected) in cases {
+        let log = after_creation(entries);
+        assert_eq!(story(&log)[1..], *expected);
+        assert_eq!(events(&log)[1].writer.as_deref(), entries[0]["user"]["username"].as_str());
+    }
+    let log = lines(&[answered(1, "create", "pods", pod("a", 1)), confirmed("secrets/s", "uid-s")]);
+    assert_says(&kreplay(&["history", "secret/s", "-n", "shop", "-"], &*log).ok(), "deleted by ada");
+    assert_says(&kreplay(&["timeline", "--people", "-"], log).ok(), "Secret shop/s was deleted  [ada");
+}
+
+#[test]
+fn the_first_write_to_an_old_object_is_a_change_with_a_writer() {
+    let scratch = Scratch::new();
+    let log = lines(&[entry(10, "list", "pods"), answered(20, "patch", "pods/a", pod("a", 20))]);
+    let later = scratch.file("later.json", list(&[pod("a", 20)]).to_string());
+    for baseline in [&[][..], &["--baseline", &later]] {
+        let run = |command: &[&str]| kreplay(&[command, &["-"], baseline].concat(), &*log).ok();
+        assert_says(&run(&["history", "pod/a", "-n", "shop"]), "10:00:20.000  changed by ada");
+        assert_says(&run(&["timeline", "--people"]), "10:00:20.000  Pod shop/a was changed");
+    }
+}
+
+#[test]
+fn how_a_write_was_asked_for_survives_every_conversion() {
+    let scratch = Scratch::new();
+    let patch = json!({"metadata": {"labels": {"app": "web"}}});
+    let log = lines(&[
+        answered(1, "create", "pods", pod("a", 1)),
+        with(requested(2, "patch", "pods/a", patch.clone()), json!({"impersonatedUser": {"username": "bo"}})),
+        requested(3, "create", "pods/a/eviction", json!({"kind": "Eviction"})),
+        requested(4, "patch", "secrets/s", json!({"stringData": {"password": "hunter2"}})),
+        with(entry(5, "update", "configmaps/c"), json!({"responseStatus": {"code": 504}})),
+    ]);
+    let requests = |text: &str| -> Vec<Value> {
+        let events = crate::support::json_lines(text);
+        events.iter().filter_map(|event| event.get("request").cloned()).collect()
+    };
+    let converted = kreplay(&["convert", "-", "--out", "-"], &*log).ok();
+    let expected = [
+        json!({"verb": "create"}),
+        json!({"verb": "patch", "patch": patch.to_string(), "impersonator": "ada"}),
+        json!({"verb": "create", "subresource": "eviction"}),
+        json!({"verb": "patch"}),
+        json!({"verb": "update", "timedOut": true}),
+    ];
+    assert_eq!(requests(&converted), expected);
+    kreplay(&["convert", "-", "--out", &scratch.path("log.kre")], converted).ok();
+    assert_eq!(requests(&kreplay(&["convert", &scratch.path("log.kre"), "--out", "-"], "").ok()), expected);
+    let redacted = kreplay(&["convert", "-", "--redact", "--out", "-"], log).ok();
+    assert_eq!(requests(&redacted)[1], json!({"verb": "patch", "impersonator": "ada"}));
+}

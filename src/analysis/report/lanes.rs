@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::analysis::fields::{self, FieldChange};
 use crate::analysis::health::troubles;
 use crate::analysis::json::named;
-use crate::analysis::narrate::{Step, ready_addresses, was_only_listed};
+use crate::analysis::narrate::{Step, ready_addresses};
 use crate::analysis::writer::Writer;
 use crate::engine::Observer;
 use crate::object::{Key, Kind, Map, Object, Text, Time};
@@ -107,7 +107,7 @@ impl Lanes {
         if !step.fields.is_empty() && step.fields.iter().all(FieldChange::is_heartbeat) {
             return;
         }
-        let is_listed = was_only_listed(change, start);
+        let is_listed = step.was_only_listed(start);
         let text = if is_listed {
             "was there when the trace began".into()
         } else {

@@ -1,6 +1,7 @@
 //! Copying a trace, or a part of it, to another format.
 
 use std::io;
+use std::sync::Arc;
 
 use super::Saver;
 use super::cut::Cut;
@@ -56,6 +57,7 @@ impl Conversion {
             }
             if let Some(redactor) = &redactor {
                 redactor.redact(&mut event.fact)?;
+                event.request.iter_mut().for_each(|request| Arc::make_mut(request).patch = None);
             }
             for fact in cut.keep(&event.fact) {
                 let event = Event { fact, ..event.clone() };

@@ -124,7 +124,7 @@ fn compare(log: &Log, listing: &Listing) -> Result<(Map<Key, Touches>, Time)> {
     let mut listed_at = listing.objects.values().filter_map(timing::latest_time_in).max().unwrap_or(Time::EPOCH);
     for write in (0..).map_while(|index| log.get(index).transpose()) {
         let (time, entry) = write?;
-        if entry.is_refused() {
+        if !entry.succeeded() {
             continue;
         }
         let target = log.key_of(&entry);

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::entry::{Entry, Verb};
+use super::entry::Entry;
 use crate::object::tree::Tree;
 use crate::object::views::Condition;
 use crate::object::{Key, Kind, Object, Patch, Time, seconds};
+use crate::trace::Verb;
 
 /// How far a worked-out object can be trusted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,7 +49,7 @@ pub(super) fn apply(entry: &Entry, kind: Kind, tree: &mut Value, time: Time) -> 
             scale(tree, response.at("/spec/replicas").as_i64().unwrap_or(0));
             tree.copy_from(&response, "/metadata/resourceVersion");
         }
-        _ if request.is_null() => return None,
+        _ if request.is_null() => return apply_unseen(entry, kind, tree, time),
         (_, _, "scale") => scale(tree, request.at("/spec/replicas").as_i64()?),
         (_, _, "binding") => {
             tree.set("/spec/nodeName", request.text("/target/name"));
@@ -73,6 +74,17 @@ pub(super) fn apply(entry: &Entry, kind: Kind, tree: &mut Value, time: Time) -> 
         _ => return None,
     }
     Some(Certainty::Sure)
+}
+
+/// A deletion means much the same whatever its options were. Nothing can be said of other writes without their body.
+fn apply_unseen(entry: &Entry, kind: Kind, tree: &mut Value, time: Time) -> Option<Certainty> {
+    if !entry.verb.deletes() && entry.target.subresource != "eviction" {
+        return None;
+    }
+    // A kubelet deletes a pod only when its containers have stopped.
+    let options = if entry.user.starts_with("system:node:") { json!({"gracePeriodSeconds": 0}) } else { Value::Null };
+    begin_deletion(kind, tree, &options, time);
+    Some(Certainty::Guess)
 }
 
 /// Marks an object for deletion. It is gone if nothing then holds it.

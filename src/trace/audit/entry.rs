@@ -5,48 +5,43 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::object::Time;
-use crate::object::json;
 use crate::object::tree::Tree;
+use crate::object::{Text, Time, json};
+use crate::trace::{Request, Verb};
 
 /// Subresources that take a `create` or any verb, and store nothing.
 const CONNECTIONS: [&str; 6] = ["exec", "attach", "portforward", "proxy", "log", "token"];
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Encode, Decode)]
-pub(super) enum Verb {
-    Create,
-    Update,
-    Patch,
-    Delete,
-    DeleteCollection,
-    /// A read, a dry run, or a stage before the last. It tells only that the log was being kept.
-    #[default]
-    Other,
-}
-
-const VERBS: [(Verb, &str); 5] = [
-    (Verb::Create, "create"),
-    (Verb::Update, "update"),
-    (Verb::Patch, "patch"),
-    (Verb::Delete, "delete"),
-    (Verb::DeleteCollection, "deletecollection"),
-];
-
-#[derive(Clone, Default, Hash, Encode, Decode)]
-pub(in crate::trace) struct Entry {
+/// A line of an audit log.
+pub(in crate::trace) struct Line {
+    pub(super) time: Time,
     /// The cluster, if a cloud's export names it.
     pub(super) cluster: String,
-    pub(super) id: String,
-    pub(super) user: String,
-    pub(super) agent: String,
-    pub(super) verb: Verb,
-    pub(super) target: Target,
+    /// `None` for a read, a dry run, or a stage before the last. Those tell only that the log was being kept.
+    pub(super) write: Option<Entry>,
+}
+
+/// A write, and the server's answer.
+#[derive(Clone, Hash, Encode, Decode)]
+pub(super) struct Entry {
+    pub id: String,
+    /// The user whose rights the write was made with.
+    pub user: String,
+    /// The user who authenticated, if that is another.
+    pub impersonator: Option<String>,
+    pub agent: String,
+    pub verb: Verb,
+    pub target: Target,
     /// Whether a selector narrows the request.
-    pub(super) is_selective: bool,
-    pub(super) code: u16,
-    pub(super) message: String,
-    pub(super) request: Option<String>,
-    pub(super) response: Option<String>,
+    pub is_selective: bool,
+    pub code: u16,
+    pub message: String,
+    /// Whether the server gave up waiting, so that the write may have been stored or not.
+    pub timed_out: bool,
+    /// If the answer was a `Status` of success, the uid in it. Even the level `Metadata` logs that.
+    pub confirmed_uid: Option<String>,
+    pub request: Option<String>,
+    pub response: Option<String>,
 }
 
 #[derive(Clone, Default, Hash, Encode, Decode, Deserialize)]
@@ -70,6 +65,7 @@ struct Logged {
     #[serde(rename = "requestURI")]
     uri: String,
     user: Option<User>,
+    impersonated_user: Option<User>,
     user_agent: Option<String>,
     object_ref: Option<Target>,
     response_status: Option<Status>,
@@ -92,18 +88,23 @@ struct Status {
     /// Log pipelines turn it into `200.0` or `"200"`.
     code: Value,
     message: String,
+    status: Value,
+    details: Value,
+}
+
+impl Line {
+    /// Reads an `audit.k8s.io` event from text that the cursor has accepted.
+    pub(super) fn parse(text: &str) -> Result<Self, String> {
+        let logged: Logged = json::decode(text).map_err(|error| json::without_position(&error))?;
+        let time = logged.stage_timestamp.or_else(|| logged.timestamp.as_ref()?.as_str()?.parse().ok());
+        let time = time.ok_or("it has no `stageTimestamp`")?;
+        Ok(Self { time, cluster: String::new(), write: Entry::of_write(logged) })
+    }
 }
 
 impl Entry {
-    /// Reads an `audit.k8s.io` event from text that the cursor has accepted.
-    pub(super) fn parse(text: &str) -> Result<(Time, Self), String> {
-        let logged: Logged = json::decode(text).map_err(|error| json::without_position(&error))?;
-        let time = logged.stage_timestamp.or_else(|| logged.timestamp.as_ref()?.as_str()?.parse().ok());
-        Ok((time.ok_or("it has no `stageTimestamp`")?, Self::of_write(logged).unwrap_or_default()))
-    }
-
     fn of_write(logged: Logged) -> Option<Self> {
-        let (verb, _) = VERBS.into_iter().find(|(_, name)| *name == logged.verb)?;
+        let verb = Verb::named(&logged.verb)?;
         let mut target = logged.object_ref?;
         let has_parameter = |name: &str| {
             let mut parameters = logged.uri.split(['?', '&']).skip(1).filter_map(|part| part.split_once('='));
@@ -111,7 +112,8 @@ impl Entry {
         };
         let is_review = matches!(&*target.api_group, "authentication.k8s.io" | "authorization.k8s.io");
         let stores_nothing = is_review || CONNECTIONS.contains(&&*target.subresource) || has_parameter("dryRun");
-        if stores_nothing || logged.stage.is_some_and(|stage| stage != "ResponseComplete") {
+        let stage = logged.stage.as_deref().unwrap_or("ResponseComplete");
+        if stores_nothing || !matches!(stage, "ResponseComplete" | "Panic") {
             return None;
         }
         match (&*target.api_group, &*target.resource) {
@@ -124,15 +126,23 @@ impl Entry {
         };
         let status = logged.response_status.unwrap_or_default();
         let agent = logged.user_agent.unwrap_or_default();
+        let code = status.code.as_f64().or_else(|| status.code.as_str()?.parse().ok()).unwrap_or(0.0) as u16;
+        let authenticated = logged.user.unwrap_or_default().username;
+        let (user, impersonator) = match logged.impersonated_user.filter(|user| !user.username.is_empty()) {
+            Some(impersonated) => (impersonated.username, Some(authenticated)),
+            None => (authenticated, None),
+        };
         let entry = Self {
-            cluster: String::new(),
             id: logged.id,
-            user: logged.user.unwrap_or_default().username,
+            user,
+            impersonator,
             agent: agent.split(['/', ' ']).next().unwrap_or_default().into(),
             verb,
             target,
             is_selective: has_parameter("labelSelector") || has_parameter("fieldSelector"),
-            code: status.code.as_f64().or_else(|| status.code.as_str()?.parse().ok()).unwrap_or(0.0) as u16,
+            code,
+            timed_out: code == 504 || stage == "Panic" || status.message.contains("etcdserver: request timed out"),
+            confirmed_uid: (status.status == "Success").then(|| status.details.text("/uid").into()),
             message: status.message,
             request: body(logged.request_object),
             response: body(logged.response_object),
@@ -140,30 +150,50 @@ impl Entry {
         entry.delete_options().items("/dryRun").is_empty().then_some(entry)
     }
 
-    pub(super) fn is_refused(&self) -> bool {
-        self.code >= 300
+    pub fn succeeded(&self) -> bool {
+        self.code < 300 && !self.timed_out
+    }
+
+    /// If this is a delete after which the object was gone at once, its uid, which may be empty.
+    pub fn removed_uid(&self) -> Option<String> {
+        if self.verb != Verb::Delete {
+            return None;
+        }
+        let response = self.response_tree();
+        let logged = (response.text("/kind") == "Status").then(|| response.text("/details/uid").into());
+        logged.or_else(|| self.confirmed_uid.clone())
+    }
+
+    pub fn to_request(&self) -> Request {
+        let keeps_body = self.verb == Verb::Patch && self.target.resource != "secrets";
+        Request {
+            verb: self.verb,
+            subresource: self.target.subresource.as_str().into(),
+            patch: self.request.as_deref().filter(|_| keeps_body).map(Text::from),
+            impersonator: self.impersonator.as_deref().map(Text::from),
+            timed_out: self.timed_out,
+        }
     }
 
     /// Whether the object did not exist before. An apply is a patch that may create.
-    pub(super) fn creates(&self) -> bool {
+    pub fn creates(&self) -> bool {
         self.target.subresource.is_empty() && (self.verb == Verb::Create || self.code == 201)
     }
 
     /// The verb and any subresource.
-    pub(super) fn action(&self) -> String {
-        let verb = VERBS.iter().find(|(verb, _)| *verb == self.verb).map_or("", |(_, name)| name);
-        format!("{verb} {}", self.target.subresource).trim_end().into()
+    pub fn action(&self) -> String {
+        format!("{} {}", self.verb.name(), self.target.subresource).trim_end().into()
     }
 
-    pub(super) fn request_tree(&self) -> Value {
+    pub fn request_tree(&self) -> Value {
         tree(self.request.as_deref())
     }
 
-    pub(super) fn response_tree(&self) -> Value {
+    pub fn response_tree(&self) -> Value {
         tree(self.response.as_deref())
     }
 
-    pub(super) fn delete_options(&self) -> Value {
+    pub fn delete_options(&self) -> Value {
         match self.verb {
             Verb::Delete | Verb::DeleteCollection => self.request_tree(),
             _ if self.target.subresource == "eviction" => self.request_tree().remove("/deleteOptions"),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Entry;
+use super::Line;
 use crate::object::json::{self, Cursor, Fault, Scan};
 use crate::object::tree::Tree;
 use crate::trace::item::Item;
@@ -17,12 +17,13 @@ pub(in crate::trace) const WRAPPER_KEYS: [&str; 5] = ["message", "@message", "fi
 const LINES: [&str; 5] = ["/message", "/@message", "/value", "/properties/log", "/log_s"];
 
 /// The columns of `AKSAudit`, and the fields that they hold.
-const AKS_COLUMNS: [(&str, &str); 11] = [
+const AKS_COLUMNS: [(&str, &str); 12] = [
     ("/AuditId", "/auditID"),
     ("/Stage", "/stage"),
     ("/Verb", "/verb"),
     ("/RequestUri", "/requestURI"),
     ("/User", "/user"),
+    ("/ImpersonatedUser", "/impersonatedUser"),
     ("/UserAgent", "/userAgent"),
     ("/ObjectRef", "/objectRef"),
     ("/ResponseStatus", "/responseStatus"),
@@ -61,9 +62,8 @@ impl Export {
 }
 
 fn item(event: &str, cluster: &str) -> Scan<Item> {
-    let (time, entry) =
-        Entry::parse(event).map_err(|problem| Fault::of_document(format!("is a bad audit entry: {problem}")))?;
-    Ok(Item::Audit(time, Box::new(Entry { cluster: cluster.into(), ..entry })))
+    let line = Line::parse(event).map_err(|problem| Fault::of_document(format!("is a bad audit entry: {problem}")))?;
+    Ok(Item::Audit(Box::new(Line { cluster: cluster.into(), ..line })))
 }
 
 fn unwrap(row: &Value) -> Option<String> {

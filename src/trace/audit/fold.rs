@@ -1,6 +1,6 @@
 //! Turning writes into events. It takes the objects so far, as many writes are logged only in part.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,13 +8,13 @@ use serde_json::json;
 
 use super::baseline::Opening;
 use super::effects::{self, Certainty};
-use super::entry::{Entry, Verb};
+use super::entry::Entry;
 use super::log::Log;
 use crate::error::Result;
 use crate::object::tree::Tree;
-use crate::object::{Key, Kind, Object, Set, Text, Time};
+use crate::object::{Key, Kind, Object, Text, Time};
 use crate::trace::graveyard::Graveyard;
-use crate::trace::{Event, Fact, Scope};
+use crate::trace::{Event, Fact, Scope, Verb};
 
 /// How much later than a write to it an object's creation may be logged. Watchers hear of it first.
 const OVERTAKING: Duration = Duration::from_secs(2);
@@ -26,7 +26,7 @@ pub(in crate::trace) struct AuditEvents {
     now: Time,
     held: BTreeMap<Key, Object>,
     /// The objects that are unknown, held or not.
-    doubted: Set<Key>,
+    doubted: BTreeSet<Key>,
     gone: Graveyard,
     /// Recent writes to objects that were not there.
     early: VecDeque<(Time, Key, Entry)>,
@@ -41,7 +41,7 @@ impl AuditEvents {
             index: Some(0),
             now: log.span.0,
             held: BTreeMap::new(),
-            doubted: Set::default(),
+            doubted: BTreeSet::new(),
             gone: Graveyard::default(),
             early: VecDeque::new(),
             ready: VecDeque::new(),
@@ -73,7 +73,10 @@ impl AuditEvents {
     }
 
     fn fold(&mut self, key: &Key, entry: &Entry) {
-        if entry.is_refused() {
+        if entry.timed_out {
+            return self.emit(Fact::Unknown(key.clone()), Some(entry));
+        }
+        if !entry.succeeded() {
             return self.emit(refusal(key, entry), Some(entry));
         }
         let results = effects::results(entry, key);
@@ -122,18 +125,24 @@ impl AuditEvents {
                 _ => self.emit(Fact::Unknown(key.clone()), Some(entry)),
             };
         }
-        if entry.verb == Verb::Delete && entry.response_tree().text("/kind") == "Status" {
-            return self.confirm_deletion(key, entry);
+        if let Some(uid) = entry.removed_uid() {
+            return self.confirm_deletion(key, &uid, entry);
         }
+        let could_race = entry.request.is_some() || entry.response.is_some() || !entry.target.subresource.is_empty();
         let (base, certainty) = match (self.held.get(key), self.opened.1.late.get(key)) {
             (Some(held), _) if self.doubted.contains(key) => (held, Certainty::Guess),
             (Some(held), _) => (held, Certainty::Sure),
             // A write that was under way as the object went.
-            (None, _) if self.gone.has_namesake(key) && !self.doubted.contains(key) => return,
+            (None, _) if could_race && self.gone.has_namesake(key) && !self.doubted.contains(key) => return,
             (None, Some((time, listed))) if *time <= self.now => (listed, Certainty::Sure),
             (None, _) => {
                 self.forget_early();
                 self.early.push_back((self.now, key.clone(), entry.clone()));
+                if entry.verb.deletes() {
+                    self.confirm_deletion(key, "", entry);
+                    // A finalizer or a grace period may hold it still.
+                    return self.emit(Fact::Unknown(key.clone()), None);
+                }
                 return self.emit(Fact::Unknown(key.clone()), Some(entry));
             }
         };
@@ -146,9 +155,7 @@ impl AuditEvents {
         }
     }
 
-    fn confirm_deletion(&mut self, key: &Key, entry: &Entry) {
-        let response = entry.response_tree();
-        let uid = response.text("/details/uid");
+    fn confirm_deletion(&mut self, key: &Key, uid: &str, entry: &Entry) {
         let last = match self.held.get(key) {
             // Its successor has the name already.
             Some(held) if !uid.is_empty() && ![uid, ""].contains(&&*held.meta().uid) => None,
@@ -162,8 +169,10 @@ impl AuditEvents {
     fn delete_collection(&mut self, collection: &Key, results: &[Object], entry: &Entry) {
         if entry.response.is_none() {
             let scope = Scope::around(collection);
-            let members = self.held.range(collection..).map(|(key, _)| key);
-            let members: Vec<Key> = members.take_while(|key| scope.contains(&Scope::around(key))).cloned().collect();
+            let is_member = |key: &&Key| scope.contains(&Scope::around(key));
+            let held = self.held.range(collection..).map(|(key, _)| key).take_while(is_member);
+            let doubted = self.doubted.range(collection..).take_while(is_member).filter(|key| !key.name().is_empty());
+            let members: BTreeSet<Key> = held.chain(doubted).cloned().collect();
             for key in members {
                 if entry.is_selective { self.emit(Fact::Unknown(key), Some(entry)) } else { self.work_out(&key, entry) }
             }
@@ -207,12 +216,12 @@ impl AuditEvents {
         let mut omitted = None;
         match &fact {
             Fact::Added(object) | Fact::Modified(object) => {
-                self.doubted.swap_remove(object.key());
+                self.doubted.remove(object.key());
                 self.held.insert(object.key().clone(), object.clone());
                 omitted = Some(object.key().clone()).filter(|key| self.opened.0.policy.may_omit(key));
             }
             Fact::Deleted(object) => {
-                self.doubted.swap_remove(object.key());
+                self.doubted.remove(object.key());
                 self.held.remove(object.key());
                 self.gone.bury(object);
             }
@@ -221,7 +230,12 @@ impl AuditEvents {
         }
         let text = |text: &String| (!text.is_empty()).then(|| Text::from(text));
         self.ready.push_back(match entry {
-            Some(entry) => Event { writer: text(&entry.user), agent: text(&entry.agent), ..Event::new(self.now, fact) },
+            Some(entry) => Event {
+                writer: text(&entry.user),
+                agent: text(&entry.agent),
+                request: Some(Arc::new(entry.to_request())),
+                ..Event::new(self.now, fact)
+            },
             None if fact.is_coverage() => Event::inferred(self.now, fact),
             None => Event::new(self.now, fact),
         });

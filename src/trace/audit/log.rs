@@ -10,10 +10,11 @@ use std::sync::{Mutex, PoisonError};
 use foldhash::quality::FixedState;
 use tempfile::SpooledTempFile;
 
-use super::entry::{Entry, Verb};
+use super::entry::Entry;
 use super::policy::Policy;
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Key, Set, Time};
+use crate::trace::Verb;
 
 /// A log smaller than this needs no file.
 const IN_MEMORY_BYTES: usize = 16 << 20;
@@ -42,13 +43,11 @@ impl Log {
         Self { name: name.into(), cluster, span: (time, time), policy: Policy::default(), spool, slots: Vec::new() }
     }
 
-    pub fn add(&mut self, time: Time, mut entry: Entry) -> Result<()> {
+    pub fn add(&mut self, time: Time, write: Option<Entry>) -> Result<()> {
         self.span = (self.span.0.min(time), self.span.1.max(time));
-        if entry.verb == Verb::Other {
-            return Ok(());
-        }
+        let Some(mut entry) = write else { return Ok(()) };
         self.policy.see(&entry);
-        if entry.creates() && entry.response.is_some() && !entry.is_refused() {
+        if entry.verb == Verb::Create && entry.creates() && entry.response.is_some() && entry.succeeded() {
             entry.request = None;
         }
         let bytes = bincode::encode_to_vec(&entry, bincode::config::standard()).map_err(Error::new)?;

@@ -10,7 +10,7 @@ mod policy;
 
 use std::sync::Arc;
 
-pub(super) use entry::Entry;
+pub(super) use entry::Line;
 pub(super) use exports::{Export, WRAPPER_KEYS};
 pub(super) use fold::AuditEvents;
 use log::Log;
@@ -73,9 +73,10 @@ fn read(trace: &Trace, reading: &mut Reading) -> Result<Map<(Cluster, String), L
         let mut items = Items::new(member, member.open()?, trace.skip_bad);
         while let Some(item) = items.next(reading)? {
             match item {
-                Item::Audit(time, entry) => {
-                    let named = if given == Cluster::default() { entry.cluster.clone() } else { String::new() };
-                    logs.entry((given, named)).or_insert_with(|| Log::new(name, given, time)).add(time, *entry)?;
+                Item::Audit(line) => {
+                    let Line { time, cluster, write } = *line;
+                    let named = if given == Cluster::default() { cluster } else { String::new() };
+                    logs.entry((given, named)).or_insert_with(|| Log::new(name, given, time)).add(time, write)?;
                 }
                 Item::Foreign | Item::ListEnd(_) => {}
                 _ => items.reject(Error::new("this is no log entry, in a file that began as a log"), reading)?,

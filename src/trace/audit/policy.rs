@@ -18,7 +18,7 @@ pub(super) struct Policy {
 
 impl Policy {
     pub fn see(&mut self, entry: &Entry) {
-        if entry.is_refused() {
+        if !entry.succeeded() {
             return;
         }
         let Target { api_group, resource, subresource, namespace, name, .. } = &entry.target;

@@ -20,6 +20,8 @@ pub(super) const EVENTS: u8 = 1;
 pub(super) const CHECKPOINT: u8 = 2;
 pub(super) const INDEX: u8 = 3;
 pub(super) const END: u8 = 4;
+/// Belongs to the frame of events that follows it. A reader that does not know a type of frame skips it.
+pub(super) const REQUESTS: u8 = 5;
 
 pub(in crate::trace) fn recognises(head: &[u8]) -> bool {
     head.starts_with(MAGIC) || (!head.is_empty() && MAGIC.starts_with(head))

@@ -8,7 +8,7 @@ use bincode::{BorrowDecode, Decode, Encode};
 use super::frame::MAX_PAYLOAD_BYTES;
 use crate::error::Result;
 use crate::object::{Cluster, Key, Kind, Object, Outline, Text, Time};
-use crate::trace::{Event, Fact, Origin, Scope};
+use crate::trace::{Event, Fact, Origin, Request, Scope, Verb};
 
 pub(super) fn config() -> impl Config {
     config::standard().with_limit::<MAX_PAYLOAD_BYTES>()
@@ -46,6 +46,17 @@ enum StoredFact<'a> {
     OutlinedAdded(&'a str, Box<[u32]>),
     OutlinedModified(&'a str, Box<[u32]>),
     OutlinedDeleted(&'a str, Box<[u32]>),
+}
+
+#[derive(Encode, BorrowDecode)]
+pub(super) struct StoredRequest<'a> {
+    /// Where its event begins in the next frame's payload.
+    pub event_offset: u32,
+    verb: &'a str,
+    subresource: &'a str,
+    patch: Option<&'a str>,
+    impersonator: Option<&'a str>,
+    timed_out: bool,
 }
 
 /// A key, or with empty parts a scope.
@@ -151,7 +162,31 @@ impl StoredEvent<'_> {
             origin: if self.inferred { Origin::Inferred } else { Origin::Recorded },
             writer: self.writer.map(Text::from),
             agent: self.agent.map(Text::from),
+            request: None,
             bookmark,
+        })
+    }
+}
+
+impl<'a> StoredRequest<'a> {
+    pub fn new(event_offset: u32, request: &'a Request) -> Self {
+        Self {
+            event_offset,
+            verb: request.verb.name(),
+            subresource: &request.subresource,
+            patch: request.patch.as_deref(),
+            impersonator: request.impersonator.as_deref(),
+            timed_out: request.timed_out,
+        }
+    }
+
+    pub fn restore(self) -> Option<Request> {
+        Some(Request {
+            verb: Verb::named(self.verb)?,
+            subresource: self.subresource.into(),
+            patch: self.patch.map(Text::from),
+            impersonator: self.impersonator.map(Text::from),
+            timed_out: self.timed_out,
         })
     }
 }

@@ -1,17 +1,18 @@
 //! Reading a native log, from its start or from a checkpoint.
 
 use std::io::{self, Read, SeekFrom};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::frame::{self, CHECKPOINT, END, END_FRAME_BYTES, EVENTS, FILE_HEADER_BYTES, Found, Frame, INDEX};
-use super::layout::{self, Checkpoint, Index, StoredEvent};
+use super::frame::{self, CHECKPOINT, END, END_FRAME_BYTES, EVENTS, FILE_HEADER_BYTES, Found, Frame, INDEX, REQUESTS};
+use super::layout::{self, Checkpoint, Index, StoredEvent, StoredRequest};
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Time};
 use crate::trace::input::{Input, unreadable};
 use crate::trace::item::Item;
 use crate::trace::pieces::{CUT_OFF, Piece, Pieces};
 use crate::trace::watch::Record;
-use crate::trace::{Census, Marker, Moment, Reading};
+use crate::trace::{Census, Marker, Moment, Reading, Request};
 
 pub(in crate::trace) struct Reader {
     name: String,
@@ -24,6 +25,10 @@ pub(in crate::trace) struct Reader {
     in_checkpoint: bool,
     payload: Vec<u8>,
     taken: usize,
+    /// The payload of the frame of requests that goes with `payload`, and how much of it has been taken.
+    requests: (Vec<u8>, usize),
+    /// The last frame, if it was one of requests.
+    next_requests: Vec<u8>,
 }
 
 impl Reader {
@@ -70,12 +75,15 @@ impl Reader {
             in_checkpoint,
             payload: Vec::new(),
             taken: 0,
+            requests: Default::default(),
+            next_requests: Vec::new(),
         }
     }
 
     /// Reads one more frame, and returns what is wrong with it if the next can still be read.
     fn read_frame(&mut self, mut source: Box<dyn Read>) -> io::Result<Option<Piece>> {
         self.offsets.0 = self.offsets.1;
+        let requests = std::mem::take(&mut self.next_requests);
         let frame = match Frame::read(&mut source)? {
             Found::Frame(frame) => frame,
             Found::Damaged(size) => {
@@ -91,8 +99,10 @@ impl Reader {
             return Ok(more.then(|| self.damage("it is the last, and more follows; give each log as its own file")));
         }
         if frame.kind == EVENTS || self.in_checkpoint {
-            self.taken = 0;
+            (self.taken, self.requests) = (0, (requests, 0));
             frame.unpack(&mut self.payload)?;
+        } else if frame.kind == REQUESTS {
+            frame.unpack(&mut self.next_requests)?;
         }
         self.source = Some(source);
         Ok(None)
@@ -101,8 +111,25 @@ impl Reader {
     fn read_event(&mut self) -> Result<Record> {
         let decoded = bincode::borrow_decode_from_slice(&self.payload[self.taken..], layout::config());
         let (stored, length): (StoredEvent<'_>, _) = decoded.map_err(Error::new)?;
+        let mut event = stored.restore(self.cluster)?;
+        event.request = self.take_request()?.map(Arc::new);
         self.taken += length;
-        Ok(Record { event: stored.restore(self.cluster)?, is_timed: true })
+        Ok(Record { event, is_timed: true })
+    }
+
+    /// The request of the event that is being read.
+    fn take_request(&mut self) -> Result<Option<Request>> {
+        let (payload, taken) = &mut self.requests;
+        if *taken == payload.len() {
+            return Ok(None);
+        }
+        let decoded = bincode::borrow_decode_from_slice(&payload[*taken..], layout::config());
+        let (stored, length): (StoredRequest<'_>, _) = decoded.map_err(Error::new)?;
+        if stored.event_offset as usize != self.taken {
+            return Ok(None);
+        }
+        *taken += length;
+        Ok(stored.restore())
     }
 
     fn damage(&mut self, problem: impl std::fmt::Display) -> Piece {

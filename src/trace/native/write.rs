@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::frame::{self, CHECKPOINT, END, EVENTS, FILE_HEADER_BYTES, Frame, INDEX};
-use super::layout::{self, Checkpoint, Index, StoredEvent};
+use super::frame::{self, CHECKPOINT, END, EVENTS, FILE_HEADER_BYTES, Frame, INDEX, REQUESTS};
+use super::layout::{self, Checkpoint, Index, StoredEvent, StoredRequest};
 use crate::object::Set;
 use crate::trace::{Census, Event, Fact, Marker, Origin, Reading, Scope};
 
@@ -20,6 +20,8 @@ pub(in crate::trace) struct Writer<W> {
     out: W,
     offset: u64,
     pending: Vec<u8>,
+    /// The requests of the pending events.
+    requests: Vec<u8>,
     /// How many more bytes of events come before the next checkpoint.
     until_checkpoint: usize,
     checkpoints: Vec<Checkpoint>,
@@ -35,6 +37,7 @@ impl<W: Write> Writer<W> {
             out,
             offset: FILE_HEADER_BYTES as u64,
             pending: Vec::new(),
+            requests: Vec::new(),
             until_checkpoint: CHECKPOINT_DISTANCE,
             checkpoints: Vec::new(),
             written: Reading::default(),
@@ -106,22 +109,28 @@ impl<W: Write> Writer<W> {
     }
 
     fn append(&mut self, kind: u8, event: &Event) -> io::Result<usize> {
+        if let Some(request) = &event.request {
+            let stored = StoredRequest::new(self.pending.len() as u32, request);
+            bincode::encode_into_std_write(stored, &mut self.requests, layout::config()).map_err(io::Error::other)?;
+        }
         let stored = StoredEvent::from(event);
         let length =
             bincode::encode_into_std_write(stored, &mut self.pending, layout::config()).map_err(io::Error::other)?;
-        if self.pending.len() >= FRAME_BYTES {
+        if self.pending.len() + self.requests.len() >= FRAME_BYTES {
             self.end_frame(kind)?;
         }
         Ok(length)
     }
 
     fn end_frame(&mut self, kind: u8) -> io::Result<()> {
-        if self.pending.is_empty() {
-            return Ok(());
+        for (kind, payload) in [(REQUESTS, &mut self.requests), (kind, &mut self.pending)] {
+            if !payload.is_empty() {
+                let frame = Frame::new(kind, payload)?;
+                payload.clear();
+                self.offset += frame.size() as u64;
+                frame.write(&mut self.out)?;
+            }
         }
-        let frame = Frame::new(kind, &self.pending)?;
-        self.pending.clear();
-        self.offset += frame.size() as u64;
-        frame.write(&mut self.out)
+        Ok(())
     }
 }
