@@ -28,14 +28,18 @@ pub(crate) struct FieldChange {
     pub to: Value,
 }
 
-/// The object as people are shown it in passing: without bookkeeping.
-pub(super) fn shown(object: &Object) -> Value {
-    shown_of(object, |_| true)
+/// The object's JSON as people are shown it in passing: without bookkeeping.
+pub(super) fn shown_json(object: &Object) -> String {
+    let needs_tree = object.annotations().map_or(true, |all| all.get(LAST_APPLIED).is_some());
+    let cut = if needs_tree { None } else { object.json_of(|member| !is_bookkeeping(member)) };
+    cut.unwrap_or_else(|| shown_of(object, |_| true).to_string())
+}
+
+fn is_bookkeeping(member: &Member<'_>) -> bool {
+    member.in_metadata && matches!(&*member.key, "managedFields" | "resourceVersion")
 }
 
 fn shown_of(object: &Object, wanted: impl Fn(&Member<'_>) -> bool) -> Value {
-    let is_bookkeeping =
-        |member: &Member<'_>| member.in_metadata && matches!(&*member.key, "managedFields" | "resourceVersion");
     let mut tree = object.tree_of(|member| !is_bookkeeping(member) && wanted(member));
     tree.remove(&annotation(LAST_APPLIED));
     tree

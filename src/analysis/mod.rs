@@ -22,7 +22,7 @@ pub(crate) use json::pretty_json;
 #[cfg(feature = "live")]
 pub(crate) use list::DERIVED_ANNOTATION;
 pub(crate) use list::{ListFormat, write_list};
-pub(crate) use report::{Lanes, write_report};
+pub(crate) use report::{Lanes, Report};
 pub(crate) use subject::Subject;
 pub(crate) use summary::write_summary;
 pub(crate) use table::{write_aligned, write_tables};

@@ -23,6 +23,12 @@ impl Object {
         root.into()
     }
 
+    /// As [`Object::tree_of`], as text.
+    pub(crate) fn json_of(&self, wanted: impl FnMut(&Member<'_>) -> bool) -> Option<String> {
+        let [root, metadata] = levels(self.members().filter(wanted));
+        assemble(root, &metadata)
+    }
+
     /// The value at a JSON pointer, if there is one.
     pub(crate) fn value_at(&self, path: &str) -> Option<Value> {
         let (text, rest) = self.text_around(path)?;
@@ -41,10 +47,7 @@ impl Object {
     /// This object with other values at some paths, each of which names a member of it or of its
     /// metadata. Null removes one. The rest keeps its text, and stays sorted if it was.
     pub(crate) fn with_members<'a>(&self, changes: impl IntoIterator<Item = (&'a str, &'a Value)>) -> Option<Self> {
-        let [mut root, mut metadata] = [Vec::with_capacity(8), Vec::with_capacity(16)];
-        for Member { in_metadata, key, text } in self.members() {
-            if in_metadata { &mut metadata } else { &mut root }.push((key, Cow::from(text)));
-        }
+        let [mut root, mut metadata] = levels(self.members());
         for (path, value) in changes {
             let (members, key) = match path.strip_prefix("/metadata/") {
                 Some(key) => (&mut metadata, key),
@@ -56,8 +59,7 @@ impl Object {
                 members.insert(place, (key.into(), serde_json::to_string(value).ok()?.into()));
             }
         }
-        root.iter_mut().find(|(key, _)| key == "metadata")?.1 = join(&metadata)?.into();
-        Self::parse(self.key().cluster(), &join(&root)?).ok()
+        Self::parse(self.key().cluster(), &assemble(root, &metadata)?).ok()
     }
 
     /// The text of the smallest member that holds `path`, and the rest of the path.
@@ -75,8 +77,26 @@ impl Object {
     }
 }
 
+/// Keys, each with the JSON of its value.
+type Level<'a> = Vec<(Cow<'a, str>, Cow<'a, str>)>;
+
+/// The members of an object itself, and those of its metadata.
+fn levels<'a>(members: impl Iterator<Item = Member<'a>>) -> [Level<'a>; 2] {
+    let [mut root, mut metadata] = [Vec::with_capacity(8), Vec::with_capacity(16)];
+    for Member { in_metadata, key, text } in members {
+        if in_metadata { &mut metadata } else { &mut root }.push((key, Cow::from(text)));
+    }
+    [root, metadata]
+}
+
+/// The JSON of an object, from what [`levels`] gives.
+fn assemble(mut root: Level<'_>, metadata: &Level<'_>) -> Option<String> {
+    root.iter_mut().find(|(key, _)| key == "metadata")?.1 = join(metadata)?.into();
+    join(&root)
+}
+
 /// The JSON of a map with these keys and values.
-fn join(members: &[(Cow<'_, str>, Cow<'_, str>)]) -> Option<String> {
+fn join(members: &Level<'_>) -> Option<String> {
     let mut json = Vec::with_capacity(members.iter().map(|(key, text)| key.len() + text.len() + 4).sum::<usize>() + 2);
     json.push(b'{');
     for (index, (key, text)) in members.iter().enumerate() {

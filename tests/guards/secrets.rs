@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::assert_says;
+use crate::support::report::unpacked_report;
 use crate::support::samples::{event, lines_of, pod};
 use crate::support::{kreplay, unpack};
 
@@ -27,8 +28,7 @@ fn output(arguments: &[&str], trace: &str) -> String {
 fn report(flags: &[&str], trace: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let page = folder.path().join("report.html");
-    output(&[&["report", "--out", page.to_str().unwrap()], flags].concat(), trace)
-        + &std::fs::read_to_string(page).unwrap()
+    output(&[&["report", "--out", page.to_str().unwrap()], flags].concat(), trace) + &unpacked_report(&page)
 }
 
 /// All that the explaining commands say of `trace` and of the `subjects` in it.

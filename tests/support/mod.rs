@@ -3,6 +3,7 @@
 
 pub mod audit;
 pub mod cluster;
+pub mod report;
 pub mod samples;
 
 use std::path::{Path, PathBuf};

@@ -1,20 +1,23 @@
-//! What the report's timeline shows of each object.
+//! Collecting a lane for each object during a replay.
+
+use std::io;
 
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use crate::analysis::fields::{self, FieldChange};
+use super::contents::{Packs, compressed};
+use super::lane::{Lane, State, Version};
+use crate::analysis::fields::FieldChange;
 use crate::analysis::health::troubles;
-use crate::analysis::json::named;
+use crate::analysis::json::Named;
 use crate::analysis::narrate::{Step, ready_addresses};
 use crate::analysis::writer::Writer;
 use crate::engine::Observer;
-use crate::object::{Key, Kind, Map, Object, Text, Time};
+use crate::object::{Key, Kind, Labels, Map, Object, Time};
 use crate::store::{Change, Filter, Store};
-use crate::trace::Event;
+use crate::trace::{Event, Fact};
 
-/// Past this many bytes of objects and changes, versions keep only their line of text.
-const MAX_DETAIL_BYTES: usize = 48 << 20;
+/// Past this many bytes of differences, before compression, versions keep only their line of text.
+const MAX_CONTENT_BYTES: usize = 128 << 20;
 
 /// Past this many versions, only those that change an object's state are kept.
 const MAX_VERSIONS: usize = 300_000;
@@ -28,39 +31,37 @@ pub(crate) struct Lanes {
     filter: Filter,
     start: Option<Time>,
     lanes: Map<Key, Lane>,
-    detail_bytes: usize,
+    content_bytes: usize,
     versions: usize,
     left_out: LeftOut,
 }
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Copy, Default, Serialize)]
 struct LeftOut {
-    details: u64,
+    contents: u64,
     versions: u64,
     objects: u64,
 }
 
-#[derive(Clone, Serialize)]
-struct Lane {
-    #[serde(serialize_with = "named")]
-    object: Key,
-    #[serde(skip)]
-    owner: Option<Key>,
-    versions: Vec<Version>,
-    /// For a Service: milliseconds, and its ready endpoints from then on.
-    ready: Vec<(u128, usize)>,
+/// The lanes as the page gets them.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Packed {
+    /// A list of [`Placed`], as compressed JSON.
+    lanes: String,
+    packs: Vec<String>,
+    left_out: LeftOut,
 }
 
-#[derive(Clone, Serialize)]
-struct Version {
-    /// Milliseconds since the start.
-    at: u128,
-    /// `well`, `unwell`, `terminating` or `gone`.
-    state: &'static str,
-    text: String,
-    writer: Option<Writer>,
-    /// As JSON text, which the page parses only when the version is clicked.
-    detail: Option<Text>,
+#[derive(Serialize)]
+struct Placed<'a> {
+    object: Named,
+    /// The position of the owner's lane.
+    owner: Option<usize>,
+    /// The pack that has the contents, and their first line in it.
+    place: (usize, usize),
+    #[serde(flatten)]
+    lane: &'a Lane,
 }
 
 impl Lanes {
@@ -68,84 +69,137 @@ impl Lanes {
         Self { filter, ..Self::default() }
     }
 
-    /// Each lane, with the position of its owner's.
-    pub(super) fn json(&self) -> Value {
-        let owners: Vec<_> = self.lanes.values().map(|lane| self.lanes.get_index_of(lane.owner.as_ref()?)).collect();
-        json!({"lanes": self.lanes.values().collect::<Vec<_>>(), "owners": owners, "leftOut": self.left_out})
+    pub(super) fn pack(&self) -> io::Result<Packed> {
+        // Objects of one kind and workload are alike, and compress best side by side.
+        let mut sorted: Map<&Key, &Lane> = self.lanes.iter().collect();
+        sorted.sort_unstable_keys();
+        let mut packs = Packs::default();
+        let mut placed = Vec::new();
+        for (&key, &lane) in &sorted {
+            let owner = lane.owner.as_ref().and_then(|owner| sorted.get_index_of(&owner));
+            placed.push(Placed { object: key.into(), owner, place: packs.add(&lane.contents)?, lane });
+        }
+        let lanes = compressed(&serde_json::to_vec(&placed)?)?;
+        Ok(Packed { lanes, packs: packs.finish()?, left_out: self.left_out })
     }
 
-    fn lane(&mut self, key: &Key) -> Option<&mut Lane> {
-        let lane = || Lane { object: key.clone(), owner: None, versions: Vec::new(), ready: Vec::new() };
-        (self.lanes.len() < MAX_LANES || self.lanes.contains_key(key))
-            .then(|| self.lanes.entry(key.clone()).or_insert_with(lane))
+    /// Whether the object has a lane, which it is given if it should have one. It keeps it if its labels change.
+    fn admit(&mut self, key: &Key, labels: &Labels, is_new: bool) -> bool {
+        if self.lanes.contains_key(key) {
+            return true;
+        }
+        if key.kind() == Kind::LEASE || key.kind().name() == "Event" || !self.filter.passes(key, labels) {
+            return false;
+        }
+        if self.lanes.len() >= MAX_LANES {
+            self.left_out.objects += u64::from(is_new);
+            return false;
+        }
+        self.lanes.insert(key.clone(), Lane::default());
+        true
     }
 
-    fn add(&mut self, event: &Event, change: &Change, start: Time, store: &Store) {
-        let (key, object) = (change.key(), change.object());
-        if self.lane(key).is_none() {
-            return self.left_out.objects += u64::from(change.before().is_none());
-        }
-        let state = match change.after() {
-            None => "gone",
-            Some(after) if after.meta().is_terminating() => "terminating",
-            // A Service's lane shows its health as a count of endpoints.
-            Some(_) if key.kind() == Kind::SERVICE || troubles(object, store).is_empty() => "well",
-            Some(_) => "unwell",
-        };
-        let is_crowded = self.versions >= MAX_VERSIONS;
-        let lane = &mut self.lanes[key];
-        let is_service_output = key.kind() == Kind::ENDPOINTS;
-        lane.owner = object
-            .meta()
-            .controller()
-            .map(|owner| owner.key(key))
-            .or(is_service_output.then(|| key.namesake(Kind::SERVICE)));
-        if is_crowded && lane.versions.last().is_some_and(|last| last.state == state) {
-            return self.left_out.versions += 1;
-        }
-        let step = Step::new(event, change);
-        if !step.fields.is_empty() && step.fields.iter().all(FieldChange::is_heartbeat) {
+    /// Whether a version in this `state` is kept, which is counted either way.
+    fn has_room(&mut self, key: &Key, state: State) -> bool {
+        let is_turn = self.lanes[key].versions.last().is_none_or(|last| last.state != state);
+        let has_room = is_turn || self.versions < MAX_VERSIONS;
+        self.versions += usize::from(has_room);
+        self.left_out.versions += u64::from(!has_room);
+        has_room
+    }
+
+    fn add_change(&mut self, event: &Event, change: &Change, start: Time, store: &Store) {
+        let key = change.key();
+        let (state, trouble) = health(change.after(), store);
+        self.lanes[key].locate(change.object(), event.time);
+        if !self.has_room(key, state) {
             return;
         }
-        let is_listed = step.was_only_listed(start);
-        let text = if is_listed {
-            "was there when the trace began".into()
+        let step = Step::new(event, change);
+        let is_heartbeat = !step.fields.is_empty() && step.fields.iter().all(FieldChange::is_heartbeat);
+        if is_heartbeat && self.lanes[key].versions.last().is_some_and(|last| last.state == state) {
+            return self.versions -= 1;
+        }
+        let (text, writer) = if step.was_only_listed(start) {
+            ("was there when the trace began".into(), None)
         } else {
-            step.phrase().unwrap_or_else(|| "changed".into())
+            (wording(&step), step.writer)
         };
-        let detail = (self.detail_bytes < MAX_DETAIL_BYTES).then(|| detail(&step));
-        self.detail_bytes += detail.as_ref().map_or(0, Text::len);
-        self.left_out.details += u64::from(detail.is_none());
-        self.versions += 1;
-        let at = event.time.since(start).as_millis();
-        self.lanes[key].versions.push(Version { at, state, text, writer: step.writer.filter(|_| !is_listed), detail });
+        let contents = self.keep_contents(key, change.after());
+        self.lanes[key].versions.push(Version { trouble, contents, ..version(event, state, text, writer) });
+    }
+
+    fn keep_contents(&mut self, key: &Key, object: Option<&Object>) -> Option<usize> {
+        let contents = &mut self.lanes[key].contents;
+        let Some(object) = object.filter(|_| self.content_bytes < MAX_CONTENT_BYTES) else {
+            self.left_out.contents += u64::from(object.is_some());
+            contents.forget_last();
+            return None;
+        };
+        let (position, bytes) = contents.add(object);
+        self.content_bytes += bytes;
+        Some(position)
+    }
+
+    /// An audit entry without a body is still a change, and may be a problem's cause.
+    fn add_unlogged_write(&mut self, event: &Event, key: &Key, store: &Store) {
+        let labels = store.get(key).map(Object::labels).cloned().unwrap_or_default();
+        if self.admit(key, &labels, false) && self.has_room(key, State::Unknown) {
+            let text = "was written (the log has no body)".into();
+            self.lanes[key].versions.push(version(event, State::Unknown, text, Writer::named_in(event)));
+        }
+    }
+
+    fn count_endpoints(&mut self, change: &Change, time: Time, store: &Store) {
+        let [service, endpoints] = [Kind::SERVICE, Kind::ENDPOINTS].map(|kind| change.key().namesake(kind));
+        if let Some(lane) = self.lanes.get_mut(&service) {
+            let were_deleted = *change.key() == endpoints && change.after().is_none();
+            let count = store.get(&endpoints).map(|it| ready_addresses(it).len()).or(were_deleted.then_some(0));
+            lane.ready.set(time, store.get(&service).and(count));
+        }
     }
 }
 
-/// The changed fields for people, and a JSON patch from the version before for the page.
-fn detail(step: &Step) -> Text {
-    let shown = |side: Option<&Object>| side.map(fields::shown).unwrap_or_default();
-    let patch = step.change.after().map(|after| json_patch::diff(&shown(step.change.before()), &fields::shown(after)));
-    json!({"changes": step.fields, "patch": patch.unwrap_or_default()}).to_string().into()
+fn version(event: &Event, state: State, text: String, writer: Option<Writer>) -> Version {
+    let is_external = writer.as_ref().is_some_and(|writer| !writer.is_machinery());
+    Version { at: event.time.into(), state, text, trouble: None, writer, is_external, contents: None }
+}
+
+fn health(object: Option<&Object>, store: &Store) -> (State, Option<String>) {
+    let Some(object) = object else { return (State::Gone, None) };
+    let is_terminating = object.meta().is_terminating();
+    // A Service's health changes with its endpoints, not with its own versions.
+    if object.kind() == Kind::SERVICE && !is_terminating {
+        return (State::Well, None);
+    }
+    let trouble = troubles(object, store).into_iter().next().map(|trouble| trouble.detail);
+    match trouble {
+        _ if is_terminating => (State::Terminating, trouble),
+        Some(_) => (State::Unwell, trouble),
+        None => (State::Well, None),
+    }
+}
+
+fn wording(step: &Step) -> String {
+    let is_status = !step.fields.is_empty() && step.fields.iter().all(|field| field.path.starts_with("status"));
+    step.phrase().unwrap_or_else(|| if is_status { "got a new status" } else { "changed" }.into())
 }
 
 impl Observer for Lanes {
     fn event(&mut self, event: &Event, changes: &[Change], store: &Store) {
         let start = *self.start.get_or_insert(event.time);
         for change in changes {
-            let (key, labels) = (change.key(), change.object().labels());
-            if key.kind() != Kind::LEASE && key.kind().name() != "Event" && self.filter.passes(key, labels) {
-                self.add(event, change, start, store);
+            if self.admit(change.key(), change.object().labels(), change.before().is_none()) {
+                self.add_change(event, change, start, store);
             }
-            if key.kind() == Kind::ENDPOINTS
-                && let service = key.namesake(Kind::SERVICE)
-                && self.filter.passes(&service, labels)
-                && let Some(lane) = self.lane(&service)
-            {
-                let count = change.after().map_or(0, |endpoints| ready_addresses(endpoints).len());
-                let is_news = lane.ready.last().is_none_or(|(_, last)| *last != count);
-                lane.ready.extend(is_news.then_some((event.time.since(start).as_millis(), count)));
+            if matches!(change.key().kind(), Kind::SERVICE | Kind::ENDPOINTS) {
+                self.count_endpoints(change, event.time, store);
             }
+        }
+        if let Fact::Unknown(key) = &event.fact
+            && event.writer.is_some()
+        {
+            self.add_unlogged_write(event, key, store);
         }
     }
 }

@@ -1,6 +1,10 @@
 //! One HTML file that shows a trace, and works offline.
 
+mod contents;
+mod delta;
+mod lane;
 mod lanes;
+mod page;
 
 use std::io::{self, Write};
 
@@ -8,23 +12,40 @@ pub(crate) use lanes::Lanes;
 use serde_json::json;
 
 use super::Verdict;
-use super::json::escape_in_strings;
+use crate::error::Error;
 use crate::object::Time;
+use crate::store::Filter;
 
-const PAGE: &str = include_str!("page.html");
-const STYLE: &str = include_str!("style.css");
-const SCRIPT: &str = include_str!("script.js");
+/// All that a report shows.
+pub(crate) struct Report<'a> {
+    /// The times of the trace's start and end.
+    pub span: (Time, Time),
+    pub events: u64,
+    /// That of the whole trace, whatever the filter.
+    pub conclusion: &'a str,
+    pub verdict: &'a Verdict,
+    pub lanes: &'a Lanes,
+    pub filter: &'a Filter,
+    /// What `--ignore` took out of the verdict.
+    pub ignored: &'a [String],
+    pub warnings: &'a [Error],
+}
 
-/// Writes the report of a trace that spans `start` to `end`.
-pub(crate) fn write_report(
-    out: &mut dyn Write,
-    verdict: &Verdict,
-    lanes: &Lanes,
-    (start, end): (Time, Time),
-) -> io::Result<()> {
-    let data = json!({"start": start, "end": end, "conclusion": verdict.conclusion(), "verdict": verdict, "timeline": lanes.json()});
-    // With no `<` in it, nothing from the trace can end the element or open a comment.
-    let data = escape_in_strings(&data.to_string(), |character| character == '<');
-    let page = PAGE.replacen("/* STYLE */", STYLE, 1).replacen("/* SCRIPT */", SCRIPT, 1);
-    out.write_all(page.replacen("\"DATA\"", &data, 1).as_bytes())
+impl Report<'_> {
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Filter { namespaces, kinds, selector } = self.filter;
+        let data = json!({
+            "start": self.span.0,
+            "end": self.span.1,
+            "zone": "UTC",
+            "events": self.events,
+            "conclusion": self.conclusion,
+            "verdict": self.verdict,
+            "timeline": self.lanes.pack()?,
+            "filter": {"namespaces": namespaces, "kinds": kinds, "selector": selector.to_string()},
+            "ignored": self.ignored,
+            "warnings": self.warnings.iter().map(Error::to_string).collect::<Vec<_>>(),
+        });
+        page::write_page(out, &data.to_string())
+    }
 }

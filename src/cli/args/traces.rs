@@ -59,17 +59,21 @@ fn with_cluster(argument: &Path) -> (Cluster, &Path) {
 
 /// Tells what a replay passed over, and what its reconcilers reported.
 pub(in crate::cli) fn warn_about<O: Observer>(run: &Replayed<O>) {
-    warn_about_reading(&run.reading);
-    run.engine.reports().for_each(|report| warn(&Error::new(report)));
+    warnings_of(run).for_each(|warning| warn(&warning));
+}
+
+pub(in crate::cli) fn warnings_of<O: Observer>(run: &Replayed<O>) -> impl Iterator<Item = Error> {
+    passed_over(&run.reading).chain(run.engine.reports().map(Error::new))
 }
 
 /// Tells what was passed over in a trace.
 pub(in crate::cli) fn warn_about_reading(reading: &Reading) {
-    reading.warnings.iter().for_each(warn);
-    if reading.further_warnings > 0 {
-        warn(&Error::new(format!("and {}", counted(reading.further_warnings, "more warning"))));
-    }
-    if reading.skipped > 0 {
-        warn(&Error::new(format!("skipped {}", counted(reading.skipped, "damaged event"))));
-    }
+    passed_over(reading).for_each(|warning| warn(&warning));
+}
+
+fn passed_over(reading: &Reading) -> impl Iterator<Item = Error> {
+    let further =
+        (reading.further_warnings > 0).then(|| format!("and {}", counted(reading.further_warnings, "more warning")));
+    let skipped = (reading.skipped > 0).then(|| format!("skipped {}", counted(reading.skipped, "damaged event")));
+    reading.warnings.iter().cloned().chain(further.into_iter().chain(skipped).map(Error::new))
 }

@@ -4,11 +4,13 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::verify::JudgementArgs;
-use crate::analysis::{Lanes, write_report};
+use crate::analysis::{Lanes, Report, Verdict};
 use crate::cli::Failure;
+use crate::cli::args::warnings_of;
 use crate::cli::source::SourceArgs;
 use crate::engine::Registry;
 use crate::error::Error;
+use crate::store::Filter;
 use crate::trace::replace_file;
 
 const EXAMPLES: &str = "\
@@ -16,7 +18,7 @@ Examples:
   kreplay report incident.jsonl -n shop --out incident.html
   kreplay report audit.log --baseline cluster.json --tolerance 1m --out audit.html";
 
-/// Write one HTML file, with incidents and a timeline of every object, that works offline
+/// Write one HTML file, with the problems, their causes and a timeline of every object, that works offline
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(in crate::cli) struct Args {
@@ -45,9 +47,26 @@ impl Args {
         let source = if self.redact { source.with_configuration_hidden() } else { source };
         let run = source.replay(None, (self.judgement.verifier(), Lanes::new(source.filter.clone())))?;
         let (verifier, lanes) = run.engine.observer();
-        let verdict = self.judgement.verdict(verifier, &run, &source.filter)?;
 
-        replace_file(&self.out, |mut file| write_report(&mut file, &verdict, lanes, (run.start(), run.engine.now())))?;
-        Ok(writeln!(out, "{} Wrote {}.", verdict.conclusion(), self.out.display())?)
+        // Kinds and labels only choose lanes: a verdict on some of a problem's objects would blame the wrong one.
+        let namespaces = Filter { namespaces: source.filter.namespaces.clone(), ..Filter::default() };
+        let verdict = self.judgement.verdict(verifier, &run, &namespaces)?;
+        let conclusion = match namespaces.namespaces[..] {
+            [] => verdict.conclusion(),
+            _ => Verdict::new(verifier, &run, &Filter::default(), &self.judgement.ignore).conclusion(),
+        };
+        let warnings: Vec<Error> = warnings_of(&run).chain(verdict.warnings.iter().cloned()).collect();
+        let report = Report {
+            span: (run.start(), run.engine.now()),
+            events: run.reading.events,
+            conclusion: &conclusion,
+            verdict: &verdict,
+            lanes,
+            filter: &source.filter,
+            ignored: &self.judgement.ignore,
+            warnings: &warnings,
+        };
+        replace_file(&self.out, |mut file| report.write(&mut file))?;
+        Ok(writeln!(out, "{conclusion} Wrote {}.", self.out.display())?)
     }
 }

@@ -50,7 +50,7 @@ pub(super) struct JudgementArgs {
 
     /// Leave out a reconciler, a type of finding or symptom, or an object: KIND/NAME or NAMESPACE/NAME, perhaps ending in *
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
-    ignore: Vec<String>,
+    pub ignore: Vec<String>,
 }
 
 impl JudgementArgs {
