@@ -45,5 +45,5 @@ pub use object::{
 };
 pub use reconcilers::{GlobalService, GlobalServiceStore};
 pub use scenario::{Counterexample, Exploration, Finished, Scenario, Simulation, Snapshot};
-pub use store::{Change, Derivation, Index, Query, Store};
+pub use store::{Change, ClusterVersion, Derivation, Index, Query, Store};
 pub use trace::{Event, Events, Fact, Moment, Origin, Reading, Scope, Trace, write_jsonl};

@@ -1,4 +1,4 @@
-name: a node that reports itself not ready is tainted, and its pods turn unready
+name: a node that reports itself not ready is tainted, and its pods stay ready
 steps:
   - apply: ../manifests/cart.yaml
   - wait: 2s
@@ -13,10 +13,10 @@ steps:
           taints:
             - {key: node.kubernetes.io/not-ready, effect: NoSchedule}
             - {key: node.kubernetes.io/not-ready, effect: NoExecute}
-  - expect: {object: endpoints/cart, matches: {subsets: [{notReadyAddresses: [{nodeName: node-1}]}]}}
+  - wait: 10s
+  - expect: {object: endpoints/cart, matches: {subsets: [{addresses: [{}, {}]}]}}
   - patch:
       object: node/node-1
       subresource: status
-      # Both times lie ahead, so that each is later than all that has happened to the pods.
       strategic: {status: {conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-01-01T01:00:00Z"}]}}
   - expect: {object: node/node-1, matches: {spec: {taints: []}}}

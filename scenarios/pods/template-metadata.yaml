@@ -1,4 +1,4 @@
-name: a change to the template's labels or annotations alone is a new revision
+name: a change to the template's metadata alone is a new revision
 steps:
   - apply: ../manifests/web.yaml
   - wait: 2s
@@ -9,5 +9,7 @@ steps:
   - expect: {object: replicasets, count: 3}
   - patch: {object: deployment/web, merge: {spec: {template: {metadata: {labels: {tier: null}}}}}}
   - expect: {object: replicasets, count: 4}
+  - patch: {object: deployment/web, merge: {spec: {template: {metadata: {name: named}}}}}
+  - expect: {object: replicasets, count: 5}
   - wait: 3s
   - expect: {object: pods, matches: {metadata: {labels: {tier: null}, annotations: {restarted: "1"}}}}

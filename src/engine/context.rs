@@ -9,7 +9,7 @@ use super::view::Cause;
 use super::{Unknown, View};
 use crate::api::Draws;
 use crate::object::{Key, Kind};
-use crate::store::Store;
+use crate::store::{ClusterVersion, Store};
 
 /// A [`View`], to which it dereferences, and the few other things that a reconcile may use.
 pub struct Context<'a> {
@@ -40,6 +40,17 @@ impl<'a> Context<'a> {
         let Some(cache) = self.cache else { return Ok(()) };
         let is_behind = |kind: &Kind| self.clusters().any(|view| cache.is_behind((view.cluster(), *kind)));
         kinds.into_iter().find(is_behind).map_or(Ok(()), |kind| Err(Unknown(Cause::Uncovered(kind))))
+    }
+
+    /// Whether the plan is only held against what the real controller does. A shadow has to accept all that the real
+    /// one may do, where a reconciler that drives picks one way.
+    pub fn is_shadow(&self) -> bool {
+        self.outside.is_none()
+    }
+
+    /// What has been seen of the version of Kubernetes that the cluster runs.
+    pub fn cluster_version(&self) -> ClusterVersion {
+        self.store.cluster_version(self.cluster())
     }
 
     /// A random number that depends only on the run's seed, `purpose` and `key`.

@@ -40,6 +40,8 @@ pub struct ShadowPass<'a> {
     pub writes: &'a [Write],
     /// How long the real controller may wait on purpose before it makes these writes.
     pub delay: Duration,
+    /// The settings that the writes or their time depend on, each as `KEY=VALUE`.
+    pub assumptions: &'a [String],
     /// How long the shadow leaves this key alone now. Zero unless it had to list hundreds of objects.
     pub rest: Duration,
     /// The kind that it needed and that the trace left unknown.

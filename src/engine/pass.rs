@@ -88,7 +88,13 @@ impl<O: Observer> Engine<O> {
             let wanted = if wanted.iter().any(|write| self.would_change(write)) { wanted } else { Vec::new() };
             // Writes that are made cannot wait.
             let rest = if worker.tends { Duration::ZERO } else { rest_after(listed.get()) };
-            let pass = ShadowPass { writes: &wanted, delay: plan.delay, rest, ..shadow_pass(job, worker, self.now) };
+            let pass = ShadowPass {
+                writes: &wanted,
+                delay: plan.delay,
+                assumptions: &plan.assumptions,
+                rest,
+                ..shadow_pass(job, worker, self.now)
+            };
             self.observer.shadowed(&pass, &self.store);
             self.rests.begin(&job.task, self.now, rest);
             self.shadows.update(job, worker.spec.name, wanted, self.now);
@@ -231,6 +237,7 @@ fn shadow_pass<'a>(job: &'a Job, worker: &Worker, time: Time) -> ShadowPass<'a> 
         due: job.cause.due,
         writes: &[],
         delay: Duration::ZERO,
+        assumptions: &[],
         rest: Duration::ZERO,
         unknown: None,
     }

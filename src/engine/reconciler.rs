@@ -1,5 +1,6 @@
 //! The trait that every reconciler implements, built in or not.
 
+use std::fmt::Debug;
 use std::time::Duration;
 
 use dyn_clone::DynClone;
@@ -59,6 +60,7 @@ pub struct Plan {
     pub(super) again: Option<Time>,
     pub(super) retry: bool,
     pub(super) delay: Duration,
+    pub(super) assumptions: Vec<String>,
     pub(super) reports: Vec<String>,
 }
 
@@ -86,9 +88,17 @@ impl Plan {
     }
 
     /// Says that the real controller may wait this long on purpose, for a poll or a rate limit,
-    /// before it makes these writes. Verification allows it that much more time.
+    /// before it makes these writes. Verification allows it that much more time. [`Duration::MAX`] says
+    /// that nothing may have woken it, so that the writes are not due.
     pub fn within(self, delay: Duration) -> Self {
         Self { delay: self.delay.max(delay), ..self }
+    }
+
+    /// Says that these writes, or their time, follow from the `value` of the [`Setting`] `key`, which stands for a flag
+    /// of the real controller. A finding about them names the setting.
+    pub fn assuming(mut self, key: &str, value: impl Debug) -> Self {
+        self.assumptions.extend((!self.writes.is_empty()).then(|| format!("{key}={value:?}")));
+        self
     }
 
     /// Tells the user something about this key, as a controller's log would.

@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::error::{Error, Result};
+use crate::object::parse_duration;
 
 type Setter<'a> = Box<dyn FnOnce(&str) -> Result<()> + 'a>;
 
@@ -17,6 +19,11 @@ impl<'a> Setting<'a> {
     /// A setting whose value is parsed into `field`.
     pub fn new<T: FromStr<Err: Display>>(key: &'static str, field: &'a mut T) -> Self {
         Self::with(key, |value| value.parse().map(|parsed| *field = parsed).map_err(Error::new))
+    }
+
+    /// A setting whose value is a duration such as `90s`.
+    pub fn duration(key: &'static str, field: &'a mut Duration) -> Self {
+        Self::with(key, |value| parse_duration(value).map(|parsed| *field = parsed))
     }
 
     /// A setting whose value is handed to `set`.

@@ -39,6 +39,16 @@ pub(super) fn is_controlled_by(object: &Object, kinds: &[Kind]) -> bool {
     object.meta().controller().is_some_and(|owner| kinds.contains(&Kind::of(&owner.api_version, &owner.kind)))
 }
 
+pub(super) fn field_managers(object: &Object) -> impl Iterator<Item = &str> {
+    let entries = object.json().split_once(r#""managedFields":"#).map_or("", |(_, rest)| rest);
+    entries.split(r#""manager":""#).skip(1).filter_map(|rest| rest.split('"').next())
+}
+
+/// A field manager is named after its program, and some distributions build the controllers into their own.
+pub(super) fn is_controller_manager(manager: &str) -> bool {
+    ["kube-controller-manager", "hyperkube", "k3s", "k3s-server", "kubelite", "microshift"].contains(&manager)
+}
+
 /// The label exists only since 1.33, and kubectl leaves out `managedFields`, so there are fallbacks.
 pub(super) fn is_controller_endpoints(endpoints: &Object) -> bool {
     let (label, manager) = ENDPOINTS_MANAGER;
@@ -46,12 +56,15 @@ pub(super) fn is_controller_endpoints(endpoints: &Object) -> bool {
     if endpoints.labels().get(label) == Some(manager) || endpoints.is_old() {
         return true;
     }
-    if json.contains(r#""managedFields":"#) {
-        return json.contains(r#""manager":"kube-controller-manager""#);
-    }
     let lists_pods = |view: &Endpoints| {
         let mut addresses = view.subsets.iter().flat_map(|subset| subset.all_addresses());
         addresses.any(|(address, _)| address.target_ref.as_ref().is_some_and(|target| target.kind == "Pod"))
     };
-    json.contains("endpoints.kubernetes.io/last-change-trigger-time") || endpoints.view().is_ok_and(lists_pods)
+    let has_trigger_time = json.contains("endpoints.kubernetes.io/last-change-trigger-time");
+    if json.contains(r#""managedFields":"#) {
+        // Under another name it takes both signs: operators list pods too, and annotations get copied.
+        return field_managers(endpoints).any(is_controller_manager)
+            || (has_trigger_time && endpoints.view().is_ok_and(lists_pods));
+    }
+    has_trigger_time || endpoints.view().is_ok_and(lists_pods)
 }

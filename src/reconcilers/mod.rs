@@ -1,6 +1,7 @@
 //! The built-in reconcilers. They use only the public [`Reconciler`](crate::Reconciler) trait.
 
 pub(crate) mod brokers;
+pub(crate) mod features;
 mod marks;
 mod pods;
 pub(crate) mod services;

@@ -10,6 +10,7 @@ mod save;
 mod snapshot;
 mod table;
 mod target;
+mod version;
 
 pub use change::Change;
 use coverage::Coverage;
@@ -20,6 +21,7 @@ pub(crate) use save::*;
 use serde_json::Value;
 use table::{Entry, Table};
 pub(crate) use target::{Home, Target};
+pub use version::ClusterVersion;
 
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Key, Kind, Map, Object, Set};
@@ -37,6 +39,8 @@ pub struct Store {
     versions: Map<Cluster, u64>,
     /// The objects whose state is unknown, whether or not an earlier one is held.
     unknown: Set<Key>,
+    /// What the recorded objects of each cluster have shown of its version of Kubernetes.
+    cluster_versions: Map<Cluster, ClusterVersion>,
 }
 
 /// The part that a reconciler of this run had in an object.
@@ -119,6 +123,11 @@ impl Store {
         self.coverage.covers(scope)
     }
 
+    /// What has been seen of the version of Kubernetes that `cluster` runs.
+    pub fn cluster_version(&self, cluster: Cluster) -> ClusterVersion {
+        self.cluster_versions.get(&cluster).copied().unwrap_or_default()
+    }
+
     pub(crate) fn is_doubted(&self, key: &Key) -> bool {
         !self.unknown.is_empty() && self.unknown.contains(key)
     }
@@ -185,6 +194,9 @@ impl Store {
 
     fn put(&mut self, object: &Object, origin: Origin) -> (Option<Object>, Option<Object>) {
         let (revision, was_doubted) = (self.revision, self.is_doubted(object.key()));
+        if origin == Origin::Recorded && ClusterVersion::SHOWN_BY.contains(&object.kind()) {
+            self.cluster_versions.entry(object.key().cluster()).or_default().see(object);
+        }
         let table = self.sight(object);
         let held = table.get(object.key()).filter(|held| same_object(&held.object, object));
         if let Some(held) = held.filter(|_| !was_doubted) {

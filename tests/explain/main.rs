@@ -5,6 +5,7 @@ mod support;
 
 mod commands;
 mod findings;
+mod habits;
 mod healthy;
 mod large;
 mod manual;

@@ -60,6 +60,8 @@ pub(crate) struct LateWrite {
     pub woken_by: Option<Change>,
     /// Whether that change put a wrong value into the very fields that the controller keeps.
     pub is_contradiction: bool,
+    /// The reconciler's settings that they depend on, each as `KEY=VALUE`.
+    pub assumptions: Vec<String>,
 }
 
 /// What is wrong with an object for lack of a [`LateWrite`].

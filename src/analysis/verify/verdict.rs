@@ -1,7 +1,5 @@
 //! All that verification has to say about a trace.
 
-use std::ops::RangeInclusive;
-
 use serde::Serialize;
 
 use super::incidents::{self, Incident};
@@ -11,12 +9,9 @@ use crate::analysis::counted;
 use crate::analysis::summary::describe_reading;
 use crate::engine::{Activity, Engine, Mode, Observer, Replayed};
 use crate::error::Error;
-use crate::object::views::Node;
-use crate::object::{Cluster, Kind, Map, Object, Set};
+use crate::object::{Cluster, Map, Set};
+use crate::reconcilers::features::{Features, NEWEST_VERSION, OLDEST_VERSION};
 use crate::store::{Filter, Store};
-
-/// The minor versions between the oldest and the newest that the reconcilers are tested against.
-const TESTED_VERSIONS: RangeInclusive<u32> = 29..=34;
 
 #[derive(Serialize)]
 pub(crate) struct Verdict {
@@ -59,6 +54,10 @@ impl Verdict {
         let mut undecided = lateness.finish(end, store, |reconciler, key| wanted.contains(&(reconciler, key.clone())));
 
         let mut unchecked = unchecked(engine);
+        let is_checked =
+            |cluster: &&Cluster| engine.activity().any(|one| one.cluster == **cluster && one.mode == Mode::Shadows);
+        unchecked
+            .extend(engine.clusters().iter().filter(is_checked).filter_map(|cluster| vague_version(*cluster, store)));
         unchecked.extend(lateness.blind_spots.iter().map(|((reconciler, kind), keys)| {
             format!("{reconciler}: {} while {} were unknown", counted(*keys, "object"), kind.plural())
         }));
@@ -79,7 +78,8 @@ impl Verdict {
             sure.into_iter().map(|overdue| overdue.notice).chain(broken_invariants).collect();
         let mut symptoms = [symptoms.finish(end, store), lateness.excused].concat();
         drop_repeated_refusals(&mut symptoms);
-        let mut warnings: Vec<Error> = untested_version(store).into_iter().collect();
+        let mut warnings: Vec<Error> =
+            engine.clusters().iter().filter_map(|cluster| untested_version(*cluster, store)).collect();
         let is_unused = |what: &&String| !findings.iter().chain(&symptoms).any(|notice| notice.is_named_by(what));
         warnings.extend(
             ignored.iter().filter(is_unused).map(|what| Error::new(format!("--ignore {what} matches nothing"))),
@@ -175,19 +175,27 @@ fn statuses<O: Observer>(engine: &Engine<O>, timing: impl Fn(&str) -> Option<Tim
     statuses
 }
 
-fn untested_version(store: &Store) -> Option<Error> {
-    let nodes =
-        store.objects().filter(|object| object.kind() == Kind::NODE).filter_map(|node| node.view::<Node>().ok());
-    let minor =
-        |node: &Node| node.status.node_info.kubelet_version.strip_prefix("v1.")?.split('.').next()?.parse::<u32>().ok();
-    // Kubelets may lag behind the control plane, but never lead it.
-    let version = match nodes.filter_map(minor).max() {
-        Some(minor) if !TESTED_VERSIONS.contains(&minor) => format!("Kubernetes 1.{minor}"),
-        None if store.objects().any(Object::is_old) => "a Kubernetes of 2015".into(),
+/// Says so where the version is too vague to tell what the controllers should do.
+fn vague_version(cluster: Cluster, store: &Store) -> Option<String> {
+    let version = store.cluster_version(cluster);
+    let reason = match version.kubelet {
+        Some(minor @ ..OLDEST_VERSION) => format!("Kubernetes 1.{minor} is older than 1.{OLDEST_VERSION}"),
+        None if Features::accepted(version).are_in_doubt() => "the trace does not show its version".into(),
         _ => return None,
     };
-    let (oldest, newest) = TESTED_VERSIONS.into_inner();
-    Some(Error::new(format!("the cluster seems to run {version}")).note(format!(
-        "the reconcilers are tested against 1.{oldest} and 1.{newest}, so a finding may be a difference of versions"
-    )))
+    let place = if cluster.name().is_empty() { String::new() } else { format!(" in {cluster}") };
+    Some(format!("what differs between versions{place}: {reason}, so what any of them does is accepted"))
+}
+
+fn untested_version(cluster: Cluster, store: &Store) -> Option<Error> {
+    let problem = match store.cluster_version(cluster).kubelet {
+        Some(minor) if minor > NEWEST_VERSION => {
+            format!("Kubernetes 1.{minor}, which is newer than 1.{NEWEST_VERSION}")
+        }
+        None if store.objects().any(|object| object.key().cluster() == cluster && object.is_old()) => {
+            "a Kubernetes of 2015".into()
+        }
+        _ => return None,
+    };
+    Some(Error::new(format!("the cluster seems to run {problem}")).note("a finding may be a difference of versions"))
 }

@@ -33,6 +33,7 @@ pub(super) struct Wait {
     /// Whether that change put a wrong value into the fields that the writes would set.
     pub is_contradiction: bool,
     pub delay: Duration,
+    pub assumptions: Vec<String>,
     /// The time that the real controller had spent on writes when the stretch began.
     pub spent_before: Duration,
     /// Whether the real controller has just written, so that the next pass begins a new stretch.
@@ -45,7 +46,10 @@ impl Wait {
         // A resting shadow may be late to see that the writes are no longer needed.
         let delay = pass.delay.saturating_add(pass.rest);
         let was_answered = earlier.as_ref().is_some_and(|earlier| earlier.answered && earlier.since.is_some());
-        if let Some(earlier) = earlier.filter(|earlier| !earlier.answered && earlier.since.is_some()) {
+        // While the real controller may sleep for ever, nothing is due yet.
+        let was_due =
+            |earlier: &Self| earlier.since.is_some() && (earlier.delay < Duration::MAX || delay == Duration::MAX);
+        if let Some(earlier) = earlier.filter(|earlier| !earlier.answered && was_due(earlier)) {
             return Self { latest: writes, delay: delay.max(earlier.delay), ..earlier };
         }
         // The cause changed the very fields that we would set, so they were set to something else.
@@ -61,6 +65,7 @@ impl Wait {
             cause: pass.cause.cloned(),
             is_contradiction,
             delay,
+            assumptions: pass.assumptions.to_vec(),
             spent_before: spent,
             answered: false,
         }
@@ -80,6 +85,7 @@ impl Wait {
             waited: now.since(due),
             woken_by: self.cause.clone().filter(|change| !was_listed(change)),
             is_contradiction: self.is_contradiction,
+            assumptions: self.assumptions.clone(),
         })
     }
 }

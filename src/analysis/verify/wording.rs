@@ -59,7 +59,10 @@ impl Display for LateWrite {
             Some(_) if self.is_contradiction => write!(f, "after a write at {due} made it wrong"),
             Some(change) => write!(f, "after {} at {due}", describe_change(change, object)),
             None => write!(f, "from {due}"),
-        }
+        }?;
+        let settings: Vec<_> =
+            self.assumptions.iter().map(|setting| format!("--set {}.{setting}", self.reconciler)).collect();
+        if settings.is_empty() { Ok(()) } else { write!(f, " (assuming {})", settings.join(" ")) }
     }
 }
 

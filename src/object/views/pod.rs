@@ -30,6 +30,7 @@ pub(crate) struct PodSpec {
     #[serde(deserialize_with = "nullable")]
     pub tolerations: Shared<Box<[Toleration]>>,
     pub node_selector: Labels,
+    pub restart_policy: Text,
     pub termination_grace_period_seconds: Option<i64>,
 }
 
@@ -80,9 +81,15 @@ pub(crate) struct Toleration {
 
 impl Toleration {
     pub fn tolerates(&self, taint: &Taint) -> bool {
+        let numbers = taint.value.parse::<i64>().ok().zip(self.value.parse::<i64>().ok());
         (self.effect.is_empty() || self.effect == taint.effect)
             && (self.key.is_empty() || self.key == taint.key)
-            && (self.operator == "Exists" || self.value == taint.value)
+            && match self.operator.as_str() {
+                "Exists" => true,
+                "Gt" => numbers.is_some_and(|(tainted, own)| tainted > own),
+                "Lt" => numbers.is_some_and(|(tainted, own)| tainted < own),
+                _ => self.value == taint.value,
+            }
     }
 }
 
@@ -179,18 +186,23 @@ impl Pod {
         self.ips().find(|ip| AddressType::of(ip) == family)
     }
 
-    /// The port of this pod that a Service's port leads to.
-    pub fn target_of(&self, port: &ServicePort) -> Option<i32> {
-        let sidecars = self.spec.init_containers.iter().filter(|container| container.is_sidecar());
-        let mut own_ports = self.spec.containers.iter().chain(sidecars).flat_map(|container| &container.ports);
-        let found = match &port.target_port {
-            None | Some(IntOrString::Int(0)) => return Some(port.port),
+    pub fn sidecars(&self) -> impl Iterator<Item = &Container> {
+        self.spec.init_containers.iter().filter(|container| container.is_sidecar())
+    }
+}
+
+impl ServicePort {
+    /// The port of one of these containers that it leads to.
+    pub fn target_among<'a>(&self, containers: impl Iterator<Item = &'a Container>) -> Option<i32> {
+        let mut ports = containers.flat_map(|container| &container.ports);
+        let found = match &self.target_port {
+            None | Some(IntOrString::Int(0)) => return Some(self.port),
             Some(IntOrString::Int(number)) => return Some(*number),
             // Only a Service of 2015 has an empty name here, and means the pod's first port by it.
-            Some(IntOrString::String(name)) if name.is_empty() => own_ports.next(),
-            Some(IntOrString::String(name)) => own_ports.find(|own| own.name == *name && own.protocol == port.protocol),
+            Some(IntOrString::String(name)) if name.is_empty() => ports.next(),
+            Some(IntOrString::String(name)) => ports.find(|port| port.name == *name && port.protocol == self.protocol),
         };
-        found.map(|own| own.container_port)
+        found.map(|port| port.container_port)
     }
 }
 

@@ -21,10 +21,14 @@ use crate::store::Change;
 /// A relist is due strictly after its time.
 const INSTANT: Duration = Duration::from_millis(1);
 
+const FETCH_TIMEOUT_SETTING: &str = "osbApiRequestTimeout";
+
 #[derive(Clone)]
 pub(crate) struct BrokerController {
     /// For brokers without a `relistDuration`.
     relist_interval: Duration,
+    /// How long a fetch may take before it counts as failed.
+    fetch_timeout: Duration,
     async_bindings: bool,
     /// Whether a replay was given replies. Without them it can derive no class or plan.
     has_catalogs: bool,
@@ -38,6 +42,7 @@ impl Default for BrokerController {
     fn default() -> Self {
         Self {
             relist_interval: Duration::from_secs(24 * 3600),
+            fetch_timeout: Duration::from_secs(60),
             async_bindings: false,
             has_catalogs: false,
             own_version: None,
@@ -67,7 +72,8 @@ impl Reconciler for BrokerController {
 
     fn settings(&mut self) -> Vec<Setting<'_>> {
         vec![
-            Setting::with("relistInterval", |value| parse_duration(value).map(|parsed| self.relist_interval = parsed)),
+            Setting::duration("relistInterval", &mut self.relist_interval),
+            Setting::duration(FETCH_TIMEOUT_SETTING, &mut self.fetch_timeout),
             Setting::new("asyncBindingOperations", &mut self.async_bindings),
         ]
     }
@@ -187,7 +193,9 @@ impl Pass<'_, '_> {
     /// a failure, and that a failure which is repeated shows no more.
     fn await_outcome(&self) -> Plan {
         let has_failed = self.broker.status.conditions.get(READY).is_some_and(|ready| !ready.holds());
-        Verdict::Synced.write(self.scope, self.broker, self.cx.now()).filter(|_| !has_failed).into_iter().collect()
+        let outcome = Verdict::Synced.write(self.scope, self.broker, self.cx.now()).filter(|_| !has_failed);
+        let timeout = self.controller.fetch_timeout;
+        Plan::none().and(outcome).within(timeout).assuming(FETCH_TIMEOUT_SETTING, timeout)
     }
 
     fn sync(&self, catalog: &Catalog) -> Result<Plan, Unknown> {

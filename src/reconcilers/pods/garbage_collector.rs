@@ -19,7 +19,7 @@ const DISCOVERY_PERIOD: Duration = Duration::from_secs(30);
 pub(super) struct GarbageCollector;
 
 #[derive(PartialEq, Eq)]
-enum Standing {
+enum OwnerState {
     Live,
     /// Deleted in the foreground, and waiting for its dependents to go.
     Waiting,
@@ -86,18 +86,17 @@ fn finish_deletion(owner: &Object, view: &View<'_>) -> Result<Plan, Unknown> {
 
 fn collect(object: &Object, view: &View<'_>) -> Result<Plan, Unknown> {
     let owners = &object.meta().owners;
-    let standings = owners.iter().map(|owner| standing(owner, object.key(), view)).collect::<Result<Vec<_>, _>>()?;
-    if standings.iter().all(|standing| *standing == Standing::Live) {
+    let states = owners.iter().map(|owner| state_of(owner, object.key(), view)).collect::<Result<Vec<_>, _>>()?;
+    if states.iter().all(|state| *state == OwnerState::Live) {
         return Ok(Plan::none());
     }
-    if standings.contains(&Standing::Live) {
-        let is_leaving = |uid: &str| {
-            owners.iter().zip(&standings).any(|(owner, standing)| owner.uid == uid && *standing != Standing::Live)
-        };
+    if states.contains(&OwnerState::Live) {
+        let is_leaving =
+            |uid: &str| owners.iter().zip(&states).any(|(owner, state)| owner.uid == uid && *state != OwnerState::Live);
         return Ok(disown(object, is_leaving).into());
     }
 
-    let is_awaited = standings.contains(&Standing::Waiting);
+    let is_awaited = states.contains(&OwnerState::Waiting);
     // A dependent that waits too may be waiting for this very object. Unblocking breaks the cycle.
     if is_awaited
         && owners.iter().any(|owner| owner.block_owner_deletion == Some(true))
@@ -122,18 +121,18 @@ fn collect(object: &Object, view: &View<'_>) -> Result<Plan, Unknown> {
     Ok(Write::delete_with(object.key(), options).into())
 }
 
-fn standing(owner: &OwnerRef, dependent: &Key, view: &View<'_>) -> Result<Standing, Unknown> {
+fn state_of(owner: &OwnerRef, dependent: &Key, view: &View<'_>) -> Result<OwnerState, Unknown> {
     let [nearby, cluster_wide] = places_of(owner, dependent);
     // A cluster-wide object cannot name a namespaced owner. The real collector leaves it alone.
     if nearby.namespace().is_empty() && nearby.kind().built_in().is_some_and(|kind| kind.namespaced) {
-        return Ok(Standing::Live);
+        return Ok(OwnerState::Live);
     }
     let found = view.object(if view.peek(&cluster_wide).is_some() { &cluster_wide } else { &nearby })?;
     Ok(match found.filter(|found| owner.refers_to(found)) {
-        Some(found) if waits_for_dependents(found) => Standing::Waiting,
-        Some(_) => Standing::Live,
-        None if !view.is_recorded(nearby.kind()) || is_retired(owner, nearby.kind()) => Standing::Live,
-        None => Standing::Gone,
+        Some(found) if waits_for_dependents(found) => OwnerState::Waiting,
+        Some(_) => OwnerState::Live,
+        None if !view.is_recorded(nearby.kind()) || is_retired(owner, nearby.kind()) => OwnerState::Live,
+        None => OwnerState::Gone,
     })
 }
 

@@ -1,17 +1,19 @@
 //! `namespace`: empties a terminating namespace, and then lets it go.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use serde_json::json;
 
 use super::FAMILY;
 use crate::api::{DeleteOptions, Propagation, Subresource, Write};
-use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
-use crate::object::views::{Condition, Conditions, NAMESPACES, Namespace};
-use crate::object::{Key, Kind, Object, Set, Text, Time, Typed};
+use crate::engine::{Context, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
+use crate::object::views::{Condition, Conditions, NAMESPACES, Namespace, PODS, Pod};
+use crate::object::{Key, Kind, Map, Object, Set, Text, Time, Typed, seconds};
+use crate::reconcilers::features::{Feature, Features};
 use crate::reconcilers::marks::controller_manager;
-use crate::store::{Change, Query};
+use crate::store::{Change, Index, Query};
 
 /// Lets every API server learn of the deletion, so that none admits an object after the sweep.
 const START_DELAY: Duration = Duration::from_secs(5);
@@ -22,6 +24,9 @@ const LONGEST_SWEEP: Duration = Duration::from_secs(60);
 
 /// The server deletes a collection one object at a time, and the next kind waits for that.
 const TIME_PER_DELETION: Duration = Duration::from_millis(100);
+
+const WORKERS: NonZeroU32 = NonZeroU32::new(10).unwrap();
+const WORKERS_SETTING: &str = "concurrentNamespaceSyncs";
 
 const FINALIZER: &str = "kubernetes";
 const CONTENT_REMAINING: &str = "NamespaceContentRemaining";
@@ -38,15 +43,30 @@ const FAILURES: [(&str, &str, &str); 3] = [
     ),
 ];
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct NamespaceController {
+    workers: NonZeroU32,
     /// The namespaces in which anything has been seen. The others may not have been watched.
     inhabited: Set<Text>,
+    /// The longest grace period among the pods that were seen to leave each terminating namespace.
+    longest_grace: Map<Text, Duration>,
+    /// The namespaces that were terminating when first seen, and have not been swept since.
+    joined_late: Set<Text>,
+}
+
+impl Default for NamespaceController {
+    fn default() -> Self {
+        Self { workers: WORKERS, inhabited: Set::default(), longest_grace: Map::default(), joined_late: Set::default() }
+    }
 }
 
 impl Reconciler for NamespaceController {
     fn spec(&self) -> Spec {
         controller_manager("namespace", FAMILY).reads(NAMESPACES).reads_everything().tends_derived()
+    }
+
+    fn settings(&mut self) -> Vec<Setting<'_>> {
+        vec![Setting::new(WORKERS_SETTING, &mut self.workers)]
     }
 
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
@@ -57,12 +77,23 @@ impl Reconciler for NamespaceController {
         if key.kind() == Kind::NAMESPACE {
             if change.after().is_none() {
                 self.inhabited.swap_remove(key.name());
+                self.longest_grace.swap_remove(key.name());
+            }
+            if change.before().is_none() && change.object().meta().is_terminating() {
+                self.joined_late.insert(key.name().into());
+            } else if change.after().is_none() || change.alters_any(&["/status/conditions"]) {
+                self.joined_late.swap_remove(key.name());
             }
             queue.add(key.clone());
         } else if change.alters(|object| (&object.meta().finalizers, object.meta().is_terminating())) {
             let namespace = key.sibling(NAMESPACES, key.namespace());
-            queue
-                .extend(view.peek(&namespace).filter(|namespace| namespace.meta().is_terminating()).map(|_| namespace));
+            if view.peek(&namespace).is_some_and(|namespace| namespace.meta().is_terminating()) {
+                if key.kind() == Kind::POD {
+                    let longest = self.longest_grace.entry(key.namespace().into()).or_default();
+                    *longest = grace_period(change.object()).max(*longest);
+                }
+                queue.add(namespace);
+            }
         }
     }
 
@@ -81,30 +112,80 @@ impl Reconciler for NamespaceController {
             return Ok(Plan::none().again_at(start));
         }
 
-        let contents: Vec<&Object> =
-            cx.kinds().flat_map(|kind| cx.seen(kind, Query::InNamespace(key.name()))).collect();
+        Ok(self.in_turn(self.sweep(namespace, cx), key.name(), cx))
+    }
+}
+
+impl NamespaceController {
+    fn sweep(&self, namespace: Typed<'_, Namespace>, cx: &Context<'_>) -> Vec<Write> {
+        let (name, features) = (namespace.name(), Features::of(cx));
+        let pods = cx.seen(PODS, Query::InNamespace(name));
+        let waits_for_pods = !pods.is_empty() && features.may_have(Feature::PodsDeletedFirst);
+        let contents: Vec<&Object> = if waits_for_pods {
+            pods
+        } else {
+            cx.kinds().flat_map(|kind| cx.seen(kind, Query::InNamespace(name))).collect()
+        };
         let untouched = contents.iter().filter(|object| !object.meta().is_terminating());
         let deletions: Vec<Write> = untouched.map(|object| delete(object)).collect();
-        let is_exact = cx.sees_everything_in(key.name());
-        let is_watched = is_exact || self.inhabited.contains(key.name());
-        if !deletions.is_empty() || !is_watched || is_held_by_the_unseen(namespace, cx) {
-            let deleting = TIME_PER_DELETION.saturating_mul(deletions.len().try_into().unwrap_or(u32::MAX));
-            return Ok(Plan::none().and(deletions).within(LONGEST_SWEEP + deleting));
+        let is_exact = cx.sees_everything_in(name);
+        let is_watched = is_exact || self.inhabited.contains(name);
+        // What the conditions say while pods are left differs between patch releases.
+        if !deletions.is_empty()
+            || !is_watched
+            || is_held_by_the_unseen(namespace, cx)
+            || (waits_for_pods && cx.is_shadow())
+        {
+            return deletions;
         }
 
-        let conditions = conditions(&namespace.status.conditions, &contents, cx.now());
+        // The real controller counts nothing until the pods are gone.
+        let conditions =
+            conditions(&namespace.status.conditions, if waits_for_pods { &[] } else { &contents }, cx.now());
         // The messages count what is left, so they can be judged only if everything is seen.
         let agrees =
             |(ours, theirs): (&Condition, &Condition)| ours.holds() == theirs.holds() && (!is_exact || ours == theirs);
         let published = &namespace.status.conditions.0;
-        if conditions.0.len() != published.len() || !conditions.0.iter().zip(published).all(agrees) {
+        if !features.may_lack(Feature::NamespaceConditions)
+            && (conditions.0.len() != published.len() || !conditions.0.iter().zip(published).all(agrees))
+        {
             let report = Write::edit(namespace.object(), [("/status/conditions", json!(conditions))]);
-            return Ok(Plan::from(report.to(Subresource::Status)).within(LONGEST_SWEEP));
+            return vec![report.to(Subresource::Status)];
         }
         let others: Vec<_> = namespace.spec.finalizers.iter().filter(|finalizer| *finalizer != FINALIZER).collect();
         let finalize = Write::edit(namespace.object(), [("/spec/finalizers", json!(others))]).to(Subresource::Finalize);
-        Ok(Plan::none().and(contents.is_empty().then_some(finalize)).within(LONGEST_SWEEP))
+        contents.is_empty().then_some(finalize).into_iter().collect()
     }
+
+    /// Allows for the real controller's pause after its last sweep, for the namespaces ahead in its queue, and for this sweep.
+    fn in_turn(&self, writes: Vec<Write>, name: &str, view: &View<'_>) -> Plan {
+        const TERMINATING: Index = Index::new("kreplay/terminating", |object| {
+            object.meta().is_terminating().then(Text::default).into_iter().collect()
+        });
+        if writes.is_empty() {
+            return Plan::none();
+        }
+        let count = |length: usize| u32::try_from(length).unwrap_or(u32::MAX);
+        let turns = count(view.seen(NAMESPACES, Query::Indexed(TERMINATING, "")).len()).div_ceil(self.workers.get());
+        let sweeping = LONGEST_SWEEP * turns + TIME_PER_DELETION * count(writes.len());
+        let plan = Plan::none().and(writes).within(self.pause(name, view).saturating_add(sweeping));
+        if turns > 1 { plan.assuming(WORKERS_SETTING, self.workers) } else { plan }
+    }
+
+    /// After a sweep that deletes pods, the real controller pauses for half of their longest grace period and a second.
+    /// There is no bound if it may have found pods that the trace does not show.
+    fn pause(&self, name: &str, view: &View<'_>) -> Duration {
+        if self.joined_late.contains(name) || !view.has_listed(PODS, name) {
+            return Duration::MAX;
+        }
+        let leaving = view.seen(PODS, Query::InNamespace(name)).into_iter().filter(|pod| pod.meta().is_terminating());
+        let longest = leaving.map(grace_period).chain(self.longest_grace.get(name).copied()).max();
+        longest.map_or(Duration::ZERO, |grace| grace / 2 + Duration::from_secs(1))
+    }
+}
+
+fn grace_period(pod: &Object) -> Duration {
+    seconds(pod.view::<Pod>().ok().and_then(|pod| pod.spec.termination_grace_period_seconds).unwrap_or(0))
 }
 
 fn delete(object: &Object) -> Write {

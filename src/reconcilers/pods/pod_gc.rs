@@ -8,6 +8,7 @@ use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
 use crate::object::tree::Tree;
 use crate::object::views::{Condition, NODES, PODS, Pod};
 use crate::object::{Key, Kind, Map, Text, Time, Typed};
+use crate::reconcilers::features::{Feature, Features};
 use crate::reconcilers::marks::controller_manager;
 use crate::store::{Change, Query};
 
@@ -59,9 +60,9 @@ impl Reconciler for PodCollector {
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
         let Some(pod) = cx.get(PODS, key)? else { return Ok(Plan::none()) };
-        let is_terminating = pod.meta().is_terminating();
+        let (is_terminating, features) = (pod.meta().is_terminating(), Features::of(cx));
         if pod.spec.node_name.is_empty() {
-            return Ok(if is_terminating { force_delete(pod, None) } else { Plan::none() });
+            return Ok(if is_terminating { force_delete(pod, None, features) } else { Plan::none() });
         }
         // On a node that is back, the pod may be running, and its replacement would run beside it.
         cx.caught_up([Kind::NODE])?;
@@ -70,20 +71,21 @@ impl Reconciler for PodCollector {
             let disrupted = Condition::new("DisruptionTarget", true, cx.now())
                 .because("DeletionByPodGC", "PodGC: node no longer exists");
             return Ok(if due.is_some_and(|due| due <= cx.now()) {
-                force_delete(pod, Some(disrupted))
+                force_delete(pod, Some(disrupted), features)
             } else {
                 Plan::none().again_at(due)
             });
         };
-        let is_out_of_service =
-            !node.is_ready() && node.spec.taints.iter().any(|taint| taint.key == OUT_OF_SERVICE_TAINT);
-        Ok(if is_terminating && is_out_of_service { force_delete(pod, None) } else { Plan::none() })
+        let is_out_of_service = !features.may_lack(Feature::OutOfServiceTaint)
+            && !node.is_ready()
+            && node.spec.taints.iter().any(|taint| taint.key == OUT_OF_SERVICE_TAINT);
+        Ok(if is_terminating && is_out_of_service { force_delete(pod, None, features) } else { Plan::none() })
     }
 }
 
 /// Marks the pod as failed first, so that a Job which holds it by a finalizer can count it.
-fn force_delete(pod: Typed<'_, Pod>, why: Option<Condition>) -> Plan {
-    let fail = (!pod.is_finished()).then(|| {
+fn force_delete(pod: Typed<'_, Pod>, why: Option<Condition>, features: Features) -> Plan {
+    let fail = (!pod.is_finished() && !features.may_lack(Feature::DisruptionConditions)).then(|| {
         Write::change_status(pod.object(), |tree| {
             tree.set("/status/phase", "Failed");
             why.into_iter().for_each(|condition| condition.set_on_pod(tree));

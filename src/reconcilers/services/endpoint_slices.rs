@@ -1,20 +1,24 @@
 //! `endpoint-slices`: EndpointSlices for each Service that has a selector.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use super::FAMILY;
-use super::backends::{backends, delay_in_dropping, hostname, ports_on, queue_services_of_pod};
+use super::backends::{
+    BatchPeriod, backends, bears_on, has_ended, has_finished_unnoticed, hostname, ports_on, queue_services_of_pod,
+};
 use super::packing::{self, Desired, HEADLESS_LABEL, Packer, Shape};
-use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::engine::{Context, Output, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
 use crate::object::views::{
     ENDPOINT_SLICES, Endpoint, EndpointConditions, EndpointSlice, Hint, Hints, NODES, PODS, Pod, SERVICES, Service,
     ZONE_LABEL,
 };
 use crate::object::{Key, Kind, Map, Set, Text, Typed};
+use crate::reconcilers::features::{Feature, Features};
 use crate::reconcilers::marks::{SLICE_CONTROLLER, controller_manager};
 use crate::store::{Change, Query};
 
-const MAX_ENDPOINTS_PER_SLICE: usize = 100;
+const MAX_ENDPOINTS_PER_SLICE: NonZeroUsize = NonZeroUsize::new(100).unwrap();
 
 /// Nothing wakes the real controller for the pods of a deleted node until they are collected.
 const UNTIL_POD_GC: Duration = Duration::from_secs(80);
@@ -24,7 +28,16 @@ const TOPOLOGY_ANNOTATIONS: [&str; 2] =
     ["service.kubernetes.io/topology-aware-hints", "service.kubernetes.io/topology-mode"];
 
 #[derive(Clone)]
-pub(super) struct SliceController;
+pub(super) struct SliceController {
+    batch_period: BatchPeriod,
+    max_endpoints: NonZeroUsize,
+}
+
+impl Default for SliceController {
+    fn default() -> Self {
+        Self { batch_period: BatchPeriod::default(), max_endpoints: MAX_ENDPOINTS_PER_SLICE }
+    }
+}
 
 impl Reconciler for SliceController {
     fn spec(&self) -> Spec {
@@ -35,9 +48,13 @@ impl Reconciler for SliceController {
             .owns(Output::derived(ENDPOINT_SLICES, |slice| packing::is_managed_by(slice, SLICE_CONTROLLER)))
     }
 
+    fn settings(&mut self) -> Vec<Setting<'_>> {
+        vec![self.batch_period.setting(), Setting::new("maxEndpointsPerSlice", &mut self.max_endpoints)]
+    }
+
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
         match change.key().kind() {
-            Kind::POD => queue_services_of_pod(change, view, queue),
+            Kind::POD => queue_services_of_pod(change, view, queue, |_| {}),
             Kind::ENDPOINT_SLICE => packing::queue_source_of_slice(change, SLICE_CONTROLLER, Kind::SERVICE, queue),
             // The real controller retries a pod whose node it lacks. No other change to a node wakes it.
             Kind::NODE if change.before().is_none() => {
@@ -57,47 +74,100 @@ impl Reconciler for SliceController {
         let Some(service) = cx.get(SERVICES, key)? else { return Ok(Plan::none()) };
         let Some(selector) = service.pod_selector() else { return Ok(Plan::none()) };
         let existing = packing::slices_of(key, SLICE_CONTROLLER, cx)?;
-        let mut desired = desired(service, &backends(service, selector, cx)?, cx)?;
-        keep_what_cannot_be_derived(&mut desired, service, &existing, cx)?;
+        let pods = backends(service, selector, cx)?;
+        let zones = zones(&pods, &existing, cx)?;
+        let published = || existing.iter().flat_map(|slice| &slice.view().endpoints);
 
-        let mut labels = service.labels().without(&[HEADLESS_LABEL]);
-        if service.is_headless() {
-            labels.insert(HEADLESS_LABEL, "");
+        let matters = |feature| match feature {
+            Feature::SliceMetadata => true,
+            Feature::TerminatingEndpoints => {
+                published().any(|endpoint| endpoint.conditions.serving.is_none())
+                    || pods.iter().any(|pod| pod.meta().is_terminating())
+            }
+            _ => bears_on(feature, &pods),
+        };
+        let features = Features::of(cx);
+        let writes = features.fewest_writes(matters, |features| {
+            let mut desired = desired(service, &pods, &zones, features);
+            keep_hints_by_cpu(&mut desired, service, &existing)?;
+            let mut labels = service.labels().without(&[HEADLESS_LABEL]);
+            if service.is_headless() {
+                labels.insert(HEADLESS_LABEL, "");
+            }
+            let packer = Packer::new(service.object(), labels, SLICE_CONTROLLER, self.max_endpoints.get(), features);
+            Ok(packer.writes(&existing, &desired))
+        })?;
+        if writes.is_empty() || !cx.is_shadow() {
+            return Ok(self.batch_period.plan(writes));
         }
-        let packer = Packer::new(service.object(), labels, SLICE_CONTROLLER, MAX_ENDPOINTS_PER_SLICE);
-        let writes = packer.writes(&existing, &desired);
-        if writes.is_empty() {
-            return Ok(Plan::none());
-        }
-        let published = || existing.iter().flat_map(|slice| &slice.endpoints);
+
         let is_gone =
             |node: &Text| !node.is_empty() && cx.object(&key.sibling(NODES, node)).is_ok_and(|node| node.is_none());
         let nodes: Set<&Text> = published().map(|endpoint| &endpoint.node_name).collect();
-        let has_lost_node = nodes.into_iter().any(is_gone);
-        Ok(Plan::none()
-            .and(writes)
-            .within(delay_in_dropping(published().flat_map(|endpoint| &endpoint.target_ref), key, cx))
-            .within(if has_lost_node { UNTIL_POD_GC } else { Duration::ZERO }))
+        let is_held_up = features.may_lack(Feature::MissingNodesSkipped) && zones.values().any(Option::is_none);
+        let targets = published()
+            .filter_map(|endpoint| Some((endpoint.target_ref.as_ref()?, endpoint.conditions.ready != Some(false))));
+        let delay = if has_finished_unnoticed(targets, &pods, &service) {
+            Duration::MAX
+        } else if is_held_up || nodes.into_iter().any(is_gone) {
+            UNTIL_POD_GC
+        } else {
+            Duration::ZERO
+        };
+        Ok(self.batch_period.plan(writes).within(delay))
     }
 }
 
-fn desired(service: Typed<'_, Service>, pods: &[Typed<'_, Pod>], view: &View<'_>) -> Result<Desired, Unknown> {
-    let families = service.families();
-    let mut desired = Desired::new();
-    let mut zones: Map<&str, Option<Text>> = Map::default();
-    for &pod in pods {
+/// The zone of each node, by its name. It is empty if the node has none, and `None` if the node is gone.
+type Zones<'a> = Map<&'a str, Option<Text>>;
+
+fn zones<'a>(
+    pods: &[Typed<'a, Pod>],
+    existing: &[Typed<'_, EndpointSlice>],
+    cx: &Context<'_>,
+) -> Result<Zones<'a>, Unknown> {
+    let mut zones = Zones::default();
+    for pod in pods {
         let node = pod.view().spec.node_name.as_str();
         if !zones.contains_key(node) {
-            zones.insert(node, zone_of(&pod.key().sibling(NODES, node), view)?);
+            zones.insert(node, zone_of(&pod.key().sibling(NODES, node), cx)?);
+        }
+    }
+    // A node's new label does not wake the real controller, so the zone that it published may be the node's last.
+    if cx.is_shadow() || !cx.is_recorded(NODES) {
+        for endpoint in existing.iter().flat_map(|slice| &slice.endpoints) {
+            if let Some(Some(zone)) = zones.get_mut(endpoint.node_name.as_str()) {
+                zone.clone_from(&endpoint.zone);
+            }
+        }
+    }
+    Ok(zones)
+}
+
+fn zone_of(node: &Key, view: &View<'_>) -> Result<Option<Text>, Unknown> {
+    if !view.is_recorded(NODES) {
+        return Ok(Some(Text::default()));
+    }
+    Ok(view.object(node)?.map(|node| node.labels().get(ZONE_LABEL).unwrap_or_default().into()))
+}
+
+fn desired(service: Typed<'_, Service>, pods: &[Typed<'_, Pod>], zones: &Zones<'_>, features: Features) -> Desired {
+    let families = service.families();
+    let publishes_all = service.spec.publish_not_ready_addresses;
+    let lists_terminating = publishes_all || features.may_have(Feature::TerminatingEndpoints);
+    let mut desired = Desired::new();
+    for &pod in pods {
+        if has_ended(&pod, features) || (pod.meta().is_terminating() && !lists_terminating) {
+            continue;
         }
         // A pod whose node is gone is about to be collected.
-        let Some(zone) = zones[node].clone().or_else(|| service.spec.publish_not_ready_addresses.then(Text::default))
+        let Some(zone) = zones[pod.spec.node_name.as_str()].clone().or_else(|| publishes_all.then(Text::default))
         else {
             continue;
         };
         for (&family, ip) in families.iter().filter_map(|family| Some((family, pod.ip(*family)?))) {
-            let shape = Shape::new(family, ports_on(&pod, &service));
-            desired.entry(shape).or_default().push(endpoint(pod, ip, zone.clone(), service));
+            let shape = Shape::new(family, ports_on(&pod, &service, features));
+            desired.entry(shape).or_default().push(endpoint(pod, ip, zone.clone(), service, features));
         }
     }
     // An empty slice tells "no endpoints" from "not reconciled yet".
@@ -106,23 +176,16 @@ fn desired(service: Typed<'_, Service>, pods: &[Typed<'_, Pod>], view: &View<'_>
             desired.insert(Shape::new(family, []), Vec::new());
         }
     }
-    Ok(desired)
+    desired
 }
 
-/// The node's zone, empty if it has none or nodes are not recorded; `None` if the node is gone.
-fn zone_of(node: &Key, view: &View<'_>) -> Result<Option<Text>, Unknown> {
-    if !view.is_recorded(NODES) {
-        return Ok(Some(Text::default()));
-    }
-    Ok(view.object(node)?.map(|node| node.labels().get(ZONE_LABEL).unwrap_or_default().into()))
-}
-
-fn endpoint(pod: Typed<'_, Pod>, ip: &Text, zone: Text, service: Typed<'_, Service>) -> Endpoint {
+fn endpoint(pod: Typed<'_, Pod>, ip: &Text, zone: Text, service: Typed<'_, Service>, features: Features) -> Endpoint {
     let (serving, terminating) = (pod.is_ready(), pod.meta().is_terminating());
     let ready = service.spec.publish_not_ready_addresses || (serving && !terminating);
+    let newer = |condition| features.may_have(Feature::TerminatingEndpoints).then_some(condition);
     let mut endpoint = Endpoint {
         addresses: vec![ip.clone()],
-        conditions: EndpointConditions { ready: Some(ready), serving: Some(serving), terminating: Some(terminating) },
+        conditions: EndpointConditions { ready: Some(ready), serving: newer(serving), terminating: newer(terminating) },
         hostname: hostname(&pod, service),
         node_name: pod.spec.node_name.clone(),
         zone,
@@ -143,32 +206,19 @@ fn hints(endpoint: &Endpoint, service: &Service) -> Option<Hints> {
     (endpoint.conditions.ready == Some(true) && hints != Hints::default()).then_some(hints)
 }
 
-/// Takes zones from the existing slices when nodes are not recorded, and hints when they go by CPU share.
-fn keep_what_cannot_be_derived(
+/// Takes hints from the existing slices when they go by CPU share.
+fn keep_hints_by_cpu(
     desired: &mut Desired,
     service: Typed<'_, Service>,
     existing: &[Typed<'_, EndpointSlice>],
-    view: &View<'_>,
 ) -> Result<(), Unknown> {
     let annotations = service.object().annotations()?;
-    let hints_by_cpu =
-        matches!(TOPOLOGY_ANNOTATIONS.iter().find_map(|name| annotations.get(name)), Some("auto" | "Auto"));
-    let lacks_zones = !view.is_recorded(NODES);
-    if !hints_by_cpu && !lacks_zones {
-        return Ok(());
-    }
-    let published = existing.iter().flat_map(|slice| &slice.view().endpoints);
-    let published: Map<_, &Endpoint> = published.map(|endpoint| (&endpoint.addresses, endpoint)).collect();
-    for endpoint in desired.values_mut().flatten() {
-        let published = published.get(&endpoint.addresses);
-        if lacks_zones {
-            endpoint.zone = published.map(|published| published.zone.clone()).unwrap_or_default();
+    if let Some("auto" | "Auto") = TOPOLOGY_ANNOTATIONS.iter().find_map(|name| annotations.get(name)) {
+        let published = existing.iter().flat_map(|slice| &slice.view().endpoints);
+        let published: Map<_, &Endpoint> = published.map(|endpoint| (&endpoint.addresses, endpoint)).collect();
+        for endpoint in desired.values_mut().flatten() {
+            endpoint.hints = published.get(&endpoint.addresses).and_then(|published| published.hints.clone());
         }
-        endpoint.hints = if hints_by_cpu {
-            published.and_then(|published| published.hints.clone())
-        } else {
-            hints(endpoint, &service)
-        };
     }
     Ok(())
 }

@@ -16,10 +16,10 @@ const FAMILY: &str = "services";
 
 pub(super) fn register(registry: Registry) -> Registry {
     registry
-        .with(endpoints::EndpointsController)
-        .with(endpoint_slices::SliceController)
-        .with(slice_mirroring::MirroringController)
-        .with(load_balancer::LoadBalancerController)
+        .with(endpoints::EndpointsController::default())
+        .with(endpoint_slices::SliceController::default())
+        .with(slice_mirroring::MirroringController::default())
+        .with(load_balancer::LoadBalancerController::default())
         .with(global_services::Mirror::default())
         .with(enlist::Enlist::default())
 }

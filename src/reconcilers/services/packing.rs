@@ -11,6 +11,7 @@ use crate::object::views::{
     AddressType, ENDPOINT_SLICES, Endpoint, EndpointSlice, Port, SERVICE_NAME_LABEL, TargetRef,
 };
 use crate::object::{Key, Kind, Labels, Map, Object, Text, Typed};
+use crate::reconcilers::features::{Feature, Features};
 use crate::reconcilers::marks::SLICE_MANAGER_LABEL;
 use crate::store::{Change, Query};
 
@@ -62,6 +63,8 @@ pub(super) struct Packer<'a> {
     /// The annotations to copy, if they are copied at all.
     pub annotations: Option<Labels>,
     capacity: usize,
+    /// Whether a slice is written for its labels or annotations alone.
+    syncs_metadata: bool,
 }
 
 /// A slice as it will be.
@@ -73,10 +76,10 @@ struct Draft<'a> {
 }
 
 impl<'a> Packer<'a> {
-    pub fn new(owner: &'a Object, mut labels: Labels, manager: &str, capacity: usize) -> Self {
+    pub fn new(owner: &'a Object, mut labels: Labels, manager: &str, capacity: usize, features: Features) -> Self {
         labels.insert(SERVICE_NAME_LABEL, owner.name());
         labels.insert(SLICE_MANAGER_LABEL, manager);
-        Self { owner, labels, annotations: None, capacity }
+        Self { owner, labels, annotations: None, capacity, syncs_metadata: features.may_have(Feature::SliceMetadata) }
     }
 
     /// The writes that take `existing` to `desired`. An endpoint stays in the slice that it is in.
@@ -127,7 +130,7 @@ impl<'a> Packer<'a> {
                 unused.push(slice);
                 continue;
             }
-            let changed = !endpoints.iter().copied().eq(&slice.endpoints) || !self.has_right_metadata(slice);
+            let changed = !lists(slice, &endpoints) || (self.syncs_metadata && !self.has_right_metadata(slice));
             drafts.push(Draft { shape, current: Some(slice), endpoints, changed });
         }
 
@@ -179,6 +182,16 @@ impl<'a> Packer<'a> {
         let has_annotations = |wanted| slice.object().annotations().is_ok_and(|annotations| annotations == wanted);
         *slice.labels() == self.labels && self.annotations.as_ref().is_none_or(has_annotations)
     }
+}
+
+/// Whether `slice` has just these `endpoints`. In `v1beta1` their nodes and zones are in `topology`, which is not compared.
+fn lists(slice: Slice<'_>, endpoints: &[&Endpoint]) -> bool {
+    if !slice.object().api_version().ends_with("/v1beta1") {
+        return endpoints.iter().copied().eq(&slice.endpoints);
+    }
+    let placeless =
+        |endpoint: &Endpoint| Endpoint { node_name: Text::default(), zone: Text::default(), ..endpoint.clone() };
+    endpoints.iter().copied().map(placeless).eq(slice.endpoints.iter().map(placeless))
 }
 
 fn identity(endpoint: &Endpoint) -> (&[Text], Option<&TargetRef>) {

@@ -7,6 +7,8 @@ mod scaling;
 mod status;
 mod strategy;
 
+use std::time::Duration;
+
 use super::FAMILY;
 use super::claim::{claim, queue_claimants};
 use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
@@ -80,7 +82,7 @@ impl Reconciler for DeploymentController {
         }
 
         let mut status = rollout.status(cx.now());
-        let mut writes = Vec::new();
+        let (mut writes, mut delay) = (Vec::new(), Duration::ZERO);
         if deployment.meta().is_terminating() {
             // Only the status is kept up.
         } else if deployment.spec.paused || rollout.is_being_scaled() {
@@ -89,8 +91,9 @@ impl Reconciler for DeploymentController {
                 writes = rollout.prune_history();
             }
         } else {
+            delay = rollout.idle_time(cx);
             match rollout.next_step(cx)? {
-                strategy::Step::CreateNewSet => return rollout.create_new_set(status, cx),
+                strategy::Step::CreateNewSet => return Ok(rollout.create_new_set(status, cx)?.within(delay)),
                 strategy::Step::Scale(scalings) => writes = scalings,
                 strategy::Step::Wait if rollout.is_complete(&deployment.status) => writes = rollout.prune_history(),
                 strategy::Step::Wait => {}
@@ -101,7 +104,8 @@ impl Reconciler for DeploymentController {
         Ok(Plan::none()
             .and(writes)
             .and(rollout.publish(&status, rollout.new.map(revisions::revision)))
-            .again_at(deadline))
+            .again_at(deadline)
+            .within(delay))
     }
 }
 

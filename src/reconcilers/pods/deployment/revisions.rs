@@ -138,12 +138,12 @@ fn template_hash(deployment: Typed<'_, Deployment>, cx: &Context<'_>) -> String 
     cx.random_name(&purpose, deployment.key(), HASH_LENGTH)
 }
 
+/// All of a template counts but its hash, even metadata that no pod gets, such as a name.
 fn same_template(a: &Value, b: &Value) -> bool {
-    fn labels(template: &Value) -> impl Iterator<Item = (&String, &Value)> {
-        template.at("/metadata/labels").as_object().into_iter().flatten().filter(|(key, _)| *key != HASH_LABEL)
-    }
-    let has_labels_of = |a, b: &Value| labels(a).all(|(key, value)| b.at("/metadata/labels")[key] == *value);
-    ["/spec", "/metadata/annotations"].iter().all(|path| a.at(path) == b.at(path))
-        && has_labels_of(a, b)
-        && has_labels_of(b, a)
+    let is_within = |a: &Value, b: &Value, path: &str, ignored: &str| {
+        let mut fields = a.at(path).as_object().into_iter().flatten();
+        fields.all(|(key, value)| key == ignored || b.at(path)[key] == *value)
+    };
+    let same_at = |path, ignored| is_within(a, b, path, ignored) && is_within(b, a, path, ignored);
+    a.at("/spec") == b.at("/spec") && same_at("/metadata", "labels") && same_at("/metadata/labels", HASH_LABEL)
 }

@@ -1,9 +1,11 @@
 //! The next step of a rollout, by `RollingUpdate` or `Recreate`.
 
+use std::time::Duration;
+
 use super::{Rollout, Set};
 use crate::api::Write;
 use crate::engine::{Unknown, View};
-use crate::object::views::{PODS, ReplicaSet};
+use crate::object::views::{PODS, Pod, ReplicaSet};
 use crate::store::Query;
 
 pub(super) enum Step {
@@ -27,6 +29,20 @@ impl Rollout<'_> {
             Step::Wait => self.step(self.shrunk_old_sets(new)),
             grow => grow,
         })
+    }
+
+    /// How long the real controller may sleep through a step. Under `Recreate` it is woken when the last old pod is
+    /// deleted, and one that has finished need never be.
+    pub(super) fn idle_time(&self, view: &View<'_>) -> Duration {
+        let is_waiting = self.deployment.recreates()
+            && self.new.is_none_or(|new| new.replicas() == 0)
+            && self.old.iter().all(|set| set.replicas() == 0);
+        let mut pods = self.old.iter().flat_map(|set| view.seen(PODS, Query::OwnedBy(set.object())));
+        if is_waiting && pods.any(|pod| pod.view().is_ok_and(Pod::is_finished)) {
+            Duration::MAX
+        } else {
+            Duration::ZERO
+        }
     }
 
     /// The size that the new set may have, given that it has `current` replicas.

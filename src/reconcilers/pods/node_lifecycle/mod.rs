@@ -1,28 +1,25 @@
 //! `node-lifecycle`: notices a silent node, taints it, and marks its pods as not ready.
 
+mod eviction;
+
 use std::time::Duration;
 
 use serde_json::json;
 
+use self::eviction::Limits;
 use super::FAMILY;
 use crate::api::{Subresource, Write};
-use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::engine::{Context, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
 use crate::object::views::{
     Condition, LEASES, NODE_LEASE_NAMESPACE, NODES, NOT_READY_TAINT, Node, PODS, Pod, Taint, UNREACHABLE_TAINT,
-    ZONE_LABEL,
 };
-use crate::object::{Key, Kind, Map, Object, Time, Typed};
+use crate::object::{Key, Kind, Map, Object, Time, Typed, parse_duration};
+use crate::reconcilers::features::{Feature, Features};
 use crate::reconcilers::marks::controller_manager;
 use crate::store::{Change, Index, Query};
 
-/// How long a node may be silent. It was 40s before Kubernetes 1.32.
-const GRACE_PERIOD: Duration = Duration::from_secs(50);
-
-/// How often the real controller looks at the nodes.
-const MONITOR_PERIOD: Duration = Duration::from_secs(5);
-
-/// It begins to empty one failed node in this time. A large zone that is mostly down goes ten times slower.
-const EVICTION_INTERVAL: Duration = Duration::from_secs(10);
+const GRACE_PERIOD: &str = "nodeMonitorGracePeriod";
+const STARTUP_GRACE_PERIOD: &str = "nodeStartupGracePeriod";
 
 /// The conditions that a kubelet reports, and that turn `Unknown` without it.
 const REPORTED: [&str; 4] = ["Ready", "MemoryPressure", "DiskPressure", "PIDPressure"];
@@ -39,18 +36,46 @@ const CONDITION_TAINTS: [(&str, &str, &str); 6] = [
 
 const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
 
-/// In a zone up to this size, evictions stop while most but not all of it is down.
-const SMALL_ZONE: usize = 50;
-
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct NodeLifecycle {
+    /// How long a node may be silent. The default depends on the version.
+    grace_period: Option<Duration>,
+    /// The same, for one that has never reported.
+    startup_grace_period: Duration,
+    /// How often the real controller looks at the nodes.
+    monitor_period: Duration,
+    limits: Limits,
     /// By this controller's clock, since a node's own may be off.
     last_heard: Map<Key, Time>,
+    /// For each node that was seen to fall silent, whether it had been ready.
+    was_ready: Map<Key, bool>,
+}
+
+impl Default for NodeLifecycle {
+    fn default() -> Self {
+        Self {
+            grace_period: None,
+            startup_grace_period: Duration::from_secs(60),
+            monitor_period: Duration::from_secs(5),
+            limits: Limits::default(),
+            last_heard: Map::default(),
+            was_ready: Map::default(),
+        }
+    }
 }
 
 impl Reconciler for NodeLifecycle {
     fn spec(&self) -> Spec {
         controller_manager("node-lifecycle", FAMILY).reads(NODES).reads_optional(LEASES).reads_optional(PODS)
+    }
+
+    fn settings(&mut self) -> Vec<Setting<'_>> {
+        let periods = [
+            Setting::with(GRACE_PERIOD, |value| parse_duration(value).map(|parsed| self.grace_period = Some(parsed))),
+            Setting::duration(STARTUP_GRACE_PERIOD, &mut self.startup_grace_period),
+            Setting::duration("nodeMonitorPeriod", &mut self.monitor_period),
+        ];
+        periods.into_iter().chain(self.limits.settings()).collect()
     }
 
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
@@ -66,6 +91,11 @@ impl Reconciler for NodeLifecycle {
                 } else if change.alters(|node| readiness(node).map(|ready| ready.last_heartbeat_time)) {
                     self.last_heard.insert(key.clone(), view.now());
                 }
+                if !change.after().is_some_and(is_silent) {
+                    self.was_ready.swap_remove(key);
+                } else if let Some(before) = change.before().filter(|before| !is_silent(before)) {
+                    self.was_ready.insert(key.clone(), before.view().is_ok_and(Node::is_ready));
+                }
                 queue.add(key.clone());
                 // Whether the other failed nodes may be emptied depends on this one.
                 if change.before().is_some() && change.alters(is_down) {
@@ -74,7 +104,7 @@ impl Reconciler for NodeLifecycle {
             }
             Kind::POD => {
                 let node = change.object().view::<Pod>().map(|pod| key.sibling(NODES, &pod.spec.node_name));
-                queue.extend(node.ok().filter(|node| view.peek(node).is_some_and(is_down)));
+                queue.extend(node.ok().filter(|node| view.peek(node).is_some_and(is_silent)));
             }
             _ => {}
         }
@@ -84,30 +114,48 @@ impl Reconciler for NodeLifecycle {
         // A renewal that is on its way would be taken for silence.
         cx.caught_up([Kind::LEASE, Kind::NODE])?;
         let Some(node) = cx.get(NODES, key)? else { return Ok(Plan::none()) };
-        let deadline = self.deadline(key, cx)?;
-        if deadline.is_some_and(|deadline| deadline <= cx.now())
-            && readiness(node.object()).is_none_or(|ready| ready.status != "Unknown")
-        {
-            return Ok(Plan::from(mark_unknown(node, cx.now())).within(MONITOR_PERIOD));
+        let (setting, grace_period) = self.grace_period(node, cx);
+        let deadline = self.last_sign_of_life(key, cx)?.map(|heard| heard + grace_period);
+        if deadline.is_some_and(|deadline| deadline <= cx.now()) && !is_silent(node.object()) {
+            let plan = Plan::from(mark_unknown(node, cx.now()));
+            return Ok(plan.within(self.monitor_period).assuming(setting, grace_period));
         }
-        let plan = Plan::none().again_at(deadline.filter(|deadline| *deadline > cx.now()));
-        let queued = if is_down(node.object()) { down_nodes(cx).len() } else { 0 };
-        let turns = queued.saturating_sub(1) * if queued * 2 > SMALL_ZONE { 10 } else { 1 };
-        let delay = MONITOR_PERIOD + EVICTION_INTERVAL * u32::try_from(turns).unwrap_or(u32::MAX);
-        Ok(plan.and(retaint(node, cx)?).and(mark_pods_unready(node, cx)).within(delay))
+        // It acts in one look on what it found in the last.
+        let reaction_time = self.monitor_period.saturating_mul(2);
+        let mut plan = Plan::none().again_at(deadline.filter(|deadline| *deadline > cx.now())).within(reaction_time);
+        if !Features::of(cx).may_lack(Feature::ConditionTaints) {
+            let pace = if is_down(node.object()) { self.limits.pace(node.object(), cx)? } else { None };
+            let has_begun = node.spec.taints.iter().any(is_eviction_taint);
+            plan = plan.and(retaint(node, pace.as_ref().is_some_and(|pace| has_begun || !pace.is_halted()), cx.now()));
+            if let Some(pace) = pace.filter(|pace| !has_begun && !pace.is_halted()) {
+                plan = self.limits.in_turn(plan, &pace, reaction_time);
+            }
+        }
+        // The real controller marks pods only as it turns a ready node to `Unknown`. A first list does not show whether it did.
+        let marks_pods = is_silent(node.object()) && self.was_ready.get(key).copied().unwrap_or(!cx.is_shadow());
+        Ok(if marks_pods { plan.and(mark_pods_unready(node, cx)) } else { plan })
     }
 }
 
 impl NodeLifecycle {
-    /// When the node counts as silent. Without its Lease there is no telling, unless all is known.
-    fn deadline(&self, node: &Key, view: &View<'_>) -> Result<Option<Time>, Unknown> {
+    /// How long the node may be silent, and the setting that says so.
+    fn grace_period(&self, node: Typed<'_, Node>, cx: &Context<'_>) -> (&'static str, Duration) {
+        if readiness(node.object()).is_none() {
+            return (STARTUP_GRACE_PERIOD, self.startup_grace_period);
+        }
+        let default = if Features::of(cx).may_have(Feature::LongerNodeGracePeriod) { 50 } else { 40 };
+        (GRACE_PERIOD, self.grace_period.unwrap_or(Duration::from_secs(default)))
+    }
+
+    /// Without the node's Lease there is no telling, unless all is known.
+    fn last_sign_of_life(&self, node: &Key, view: &View<'_>) -> Result<Option<Time>, Unknown> {
         if !view.is_recorded(LEASES) {
             return Ok(None);
         }
         let lease = view.get(LEASES, &Key::new(node.cluster(), LEASES, NODE_LEASE_NAMESPACE, node.name()))?;
         let can_tell = lease.is_some() || view.sees_everything_in(NODE_LEASE_NAMESPACE);
         let heard = self.last_heard.get(node).copied().max(lease.and_then(|lease| lease.spec.renew_time));
-        Ok(heard.filter(|_| can_tell).map(|heard| heard + GRACE_PERIOD))
+        Ok(heard.filter(|_| can_tell))
     }
 }
 
@@ -117,6 +165,15 @@ fn readiness(node: &Object) -> Option<&Condition> {
 
 fn is_down(node: &Object) -> bool {
     readiness(node).is_some_and(|ready| !ready.holds())
+}
+
+fn is_silent(node: &Object) -> bool {
+    readiness(node).is_some_and(|ready| ready.status == "Unknown")
+}
+
+/// Other programs set `NoExecute` taints too.
+fn is_eviction_taint(taint: &Taint) -> bool {
+    taint.evicts() && (taint.key == NOT_READY_TAINT || taint.key == UNREACHABLE_TAINT)
 }
 
 fn down_nodes<'a>(view: &View<'a>) -> Vec<&'a Object> {
@@ -139,14 +196,14 @@ fn mark_unknown(node: Typed<'_, Node>, now: Time) -> Write {
 }
 
 /// Makes the taints that this controller owns follow the node's conditions.
-fn retaint(node: Typed<'_, Node>, view: &View<'_>) -> Result<Option<Write>, Unknown> {
+fn retaint(node: Typed<'_, Node>, may_evict: bool, now: Time) -> Option<Write> {
     let applies =
         |condition, status| node.status.conditions.get(condition).is_some_and(|present| present.status == status);
     let mut wanted = Vec::new();
     for (condition, _, key) in CONDITION_TAINTS.into_iter().filter(|(condition, status, _)| applies(condition, *status))
     {
         wanted.push(Taint::new(key, "NoSchedule"));
-        if condition == "Ready" && may_evict_from(node, view)? {
+        if condition == "Ready" && may_evict {
             wanted.push(Taint::new(key, "NoExecute"));
         }
     }
@@ -154,8 +211,7 @@ fn retaint(node: Typed<'_, Node>, view: &View<'_>) -> Result<Option<Write>, Unkn
 
     let is_owned = |taint: &Taint| match taint.effect.as_str() {
         "NoSchedule" => taint.key == CORDON_TAINT || CONDITION_TAINTS.iter().any(|(.., key)| taint.key == *key),
-        "NoExecute" => taint.key == NOT_READY_TAINT || taint.key == UNREACHABLE_TAINT,
-        _ => false,
+        _ => is_eviction_taint(taint),
     };
     let is_among = |taints: &[Taint], taint: &Taint| {
         taints.iter().any(|other| (&other.key, &other.effect) == (&taint.key, &taint.effect))
@@ -163,25 +219,13 @@ fn retaint(node: Typed<'_, Node>, view: &View<'_>) -> Result<Option<Write>, Unkn
     let mut taints = node.spec.taints.clone();
     taints.retain(|taint| !is_owned(taint) || is_among(&wanted, taint));
     wanted.retain(|taint| !is_among(&taints, taint));
-    taints.extend(wanted.into_iter().map(|taint| Taint { time_added: Some(view.now().whole_seconds()), ..taint }));
-    Ok((taints != node.spec.taints).then(|| Write::edit(node.object(), [("/spec/taints", json!(taints))])))
-}
-
-/// When too many nodes are down, the fault more likely lies in the network or the control plane.
-fn may_evict_from(node: Typed<'_, Node>, view: &View<'_>) -> Result<bool, Unknown> {
-    let (nodes, all_down) = (view.objects(NODES, Query::All)?, down_nodes(view));
-    let is_in_zone = |other: &&&Object| other.labels().get(ZONE_LABEL) == node.labels().get(ZONE_LABEL);
-    // How much larger than small a zone is makes no difference.
-    let size = nodes.iter().filter(is_in_zone).take(SMALL_ZONE + 1).count();
-    let down = all_down.iter().filter(is_in_zone).count();
-    let is_zone_disrupted = size <= SMALL_ZONE && 2 < down && down < size && down * 100 >= size * 55;
-    let has_begun = node.spec.taints.iter().any(Taint::evicts);
-    Ok(all_down.len() < nodes.len() && (has_begun || !is_zone_disrupted))
+    taints.extend(wanted.into_iter().map(|taint| Taint { time_added: Some(now.whole_seconds()), ..taint }));
+    (taints != node.spec.taints).then(|| Write::edit(node.object(), [("/spec/taints", json!(taints))]))
 }
 
 /// A pod that turned ready after its node failed has a kubelet that vouches for it.
 fn mark_pods_unready(node: Typed<'_, Node>, view: &View<'_>) -> Vec<Write> {
-    let Some(failure) = readiness(node.object()).filter(|ready| !ready.holds()) else { return Vec::new() };
+    let Some(failure) = readiness(node.object()) else { return Vec::new() };
     let is_stale = |pod: &Pod| pod.is_ready() && pod.ready_since() <= failure.last_transition_time;
     let unready = |pod| Write::change_status(pod, |tree| Condition::new("Ready", false, view.now()).set_on_pod(tree));
     view.seen(PODS, Query::OnNode(node.name()))
