@@ -14,7 +14,9 @@ fn assert_no_finding<V: std::fmt::Debug>(
     let (mut tried, mut alarms) = (0, Vec::new());
     for folder in healthy_recordings() {
         let events = events_of(&folder);
-        for variant in variants(&events) {
+        let variants = variants(&events);
+        assert!(!variants.is_empty(), "nothing is tried on {}", folder.display());
+        for variant in variants {
             let verdict = verify(&cut(&events, &variant));
             alarms.extend(
                 messages(&verdict["findings"])
@@ -25,7 +27,7 @@ fn assert_no_finding<V: std::fmt::Debug>(
         }
     }
     println!("{tried} variants");
-    assert!(tried > 0 && alarms.is_empty(), "{}", alarms.join("\n"));
+    assert!(alarms.is_empty(), "{}", alarms.join("\n"));
 }
 
 fn positions(events: &[Value]) -> Vec<usize> {

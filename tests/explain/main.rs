@@ -20,7 +20,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{Rng, SeedableRng};
 use serde_json::Value;
 use support::samples::lines_of;
-use support::{json_lines, kreplay, recordings, unpack};
+use support::{folders_in, json_lines, kreplay, recordings, unpack};
 
 fn trace(recording: &str) -> String {
     format!("recordings/{recording}/watch.jsonl.zst")
@@ -31,7 +31,8 @@ fn events_of(folder: &Path) -> Vec<Value> {
 }
 
 fn healthy_recordings() -> Vec<PathBuf> {
-    recordings().into_iter().filter(|folder| !folder.to_string_lossy().contains("stalled")).collect()
+    let scripted = recordings().into_iter().filter(|folder| !folder.to_string_lossy().contains("stalled"));
+    scripted.chain(folders_in(Path::new("recordings/kubelets"))).collect()
 }
 
 /// The verdict on `input`, whose exit status must agree with it.
@@ -50,12 +51,12 @@ fn messages(notices: &Value) -> Vec<&str> {
     notices.as_array().unwrap().iter().map(|notice| notice["message"].as_str().unwrap()).collect()
 }
 
-/// A seeded choice of `cases` for a trace of `length` events, so that a test replays about 1,500
-/// events of each trace. `KREPLAY_EFFORT=1000` multiplies that.
+/// A seeded choice of `cases` for a trace of `length` events, so that a test replays about 1,500 events of each trace,
+/// and at least three cases of even the longest. `KREPLAY_EFFORT=100` multiplies that.
 fn sample<T>(mut cases: Vec<T>, length: usize) -> Vec<T> {
     let effort: usize = std::env::var("KREPLAY_EFFORT").map_or(1, |effort| effort.parse().unwrap());
     let mut random = ChaCha8Rng::seed_from_u64(length as u64);
-    while cases.len() > 1500 * effort / length {
+    while cases.len() > (1500 * effort / length).max(3) {
         cases.remove((random.next_u64() % cases.len() as u64) as usize);
     }
     cases
