@@ -12,10 +12,10 @@ pub(super) const MIRRORING_CONTROLLER: &str = "endpointslicemirroring-controller
 /// The spec of a controller of kube-controller-manager. They are one program, so a mark of any
 /// of them shows that all are installed.
 pub(super) fn controller_manager(name: &'static str, family: &'static str) -> Spec {
-    Spec::new(name).family(family).marked_by(bears_mark)
+    Spec::new(name).family(family).marked_by(is_mark)
 }
 
-fn bears_mark(object: &Object) -> bool {
+fn is_mark(object: &Object) -> bool {
     let controllers =
         [Kind::REPLICA_SET, Kind::REPLICATION_CONTROLLER, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::JOB];
     match object.kind() {

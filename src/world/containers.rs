@@ -1,4 +1,4 @@
-//! What a simulated pod's containers do, and how its status tells of it. All of them act as one.
+//! What a simulated pod's containers do, and the status that reports it. All of a pod's containers behave alike.
 
 use std::time::Duration;
 

@@ -51,7 +51,7 @@ impl Reconciler for Kubelet {
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
         if key.kind() == Kind::NODE {
             let Some(node) = cx.get(NODES, key)? else { return Ok(Plan::none()) };
-            return Ok(Plan::none().and(nodes::tend(node, cx)?));
+            return Ok(Plan::none().and(nodes::heartbeat(node, cx)?));
         }
         let Some(pod) = cx.get(PODS, key)? else { return Ok(Plan::none()) };
         let node = cx.get(NODES, &key.sibling(NODES, &pod.spec.node_name))?;
@@ -108,7 +108,7 @@ fn start(pod: Typed<'_, Pod>, node: Typed<'_, Node>, cx: &Context<'_>) -> Result
     Ok(run.into())
 }
 
-/// Drawn for the pod, not counted up, so that it does not depend on the other pods.
+/// Random for each pod, not sequential, so that it does not depend on the other pods.
 fn free_ip(pod: Typed<'_, Pod>, cx: &Context<'_>) -> Option<String> {
     let start = cx.random(&format!("pod IP {}", pod.meta().uid), pod.key()) % POD_NETWORK_SIZE;
     (start..POD_NETWORK_SIZE)

@@ -1,4 +1,4 @@
-//! A kubelet's care for its own node: registering it, and keeping it alive.
+//! What a kubelet does for its own node: registration and heartbeats.
 
 use std::net::Ipv4Addr;
 
@@ -50,9 +50,9 @@ pub(super) fn is_silent(node: &Object) -> bool {
 
 /// Keeps the node's Lease and `Ready` condition.
 ///
-/// A live node's Lease is renewed far ahead, and the promise is taken back when the node falls
+/// A live node's Lease is renewed far ahead, and set back to the present when the node falls
 /// silent. Renewing every ten seconds would make a simulated week cost 60,000 writes a node.
-pub(super) fn tend(node: Typed<'_, Node>, view: &View<'_>) -> Result<Vec<Write>, Unknown> {
+pub(super) fn heartbeat(node: Typed<'_, Node>, view: &View<'_>) -> Result<Vec<Write>, Unknown> {
     let key = Key::new(node.key().cluster(), LEASES, NODE_LEASE_NAMESPACE, node.name());
     let is_live = !is_silent(node.object());
     let renewal = json!(if is_live { Time::MAX } else { view.now() });

@@ -23,7 +23,7 @@ pub(super) struct Scheduler {
 struct Load {
     requested: Amounts,
     /// How many pods there are of each controller, by its uid.
-    families: Map<Text, i128>,
+    pods_by_controller: Map<Text, i128>,
 }
 
 impl Reconciler for Scheduler {
@@ -35,7 +35,7 @@ impl Reconciler for Scheduler {
         let mut may_have_room = change.key().kind() == Kind::NODE;
         if change.key().kind() == Kind::POD {
             let [before, after] = [change.before(), change.after()].map(|pod| pod.and_then(placed));
-            if before.map(family) != after.map(family) {
+            if before.map(controller_uid) != after.map(controller_uid) {
                 before.into_iter().for_each(|pod| self.account(pod, -1));
                 after.into_iter().for_each(|pod| self.account(pod, 1));
             }
@@ -53,20 +53,23 @@ impl Reconciler for Scheduler {
         let requests = requests(&pod);
         let idle = Load::default();
         let load = |node: Typed<'_, Node>| self.load.get(node.name()).unwrap_or(&idle);
-        let objection = |node| objection(pod, &requests, node, load(node));
+        let why_unfit = |node| why_unfit(pod, &requests, node, load(node));
 
         let crowding = |node: &Typed<'_, Node>| {
             let load = load(*node);
-            (load.families.get(&family(pod)).copied().unwrap_or(0), load.requested.get("pods").copied().unwrap_or(0))
+            (
+                load.pods_by_controller.get(&controller_uid(pod)).copied().unwrap_or(0),
+                load.requested.get("pods").copied().unwrap_or(0),
+            )
         };
-        if let Some(node) = nodes.iter().copied().filter(|node| objection(*node).is_none()).min_by_key(crowding) {
+        if let Some(node) = nodes.iter().copied().filter(|node| why_unfit(*node).is_none()).min_by_key(crowding) {
             return Ok(Write::bind(key, node.name()).into());
         }
 
-        let mut objections = BTreeMap::<String, usize>::new();
-        nodes.iter().filter_map(|node| objection(*node)).for_each(|why| *objections.entry(why).or_default() += 1);
-        let objections: Vec<String> = objections.iter().map(|(why, count)| format!("{count} {why}")).collect();
-        let message = format!("0/{} nodes are available: {}.", nodes.len(), objections.join(", "));
+        let mut reasons = BTreeMap::<String, usize>::new();
+        nodes.iter().filter_map(|node| why_unfit(*node)).for_each(|why| *reasons.entry(why).or_default() += 1);
+        let reasons: Vec<String> = reasons.iter().map(|(why, count)| format!("{count} {why}")).collect();
+        let message = format!("0/{} nodes are available: {}.", nodes.len(), reasons.join(", "));
         let unschedulable = Condition::new("PodScheduled", false, cx.now()).because("Unschedulable", &message);
         Ok(Write::change_status(pod.object(), |tree| unschedulable.set_on_pod(tree)).into())
     }
@@ -78,10 +81,10 @@ impl Scheduler {
         for (resource, amount) in requests(&pod) {
             *load.requested.entry(resource).or_default() += sign * amount;
         }
-        let relatives = load.families.entry(family(pod)).or_default();
-        *relatives += sign;
-        if *relatives == 0 {
-            load.families.swap_remove(&family(pod));
+        let siblings = load.pods_by_controller.entry(controller_uid(pod)).or_default();
+        *siblings += sign;
+        if *siblings == 0 {
+            load.pods_by_controller.swap_remove(&controller_uid(pod));
         }
     }
 }
@@ -95,7 +98,7 @@ fn placed(pod: &Object) -> Option<Typed<'_, Pod>> {
     pod.typed::<Pod>().ok().filter(|pod| !pod.spec.node_name.is_empty() && !pod.is_finished())
 }
 
-fn family(pod: Typed<'_, Pod>) -> Text {
+fn controller_uid(pod: Typed<'_, Pod>) -> Text {
     pod.meta().controller().map(|controller| controller.uid.clone()).unwrap_or_default()
 }
 
@@ -117,7 +120,7 @@ fn requests(pod: &Pod) -> Amounts {
 }
 
 /// Why `pod` cannot go on `node`, in the real scheduler's words.
-fn objection(pod: Typed<'_, Pod>, requests: &Amounts, node: Typed<'_, Node>, load: &Load) -> Option<String> {
+fn why_unfit(pod: Typed<'_, Pod>, requests: &Amounts, node: Typed<'_, Node>, load: &Load) -> Option<String> {
     let repels = |taint: &&Taint| {
         taint.effect != "PreferNoSchedule" && !pod.spec.tolerations.iter().any(|toleration| toleration.tolerates(taint))
     };

@@ -5,9 +5,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::catalog::{Catalog, CatalogReply, CatalogRequest};
-use super::convert::{BySort, Conversion};
-use super::scope::{SCOPES, Scope, Sort, describe};
-use super::status::{READY, Verdict};
+use super::convert::{ByEntryType, Conversion};
+use super::scope::{EntryType, SCOPES, Scope, describe};
+use super::status::{READY, SyncResult};
 use super::sync::{self, Sync};
 use super::views::{Broker, Entry, entries_of};
 use super::{RESYNC, catalog_controller, credentials};
@@ -34,8 +34,8 @@ pub(crate) struct BrokerController {
     has_catalogs: bool,
     /// The version that its last write made.
     own_version: Option<Object>,
-    /// By broker, a refusal that has cut a pass short and is not in the status yet.
-    refused: Map<Key, Verdict>,
+    /// For each broker, a refused write that its status does not report yet.
+    refused: Map<Key, SyncResult>,
 }
 
 impl Default for BrokerController {
@@ -59,7 +59,7 @@ impl Reconciler for BrokerController {
             .backoff(Duration::from_secs(1), Duration::from_secs(20 * 60));
         for scope in SCOPES {
             spec = spec.owns(Output::fields(scope.broker, &["/status"]));
-            for kind in [scope.kind(Sort::Class), scope.kind(Sort::Plan)] {
+            for kind in [scope.kind(EntryType::Class), scope.kind(EntryType::Plan)] {
                 spec = if self.has_catalogs {
                     spec.owns(Output::derived(kind, is_managed))
                 } else {
@@ -90,7 +90,7 @@ impl Reconciler for BrokerController {
         if change.after().is_none() {
             self.refused.swap_remove(key);
         }
-        // The echo of a failure that it has just written would cut the back-off short.
+        // Requeueing on its own status write would skip the back-off after a failure.
         if change.after().is_none_or(|broker| Some(broker) != self.own_version.as_ref() || is_finalized(broker, scope))
         {
             queue.add(key.clone());
@@ -101,10 +101,10 @@ impl Reconciler for BrokerController {
         let broker = cx.get(Resource::<Broker>::new(key.kind()), key)?;
         let (Some(scope), Some(broker)) = (Scope::of(key.kind()), broker) else { return Ok(Plan::none()) };
         // An entry that a view lacks would outlive its catalog or its broker.
-        cx.caught_up([scope.broker, scope.kind(Sort::Class), scope.kind(Sort::Plan)])?;
-        let pass = Pass { controller: self, scope, broker, cx };
+        cx.caught_up([scope.broker, scope.kind(EntryType::Class), scope.kind(EntryType::Plan)])?;
+        let pass = Reconcile { controller: self, scope, broker, cx };
         match self.refused.get(key) {
-            Some(verdict) if verdict.write(scope, broker, cx.now()).is_some() => Ok(pass.conclude(Vec::new(), verdict)),
+            Some(result) if result.write(scope, broker, cx.now()).is_some() => Ok(pass.finish(Vec::new(), result)),
             _ if broker.meta().is_terminating() => pass.finalize(),
             _ => pass.relist(),
         }
@@ -116,12 +116,12 @@ impl Reconciler for BrokerController {
                 self.own_version = Some(reply.object.clone());
                 self.refused.swap_remove(key);
             }
-            // A lost race says nothing about the broker, and the retry wins it.
+            // A conflict is no fault of the broker, and the retry resolves it.
             Err(refusal)
                 if write.key() != key
                     && !matches!(refusal.reason, Reason::Conflict | Reason::NotFound | Reason::AlreadyExists) =>
             {
-                self.refused.insert(key.clone(), verdict_on(key, write, &refusal.message));
+                self.refused.insert(key.clone(), result_of_refusal(key, write, &refusal.message));
             }
             _ => {}
         }
@@ -136,15 +136,15 @@ impl BrokerController {
     }
 }
 
-/// One look at one broker.
-struct Pass<'a, 'cx> {
+/// One reconcile of one broker.
+struct Reconcile<'a, 'cx> {
     controller: &'a BrokerController,
     scope: &'a Scope,
     broker: Typed<'a, Broker>,
     cx: &'a Context<'cx>,
 }
 
-impl Pass<'_, '_> {
+impl Reconcile<'_, '_> {
     fn relist(&self) -> Result<Plan, Unknown> {
         let (broker, now) = (self.broker, self.cx.now());
         let due = self.fresh_until();
@@ -153,14 +153,14 @@ impl Pass<'_, '_> {
         }
         // The real controller notices only at a resync that the time has come, so it is not late before.
         let grace = due.map(|due| due + RESYNC).filter(|end| now < *end);
-        if let Some(cause) = credentials::fault(broker, self.cx) {
-            let verdict = Verdict::NoCredentials(cause);
-            return Ok(grace.map_or_else(|| self.conclude(Vec::new(), &verdict), |end| Plan::none().again_at(end)));
+        if let Some(cause) = credentials::problem(broker, self.cx) {
+            let result = SyncResult::NoCredentials(cause);
+            return Ok(grace.map_or_else(|| self.finish(Vec::new(), &result), |end| Plan::none().again_at(end)));
         }
         match self.cx.call::<_, Option<CatalogReply>>(CatalogRequest(broker.key().clone())) {
             Ok(Some(reply)) => match reply.decode() {
                 Ok(catalog) => self.sync(&catalog),
-                Err(cause) => Ok(self.conclude(Vec::new(), &Verdict::FetchFailed(cause))),
+                Err(cause) => Ok(self.finish(Vec::new(), &SyncResult::FetchFailed(cause))),
             },
             Ok(None) => {
                 let help = "give one with `--catalog BROKER=FILE`, or a scenario's `world: {broker: ...}`";
@@ -170,7 +170,7 @@ impl Pass<'_, '_> {
         }
     }
 
-    /// Until when the last catalog is good. `None` if it is not, whatever the time.
+    /// When the last catalog expires. `None` if the spec has changed or the last fetch failed.
     fn fresh_until(&self) -> Option<Time> {
         let status = &self.broker.status;
         if status.reconciled_generation != self.broker.meta().generation || !status.conditions.holds(READY) {
@@ -190,18 +190,18 @@ impl Pass<'_, '_> {
     }
 
     /// A shadow gets no reply. It knows only that a fetch has to show in the status, as a success or
-    /// a failure, and that a failure which is repeated shows no more.
+    /// a failure. A repeated failure changes nothing there.
     fn await_outcome(&self) -> Plan {
         let has_failed = self.broker.status.conditions.get(READY).is_some_and(|ready| !ready.holds());
-        let outcome = Verdict::Synced.write(self.scope, self.broker, self.cx.now()).filter(|_| !has_failed);
+        let outcome = SyncResult::Synced.write(self.scope, self.broker, self.cx.now()).filter(|_| !has_failed);
         let timeout = self.controller.fetch_timeout;
         Plan::none().and(outcome).within(timeout).assuming(FETCH_TIMEOUT_SETTING, timeout)
     }
 
     fn sync(&self, catalog: &Catalog) -> Result<Plan, Unknown> {
         let Self { controller, scope, broker, cx } = *self;
-        let own = |sort| entries_of(broker.key(), scope.kind(sort), cx);
-        let existing = BySort { classes: own(Sort::Class)?, plans: own(Sort::Plan)? };
+        let own = |entry_type| entries_of(broker.key(), scope.kind(entry_type), cx);
+        let existing = ByEntryType { classes: own(EntryType::Class)?, plans: own(EntryType::Plan)? };
         let conversion = Conversion { scope, broker, existing: &existing, async_bindings: controller.async_bindings };
 
         let mut sync = Sync { scope, broker, view: cx, writes: Vec::new() };
@@ -215,7 +215,7 @@ impl Pass<'_, '_> {
                 broker.name()
             )),
         };
-        Ok(self.conclude(sync.writes, &failure.map_or(Verdict::Synced, Verdict::SyncFailed)))
+        Ok(self.finish(sync.writes, &failure.map_or(SyncResult::Synced, SyncResult::SyncFailed)))
     }
 
     /// Entries go even if they are in use. It reads no Secret, which may have been deleted first.
@@ -225,7 +225,7 @@ impl Pass<'_, '_> {
             return Ok(Plan::none());
         }
         let mut deletes = Vec::new();
-        for kind in [Sort::Plan, Sort::Class].map(|sort| self.scope.kind(sort)) {
+        for kind in [EntryType::Plan, EntryType::Class].map(|entry_type| self.scope.kind(entry_type)) {
             if self.cx.is_recorded(kind) {
                 let entries = entries_of(broker.key(), kind, self.cx)?.into_iter();
                 deletes.extend(
@@ -233,18 +233,18 @@ impl Pass<'_, '_> {
                 );
             }
         }
-        let last = Verdict::Deleted.write(self.scope, broker, self.cx.now());
+        let last = SyncResult::Deleted.write(self.scope, broker, self.cx.now());
         Ok(Plan::none().and(deletes).and([last.unwrap_or_else(|| Write::remove_finalizer(broker.object(), FINALIZER))]))
     }
 
-    /// Ends the pass with one write of the status, and says when the next is due.
-    fn conclude(&self, writes: Vec<Write>, verdict: &Verdict) -> Plan {
+    /// Adds the one write of the status, and requeues for the next relist or retry.
+    fn finish(&self, writes: Vec<Write>, result: &SyncResult) -> Plan {
         let now = self.cx.now();
-        let plan = Plan::none().and(writes).and(verdict.write(self.scope, self.broker, now));
-        let plan = verdict.complaint().into_iter().fold(plan, Plan::report);
-        match verdict {
-            Verdict::Synced => plan.again_at(self.next_relist(Some(now)).map(|due| due + INSTANT)),
-            _ if verdict.is_retried(&self.broker, now) => plan.retry().again_at(now + RESYNC),
+        let plan = Plan::none().and(writes).and(result.write(self.scope, self.broker, now));
+        let plan = result.error_message().into_iter().fold(plan, Plan::report);
+        match result {
+            SyncResult::Synced => plan.again_at(self.next_relist(Some(now)).map(|due| due + INSTANT)),
+            _ if result.is_retried(&self.broker, now) => plan.retry().again_at(now + RESYNC),
             _ => plan.again_at(now + RESYNC),
         }
     }
@@ -261,7 +261,7 @@ fn is_finalized(broker: &Object, scope: &Scope) -> bool {
 }
 
 /// What the refusal of a `write` to an entry means for its `broker`.
-fn verdict_on(broker: &Key, write: &Write, cause: &str) -> Verdict {
+fn result_of_refusal(broker: &Key, write: &Write, cause: &str) -> SyncResult {
     let entry = write.key();
     let tree = match write.action() {
         Action::Create(body) => body.clone(),
@@ -270,11 +270,11 @@ fn verdict_on(broker: &Key, write: &Write, cause: &str) -> Verdict {
     };
     let name = tree.text("/spec/externalName");
     match write.action() {
-        Action::Delete(_) => Verdict::DeleteFailed {
+        Action::Delete(_) => SyncResult::DeleteFailed {
             reason: format!("ErrorDeleting{}", entry.kind()),
             message: format!("Error deleting {}: {cause}", describe(entry, name)),
         },
-        _ => Verdict::SyncFailed(sync::failure(broker, entry, name, cause)),
+        _ => SyncResult::SyncFailed(sync::failure(broker, entry, name, cause)),
     }
 }
 

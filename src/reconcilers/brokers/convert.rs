@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::catalog::{Catalog, OfferedPlan, Offering};
 use super::names::escape;
-use super::scope::{Scope, Sort, describe};
+use super::scope::{EntryType, Scope, describe};
 use super::views::{Broker, Entry};
 use crate::api::service_catalog::MAX_LENGTH;
 use crate::object::tree::Tree;
@@ -19,9 +19,9 @@ pub(super) struct Listed {
     pub class: Option<Text>,
 }
 
-/// Something for classes and the same for plans.
+/// One value for classes, and one for plans.
 #[derive(Default)]
-pub(super) struct BySort<T> {
+pub(super) struct ByEntryType<T> {
     pub classes: T,
     pub plans: T,
 }
@@ -29,17 +29,17 @@ pub(super) struct BySort<T> {
 pub(super) struct Conversion<'a> {
     pub scope: &'a Scope,
     pub broker: Typed<'a, Broker>,
-    pub existing: &'a BySort<Vec<Typed<'a, Entry>>>,
+    pub existing: &'a ByEntryType<Vec<Typed<'a, Entry>>>,
     /// Whether `bindings_retrievable` is believed, which upstream does behind a feature gate.
     pub async_bindings: bool,
 }
 
 impl Conversion<'_> {
-    /// The entries that pass the broker's restrictions, or the first fault in them.
-    pub fn run(&self, catalog: &Catalog) -> Result<BySort<Vec<Listed>>, String> {
+    /// The entries that pass the broker's restrictions, or the first error in them.
+    pub fn run(&self, catalog: &Catalog) -> Result<ByEntryType<Vec<Listed>>, String> {
         let restrictions = &self.broker.spec.catalog_restrictions;
         let (for_classes, for_plans) = (all_of(&restrictions.service_class)?, all_of(&restrictions.service_plan)?);
-        let mut listed = BySort::<Vec<Listed>>::default();
+        let mut listed = ByEntryType::<Vec<Listed>>::default();
         for offering in &catalog.services {
             let class = self.class(offering);
             if !for_classes.matches(&self.properties(&class)) {
@@ -56,9 +56,9 @@ impl Conversion<'_> {
 
         let mut keys = Set::default();
         for entry in listed.classes.iter().chain(&listed.plans) {
-            let fault = entry.breach().or_else(|| (!keys.insert(&entry.key)).then(|| "is listed twice".into()));
-            if let Some(fault) = fault {
-                return Err(format!("{} {fault}", entry.describe()));
+            let problem = entry.breach().or_else(|| (!keys.insert(&entry.key)).then(|| "is listed twice".into()));
+            if let Some(problem) = problem {
+                return Err(format!("{} {problem}", entry.describe()));
             }
         }
         Ok(listed)
@@ -77,7 +77,7 @@ impl Conversion<'_> {
             "planUpdatable": offering.plan_updateable == Some(true),
             "bindingRetrievable": self.async_bindings && offering.bindings_retrievable == Some(true),
         });
-        Listed { key: self.key(Sort::Class, &spec, &self.existing.classes), spec, class: None }
+        Listed { key: self.key(EntryType::Class, &spec, &self.existing.classes), spec, class: None }
     }
 
     fn plan(&self, plan: &OfferedPlan, class: &Listed) -> Listed {
@@ -93,15 +93,19 @@ impl Conversion<'_> {
             "instanceUpdateParameterSchema": plan.schemas.at("/service_instance/update/parameters"),
             "serviceBindingCreateParameterSchema": plan.schemas.at("/service_binding/create/parameters"),
         });
-        Listed { key: self.key(Sort::Plan, &spec, &self.existing.plans), spec, class: Some(class.key.name().into()) }
+        Listed {
+            key: self.key(EntryType::Plan, &spec, &self.existing.plans),
+            spec,
+            class: Some(class.key.name().into()),
+        }
     }
 
     /// An entry from before IDs were escaped keeps its name. `existing` is sorted by name.
-    fn key(&self, sort: Sort, spec: &Value, existing: &[Typed<'_, Entry>]) -> Key {
+    fn key(&self, entry_type: EntryType, spec: &Value, existing: &[Typed<'_, Entry>]) -> Key {
         let id = spec.text("/externalID");
         match existing.binary_search_by(|entry| entry.name().cmp(id)) {
             Ok(index) => existing[index].key().clone(),
-            Err(_) => self.broker.key().sibling(self.scope.kind(sort), &escape(id)),
+            Err(_) => self.broker.key().sibling(self.scope.kind(entry_type), &escape(id)),
         }
     }
 
@@ -125,7 +129,7 @@ impl Listed {
         describe(&self.key, self.spec.text("/externalName"))
     }
 
-    /// What admission would refuse. Found here, it stops the pass before half of it is written.
+    /// What admission would refuse. Checking first keeps a bad catalog from being half written.
     fn breach(&self) -> Option<String> {
         let fields = [
             ("/externalID", "id", MAX_LENGTH),

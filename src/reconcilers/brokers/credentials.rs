@@ -17,7 +17,7 @@ struct Secret {
 
 /// Why the broker's credentials cannot be read. Few traces hold Secrets, so one that is unknown is
 /// taken to be in order.
-pub(super) fn fault(broker: Typed<'_, Broker>, view: &View<'_>) -> Option<String> {
+pub(super) fn problem(broker: Typed<'_, Broker>, view: &View<'_>) -> Option<String> {
     let auth = &broker.spec.auth_info;
     let basic = auth.basic.as_ref().map(|basic| (basic, &["username", "password"][..]));
     let (auth, needed) = basic.or(auth.bearer.as_ref().map(|bearer| (bearer, &["token"][..])))?;

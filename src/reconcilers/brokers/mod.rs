@@ -15,7 +15,7 @@ use std::time::Duration;
 
 pub(crate) use broker::BrokerController;
 pub(crate) use catalog::{CatalogReply, CatalogRequest};
-use scope::{Scope, Sort};
+use scope::{EntryType, Scope};
 
 use crate::engine::{Registry, Spec};
 use crate::object::Object;
@@ -25,7 +25,10 @@ use crate::object::Object;
 const RESYNC: Duration = Duration::from_secs(5 * 60);
 
 pub(super) fn register(registry: Registry) -> Registry {
-    registry.with(BrokerController::default()).with(removal::Remover(Sort::Class)).with(removal::Remover(Sort::Plan))
+    registry
+        .with(BrokerController::default())
+        .with(removal::Remover(EntryType::Class))
+        .with(removal::Remover(EntryType::Plan))
 }
 
 /// The spec of a controller of the service catalog. They are one program, so a mark of any of them

@@ -30,7 +30,7 @@ pub(super) fn escape(id: &str) -> String {
 mod tests {
     use super::escape;
 
-    /// No catalog can show this: admission refuses an ID of this length.
+    /// Tested here, since admission refuses a catalog with so long an ID.
     #[test]
     fn an_overlong_name_ends_in_the_hash_of_the_id() {
         let id = "thisnameisreallyreallywaytoolonghowcouldanyonepossiblyreadthisplansname";

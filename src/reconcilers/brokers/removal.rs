@@ -3,7 +3,7 @@
 use serde_json::Value;
 use smol_str::format_smolstr;
 
-use super::scope::{SCOPES, Scope, Sort};
+use super::scope::{EntryType, SCOPES, Scope};
 use super::views::Entry;
 use super::{RESYNC, catalog_controller};
 use crate::api::Write;
@@ -13,17 +13,21 @@ use crate::object::{Key, Kind, Object, Resource, Text};
 use crate::store::{Change, Index, Query};
 
 const BY_ENTRY: Index = Index::new("kreplay/catalog-entry", |instance| {
-    [Sort::Class, Sort::Plan].into_iter().flat_map(|sort| entries_used(instance, sort)).map(|key| term(&key)).collect()
+    [EntryType::Class, EntryType::Plan]
+        .into_iter()
+        .flat_map(|entry_type| entries_used(instance, entry_type))
+        .map(|key| term(&key))
+        .collect()
 });
 
 #[derive(Clone)]
-pub(super) struct Remover(pub Sort);
+pub(super) struct Remover(pub EntryType);
 
 impl Reconciler for Remover {
     fn spec(&self) -> Spec {
         let name = match self.0 {
-            Sort::Class => "service-class",
-            Sort::Plan => "service-plan",
+            EntryType::Class => "service-class",
+            EntryType::Plan => "service-plan",
         };
         catalog_controller(name)
             .reads_any(SCOPES.map(|scope| scope.kind(self.0)))
@@ -73,12 +77,12 @@ fn is_removed(entry: &Object) -> bool {
     entry.view::<Entry>().is_ok_and(|entry| entry.status.removed_from_broker_catalog)
 }
 
-/// The entries of this sort that `instance` refers to, in either scope.
-fn entries_used(instance: &Object, sort: Sort) -> Vec<Key> {
+/// The entries of this type that `instance` refers to, in either scope.
+fn entries_used(instance: &Object, entry_type: EntryType) -> Vec<Key> {
     let Ok(tree) = instance.view::<Value>() else { return Vec::new() };
     let used = |scope: &Scope| {
-        let name = tree.at("/spec")[scope.reference(sort)]["name"].as_str()?;
-        Some(instance.key().sibling(scope.kind(sort), name))
+        let name = tree.at("/spec")[scope.reference(entry_type)]["name"].as_str()?;
+        Some(instance.key().sibling(scope.kind(entry_type), name))
     };
     SCOPES.into_iter().filter_map(used).collect()
 }

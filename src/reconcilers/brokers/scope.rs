@@ -2,9 +2,9 @@
 
 use crate::object::{Key, Kind, Object, OwnerRef};
 
-/// The two sorts of entry in a catalog.
+/// A catalog has two types of entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Sort {
+pub(super) enum EntryType {
     Class,
     Plan,
 }
@@ -56,17 +56,17 @@ impl Scope {
         SCOPES.into_iter().find(|scope| [scope.broker, scope.class, scope.plan].contains(&kind))
     }
 
-    pub fn kind(&self, sort: Sort) -> Kind {
-        match sort {
-            Sort::Class => self.class,
-            Sort::Plan => self.plan,
+    pub fn kind(&self, entry_type: EntryType) -> Kind {
+        match entry_type {
+            EntryType::Class => self.class,
+            EntryType::Plan => self.plan,
         }
     }
 
-    pub fn reference(&self, sort: Sort) -> &'static str {
-        match sort {
-            Sort::Class => self.class_reference,
-            Sort::Plan => self.plan_reference,
+    pub fn reference(&self, entry_type: EntryType) -> &'static str {
+        match entry_type {
+            EntryType::Class => self.class_reference,
+            EntryType::Plan => self.plan_reference,
         }
     }
 

@@ -1,4 +1,4 @@
-//! What a broker's status says after each outcome of a pass. The words are the real controller's.
+//! What a broker's status says after each result of a sync. The words are the real controller's.
 
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ const FAILED: &str = "Failed";
 const PATIENCE: Duration = Duration::from_secs(7 * 24 * 3600);
 
 #[derive(Clone)]
-pub(super) enum Verdict {
+pub(super) enum SyncResult {
     Synced,
     NoCredentials(String),
     FetchFailed(String),
@@ -26,14 +26,14 @@ pub(super) enum Verdict {
     DeleteFailed { reason: String, message: String },
 }
 
-impl Verdict {
-    /// Whether the pass is tried again after a back-off.
+impl SyncResult {
+    /// Whether the sync is retried after a back-off.
     pub fn is_retried(&self, broker: &Broker, now: Time) -> bool {
-        self.complaint().is_some() && !self.gives_up(broker, now)
+        self.error_message().is_some() && !self.gives_up(broker, now)
     }
 
     /// What went wrong, if anything.
-    pub fn complaint(&self) -> Option<&str> {
+    pub fn error_message(&self) -> Option<&str> {
         match self {
             Self::Synced | Self::Deleted => None,
             Self::NoCredentials(cause) | Self::FetchFailed(cause) | Self::SyncFailed(cause) => Some(cause),
@@ -41,7 +41,7 @@ impl Verdict {
         }
     }
 
-    /// The write that says this, unless the status says so already.
+    /// The status write that reports this result, unless the status has it already.
     pub fn write(&self, scope: &Scope, broker: Typed<'_, Broker>, now: Time) -> Option<Write> {
         let status = self.status(scope, broker, now.whole_seconds());
         let state = status.conditions.0.last().map(|last| if last.holds() { &last.r#type } else { &last.reason });

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::convert::Listed;
-use super::scope::{Scope, Sort, describe};
+use super::scope::{EntryType, Scope, describe};
 use super::views::{Broker, Entry};
 use crate::api::{Subresource, Write};
 use crate::engine::{Unknown, View};
@@ -54,7 +54,7 @@ impl Sync<'_> {
     fn create(&self, entry: &Listed) -> Write {
         let mut body = Value::from_fields(fields(entry));
         body.set(&format!("/spec/{}", self.scope.broker_field), self.broker.name());
-        body.set(&format!("/spec/{}/name", self.scope.reference(Sort::Class)), entry.class.as_deref());
+        body.set(&format!("/spec/{}/name", self.scope.reference(EntryType::Class)), entry.class.as_deref());
         body.set("/metadata/ownerReferences", self.scope.owner(self.broker.object()).map(|owner| json!([owner])));
         Write::create(&entry.key, body)
     }
@@ -85,7 +85,7 @@ fn fields(entry: &Listed) -> impl Iterator<Item = (String, Value)> {
 
 /// How the real controller words the failure to write an entry.
 pub(super) fn failure(broker: &Key, entry: &Key, external_name: &str, cause: &str) -> String {
-    let is_class = Scope::of(entry.kind()).is_some_and(|scope| scope.kind(Sort::Class) == entry.kind());
+    let is_class = Scope::of(entry.kind()).is_some_and(|scope| scope.kind(EntryType::Class) == entry.kind());
     let whose = if is_class { format!(" (broker {:?})", broker.name()) } else { String::new() };
     format!("Error reconciling {}{whose}: {cause}", describe(entry, external_name))
 }

@@ -36,9 +36,10 @@ pub(super) fn claim<'a>(
         return Ok(Claim { owned, writes: Vec::new() });
     }
 
-    let strays = view.objects(kind, Query::OwnedBy(owner))?.into_iter();
-    let strays = strays.filter(|object| is_ours(object) && !selector.matches(object.labels()) && eligible(object));
-    let mut writes: Vec<Write> = strays.map(|stray| disown(stray, |uid| uid == owner.meta().uid)).collect();
+    let unselected = view.objects(kind, Query::OwnedBy(owner))?.into_iter();
+    let unselected =
+        unselected.filter(|object| is_ours(object) && !selector.matches(object.labels()) && eligible(object));
+    let mut writes: Vec<Write> = unselected.map(|object| disown(object, |uid| uid == owner.meta().uid)).collect();
 
     orphans.retain(|object| object.meta().controller().is_none() && !object.meta().is_terminating());
     writes.extend(orphans.into_iter().map(|orphan| adopt(orphan, owner)));
@@ -51,9 +52,9 @@ fn adopt(orphan: &Object, owner: &Object) -> Write {
     Write::edit(orphan, [("/metadata/ownerReferences", json!(owners))])
 }
 
-/// Removes the owner references whose uid `goes`.
-pub(super) fn disown(dependent: &Object, goes: impl Fn(&str) -> bool) -> Write {
-    let owners: Vec<_> = dependent.meta().owners.iter().filter(|owner| !goes(&owner.uid)).collect();
+/// Removes the owner references whose uid is picked by `is_removed`.
+pub(super) fn disown(dependent: &Object, is_removed: impl Fn(&str) -> bool) -> Write {
+    let owners: Vec<_> = dependent.meta().owners.iter().filter(|owner| !is_removed(&owner.uid)).collect();
     Write::edit(dependent, [("/metadata/ownerReferences", json!(owners))])
 }
 

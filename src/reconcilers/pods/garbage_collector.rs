@@ -61,7 +61,7 @@ impl Reconciler for GarbageCollector {
     }
 }
 
-/// Releases an owner that one of the collector's two finalizers holds.
+/// Removes the finalizer `orphan` or `foregroundDeletion` once its work is done.
 fn finish_deletion(owner: &Object, view: &View<'_>) -> Result<Plan, Unknown> {
     let Some(finalizer) =
         [ORPHAN_FINALIZER, FOREGROUND_FINALIZER].into_iter().find(|name| owner.meta().has_finalizer(name))

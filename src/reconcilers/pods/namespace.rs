@@ -47,7 +47,7 @@ const FAILURES: [(&str, &str, &str); 3] = [
 pub(super) struct NamespaceController {
     workers: NonZeroU32,
     /// The namespaces in which anything has been seen. The others may not have been watched.
-    inhabited: Set<Text>,
+    non_empty: Set<Text>,
     /// The longest grace period among the pods that were seen to leave each terminating namespace.
     longest_grace: Map<Text, Duration>,
     /// The namespaces that were terminating when first seen, and have not been swept since.
@@ -56,7 +56,7 @@ pub(super) struct NamespaceController {
 
 impl Default for NamespaceController {
     fn default() -> Self {
-        Self { workers: WORKERS, inhabited: Set::default(), longest_grace: Map::default(), joined_late: Set::default() }
+        Self { workers: WORKERS, non_empty: Set::default(), longest_grace: Map::default(), joined_late: Set::default() }
     }
 }
 
@@ -72,11 +72,11 @@ impl Reconciler for NamespaceController {
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
         let key = change.key();
         if change.before().is_none() {
-            self.inhabited.insert(key.namespace().into());
+            self.non_empty.insert(key.namespace().into());
         }
         if key.kind() == Kind::NAMESPACE {
             if change.after().is_none() {
-                self.inhabited.swap_remove(key.name());
+                self.non_empty.swap_remove(key.name());
                 self.longest_grace.swap_remove(key.name());
             }
             if change.before().is_none() && change.object().meta().is_terminating() {
@@ -126,14 +126,14 @@ impl NamespaceController {
         } else {
             cx.kinds().flat_map(|kind| cx.seen(kind, Query::InNamespace(name))).collect()
         };
-        let untouched = contents.iter().filter(|object| !object.meta().is_terminating());
-        let deletions: Vec<Write> = untouched.map(|object| delete(object)).collect();
+        let live = contents.iter().filter(|object| !object.meta().is_terminating());
+        let deletions: Vec<Write> = live.map(|object| delete(object)).collect();
         let is_exact = cx.sees_everything_in(name);
-        let is_watched = is_exact || self.inhabited.contains(name);
+        let is_watched = is_exact || self.non_empty.contains(name);
         // What the conditions say while pods are left differs between patch releases.
         if !deletions.is_empty()
             || !is_watched
-            || is_held_by_the_unseen(namespace, cx)
+            || is_blocked_by_unrecorded(namespace, cx)
             || (waits_for_pods && cx.is_shadow())
         {
             return deletions;
@@ -196,7 +196,7 @@ fn delete(object: &Object) -> Write {
 }
 
 /// Whether the recorded conditions tell of a trouble, or of a kind, that the trace cannot show.
-fn is_held_by_the_unseen(namespace: Typed<'_, Namespace>, view: &View<'_>) -> bool {
+fn is_blocked_by_unrecorded(namespace: Typed<'_, Namespace>, view: &View<'_>) -> bool {
     let conditions = &namespace.status.conditions;
     let is_seen = |resource: &str| {
         view.kinds().any(|kind| {

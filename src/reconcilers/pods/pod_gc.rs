@@ -83,7 +83,7 @@ impl Reconciler for PodCollector {
     }
 }
 
-/// Marks the pod as failed first, so that a Job which holds it by a finalizer can count it.
+/// Marks the pod as failed first, so that its Job, if it has one, can count it.
 fn force_delete(pod: Typed<'_, Pod>, why: Option<Condition>, features: Features) -> Plan {
     let fail = (!pod.is_finished() && !features.may_lack(Feature::DisruptionConditions)).then(|| {
         Write::change_status(pod.object(), |tree| {

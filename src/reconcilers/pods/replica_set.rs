@@ -66,7 +66,7 @@ impl Reconciler for ReplicaSetController {
         }
         let pods = claim.owned.into_iter().map(Object::typed).collect::<Result<Vec<_>, _>>()?;
 
-        // The status goes first, because a refused pod would drop it.
+        // The status goes first, because a refused pod drops the writes after it.
         let status = status(set, &pods, self.failures.get(key), cx.now());
         let plan = Plan::none()
             .and((status != set.status).then(|| Write::set_status(set.object(), status)))
@@ -88,7 +88,7 @@ impl Reconciler for ReplicaSetController {
     }
 }
 
-/// All of a pod that bears on its set.
+/// The parts of a pod that its set counts or selects by.
 fn counted_state(pod: &Object) -> impl PartialEq {
     let state = pod.typed::<Pod>().ok().map(|pod| (pod.is_active(), pod.is_ready(), pod.ready_since()));
     (state, pod.labels(), pod.meta().controller())
@@ -131,7 +131,7 @@ fn status(
 fn scale(set: Typed<'_, ReplicaSet>, mut pods: Vec<Typed<'_, Pod>>, view: &View<'_>) -> Vec<Write> {
     let wanted = usize::try_from(set.replicas()).unwrap_or(0);
     if pods.len() > wanted {
-        victims::sort_by_dispensability(&mut pods, set.object(), view);
+        victims::sort_for_deletion(&mut pods, set.object(), view);
         let surplus = (pods.len() - wanted).min(BURST);
         return pods[..surplus].iter().map(|pod| Write::delete(pod.object())).collect();
     }

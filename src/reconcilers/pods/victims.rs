@@ -1,4 +1,4 @@
-//! Which pods a ReplicaSet gives up first.
+//! Which pods a ReplicaSet deletes first when it scales down.
 
 use std::cmp::Reverse;
 
@@ -10,8 +10,8 @@ use crate::store::Query;
 const DELETION_COST: &str = "controller.kubernetes.io/pod-deletion-cost";
 
 /// Sorts the pods of `set` so that those whose loss hurts least come first.
-pub(super) fn sort_by_dispensability(pods: &mut [Typed<'_, Pod>], set: &Object, view: &View<'_>) {
-    let crowding = relatives_per_node(set, view);
+pub(super) fn sort_for_deletion(pods: &mut [Typed<'_, Pod>], set: &Object, view: &View<'_>) {
+    let crowding = related_pods_per_node(set, view);
     // Ages count by their order of magnitude, so that the newest node does not lose all its pods.
     let age = |since: Option<Time>| since.and_then(|since| view.now().since(since).as_nanos().checked_ilog2());
     pods.sort_by_cached_key(|pod| {
@@ -28,7 +28,7 @@ pub(super) fn sort_by_dispensability(pods: &mut [Typed<'_, Pod>], set: &Object, 
 }
 
 /// How many active pods each node has of all the ReplicaSets that share the controller of `set`.
-fn relatives_per_node<'a>(set: &Object, view: &View<'a>) -> Map<&'a str, usize> {
+fn related_pods_per_node<'a>(set: &Object, view: &View<'a>) -> Map<&'a str, usize> {
     let deployment = set.meta().controller().and_then(|controller| view.peek(&controller.key(set.key())));
     let siblings = deployment.into_iter().flat_map(|deployment| view.seen(REPLICA_SETS, Query::OwnedBy(deployment)));
     let mut counts = Map::default();

@@ -42,7 +42,7 @@ pub(super) fn is_managed_by(slice: &Object, manager: &str) -> bool {
     slice.labels().get(SLICE_MANAGER_LABEL) == Some(manager)
 }
 
-/// The slices that `manager` keeps for the Service of this name, without those on their way out.
+/// The slices that `manager` keeps for the Service of this name, without the terminating ones.
 pub(super) fn slices_of<'a>(service: &Key, manager: &str, view: &View<'a>) -> Result<Vec<Slice<'a>>, Unknown> {
     let mut slices =
         view.list(ENDPOINT_SLICES, Query::Labelled(service.namespace(), SERVICE_NAME_LABEL, service.name()))?;

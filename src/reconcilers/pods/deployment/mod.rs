@@ -98,7 +98,7 @@ impl Reconciler for DeploymentController {
                 strategy::Step::Wait if rollout.is_complete(&deployment.status) => writes = rollout.prune_history(),
                 strategy::Step::Wait => {}
             }
-            rollout.judge_progress(&mut status, cx.now());
+            rollout.update_progress(&mut status, cx.now());
         }
         let deadline = rollout.progress_deadline(&status).filter(|deadline| *deadline > cx.now());
         Ok(Plan::none()

@@ -48,12 +48,12 @@ impl Rollout<'_> {
             Condition::new("Available", false, now)
                 .because("MinimumReplicasUnavailable", "Deployment does not have minimum availability.")
         };
-        assert_condition(&mut status, availability, now);
+        ensure_condition(&mut status, availability, now);
         status
     }
 
     /// Says whether the rollout is done, moving or stuck, and passes on a set's failure.
-    pub(super) fn judge_progress(&self, status: &mut DeploymentStatus, now: Time) {
+    pub(super) fn update_progress(&self, status: &mut DeploymentStatus, now: Time) {
         let subject = match self.new {
             Some(new) => format!("ReplicaSet {:?}", new.name()),
             None => format!("Deployment {:?}", self.deployment.name()),
@@ -73,11 +73,11 @@ impl Rollout<'_> {
         } else if self.progress_deadline(status).is_some_and(|deadline| deadline <= now) {
             let stuck = Condition::new(PROGRESSING, false, now)
                 .because(TIMED_OUT, &format!("{subject} has timed out progressing."));
-            assert_condition(status, stuck, now);
+            ensure_condition(status, stuck, now);
         }
 
         match self.new.iter().chain(&self.old).find_map(|set| set.view().status.conditions.get(REPLICA_FAILURE)) {
-            Some(failure) => assert_condition(status, failure.clone(), failure.last_transition_time.unwrap_or(now)),
+            Some(failure) => ensure_condition(status, failure.clone(), failure.last_transition_time.unwrap_or(now)),
             None => status.conditions.remove(REPLICA_FAILURE),
         }
     }
@@ -97,7 +97,7 @@ impl Rollout<'_> {
 
     pub(super) fn note_progress(&self, status: &mut DeploymentStatus, reason: &str, message: &str, now: Time) {
         if self.time_to_progress().is_some() {
-            assert_condition(status, Condition::new(PROGRESSING, true, now).because(reason, message), now);
+            ensure_condition(status, Condition::new(PROGRESSING, true, now).because(reason, message), now);
         }
     }
 
@@ -133,7 +133,7 @@ impl Rollout<'_> {
         };
         if self.time_to_progress().is_some() {
             let condition = Condition { status: "Unknown".into(), ..Condition::new(PROGRESSING, false, now) };
-            assert_condition(status, condition.because(reason, message), now);
+            ensure_condition(status, condition.because(reason, message), now);
         }
     }
 }
@@ -151,7 +151,7 @@ fn has_advanced(before: &DeploymentStatus, after: &DeploymentStatus) -> bool {
 }
 
 /// Sets `condition` as of `time`, unless one with its status and reason is there.
-fn assert_condition(status: &mut DeploymentStatus, condition: Condition, time: Time) {
+fn ensure_condition(status: &mut DeploymentStatus, condition: Condition, time: Time) {
     let says_the_same =
         |present: &Condition| (&present.status, &present.reason) == (&condition.status, &condition.reason);
     if !status.conditions.get(&condition.r#type).is_some_and(says_the_same) {

@@ -111,7 +111,7 @@ impl Reconciler for NodeLifecycle {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
-        // A renewal that is on its way would be taken for silence.
+        // With a stale view, a renewed Lease would look expired.
         cx.caught_up([Kind::LEASE, Kind::NODE])?;
         let Some(node) = cx.get(NODES, key)? else { return Ok(Plan::none()) };
         let (setting, grace_period) = self.grace_period(node, cx);
@@ -223,7 +223,7 @@ fn retaint(node: Typed<'_, Node>, may_evict: bool, now: Time) -> Option<Write> {
     (taints != node.spec.taints).then(|| Write::edit(node.object(), [("/spec/taints", json!(taints))]))
 }
 
-/// A pod that turned ready after its node failed has a kubelet that vouches for it.
+/// A pod that turned ready after its node failed was reported by a kubelet that is still alive.
 fn mark_pods_unready(node: Typed<'_, Node>, view: &View<'_>) -> Vec<Write> {
     let Some(failure) = readiness(node.object()) else { return Vec::new() };
     let is_stale = |pod: &Pod| pod.is_ready() && pod.ready_since() <= failure.last_transition_time;

@@ -20,8 +20,8 @@ impl History<'_> {
     /// exactly what is `recorded`.
     pub fn explain(self, merge: Merge<'_>, recorded: &Records) -> Vec<String> {
         let mut explained: Map<Text, Quirks> = self.accounts(merge, recorded).collect();
-        // Perhaps the original had nothing to add to what is recorded. Or it had nothing to do at
-        // all, and someone else has written since.
+        // Also start from the recorded records: the original may have left them as they are, or had nothing to write
+        // while someone else edited them.
         if self.is_settled && self.base != recorded {
             let was_idle = self.outcome(merge, Quirks::ALL) == *self.base;
             let since = History { base: recorded, changed: if was_idle { &[] } else { self.changed }, ..self };

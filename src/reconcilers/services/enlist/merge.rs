@@ -11,30 +11,30 @@ use crate::object::{Kind, Map, Set};
 /// The kinds of source, in the order in which they are merged.
 pub(super) const KINDS: [Kind; 2] = [Kind::SERVICE, Kind::DEPLOYMENT];
 
-/// The `origin` of a record that is owned, and so goes with its sources.
+/// The `origin` of a record that this controller made, and deletes with its last source.
 const OWNED: &str = "annotation";
 
 #[derive(Clone, Copy)]
 pub(super) struct Merge<'a> {
     /// Services by name, then Deployments by name.
     pub sources: &'a [Source],
-    /// The kinds of which all sources are known. A target of another kind may well be claimed.
+    /// The kinds of which all sources are known. A target of another kind is kept, as its source may exist.
     pub known: &'a [Kind],
-    /// The places that sources have given up in this run.
+    /// The targets that their sources have stopped asking for in this run.
     pub released: &'a Set<Claim>,
     pub quirks: Quirks,
 }
 
 pub(super) struct Merged {
     pub records: Records,
-    /// About sources that were not taken in as they are.
-    pub complaints: Vec<String>,
+    /// About sources that were skipped or have a bad value.
+    pub warnings: Vec<String>,
 }
 
 impl Merge<'_> {
     /// The outcome of a change to the sources of the `changed` kinds, in that order.
     pub fn run(self, records: &Records, changed: &[Kind]) -> Merged {
-        let mut merged = Merged { records: records.clone(), complaints: Vec::new() };
+        let mut merged = Merged { records: records.clone(), warnings: Vec::new() };
         if self.quirks.has(Quirk::SeparateBatches) {
             changed.iter().for_each(|kind| self.batch(&[*kind], &mut merged));
         } else {
@@ -43,9 +43,9 @@ impl Merge<'_> {
         merged
     }
 
-    fn batch(self, kinds: &[Kind], Merged { records, complaints }: &mut Merged) {
+    fn batch(self, kinds: &[Kind], Merged { records, warnings }: &mut Merged) {
         let sources = || self.sources.iter().filter(|source| kinds.contains(&source.key.kind()));
-        complaints.extend(sources().filter_map(complaint));
+        warnings.extend(sources().filter_map(warning));
         if self.quirks.has(Quirk::PortlessServiceAborts)
             && sources().any(|source| matches!(source.offer, Offer::Portless))
         {
@@ -62,7 +62,7 @@ impl Merge<'_> {
             let address = &source.claim.address;
             match self.merge(source, before.as_ref().unwrap_or(records).get(address)) {
                 Ok(record) => records.extend(record.map(|record| (address.clone(), record))),
-                Err(conflict) => complaints.push(conflict),
+                Err(conflict) => warnings.push(conflict),
             }
         }
         swept.iter().for_each(|address| drop(records.remove(address)));
@@ -169,7 +169,7 @@ fn remove_targets(record: &mut Value, is_stale: impl Fn(&Value) -> bool) {
     }
 }
 
-fn complaint(Source { key, claim, offer }: &Source) -> Option<String> {
+fn warning(Source { key, claim, offer }: &Source) -> Option<String> {
     match offer {
         Offer::Portless => Some(format!("{key} is skipped, as it has no ports")),
         Offer::BadAddress => Some(format!("{key} is skipped, as a ConfigMap cannot have the key `{}`", claim.address)),

@@ -20,8 +20,8 @@ use crate::object::tree::Tree;
 use crate::object::{Key, Kind, Map, Object, Set, Time};
 use crate::store::{Change, Query};
 
-/// How long a write may be missing before that is put down to a quirk.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// How long Skupper has to write before a missing write is blamed on a quirk.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Default)]
 pub(super) struct Enlist {
@@ -32,15 +32,14 @@ pub(super) struct Enlist {
 
 #[derive(Clone, Default)]
 struct Site {
-    /// The places that sources have given up, until they are gone from the records.
+    /// The targets that their sources no longer ask for, until they are gone from the records.
     released: Set<Claim>,
-    /// With quirks a second pass changes the records again, so what counts is where the last began.
-    /// This is the ConfigMap as it was then,
+    /// The ConfigMap before the latest changes to sources. Merging with quirks is not idempotent, so it starts from here.
     base: Option<Object>,
-    /// these are the kinds that have changed since, the latest last,
+    /// The kinds of source that have changed since `base`, the latest last.
     changed: Vec<Kind>,
-    /// and this is whether the ConfigMap has been written since.
-    is_answered: bool,
+    /// Whether the ConfigMap has been written since those changes.
+    is_written: bool,
     last_change: Time,
 }
 
@@ -73,7 +72,7 @@ impl Reconciler for Enlist {
             site.note_source(change, view.peek(&key));
         }
 
-        // Only shadows recheck, so under this second key a recording is explained and a run's own output is not.
+        // The Namespace's key asks for an explanation of the recorded records. Only shadows recheck, so only they give one.
         queue.recheck(key.sibling(Kind::NAMESPACE, key.namespace()));
         if is_records && self.quirks.has(Quirk::SeparateBatches) {
             queue.recheck(key);
@@ -95,7 +94,7 @@ impl Reconciler for Enlist {
         let merge = Merge { sources: &sources, known: &known, released: &site.released, quirks: self.quirks };
 
         if explains {
-            let settles = Some(site.last_change + PATIENCE).filter(|time| cx.now() < *time);
+            let settles = Some(site.last_change + WRITE_TIMEOUT).filter(|time| cx.now() < *time);
             let history = History {
                 base: &records::read(site.base.as_ref())?,
                 changed: &site.changed,
@@ -103,23 +102,23 @@ impl Reconciler for Enlist {
             };
             return Ok(history.explain(merge, &current).into_iter().fold(Plan::none().again_at(settles), Plan::report));
         }
-        let Merged { records: desired, complaints } = site.next(merge, &current)?;
+        let Merged { records: desired, warnings } = site.next(merge, &current)?;
         let plan = records::write(key, config_map, &current, &desired).into_iter().collect();
-        Ok(complaints.into_iter().fold(plan, Plan::report))
+        Ok(warnings.into_iter().fold(plan, Plan::report))
     }
 }
 
 impl Site {
     fn note_records(&mut self, change: &Change) {
-        if self.is_answered || self.changed.is_empty() {
+        if self.is_written || self.changed.is_empty() {
             self.begin(change.after());
         } else {
-            self.is_answered = true;
+            self.is_written = true;
         }
     }
 
     fn note_source(&mut self, change: &Change, config_map: Option<&Object>) {
-        if self.is_answered {
+        if self.is_written {
             self.begin(config_map);
         }
         let kind = change.key().kind();
@@ -135,7 +134,7 @@ impl Site {
     }
 
     fn begin(&mut self, config_map: Option<&Object>) {
-        (self.base, self.is_answered) = (config_map.cloned(), false);
+        (self.base, self.is_written) = (config_map.cloned(), false);
         self.changed.clear();
         if !self.released.is_empty() {
             let records = records::read(config_map).unwrap_or_default();
@@ -148,13 +147,13 @@ impl Site {
 
     /// What the `current` records should become.
     fn next(&self, merge: Merge<'_>, current: &Records) -> Result<Merged, Unknown> {
-        if self.is_answered && merge.quirks != Quirks::NONE {
+        if self.is_written && merge.quirks != Quirks::NONE {
             let base = records::read(self.base.as_ref())?;
-            let owed = merge.run(&base, &self.changed);
+            let expected = merge.run(&base, &self.changed);
             let is_done =
-                owed.records == *current || (owed.records == base && merge.quirks.has(Quirk::SeparateBatches));
+                expected.records == *current || (expected.records == base && merge.quirks.has(Quirk::SeparateBatches));
             if is_done {
-                return Ok(Merged { records: current.clone(), ..owed });
+                return Ok(Merged { records: current.clone(), ..expected });
             }
         }
         Ok(merge.run(current, &self.changed))

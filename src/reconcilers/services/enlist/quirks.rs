@@ -17,8 +17,8 @@ pub(super) enum Quirk {
     PortlessServiceAborts,
 }
 
-/// Each quirk, its name, and what it does. The one that accounts for most comes first, so that an
-/// explanation does without it if it can.
+/// Each quirk, its name, and what it does. The broadest comes first, so that an
+/// explanation drops it first.
 const ALL: [(Quirk, &str, &str); 9] = [
     (Quirk::SeparateBatches, "separate-batches", "only the kind that changed is merged"),
     (Quirk::OriginNotStamped, "origin-not-stamped", "a new record is not marked as owned"),

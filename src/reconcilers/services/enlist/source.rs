@@ -16,7 +16,7 @@ const PROXY: &str = "skupper.io/proxy";
 /// Skupper has put its own selector on a Service that has this.
 const ORIGINAL_SELECTOR: &str = "internal.skupper.io/original-selector";
 
-/// A place in a record.
+/// Identifies one target of one record.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Claim {
     pub address: Text,
@@ -67,7 +67,7 @@ impl Source {
         Ok(Some(Self { key: object.key().clone(), claim: Claim { address, protocol: protocol.into(), target }, offer }))
     }
 
-    /// Whether it holds its place in a record of this `protocol`.
+    /// Whether it keeps its target in a record of this `protocol`.
     pub fn claims(&self, protocol: &str) -> bool {
         match self.offer {
             Offer::Target { .. } => self.claim.protocol == protocol,

@@ -8,7 +8,7 @@ mod slices;
 mod store;
 
 use serde_json::json;
-use settings::{Settings, is_mirrored, is_usually_concerned, name_of};
+use settings::{Settings, is_mirrored, is_relevant_by_default, name_of};
 pub use store::{GlobalService, GlobalServiceStore};
 
 use super::FAMILY;
@@ -23,10 +23,10 @@ pub(super) struct Mirror {
     store: GlobalServiceStore,
     /// The source of each copy: of equally named slices, the one that changed last.
     copied_from: Map<Key, Key>,
-    /// The global Services and copies whose last source it saw go.
-    abandoned: Set<Key>,
-    /// Those that it made, or that were there before it looked. A source may go before they show up.
-    answered_for: Set<Key>,
+    /// The global Services and copies whose last source was deleted.
+    orphaned: Set<Key>,
+    /// Those that it created or found in a list. It deletes them even if their source went before they appeared.
+    owned: Set<Key>,
     author: Author,
 }
 
@@ -50,8 +50,8 @@ impl Reconciler for Mirror {
             .reads_optional(Kind::ENDPOINT_SLICE)
             .reads_optional(Kind::NAMESPACE)
             .owns(Output::derived(Kind::SERVICE, is_mirrored));
-        // A native log keeps the census, so what calls for the mirror cannot depend on a setting.
-        if self.settings.has_usual_selector() { spec.called_for_by(is_usually_concerned) } else { spec }
+        // A native log keeps the census, so the test for relevant objects cannot depend on a setting.
+        if self.settings.has_default_selector() { spec.called_for_by(is_relevant_by_default) } else { spec }
     }
 
     fn settings(&mut self) -> Vec<Setting<'_>> {
@@ -67,13 +67,13 @@ impl Reconciler for Mirror {
             let target = self.settings.target_of(key, view);
             let source = change.after().filter(|object| self.settings.is_source(object));
             let has_source = match key.kind() {
-                Kind::SERVICE => self.take_in_service(key, source, view),
-                _ => self.take_in_slice(key, source, &target),
+                Kind::SERVICE => self.observe_service(key, source, view),
+                _ => self.observe_slice(key, source, &target),
             };
             if !has_source && view.peek(&target).is_some() {
-                self.abandoned.insert(target.clone());
+                self.orphaned.insert(target.clone());
             } else {
-                self.abandoned.swap_remove(&target);
+                self.orphaned.swap_remove(&target);
             }
             queue.add(target);
         } else if self.settings.is_target(key, view) {
@@ -82,7 +82,7 @@ impl Reconciler for Mirror {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
-        // It does not watch what it writes, so a decision on an old copy would stand.
+        // It does not watch what it writes, so nothing would correct a decision made on a stale view.
         cx.caught_up([key.kind(), Kind::NAMESPACE])?;
         if !cx.clusters().any(|view| view.cluster() == key.cluster()) {
             return Ok(Plan::none().report(format!(
@@ -92,10 +92,10 @@ impl Reconciler for Mirror {
             )));
         }
         let existing = self.existing(key, cx)?;
-        if let Some(stranger) = existing.and_then(|existing| stranger_in(existing, cx)) {
+        if let Some(unrecorded) = existing.and_then(|existing| unrecorded_cluster_in(existing, cx)) {
             let help = "name each cluster's trace as the mirror does, with CLUSTER=FILE";
             return Ok(
-                Plan::none().report(format!("is not checked, as cluster {stranger} is not in the trace; {help}"))
+                Plan::none().report(format!("is not checked, as cluster {unrecorded} is not in the trace; {help}"))
             );
         }
         match key.kind() {
@@ -106,7 +106,7 @@ impl Reconciler for Mirror {
 
     fn written(&mut self, key: &Key, write: &Write, _outcome: &Outcome, _now: Time) {
         if matches!(write.action(), Action::Create(_)) {
-            self.answered_for.insert(key.clone());
+            self.owned.insert(key.clone());
         }
         self.author = Author::This;
     }
@@ -119,48 +119,48 @@ impl Mirror {
         if self.author == Author::Nobody && is_mirrored(change.object()) {
             self.author = Author::Another;
         }
-        if change.before().is_none() && (self.answered_for.contains(key) || is_old_news(change.object(), view)) {
-            self.answered_for.insert(key.clone());
+        if change.before().is_none() && (self.owned.contains(key) || is_from_list(change.object(), view)) {
+            self.owned.insert(key.clone());
             queue.add_if_driving(key.clone());
         }
         queue.recheck(key.clone());
         match (change.before(), change.after(), key.kind()) {
             (_, None, _) => {
-                self.abandoned.swap_remove(key);
-                self.answered_for.swap_remove(key);
+                self.orphaned.swap_remove(key);
+                self.owned.swap_remove(key);
             }
-            // Slices that had to wait for `existing` to know the author.
+            // Its slices could not be planned until it was known who writes here.
             (None, _, Kind::SERVICE) if self.author == Author::This => queue.extend(self.copies_under(key, view)),
             (None, _, Kind::ENDPOINT_SLICE) if self.settings.syncs_slices => queue.add(key.clone()),
             _ => {}
         }
     }
 
-    /// Deletes `existing`, which has no source, if this mirror answers for it.
-    fn sweep(&self, existing: &Object) -> Plan {
+    /// Deletes `existing`, which has no source, if that is up to this mirror.
+    fn delete_if_owned(&self, existing: &Object) -> Plan {
         let key = existing.key();
         let syncs = key.kind() == Kind::ENDPOINT_SLICE && self.settings.syncs_slices;
-        let is_due = syncs || self.abandoned.contains(key) || self.answered_for.contains(key);
+        let is_due = syncs || self.orphaned.contains(key) || self.owned.contains(key);
         is_due.then(|| Write::delete(existing)).into_iter().collect()
     }
 
     /// The object at `key`. A trace of a cluster without a mirror need not cover the mirror
     /// namespace, and then nothing is there but what this run has made.
     fn existing<'a>(&self, key: &Key, view: &View<'a>) -> Result<Option<&'a Object>, Unknown> {
-        let has_begun = || {
+        let has_local_services = || {
             view.clusters()
                 .any(|local| local.cluster() == key.cluster() && local.kinds().any(|kind| kind == Kind::SERVICE))
         };
         view.object(key).or_else(|unknown| match self.author {
             Author::This => Ok(view.peek(key)),
-            Author::Nobody if key.kind() == Kind::SERVICE && has_begun() => Ok(view.peek(key)),
+            Author::Nobody if key.kind() == Kind::SERVICE && has_local_services() => Ok(view.peek(key)),
             _ => Err(unknown),
         })
     }
 }
 
 /// Whether `object` is a mirror's and shows up by a list, which may be stale or late, and not by its creation.
-fn is_old_news(object: &Object, view: &View<'_>) -> bool {
+fn is_from_list(object: &Object, view: &View<'_>) -> bool {
     let key = object.key();
     let is_listed = |view: View<'_>| view.cluster() == key.cluster() && view.has_listed(key.kind(), key.namespace());
     let is_old = || object.meta().created.is_some_and(|created| created < view.now());
@@ -178,8 +178,8 @@ fn cluster_names(view: &View<'_>) -> Vec<&'static str> {
     view.clusters().map(|view| name_of(view.cluster())).collect()
 }
 
-/// A cluster that `mirrored` draws on, and of which nothing is known.
-fn stranger_in<'a>(mirrored: &'a Object, view: &View<'_>) -> Option<&'a str> {
+/// A cluster that `mirrored` has sources in, and that the trace lacks.
+fn unrecorded_cluster_in<'a>(mirrored: &'a Object, view: &View<'_>) -> Option<&'a str> {
     let known = cluster_names(view);
     let mut named = services::clusters_of(mirrored).chain(mirrored.labels().get(slices::CLUSTER_LABEL));
     named.find(|name| !known.contains(name))

@@ -12,7 +12,7 @@ use crate::object::{Key, Kind, Object, Text};
 
 impl Mirror {
     /// Brings the store up to date with the Service at `key`. Returns whether its entry has any cluster.
-    pub(super) fn take_in_service(&mut self, key: &Key, source: Option<&Object>, view: &View<'_>) -> bool {
+    pub(super) fn observe_service(&mut self, key: &Key, source: Option<&Object>, view: &View<'_>) -> bool {
         let offers = match source {
             Some(source) => vec![source],
             None if self.store.delete(key.name(), key.namespace(), name_of(key.cluster())).is_some() => return true,
@@ -32,7 +32,7 @@ impl Mirror {
             require_sources(existing, view)?;
         }
         let Some(entry) = self.store.named(key.name()) else {
-            return Ok(existing.map_or(Plan::none(), |existing| self.sweep(existing)));
+            return Ok(existing.map_or(Plan::none(), |existing| self.delete_if_owned(existing)));
         };
         let offers = self.offers(entry, view);
         let wanted = match existing {
@@ -75,7 +75,7 @@ fn require_sources(global: &Object, view: &View<'_>) -> Result<(), Unknown> {
     listed.try_for_each(|view| view.object(&Key::new(view.cluster(), Kind::SERVICE, namespace, name)).map(drop))
 }
 
-/// Of the entries that the `offers` make in some order, the one most like `found`.
+/// The entry depends on the order in which the `offers` arrived. This picks the order whose entry is most like `found`.
 fn nearest(entry: &GlobalService, offers: &[GlobalService], found: &GlobalService) -> GlobalService {
     let members: Vec<&GlobalService> = offers.iter().filter(|offer| offer.headless == found.headless).collect();
     let Some(&any) = members.last() else { return entry.clone() };

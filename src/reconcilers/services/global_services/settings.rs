@@ -71,7 +71,7 @@ impl Settings {
         self.selector.matches(object.labels()) && !is_mirrored(object)
     }
 
-    pub fn has_usual_selector(&self) -> bool {
+    pub fn has_default_selector(&self) -> bool {
         self.selector == Self::default().selector
     }
 
@@ -100,7 +100,7 @@ pub(super) fn is_mirrored(object: &Object) -> bool {
 }
 
 /// Whether the mirror, with its usual selector, would read or has written `object`.
-pub(super) fn is_usually_concerned(object: &Object) -> bool {
+pub(super) fn is_relevant_by_default(object: &Object) -> bool {
     object.labels().get(USUAL_LABEL.0) == Some(USUAL_LABEL.1) || is_mirrored(object)
 }
 

@@ -23,7 +23,7 @@ const BY_COPY: Index = Index::new("kreplay/slice-copy", |slice| vec![format!("gl
 
 impl Mirror {
     /// Notes a change to the slice at `key`. Returns whether it is still a source.
-    pub(super) fn take_in_slice(&mut self, key: &Key, source: Option<&Object>, copy: &Key) -> bool {
+    pub(super) fn observe_slice(&mut self, key: &Key, source: Option<&Object>, copy: &Key) -> bool {
         match source {
             Some(_) => self.copied_from.insert(copy.clone(), key.clone()),
             None => self.copied_from.swap_remove(copy),
@@ -46,8 +46,8 @@ impl Mirror {
         let source = self.copied_from.get(key).map(|source| view.object(source)).transpose()?.flatten();
         let Some(source) = source else {
             let Some(copy) = existing else { return Ok(Plan::none()) };
-            let is_stale = self.abandoned.contains(key) || lacks_source(copy, self, view)?;
-            return Ok(if is_stale { self.sweep(copy) } else { Plan::none() });
+            let is_stale = self.orphaned.contains(key) || lacks_source(copy, self, view)?;
+            return Ok(if is_stale { self.delete_if_owned(copy) } else { Plan::none() });
         };
         let Some(fields) = self.copy_of(source, key) else {
             return Ok(Plan::none()
