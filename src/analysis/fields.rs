@@ -129,11 +129,21 @@ impl FieldChange {
         !is_kept_by_server && !self.path.contains("annotations.deployment.kubernetes.io/") && !self.is_heartbeat()
     }
 
-    /// The change in few words: an image goes by its container, not by its whole path.
+    /// The change in few words.
     pub(super) fn brief(&self) -> String {
-        match self.path.strip_suffix("].image").and_then(|path| path.rsplit_once('[')) {
-            Some((_, container)) => Self { path: format!("image of {container}"), ..self.clone() }.to_string(),
-            None => self.to_string(),
+        Self { path: self.short_path(), ..self.clone() }.to_string()
+    }
+
+    /// As [`FieldChange::brief`], where the earlier value is unknown.
+    pub(super) fn brief_setting(&self) -> String {
+        format!("{} set to {}", self.short_path(), show_value(&self.to))
+    }
+
+    /// A container's field goes by its container, not by its whole path.
+    fn short_path(&self) -> String {
+        match self.path.split_once("ontainers[").and_then(|(_, rest)| rest.split_once("].")) {
+            Some((container, field)) => format!("{field} of {container}"),
+            None => self.path.clone(),
         }
     }
 }

@@ -1,34 +1,41 @@
 //! What people are shown of a run.
 
+mod causes;
+mod clock;
 mod diff;
 mod fields;
-mod health;
 mod history;
 mod json;
 mod list;
 mod narrate;
+mod past;
+mod problems;
 mod report;
+mod spells;
 mod subject;
 mod summary;
+mod symptoms;
 mod table;
 mod timeline;
 mod verify;
 mod why;
 mod writer;
 
+pub(crate) use clock::Clock;
 pub(crate) use diff::Difference;
 pub(crate) use history::History;
 pub(crate) use json::pretty_json;
 #[cfg(feature = "live")]
 pub(crate) use list::DERIVED_ANNOTATION;
 pub(crate) use list::{ListFormat, write_list};
+pub(crate) use problems::{Hints, Severity};
 pub(crate) use report::{Lanes, Report};
 pub(crate) use subject::Subject;
 pub(crate) use summary::write_summary;
 pub(crate) use table::{write_aligned, write_tables};
 pub(crate) use timeline::Timeline;
-pub(crate) use verify::{Verdict, Verifier, broken_invariant};
-pub(crate) use why::Causes;
+pub(crate) use verify::{Selection, Verdict, Verifier, broken_invariant};
+pub(crate) use why::Why;
 
 /// `1 event`, `2 events`.
 pub(crate) fn counted(count: impl Into<u64>, noun: &str) -> String {

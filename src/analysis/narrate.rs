@@ -8,8 +8,9 @@ use serde_json::Value;
 use super::fields::{self, FieldChange};
 use super::some_of;
 use super::writer::Writer;
+use crate::kinds::conditions;
 use crate::object::tree::Tree;
-use crate::object::views::{Conditions, Endpoints, Node, Pod};
+use crate::object::views::{Endpoints, Node, Pod};
 use crate::object::{Key, Kind, Object, OwnerRef, Text, Time};
 use crate::store::Change;
 use crate::trace::{Event, Fact};
@@ -120,19 +121,6 @@ fn node_phrase(before: &Node, after: &Node) -> Option<String> {
         None if has != had => format!("lost the taint {}", some_of(&had - &has, 3)),
         None => return None,
     })
-}
-
-/// The conditions of an object of any kind.
-pub(super) fn conditions(object: &Object) -> Option<&Conditions> {
-    #[derive(Deserialize)]
-    struct Reporting {
-        status: Option<Status>,
-    }
-    #[derive(Deserialize)]
-    struct Status {
-        conditions: Option<Conditions>,
-    }
-    object.view::<Reporting>().ok()?.status.as_ref()?.conditions.as_ref()
 }
 
 fn conditions_phrase(before: &Object, after: &Object) -> Option<String> {

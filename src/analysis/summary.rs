@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::counted;
-use super::health::{Trouble, troubles};
 use super::table::write_aligned;
 use crate::display::printable;
 use crate::engine::{Activity, Engine, Mode, Observer, Replayed, Want};
+use crate::kinds::{self, Sign, Trouble};
 use crate::object::{Cluster, Kind, Map, Object, Set, Span, Time};
-use crate::store::Store;
+use crate::store::{Query, Store};
 use crate::trace::Reading;
 
 /// The most lines in one section.
@@ -107,10 +107,20 @@ fn modes<O: Observer>(engine: &Engine<O>) -> Vec<Vec<String>> {
 
 fn describe_troubles(object: &Object, store: &Store, now: Time) -> impl Iterator<Item = Vec<String>> {
     let has_begun = move |trouble: &Trouble| trouble.since.is_none_or(|since| since <= now);
-    troubles(object, store).into_iter().filter(has_begun).map(move |Trouble { detail, since, .. }| {
+    let troubles = kinds::troubles(object, store).into_iter().flatten().filter(|it| !it.sign.is_tentative());
+    troubles.filter(has_begun).map(move |Trouble { sign, detail, since, .. }| {
         let duration = since.map(|since| format!("for {}", Span(now.since(since)))).unwrap_or_default();
-        vec![object.key().to_string(), duration, detail]
+        let example = matches!(sign, Sign::Degraded | Sign::Down).then(|| ailing_pod(object, store)).flatten();
+        vec![object.key().to_string(), duration, detail + &example.unwrap_or_default()]
     })
+}
+
+/// One pod of `workload` that has a trouble, to follow the workload's own.
+fn ailing_pod(workload: &Object, store: &Store) -> Option<String> {
+    let owned = move |kind, owner| store.select(workload.key().cluster(), kind, Query::OwnedBy(owner));
+    let owners = owned(Kind::REPLICA_SET, workload).into_iter().chain([workload]);
+    let mut pods = owners.flat_map(|owner| owned(Kind::POD, owner)).filter(|pod| !pod.meta().is_terminating());
+    pods.find_map(|pod| Some(format!("; pod {} {}", pod.name(), kinds::troubles(pod, store)?.first()?.detail)))
 }
 
 fn describe_want(want: &Want, now: Time) -> Option<Vec<String>> {

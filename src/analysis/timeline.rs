@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::counted;
-use super::health::controller;
 use super::json::named;
 use super::narrate::{Step, Warning, ready_addresses, was_only_listed};
 use super::writer::Writer;
@@ -170,8 +169,8 @@ fn would_machinery_delete(object: &Object, store: &Store) -> bool {
     if let Some(disruption) = disruption {
         return disruption.reason != "EvictionByEvictionAPI";
     }
-    let Some(set) = controller(object, store)
-        .filter(|owner| matches!(owner.kind(), Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER))
+    let controller = object.meta().controller().and_then(|owner| store.get(&owner.key(key)));
+    let Some(set) = controller.filter(|owner| matches!(owner.kind(), Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER))
     else {
         return !object.meta().owners.is_empty();
     };

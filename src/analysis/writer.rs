@@ -60,6 +60,15 @@ impl Writer {
             || self.user.iter().chain(&self.program).any(|name| MACHINERY.iter().any(|start| name.starts_with(start)))
     }
 
+    /// The user or, in a watch log, the field manager.
+    pub(super) fn name(&self) -> &str {
+        self.user.as_deref().or(self.program.as_deref()).unwrap_or_default()
+    }
+
+    pub(super) fn is_user(&self) -> bool {
+        self.user.is_some()
+    }
+
     pub(super) fn is_kubectl(&self) -> bool {
         self.program.as_ref().is_some_and(|program| program.starts_with("kubectl"))
     }
@@ -111,6 +120,13 @@ fn manager_behind(before: Option<&Object>, after: &Object, fields: &[FieldChange
     };
     let scored = later.items("").iter().filter_map(|entry| Some((score(entry)?, entry.text("/manager"))));
     scored.max_by_key(|(score, _)| *score).map(|(_, manager)| manager.into())
+}
+
+/// When the manager of one of these `fields` last wrote `object`.
+pub(super) fn last_written(object: &Object, fields: &[impl AsRef<str>]) -> Option<Time> {
+    let entries = object.value_at("/metadata/managedFields")?;
+    let managers = entries.items("").iter().filter(|it| fields.iter().any(|path| owns(&it["fieldsV1"], path.as_ref())));
+    managers.filter_map(|entry| entry.text("/time").parse().ok()).max()
 }
 
 /// Whether a set of managed fields holds `path`, whose keys may have dots of their own.

@@ -1,8 +1,10 @@
 //! From arguments to a replay.
 
+use jiff::tz::TimeZone;
+
 use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, warn_about};
 use super::progress::Progress;
-use crate::analysis::Subject;
+use crate::analysis::{Clock, Subject};
 use crate::engine::{Observer, Registry, Replay, Replayed, Shadowed};
 use crate::error::{Error, Result};
 use crate::store::Filter;
@@ -90,6 +92,11 @@ impl Source {
         warn_about(&run);
         run.engine.store().check_kinds(&self.filter)?;
         Ok(run)
+    }
+
+    /// How to show the times of `run`.
+    pub fn clock<O: Observer>(&self, run: &Replayed<O>) -> Clock {
+        Clock::new(TimeZone::UTC, run.start(), run.engine.now())
     }
 
     /// `subject` in the namespace that `-n` gives.

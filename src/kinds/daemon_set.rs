@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, number};
-use crate::kinds::common::workload;
-use crate::kinds::{Admission, Description, Refusal, Row, Rules, pod};
+use crate::kinds::common::{health, workload};
+use crate::kinds::{Admission, Description, Refusal, Row, Rules, Trouble, pod};
+use crate::object::Object;
 use crate::object::tree::{Tree, annotation};
+use crate::store::Store;
 
 const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
 
@@ -56,5 +58,16 @@ impl Description for DaemonSets {
         row.cell("NODE SELECTOR", listed(labels, usize::MAX, NONE)).age();
         workload::wide_columns(row, "/spec");
         Ok(())
+    }
+
+    fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
+        let set = object.tree();
+        let count = |path| set.at(path).as_i64().unwrap_or(0);
+        let (wanted, updated) = (count("/status/desiredNumberScheduled"), count("/status/updatedNumberScheduled"));
+        let is_rolling =
+            set.at("/spec/updateStrategy/type") != "OnDelete" && updated < count("/status/currentNumberScheduled");
+        let mut troubles = health::of_workload(object, Some((count("/status/numberReady"), wanted)));
+        troubles.extend(health::rolling_out(updated, wanted, is_rolling));
+        Some(troubles)
     }
 }

@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::error::Result;
-use crate::kinds::common::workload;
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, content_differs};
+use crate::kinds::common::{health, workload};
+use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, Trouble, content_differs};
 use crate::object::tree::Tree;
 use crate::object::views::{Deployment, DeploymentStatus, IntOrString};
 use crate::object::{Field, Object};
+use crate::store::Store;
 
 pub(super) struct Deployments;
 
@@ -99,5 +100,15 @@ impl Description for Deployments {
         row.cell("UP-TO-DATE", status.updated_replicas).cell("AVAILABLE", status.available_replicas).age();
         workload::wide_columns(row, "/spec");
         Ok(())
+    }
+
+    fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
+        let deployment = object.view::<Deployment>().ok()?;
+        let (status, wanted) = (&deployment.status, deployment.replicas());
+        let pods = (status.observed_generation > 0).then_some((status.available_replicas, wanted));
+        let has_old_pods = status.replicas > status.updated_replicas && !deployment.spec.paused;
+        let mut troubles = health::of_workload(object, pods);
+        troubles.extend(health::rolling_out(status.updated_replicas, wanted, has_old_pods));
+        Some(troubles)
     }
 }

@@ -4,10 +4,12 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::kinds::common::columns::{age, number};
-use crate::kinds::common::workload;
-use crate::kinds::{Admission, Description, Refusal, Row, Rules, pod};
-use crate::object::Time;
+use crate::kinds::common::{health, workload};
+use crate::kinds::{Admission, Description, Refusal, Row, Rules, Sign, Trouble, pod};
 use crate::object::tree::Tree;
+use crate::object::views::Condition;
+use crate::object::{Object, Time};
+use crate::store::Store;
 
 pub(super) struct Jobs;
 
@@ -57,6 +59,18 @@ impl Description for Jobs {
         row.cell("DURATION", duration.unwrap_or_default()).age();
         workload::wide_columns(row, "/spec");
         Ok(())
+    }
+
+    /// A CronJob's failure is over when a later Job of it has succeeded.
+    fn troubles(&self, object: &Object, store: &Store) -> Option<Vec<Trouble>> {
+        let owner = object.meta().controller().and_then(|owner| store.get(&owner.key(object.key())));
+        let succeeded = owner.and_then(|it| it.value_at("/status/lastSuccessfulTime")?.as_str()?.parse::<Time>().ok());
+        let failure = health::conditions(object).and_then(|all| all.get("Failed"));
+        let failure =
+            failure.filter(|it| it.holds() && succeeded.is_none_or(|time| Some(time) <= it.last_transition_time));
+        let failed =
+            |it: &Condition| Sign::JobFailed.told("failed").quoting(&it.message).since(it.last_transition_time);
+        Some(failure.map(failed).into_iter().collect())
     }
 }
 

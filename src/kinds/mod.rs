@@ -13,29 +13,37 @@ mod ingress;
 mod job;
 mod lease;
 mod namespace;
+mod network_policy;
 mod node;
 mod persistent_volume_claim;
 mod pod;
 mod rbac;
 mod replica_set;
+mod route;
 mod secret;
 mod service;
 mod service_account;
 pub(crate) mod service_catalog;
 mod stateful_set;
+mod webhook;
 
 #[cfg(feature = "live")]
 pub(crate) use common::columns::age;
 pub(crate) use common::columns::{Cell, NAME, Row};
 pub(crate) use common::description::{Admission, Description, Rules, content_differs};
 pub(crate) use common::draws::Draws;
+pub(crate) use common::health::{Sign, Trouble, conditions};
 pub(crate) use common::prune::{STRING_MAPS, prune};
+pub(crate) use common::reference::{Reference, Usage};
 pub use common::refusal::{Reason, Refusal};
 pub(crate) use common::validation::{FieldErrors, NameFormat};
 pub(crate) use custom_resource_definition::{fill_schema_defaults, schema_of};
-pub(crate) use pod::pod_status;
+pub(crate) use network_policy::let_in;
+pub(crate) use pod::references as pod_references;
+pub(crate) use service::declares;
 
 use crate::object::{Kind, Object, Time};
+use crate::store::Store;
 
 /// The description of `kind`.
 pub(crate) fn of(kind: Kind) -> &'static dyn Description {
@@ -67,6 +75,8 @@ pub(crate) fn of(kind: Kind) -> &'static dyn Description {
         Kind::CLUSTER_SERVICE_CLASS => &service_catalog::entry::CLUSTER_CLASSES,
         Kind::CLUSTER_SERVICE_PLAN => &service_catalog::entry::CLUSTER_PLANS,
         Kind::SERVICE_INSTANCE => &service_catalog::instance::Instances,
+        Kind::MUTATING_WEBHOOK_CONFIGURATION | Kind::VALIDATING_WEBHOOK_CONFIGURATION => &webhook::Webhooks,
+        route::HTTP | route::GRPC | route::TLS | route::TCP | route::OPENSHIFT => &route::Routes,
         _ => &Undescribed,
     }
 }
@@ -83,4 +93,25 @@ pub(crate) fn row(object: &Object, now: Time, is_wide: bool) -> Vec<Cell> {
         row.age();
     }
     row.into_cells()
+}
+
+/// The kinds that pass requests on to Services.
+pub(crate) const FRONTS: [Kind; 8] = [
+    Kind::INGRESS,
+    Kind::MUTATING_WEBHOOK_CONFIGURATION,
+    Kind::VALIDATING_WEBHOOK_CONFIGURATION,
+    route::HTTP,
+    route::GRPC,
+    route::TLS,
+    route::TCP,
+    route::OPENSHIFT,
+];
+
+/// What is wrong with `object`. `None` if its kind has no rule to tell by.
+pub(crate) fn troubles(object: &Object, store: &Store) -> Option<Vec<Trouble>> {
+    let description = of(object.kind());
+    if object.meta().is_terminating() {
+        return Some(vec![common::health::held_deletion(object, description.holder(object, store))]);
+    }
+    description.troubles(object, store)
 }

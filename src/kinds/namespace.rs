@@ -3,10 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::error::Result;
+use crate::kinds::common::health;
 use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules};
 use crate::object::Object;
 use crate::object::tree::Tree;
 use crate::object::views::Namespace;
+use crate::store::Store;
 
 pub(super) struct Namespaces;
 
@@ -42,5 +44,10 @@ impl Description for Namespaces {
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         row.cell("STATUS", &row.object.view::<Namespace>()?.status.phase).age();
         Ok(())
+    }
+
+    fn holder(&self, object: &Object, _store: &Store) -> Option<String> {
+        let condition = health::conditions(object)?.0.iter().rfind(|condition| condition.holds())?;
+        Some(format!("its content: {}", condition.message))
     }
 }

@@ -4,10 +4,12 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, text_or};
-use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules};
+use crate::kinds::common::health;
+use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Sign, Trouble};
 use crate::object::Object;
 use crate::object::tree::Tree;
-use crate::object::views::{NOT_READY_TAINT, Node, Taint};
+use crate::object::views::{Condition, NOT_READY_TAINT, Node, Taint};
+use crate::store::Store;
 
 pub(super) struct Nodes;
 
@@ -75,5 +77,14 @@ impl Description for Nodes {
             ]
         });
         Ok(())
+    }
+
+    fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
+        let conditions = &object.view::<Node>().ok()?.status.conditions;
+        let unready = conditions.get("Ready").filter(|ready| !ready.holds());
+        let is_pressure = |it: &&Condition| it.r#type.ends_with("Pressure") || it.r#type == "NetworkUnavailable";
+        let pressure = conditions.0.iter().filter(is_pressure).find(|it| it.holds());
+        let signs = [(Sign::NodeNotReady, unready), (Sign::NodePressure, pressure)];
+        Some(signs.into_iter().filter_map(|(sign, condition)| Some(health::reported(sign, condition?))).collect())
     }
 }

@@ -4,8 +4,10 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::common::columns::{UNSET, listed, text_or};
-use crate::kinds::{Description, Row, Rules};
-use crate::object::tree::Tree;
+use crate::kinds::{Description, Reference, Row, Rules, Sign, Trouble, Usage};
+use crate::object::tree::{Tree, annotation};
+use crate::object::{Kind, Object};
+use crate::store::{Query, Store};
 
 const ACCESS_MODES: [(&str, &str); 4] =
     [("ReadWriteOnce", "RWO"), ("ReadOnlyMany", "ROX"), ("ReadWriteMany", "RWX"), ("ReadWriteOncePod", "RWOP")];
@@ -37,5 +39,41 @@ impl Description for Claims {
         row.cell("VOLUMEATTRIBUTESCLASS", text_or(&claim, "/spec/volumeAttributesClassName", UNSET)).age();
         row.wide(|claim| [("VOLUMEMODE", text_or(claim, "/spec/volumeMode", UNSET))]);
         Ok(())
+    }
+
+    fn troubles(&self, object: &Object, store: &Store) -> Option<Vec<Trouble>> {
+        let claim = object.tree();
+        let name = claim.text("/spec/storageClassName");
+        let key = object.key().sibling(Kind::STORAGE_CLASS, name);
+        let class = store.get(&key).map(Object::tree);
+        // Most classes bind a claim only once a pod that uses it has been given a node.
+        let may_wait_for_pod = !name.is_empty()
+            && class.as_ref().map_or(!store.knows(&key), |class| class["volumeBindingMode"] == "WaitForFirstConsumer")
+            && claim.at(&annotation("volume.kubernetes.io/selected-node")).is_null();
+        let detail = match claim.text("/status/phase") {
+            "Lost" => "has lost its volume".into(),
+            "Pending" if may_wait_for_pod => return Some(Vec::new()),
+            "Pending" if !name.is_empty() && class.is_none() && store.knows(&key) => {
+                format!("does not bind: the StorageClass {name} does not exist")
+            }
+            "Pending" => "does not bind".into(),
+            _ => return Some(Vec::new()),
+        };
+        Some(vec![Sign::Unbound.told(detail)])
+    }
+
+    fn holder(&self, object: &Object, store: &Store) -> Option<String> {
+        let key = object.key();
+        let mounts = |pod: &&Object| super::pod::Pods.references(pod).iter().any(|it| it.target == *key);
+        let pod =
+            store.select(key.cluster(), Kind::POD, Query::InNamespace(key.namespace())).into_iter().find(mounts)?;
+        Some(format!("the pod {}, which still mounts it", pod.name()))
+    }
+
+    fn references(&self, object: &Object) -> Vec<Reference> {
+        let claim = object.tree();
+        let named = [(Kind::STORAGE_CLASS, "/spec/storageClassName"), (Kind::PERSISTENT_VOLUME, "/spec/volumeName")];
+        let reference = |(kind, path)| Reference::to(object.key(), kind, claim.text(path), Usage::Storage);
+        named.into_iter().filter_map(reference).collect()
     }
 }

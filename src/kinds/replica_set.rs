@@ -4,11 +4,12 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::common::prune::drop_if_empty;
-use crate::kinds::common::workload;
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
+use crate::kinds::common::{health, workload};
+use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, Trouble};
 use crate::object::tree::Tree;
 use crate::object::views::{ReplicaSet, ReplicaSetStatus};
 use crate::object::{Field, Object};
+use crate::store::Store;
 
 pub(super) struct ReplicaSets;
 
@@ -71,5 +72,13 @@ impl Description for ReplicaSets {
         .age();
         workload::wide_columns(row, "/spec");
         Ok(())
+    }
+
+    fn troubles(&self, object: &Object, store: &Store) -> Option<Vec<Trouble>> {
+        let set = object.view::<ReplicaSet>().ok()?;
+        let owner = object.meta().controller().filter(|owner| store.get(&owner.key(object.key())).is_some());
+        let pods = (set.status.observed_generation > 0).then(|| (set.status.ready_replicas, set.replicas()));
+        // The Deployment tells its ReplicaSets' story.
+        Some(if owner.is_some() { Vec::new() } else { health::of_workload(object, pods) })
     }
 }

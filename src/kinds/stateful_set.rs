@@ -4,9 +4,11 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::common::columns::{containers, number};
-use crate::kinds::common::workload;
-use crate::kinds::{Admission, Description, Refusal, Row, Rules, pod};
+use crate::kinds::common::{health, workload};
+use crate::kinds::{Admission, Description, Refusal, Row, Rules, Trouble, pod};
+use crate::object::Object;
 use crate::object::tree::Tree;
+use crate::store::Store;
 
 pub(super) struct StatefulSets;
 
@@ -47,5 +49,18 @@ impl Description for StatefulSets {
             .age();
         row.wide(|set| containers(&set["spec"]));
         Ok(())
+    }
+
+    fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
+        let set = object.tree();
+        let count = |path| set.at(path).as_i64().unwrap_or(0);
+        let (wanted, updated) = (set.at("/spec/replicas").as_i64().unwrap_or(1), count("/status/updatedReplicas"));
+        let pods = (count("/status/observedGeneration") > 0).then(|| (count("/status/readyReplicas"), wanted));
+        let is_rolling = set.at("/spec/updateStrategy/type") != "OnDelete"
+            && set.at("/status/currentRevision") != set.at("/status/updateRevision")
+            && updated < wanted.saturating_sub(count("/spec/updateStrategy/rollingUpdate/partition"));
+        let mut troubles = health::of_workload(object, pods);
+        troubles.extend(health::rolling_out(updated, wanted, is_rolling));
+        Some(troubles)
     }
 }

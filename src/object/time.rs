@@ -6,8 +6,8 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use jiff::civil::DateTime;
-use jiff::tz::Offset;
-use jiff::{SignedDuration, Timestamp};
+use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Text;
@@ -47,6 +47,18 @@ impl Time {
     /// Formats the moment in UTC by a `strftime` pattern.
     pub(crate) fn format(self, pattern: &str) -> String {
         self.timestamp().strftime(pattern).to_string()
+    }
+
+    pub(crate) fn in_zone(self, zone: &TimeZone) -> ZonedDateTime {
+        self.timestamp().to_zoned_datetime(zone.clone())
+    }
+
+    pub(crate) fn from_zoned(time: &ZonedDateTime) -> Self {
+        Self::from_timestamp(time.timestamp())
+    }
+
+    fn from_timestamp(timestamp: Timestamp) -> Self {
+        Self(Self::from_unix_seconds(timestamp.as_second()).0.saturating_add(timestamp.subsec_nanosecond().into()))
     }
 
     /// Reads the one spelling that Kubernetes and kreplay write, which every event has twice.
@@ -107,8 +119,7 @@ impl FromStr for Time {
         let timestamp: Timestamp = text
             .parse()
             .map_err(|_| Error::new(format!("`{text}` is not an RFC 3339 time such as 2026-03-01T10:42:07Z")))?;
-        let whole = Self::from_unix_seconds(timestamp.as_second());
-        Ok(Self(whole.0.saturating_add(timestamp.subsec_nanosecond().into())))
+        Ok(Self::from_timestamp(timestamp))
     }
 }
 

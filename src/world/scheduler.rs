@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use super::FAMILY;
 use crate::api::Write;
 use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
-use crate::object::quantity::Quantity;
-use crate::object::views::{Condition, Container, NODES, Node, PODS, Pod, Taint};
+use crate::object::views::{Condition, NODES, Node, PODS, Pod, Taint};
 use crate::object::{Key, Kind, Map, Object, Text, Typed};
 use crate::store::{Change, Query};
 
@@ -50,7 +49,7 @@ impl Reconciler for Scheduler {
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
         let Some(pod) = cx.get(PODS, key)?.filter(|pod| is_waiting(pod.object())) else { return Ok(Plan::none()) };
         let nodes = cx.list(NODES, Query::All)?;
-        let requests = requests(&pod);
+        let requests = pod.requests();
         let idle = Load::default();
         let load = |node: Typed<'_, Node>| self.load.get(node.name()).unwrap_or(&idle);
         let why_unfit = |node| why_unfit(pod, &requests, node, load(node));
@@ -78,7 +77,7 @@ impl Reconciler for Scheduler {
 impl Scheduler {
     fn account(&mut self, pod: Typed<'_, Pod>, sign: i128) {
         let load = self.load.entry(pod.spec.node_name.clone()).or_default();
-        for (resource, amount) in requests(&pod) {
+        for (resource, amount) in pod.requests() {
             *load.requested.entry(resource).or_default() += sign * amount;
         }
         let siblings = load.pods_by_controller.entry(controller_uid(pod)).or_default();
@@ -100,23 +99,6 @@ fn placed(pod: &Object) -> Option<Typed<'_, Pod>> {
 
 fn controller_uid(pod: Typed<'_, Pod>) -> Text {
     pod.meta().controller().map(|controller| controller.uid.clone()).unwrap_or_default()
-}
-
-/// Containers and sidecars run together. Other init containers run one at a time, before them.
-fn requests(pod: &Pod) -> Amounts {
-    let (sidecars, steps): (Vec<&Container>, Vec<_>) =
-        pod.spec.init_containers.iter().partition(|init| init.is_sidecar());
-    let mut amounts = Amounts::from([("pods".into(), Quantity::ONE.0)]);
-    for (resource, amount) in
-        pod.spec.containers.iter().chain(sidecars).flat_map(|container| &container.resources.requests)
-    {
-        *amounts.entry(resource.clone()).or_default() += amount.0;
-    }
-    for (resource, amount) in steps.into_iter().flat_map(|container| &container.resources.requests) {
-        let most = amounts.entry(resource.clone()).or_default();
-        *most = amount.0.max(*most);
-    }
-    amounts
 }
 
 /// Why `pod` cannot go on `node`, in the real scheduler's words.

@@ -7,11 +7,11 @@ use serde::Serialize;
 use super::contents::{Packs, compressed};
 use super::lane::{Lane, State, Version};
 use crate::analysis::fields::FieldChange;
-use crate::analysis::health::troubles;
 use crate::analysis::json::Named;
 use crate::analysis::narrate::{Step, ready_addresses};
 use crate::analysis::writer::Writer;
 use crate::engine::Observer;
+use crate::kinds;
 use crate::object::{Key, Kind, Labels, Map, Object, Time};
 use crate::store::{Change, Filter, Store};
 use crate::trace::{Event, Fact};
@@ -172,7 +172,9 @@ fn health(object: Option<&Object>, store: &Store) -> (State, Option<String>) {
     if object.kind() == Kind::SERVICE && !is_terminating {
         return (State::Well, None);
     }
-    let trouble = troubles(object, store).into_iter().next().map(|trouble| trouble.detail);
+    // A deadline may yet be met.
+    let is_sure = |trouble: &kinds::Trouble| is_terminating || (trouble.due.is_none() && !trouble.sign.is_tentative());
+    let trouble = kinds::troubles(object, store).into_iter().flatten().find(is_sure).map(|trouble| trouble.detail);
     match trouble {
         _ if is_terminating => (State::Terminating, trouble),
         Some(_) => (State::Unwell, trouble),

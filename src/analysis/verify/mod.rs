@@ -1,6 +1,5 @@
 //! Whether the real controllers did their job, and what users suffered even if they did.
 
-mod fights;
 mod incidents;
 mod invariants;
 mod lateness;
@@ -10,7 +9,6 @@ mod pod_watch;
 mod print;
 mod reactions;
 mod refusals;
-mod symptoms;
 mod throttling;
 mod verdict;
 mod wait;
@@ -18,13 +16,14 @@ mod wording;
 
 use std::time::Duration;
 
+pub(super) use incidents::{Failure, Incident};
 pub(crate) use invariants::check as broken_invariant;
 use lateness::Lateness;
 pub(crate) use notice::{Detail, Notice};
 use pod_watch::PodWatch;
-use symptoms::Symptoms;
-pub(crate) use verdict::Verdict;
+pub(crate) use verdict::{Selection, Verdict};
 
+use super::symptoms::Symptoms;
 use crate::engine::{Observer, ShadowPass, Spec};
 use crate::error::{Error, Result};
 use crate::object::{Set, Text};

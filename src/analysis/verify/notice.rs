@@ -6,6 +6,8 @@ use serde::{Serialize, Serializer};
 
 use super::refusals::RefusalEvidence;
 use crate::analysis::json::Named;
+use crate::analysis::spells::Spell;
+use crate::analysis::symptoms::Symptom;
 use crate::api::{Action, Write};
 use crate::object::{Key, Kind, Labels, Object, Text, Time};
 use crate::store::Change;
@@ -89,8 +91,10 @@ impl Notice {
         Self { object: object.key().clone(), from, until: None, detail, labels: object.labels().clone() }
     }
 
-    pub(super) fn symptom(r#type: &'static str, object: &Object, from: Time, text: String) -> Self {
-        Self::new(object, from, Detail::Symptom { r#type, text })
+    pub(super) fn of_symptom(symptom: &Symptom) -> Self {
+        let Spell { key, from, until, trouble, .. } = &symptom.spell;
+        let detail = Detail::Symptom { r#type: trouble.sign.name(), text: symptom.detail.clone() };
+        Self { object: key.clone(), from: *from, until: *until, detail, labels: symptom.labels() }
     }
 
     /// Its name in JSON and for `--ignore`.

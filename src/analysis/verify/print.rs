@@ -7,28 +7,23 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use super::reactions::Timing;
 use super::verdict::ReconcilerStatus;
 use super::{Notice, Verdict};
-use crate::analysis::counted;
 use crate::analysis::table::write_aligned;
+use crate::analysis::{Hints, Severity, counted};
 use crate::display::printable;
-use crate::object::Time;
 
 /// The most lines of one list in text. JSON has them all.
 const MAX_LINES: usize = 25;
 
 impl Verdict {
-    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+    /// `with_controllers` adds how fast each controller was.
+    pub fn write_text(&self, out: &mut dyn Write, hints: &Hints<'_>, with_controllers: bool) -> io::Result<()> {
         writeln!(out, "{}", self.trace)?;
-        for incident in self.incidents.iter().take(MAX_LINES) {
-            writeln!(out, "\nIncident, {}: {}", period(incident.from, incident.until), incident.failure)?;
-            write_lines(out, incident.findings.iter().map(|index| self.findings[*index].to_string()))?;
-        }
-        let symptom = |notice: &Notice| format!("{:20}  {notice}", period(notice.from, notice.until));
-        write_section(out, "Symptoms", self.symptoms.iter().map(symptom))?;
+        self.problems.iter().try_for_each(|problem| problem.write_text(out, hints))?;
         write_section(out, "Undecided when the trace ended", self.undecided.iter().map(Notice::to_string))?;
         write_section(out, "Reported by reconcilers", self.reports.iter().cloned())?;
 
         let busy: Vec<_> = self.reconcilers.iter().filter_map(timing_row).collect();
-        if !busy.is_empty() {
+        if with_controllers && !busy.is_empty() {
             writeln!(out)?;
             let heading = ["Controller", "Median", "99th", "Worst", "Writes explained"].map(String::from).into();
             write_aligned(out, [heading].into_iter().chain(busy))?;
@@ -39,18 +34,20 @@ impl Verdict {
 
     pub fn conclusion(&self) -> String {
         let checked = self.reconcilers.iter().filter(|status| status.mode == "shadows").count() as u64;
-        let symptoms = counted(self.symptoms.len() as u64, "symptom");
-        match self.findings.len() as u64 {
-            0 if checked == 0 => format!("No controller could be checked; {symptoms}."),
-            0 if self.has_blind_spots => {
-                format!("No finding, but the trace leaves too much unknown for an all-clear; {symptoms}.")
-            }
-            0 => format!("No finding for the {} checked; {symptoms}.", counted(checked, "controller")),
-            findings => format!(
-                "{} in {}; {symptoms}.",
-                counted(findings, "finding"),
-                counted(self.incidents.len() as u64, "incident")
-            ),
+        let findings = match self.findings.len() as u64 {
+            0 if checked == 0 => "No controller could be checked".into(),
+            0 if self.has_blind_spots => "No finding, but the trace leaves too much unknown for an all-clear".into(),
+            0 => format!("No finding against the {} checked", counted(checked, "controller")),
+            findings => format!("{} against controllers", counted(findings, "finding")),
+        };
+        let count = |severity| self.problems.iter().filter(|problem| problem.severity == severity).count() as u64;
+        let outages = (count(Severity::Outage), counted(count(Severity::Outage), "outage"));
+        let others = [(Severity::Degraded, "degraded"), (Severity::Stuck, "stuck")];
+        let others = others.map(|(severity, word)| (count(severity), format!("{} {word}", count(severity))));
+        let kinds: Vec<String> = [outages].into_iter().chain(others).filter(|it| it.0 > 0).map(|it| it.1).collect();
+        match self.problems.len() as u64 {
+            0 => format!("No problem seen. {findings}."),
+            problems => format!("{}: {}. {findings}.", counted(problems, "problem"), kinds.join(", ")),
         }
     }
 
@@ -77,10 +74,6 @@ impl Verdict {
         let mut report = Report::new("kreplay");
         out.write_all(report.add_test_suite(suite).to_string().map_err(io::Error::other)?.as_bytes())
     }
-}
-
-fn period(from: Time, until: Option<Time>) -> String {
-    format!("{} to {}", from.format("%T"), until.map_or("the end".into(), |until| until.format("%T")))
 }
 
 fn timing_row(

@@ -6,10 +6,12 @@ use super::incidents::{self, Incident};
 use super::reactions::Timing;
 use super::{Detail, Notice, Verifier, throttling};
 use crate::analysis::counted;
+use crate::analysis::problems::{self, Problem};
 use crate::analysis::summary::describe_reading;
+use crate::analysis::symptoms::Symptom;
 use crate::engine::{Activity, Engine, Mode, Observer, Replayed};
 use crate::error::Error;
-use crate::object::{Cluster, Map, Set};
+use crate::object::{Cluster, Key, Kind, Labels, Map, Set, Time};
 use crate::reconcilers::features::{Features, NEWEST_VERSION, OLDEST_VERSION};
 use crate::store::{Filter, Store};
 
@@ -17,6 +19,7 @@ use crate::store::{Filter, Store};
 pub(crate) struct Verdict {
     #[serde(skip)]
     pub(super) trace: String,
+    pub problems: Vec<Problem>,
     pub findings: Vec<Notice>,
     pub incidents: Vec<Incident>,
     pub symptoms: Vec<Notice>,
@@ -44,10 +47,41 @@ pub(super) struct ReconcilerStatus {
     pub timing: Timing,
 }
 
+/// What a verdict is to be about. It narrows what is told, and changes no answer.
+pub(crate) struct Selection<'a> {
+    pub filter: &'a Filter,
+    /// Types, reconcilers and objects to leave out.
+    pub ignored: &'a [String],
+    /// What was over by then is left out.
+    pub from: Time,
+}
+
+impl Selection<'_> {
+    fn ignores(&self, notice: &Notice) -> bool {
+        self.ignored.iter().any(|what| notice.is_named_by(what))
+    }
+
+    fn has(&self, notice: &Notice) -> bool {
+        self.filter.passes(&notice.object, &notice.labels)
+            && !self.ignores(notice)
+            && notice.until.is_none_or(|until| until >= self.from)
+    }
+
+    /// Whether `problem` is selected, where `shown` are the objects of the selected findings and symptoms.
+    fn has_problem(&self, problem: &Problem, shown: &Set<&Key>) -> bool {
+        let passes = |key: &Key| {
+            shown.contains(key)
+                || (self.filter.selector.is_empty() && self.filter.passes(key, &Labels::default()))
+                || (key.kind() == Kind::NAMESPACE && self.filter.namespaces.iter().any(|name| name == key.name()))
+        };
+        problem.affected.iter().any(passes) && problem.until.is_none_or(|until| until >= self.from)
+    }
+}
+
 impl Verdict {
-    /// Concludes `run`, which `verifier` watched. Only what passes `filter` and matches nothing in `ignored` is kept.
-    pub fn new<O: Observer>(verifier: &Verifier, run: &Replayed<O>, filter: &Filter, ignored: &[String]) -> Self {
-        let Verifier { tolerance, mut lateness, symptoms, broken_invariants, .. } = verifier.clone();
+    /// Concludes `run`, which `verifier` watched.
+    pub fn new<O: Observer>(verifier: &Verifier, run: &Replayed<O>, selection: &Selection<'_>) -> Self {
+        let Verifier { tolerance, mut lateness, symptoms: mut suffering, broken_invariants, .. } = verifier.clone();
         let (engine, store, end) = (&run.engine, run.engine.store(), run.engine.now());
         let wants = engine.wants();
         let wanted: Set<_> = wants.iter().map(|want| (want.reconciler, want.key.clone())).collect();
@@ -76,26 +110,42 @@ impl Verdict {
 
         let mut findings: Vec<Notice> =
             sure.into_iter().map(|overdue| overdue.notice).chain(broken_invariants).collect();
-        let mut symptoms = [symptoms.finish(end, store), lateness.excused].concat();
+        let diagnosed = suffering.finish(end, store);
+        let told = diagnosed.iter().filter(|symptom| !symptom.is_told_by_owner()).map(Notice::of_symptom);
+        let mut symptoms: Vec<Notice> = told.chain(lateness.excused).collect();
         drop_repeated_refusals(&mut symptoms);
         let mut warnings: Vec<Error> =
             engine.clusters().iter().filter_map(|cluster| untested_version(*cluster, store)).collect();
         let is_unused = |what: &&String| !findings.iter().chain(&symptoms).any(|notice| notice.is_named_by(what));
-        warnings.extend(
-            ignored.iter().filter(is_unused).map(|what| Error::new(format!("--ignore {what} matches nothing"))),
-        );
+        let unused = selection.ignored.iter().filter(is_unused);
+        warnings.extend(unused.map(|what| Error::new(format!("--ignore {what} matches nothing"))));
         for notices in [&mut findings, &mut symptoms, &mut undecided] {
-            notices.retain(|notice| {
-                filter.passes(&notice.object, &notice.labels) && !ignored.iter().any(|what| notice.is_named_by(what))
-            });
+            notices.retain(|notice| !selection.ignores(notice));
             notices.sort_by(|a, b| (a.from, &a.object, a.r#type()).cmp(&(b.from, &b.object, b.r#type())));
         }
+
+        let silences = lateness.reactions.silences();
+        let mut excused: Vec<Notice> = symptoms.iter().filter(|it| it.reconciler().is_some()).cloned().collect();
+        throttling::merge(&mut excused, tolerance, end);
+        let is_ignored = |symptom: &Symptom| {
+            let notice = Notice::of_symptom(symptom);
+            selection.ignores(&notice)
+                || selection.ignores(&Notice { object: symptom.spell.workload.clone(), ..notice })
+        };
+        let diagnosed: Vec<&Symptom> = diagnosed.iter().filter(|symptom| !is_ignored(symptom)).collect();
+        let incidents = incidents::group(&findings, &silences, tolerance, end);
+        let mut problems = problems::gather(&diagnosed, &incidents, &findings, &excused, tolerance);
+
+        [&mut findings, &mut symptoms, &mut undecided].into_iter().for_each(|all| all.retain(|it| selection.has(it)));
+        let shown = findings.iter().chain(&symptoms).map(|notice| &notice.object).collect();
+        problems.retain(|problem| selection.has_problem(problem, &shown));
         throttling::merge(&mut symptoms, tolerance, end);
         warnings.extend(verifier.pod_watch.warning(&findings));
 
         Self {
             trace: describe_reading(&run.reading),
-            incidents: incidents::group(&findings, &lateness.reactions.silences(), tolerance, end),
+            problems,
+            incidents: incidents::group(&findings, &silences, tolerance, end),
             findings,
             symptoms,
             undecided,

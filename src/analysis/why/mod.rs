@@ -1,37 +1,41 @@
 //! The chain from an object's state back to whoever or whatever caused it.
 
-mod life;
+mod chain;
 mod near_misses;
-mod search;
+mod notes;
 
 use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
 
-use life::Life;
-use search::Search;
+use chain::Inquiry;
 use serde::Serialize;
 
-use super::Subject;
-
+use super::causes::Basis;
 use super::json::named;
+use super::past::Edit;
+use super::symptoms::Symptoms;
+use super::{Clock, Subject};
 use crate::display::printable;
 use crate::engine::{Observer, Want};
 use crate::error::Result;
-use crate::object::{Key, Kind, Map, Time};
+use crate::object::{Key, Time};
 use crate::store::{Change, Store};
-use crate::trace::Event;
+use crate::trace::{Event, Fact};
 
-/// Remembers the turning points of the objects that could bear on the subject.
+/// Watches a replay as `verify` does, to explain one object at its end.
 #[derive(Clone)]
-pub(crate) struct Causes {
+pub(crate) struct Why {
     subject: Subject,
-    start: Option<Time>,
-    lives: Map<Key, Life>,
+    symptoms: Symptoms,
+    /// The subject's, which may be too long ago for [`Symptoms`] to remember.
+    deletion: Option<Arc<Edit>>,
 }
 
 #[derive(Serialize)]
 pub(crate) struct Explanation {
     chain: Vec<Link>,
-    /// What else is worth knowing: near misses, warnings, recent changes.
+    /// What else is worth knowing: near misses, warnings, nearby changes.
     notes: Vec<String>,
 }
 
@@ -43,59 +47,50 @@ struct Link {
     time: Option<Time>,
     /// How we know that this caused the link before it.
     basis: Option<Basis>,
+    /// `cause`, `trigger`, or neither.
+    role: Option<&'static str>,
 }
 
-#[derive(Clone, Copy, Serialize)]
-struct Basis {
-    /// `recorded` if the objects say so, `inferred` if it follows from timing or from what controllers do.
-    r#type: &'static str,
-    reason: &'static str,
-}
-
-impl Observer for Causes {
-    fn event(&mut self, event: &Event, changes: &[Change], _store: &Store) {
-        let start = *self.start.get_or_insert(event.time);
-        for change in changes {
-            let key = change.key();
-            if change.before().is_none() {
-                self.subject.meet(key);
-                self.lives.swap_remove(key);
-            }
-            let is_routine = matches!(key.kind(), Kind::LEASE | Kind::EVENT | Kind::ENDPOINTS | Kind::ENDPOINT_SLICE);
-            if change.after().is_none() && key.kind() == Kind::POD && !self.subject.fits(key) {
-                self.lives.swap_remove(key);
-            } else if self.subject.fits(key) || (self.subject.may_concern(key) && !is_routine) {
-                self.lives.entry(key.clone()).or_default().note(event, change, start);
-            }
+impl Observer for Why {
+    fn event(&mut self, event: &Event, changes: &[Change], store: &Store) {
+        self.symptoms.see(event, changes, store);
+        changes.iter().filter(|change| change.before().is_none()).for_each(|change| self.subject.meet(change.key()));
+        if !matches!(event.fact, Fact::Refused { .. })
+            && let Some(key) = event.fact.key().filter(|key| self.subject.fits(key))
+        {
+            self.subject.meet(key);
+            self.deletion =
+                self.symptoms.search(store, event.time).past.edits(key).last().filter(|it| it.is_deletion()).cloned();
         }
     }
 }
 
-impl Causes {
-    pub fn new(subject: Subject) -> Self {
-        Self { subject, start: None, lives: Map::default() }
+impl Why {
+    pub fn new(subject: Subject, tolerance: Duration) -> Self {
+        Self { subject, symptoms: Symptoms::new(tolerance), deletion: None }
     }
 
     /// Explains the subject's state in `store`, where the real controllers still owe `wants`.
-    pub fn explain(&self, store: &Store, wants: &[Want], now: Time) -> Result<Explanation> {
-        let key = self.subject.resolve(store)?;
-        let mut search =
-            Search { lives: &self.lives, store, found: Explanation { chain: Vec::new(), notes: Vec::new() } };
-        match store.get(key) {
-            Some(object) => search.state_of(object, None),
-            None => search.deletion_of(key, None),
-        }
-        search.add_notes(key, wants, now);
-        Ok(search.found)
+    pub fn explain(&self, store: &Store, wants: &[Want], now: Time, clock: &Clock) -> Result<Explanation> {
+        let (mut subject, mut symptoms) = (self.subject.clone(), self.symptoms.clone());
+        let over = symptoms.finish(now, store);
+        // A user that is refused has symptoms, and no object.
+        over.iter().for_each(|symptom| subject.meet(&symptom.spell.key));
+        let key = subject.resolve(store)?;
+        let inquiry = Inquiry { key, symptoms: &symptoms, search: symptoms.search(store, now), clock };
+        let mut explanation = inquiry.explain(over, self.deletion.as_ref());
+        explanation.notes.extend(inquiry.notes(&explanation.chain, wants));
+        Ok(explanation)
     }
 }
 
 impl Explanation {
-    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        for Link { object, message, time, basis } in &self.chain {
-            let time = time.map(|time| format!(" at {}", time.format("%T"))).unwrap_or_default();
+    pub fn write_text(&self, out: &mut dyn Write, clock: &Clock) -> io::Result<()> {
+        for Link { object, message, time, basis, role } in &self.chain {
+            let time = time.map(|time| format!(" at {}", clock.show(time))).unwrap_or_default();
+            let role = role.map(|role| format!("{role}: ")).unwrap_or_default();
             let line = match basis {
-                Some(Basis { r#type, reason }) => format!("  <- {object} {message}{time}  [{type}: {reason}]"),
+                Some(Basis { r#type, reason }) => format!("  <- {role}{object} {message}{time}  [{type}: {reason}]"),
                 None => format!("{object} {message}{time}"),
             };
             writeln!(out, "{}", printable(&line))?;

@@ -6,6 +6,7 @@ use clap::Args;
 
 use crate::analysis::counted;
 use crate::cli::warn;
+use crate::display::shell_word;
 use crate::engine::{Observer, Replayed};
 use crate::error::{Error, Result};
 use crate::object::Cluster;
@@ -35,6 +36,14 @@ impl TraceArgs {
     /// The path, if only one is given.
     pub fn only_file(&self) -> Option<&Path> {
         self.traces.first().filter(|_| self.traces.len() == 1).map(PathBuf::as_path)
+    }
+
+    /// These arguments, for a command that the user may paste.
+    pub fn as_typed(&self) -> String {
+        let word = |path: &PathBuf| shell_word(&path.to_string_lossy());
+        let baselines = self.baseline.iter().map(|path| format!("--baseline {}", word(path)));
+        let words = self.traces.iter().map(word).chain(baselines).chain(self.skip_bad.then(|| "--skip-bad".into()));
+        words.collect::<Vec<_>>().join(" ")
     }
 
     pub fn open(&self) -> Result<Trace> {

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::verify::JudgementArgs;
-use crate::analysis::{Lanes, Report, Verdict};
+use crate::analysis::{Lanes, Report, Selection, Verdict};
 use crate::cli::Failure;
 use crate::cli::args::warnings_of;
 use crate::cli::source::SourceArgs;
@@ -53,7 +53,10 @@ impl Args {
         let verdict = self.judgement.verdict(verifier, &run, &namespaces)?;
         let conclusion = match namespaces.namespaces[..] {
             [] => verdict.conclusion(),
-            _ => Verdict::new(verifier, &run, &Filter::default(), &self.judgement.ignore).conclusion(),
+            _ => {
+                let all = Selection { filter: &Filter::default(), ignored: &self.judgement.ignore, from: run.start() };
+                Verdict::new(verifier, &run, &all).conclusion()
+            }
         };
         let warnings: Vec<Error> = warnings_of(&run).chain(verdict.warnings.iter().cloned()).collect();
         let report = Report {

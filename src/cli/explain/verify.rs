@@ -4,28 +4,49 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use crate::analysis::{Verdict, Verifier};
+use super::check_order;
+use crate::analysis::{Hints, Selection, Severity, Verdict, Verifier};
 use crate::cli::args::write_json;
 use crate::cli::source::SourceArgs;
 use crate::cli::{Failure, warn};
 use crate::engine::{Observer, Registry, Replayed};
 use crate::error::Result;
-use crate::object::parse_duration;
+use crate::object::{Time, parse_duration};
 use crate::store::Filter;
+use crate::trace::Moment;
+
+pub(super) const DEFAULT_TOLERANCE: &str = "15s";
 
 const EXAMPLES: &str = "\
-Exits with 1 if there is a finding. Symptoms alone leave it at 0.
+Exits with 1 if there is a finding against a controller, unless --fail-on says more.
 
 Examples:
   kreplay verify incident.jsonl
+  kreplay verify audit.log -n shop --from 10:30 --fail-on outage
   kreplay verify audit.log --tolerance 1m --ignore pod-gc,shop/canary-* -o json";
 
-/// Say which controller fell behind or went wrong, and what users suffered
+/// Say what broke, which change broke it, and who made that change
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(in crate::cli) struct Args {
     #[command(flatten)]
     judgement: JudgementArgs,
+
+    /// Leave out what was over by then; spelt as for replay --at. Earlier causes are still found
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    from: Option<Moment>,
+
+    /// Stop reading here
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    to: Option<Moment>,
+
+    /// What makes the exit status 1. Each choice includes those before it
+    #[arg(long, value_name = "WHAT", default_value = "findings")]
+    fail_on: FailOn,
+
+    /// Also show how fast each controller was, and list the reconcilers of systems that the cluster does not have
+    #[arg(long)]
+    controllers: bool,
 
     /// What to print
     #[arg(short, long, value_name = "FORM", default_value = "text")]
@@ -42,10 +63,17 @@ enum Form {
     Junit,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FailOn {
+    Findings,
+    Outage,
+    Problems,
+}
+
 #[derive(clap::Args)]
 pub(super) struct JudgementArgs {
     /// How late a controller may be, beyond its own delays, and how long an object may be unwell
-    #[arg(long, value_name = "DURATION", default_value = "15s", value_parser = parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = DEFAULT_TOLERANCE, value_parser = parse_duration)]
     tolerance: Duration,
 
     /// Leave out a reconciler, a type of finding or symptom, or an object: KIND/NAME or NAMESPACE/NAME, perhaps ending in *
@@ -59,8 +87,18 @@ impl JudgementArgs {
     }
 
     pub fn verdict(&self, verifier: &Verifier, run: &Replayed<impl Observer>, filter: &Filter) -> Result<Verdict> {
+        self.verdict_from(Time::default(), verifier, run, filter)
+    }
+
+    fn verdict_from(
+        &self,
+        from: Time,
+        verifier: &Verifier,
+        run: &Replayed<impl Observer>,
+        filter: &Filter,
+    ) -> Result<Verdict> {
         verifier.check_namespaces(filter)?;
-        let verdict = Verdict::new(verifier, run, filter, &self.ignore);
+        let verdict = Verdict::new(verifier, run, &Selection { filter, ignored: &self.ignore, from });
         verdict.warnings.iter().for_each(warn);
         Ok(verdict)
     }
@@ -69,13 +107,23 @@ impl JudgementArgs {
 impl Args {
     pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
         let source = self.source.open(registry)?;
-        let run = source.replay(None, self.judgement.verifier())?;
-        let verdict = self.judgement.verdict(run.engine.observer(), &run, &source.filter)?;
+        let start = self.from.map(|from| source.replay_quietly(from)).transpose()?;
+        let run = source.replay(self.to, self.judgement.verifier())?;
+        start.iter().try_for_each(|start| check_order(start, &run))?;
+        let from = start.map(|start| start.engine.now()).unwrap_or_default();
+        let verdict = self.judgement.verdict_from(from, run.engine.observer(), &run, &source.filter)?;
+        let hints = Hints { clock: &source.clock(&run), end: run.engine.now(), trace: &self.source.trace.as_typed() };
         match self.output {
-            Form::Text => verdict.write_text(out)?,
+            Form::Text => verdict.write_text(out, &hints, self.controllers)?,
             Form::Json => write_json(out, &verdict)?,
             Form::Junit => verdict.write_junit(out)?,
         }
-        Ok(if verdict.findings.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        let fails = |problem: &Severity| match self.fail_on {
+            FailOn::Findings => false,
+            FailOn::Outage => *problem == Severity::Outage,
+            FailOn::Problems => true,
+        };
+        let passes = verdict.findings.is_empty() && !verdict.problems.iter().any(|problem| fails(&problem.severity));
+        Ok(if passes { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

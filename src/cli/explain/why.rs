@@ -1,12 +1,15 @@
 //! `kreplay why`.
 
 use std::io::Write;
+use std::time::Duration;
 
 use super::Question;
-use crate::analysis::{Causes, Subject};
+use super::verify::DEFAULT_TOLERANCE;
+use crate::analysis::{Subject, Why};
 use crate::cli::Failure;
 use crate::cli::args::OutputArgs;
 use crate::cli::source::Source;
+use crate::object::parse_duration;
 use crate::trace::Moment;
 
 const EXAMPLES: &str = "\
@@ -24,13 +27,18 @@ pub(in crate::cli) struct Args {
     /// Explain the state at this moment, not at the end; spelt as for replay --at
     #[arg(long, value_name = "TIME")]
     at: Option<Moment>,
+
+    /// How long an object may be unwell before that counts as a bad spell
+    #[arg(long, value_name = "DURATION", default_value = DEFAULT_TOLERANCE, value_parser = parse_duration)]
+    tolerance: Duration,
 }
 
 impl Question for Args {
     fn answer(self, source: Source, output: &OutputArgs, out: &mut dyn Write) -> Result<(), Failure> {
         let source = source.with_nearby_shadows();
-        let engine = source.replay(self.at, Causes::new(source.locate(self.object)?))?.engine;
-        let explanation = engine.observer().explain(engine.store(), &engine.wants(), engine.now())?;
-        Ok(output.write(out, |out| explanation.write_text(out), || &explanation)?)
+        let run = source.replay(self.at, Why::new(source.locate(self.object)?, self.tolerance))?;
+        let (engine, clock) = (&run.engine, source.clock(&run));
+        let explanation = engine.observer().explain(engine.store(), &engine.wants(), engine.now(), &clock)?;
+        Ok(output.write(out, |out| explanation.write_text(out, &clock), || &explanation)?)
     }
 }

@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use super::columns::Row;
 use super::draws::Draws;
+use super::health::{self, Trouble};
+use super::reference::Reference;
 use super::refusal::Refusal;
 use super::validation::{FieldErrors, NameFormat};
 use crate::error::Result;
@@ -59,6 +61,26 @@ pub(crate) trait Description {
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         row.age();
         Ok(())
+    }
+
+    /// What is wrong with `object`. `None` if there is no rule to tell by.
+    fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
+        health::by_convention(object)
+    }
+
+    /// What keeps a terminating object, where the kind knows more than its finalizers tell.
+    fn holder(&self, _object: &Object, _store: &Store) -> Option<String> {
+        None
+    }
+
+    /// The objects that it names and depends on. Those of a pod template count as its pods'.
+    fn references(&self, _object: &Object) -> Vec<Reference> {
+        Vec::new()
+    }
+
+    /// Where its pod template is, if it has one.
+    fn pod_template(&self) -> &'static str {
+        "/spec/template"
     }
 }
 

@@ -3,7 +3,9 @@
 pub mod columns;
 pub mod description;
 pub mod draws;
+pub mod health;
 pub mod prune;
+pub mod reference;
 pub mod refusal;
 pub mod validation;
 pub mod workload;

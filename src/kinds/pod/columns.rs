@@ -29,7 +29,7 @@ pub(super) fn fill(pod: Typed<'_, Pod>, row: &mut Row<'_>) {
 }
 
 /// The one word that says most about a pod.
-pub(crate) fn pod_status(pod: Typed<'_, Pod>) -> String {
+pub(super) fn pod_status(pod: Typed<'_, Pod>) -> String {
     let ended = |end: &StateDetail| {
         if end.reason.is_empty() { format!("ExitCode:{}", end.exit_code) } else { end.reason.to_string() }
     };

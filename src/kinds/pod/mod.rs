@@ -1,17 +1,21 @@
 //! Pods.
 
 mod columns;
+mod health;
+mod references;
 mod spec;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules};
+use crate::kinds::{Admission, Description, FieldErrors, Reference, Refusal, Row, Rules, Trouble};
 use crate::object::Object;
 use crate::object::tree::Tree;
 use crate::object::views::{Container, NOT_READY_TAINT, Pod, PodSpec, Taint, Toleration, UNREACHABLE_TAINT};
-pub(crate) use columns::pod_status;
+use crate::store::Store;
+use columns::pod_status;
+pub(crate) use references::references;
 use spec::{CONTAINER_LISTS, fill_spec_defaults};
 pub(super) use spec::{fill_template_defaults, validate_spec};
 
@@ -123,6 +127,19 @@ impl Description for Pods {
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         columns::fill(row.object.typed()?, row);
         Ok(())
+    }
+
+    fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
+        object.typed().ok().map(health::troubles)
+    }
+
+    fn references(&self, object: &Object) -> Vec<Reference> {
+        references(object.key(), &object.value_at("/spec").unwrap_or_default())
+    }
+
+    /// A pod is its own template.
+    fn pod_template(&self) -> &'static str {
+        ""
     }
 }
 

@@ -1,6 +1,7 @@
 //! Services.
 
 mod addresses;
+mod health;
 
 use std::net::IpAddr;
 
@@ -9,10 +10,13 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, selector};
 use crate::kinds::common::prune::drop_if_empty;
-use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules};
+use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble};
 use crate::object::tree::Tree;
 use crate::object::views::{IntOrString, Protocol, Service};
 use crate::object::{Object, Set};
+use crate::store::Store;
+pub(crate) use health::declares;
+pub(super) use health::serves_nothing;
 
 pub(super) struct Services;
 
@@ -149,6 +153,10 @@ impl Description for Services {
         row.cells(row.object.annotations()?.get("global-svc-clusters").map(|clusters| ("CLUSTERS", clusters)));
         row.age().wide(|service| [selector(&service["spec"])]);
         Ok(())
+    }
+
+    fn troubles(&self, object: &Object, store: &Store) -> Option<Vec<Trouble>> {
+        object.typed().ok().map(|service| health::troubles(service, store))
     }
 }
 

@@ -98,6 +98,7 @@ impl Toleration {
 pub(crate) struct PodStatus {
     pub phase: Phase,
     pub reason: Text,
+    pub message: Text,
     #[serde(rename = "podIP")]
     pub pod_ip: Text,
     #[serde(rename = "podIPs", deserialize_with = "nullable")]
@@ -131,6 +132,7 @@ pub(crate) struct PodIp {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ContainerStatus {
+    pub name: Text,
     pub ready: bool,
     pub restart_count: i32,
     pub state: ContainerState,
@@ -145,10 +147,11 @@ pub(crate) struct ContainerState {
     pub terminated: Option<Box<StateDetail>>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct StateDetail {
     pub reason: Text,
+    pub message: Text,
     pub exit_code: i32,
     pub started_at: Option<Time>,
     pub finished_at: Option<Time>,
@@ -174,6 +177,23 @@ impl Pod {
 
     pub fn restarts(&self) -> i64 {
         self.status.container_statuses.iter().map(|status| i64::from(status.restart_count)).sum()
+    }
+
+    /// What it takes of a node, in thousandths by resource, with one of the resource `pods`.
+    ///
+    /// Containers and sidecars run together. Other init containers run one at a time, before them.
+    pub fn requests(&self) -> BTreeMap<Text, i128> {
+        let (sidecars, steps): (Vec<&Container>, Vec<_>) =
+            self.spec.init_containers.iter().partition(|init| init.is_sidecar());
+        let mut amounts = BTreeMap::from([("pods".into(), Quantity::ONE.0)]);
+        for (resource, amount) in self.spec.containers.iter().chain(sidecars).flat_map(|it| &it.resources.requests) {
+            *amounts.entry(resource.clone()).or_default() += amount.0;
+        }
+        for (resource, amount) in steps.into_iter().flat_map(|container| &container.resources.requests) {
+            let most = amounts.entry(resource.clone()).or_default();
+            *most = amount.0.max(*most);
+        }
+        amounts
     }
 
     /// The pod's addresses. Before dual stack there was only `podIP`.

@@ -1,9 +1,10 @@
 //! Two writers that keep undoing each other's change to a field.
 
-use super::Notice;
 use crate::analysis::fields::{FieldChange, show_value};
 use crate::analysis::narrate::changed_fields;
+use crate::analysis::spells::Spell;
 use crate::analysis::writer::Writer;
+use crate::kinds::Sign;
 use crate::object::{Key, Kind, Map, Time};
 use crate::store::Change;
 use crate::trace::Event;
@@ -15,7 +16,7 @@ const MIN_REVERSALS: u32 = 3;
 pub(super) struct Fights {
     /// The fields of each object's last edit.
     last: Map<Key, Vec<Edit>>,
-    found: Map<(Key, String), Notice>,
+    found: Map<(Key, String), Spell>,
 }
 
 #[derive(Clone)]
@@ -54,7 +55,10 @@ impl Fights {
                 );
                 self.found.insert(
                     (key.clone(), field.path.clone()),
-                    Notice { until: Some(event.time), ..Notice::symptom("fight", object, since, detail) },
+                    Spell {
+                        until: Some(event.time),
+                        ..Spell::new(key.clone(), Some(object), Sign::Fight.told(detail), since)
+                    },
                 );
             }
             edits.push(Edit { field, writer: writer.clone(), reversals, since });
@@ -64,8 +68,8 @@ impl Fights {
         }
     }
 
-    pub fn finish(self) -> Vec<Notice> {
-        self.found.into_values().collect()
+    pub fn found(&self) -> Vec<Spell> {
+        self.found.values().cloned().collect()
     }
 }
 

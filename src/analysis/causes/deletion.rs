@@ -1,0 +1,41 @@
+//! Why something was deleted, and why it does not go.
+
+use super::{Diagnosis, Outcome, Search, inferred, recorded};
+use crate::analysis::spells::Spell;
+use crate::kinds::Sign;
+
+impl Search<'_> {
+    pub(super) fn of_deletion(&self, spell: &Spell) -> Diagnosis {
+        if let Some(node) = self.node_under(spell) {
+            return node;
+        }
+        let mut edits = self.past.edits_before(&spell.key, spell.from);
+        let Some(deletion) = edits.next().filter(|edit| edit.is_deletion()) else {
+            let gap = format!(
+                "the deletion of {} began before the trace; an earlier log would show who asked for it",
+                spell.key
+            );
+            return Diagnosis { gaps: vec![gap], ..Diagnosis::of(Outcome::Unexplained) };
+        };
+        let held_by = |finalizer: &serde_json::Value| {
+            spell.object.as_ref().is_some_and(|it| it.meta().has_finalizer(finalizer.as_str().unwrap_or_default()))
+        };
+        // A controller adds its finalizer as a matter of course, and a person does not.
+        let by_hand =
+            edits.filter(|edit| edit.writer.as_ref().is_some_and(|writer| writer.is_kubectl())).find(|edit| {
+                let added = |field: &crate::analysis::fields::FieldChange| {
+                    let old = field.from.as_array().cloned().unwrap_or_default();
+                    field.to.as_array().into_iter().flatten().any(|it| held_by(it) && !old.contains(it))
+                };
+                edit.field("metadata.finalizers").is_some_and(added)
+            });
+        let found = self.blaming(deletion, recorded("its deletionTimestamp"));
+        match by_hand.filter(|_| spell.sign() == Sign::HeldDeletion) {
+            Some(edit) => Diagnosis {
+                triggers: vec![found.guilty_edit().unwrap_or(deletion).clone()],
+                ..self.blaming(edit, inferred("it added the finalizer"))
+            },
+            None => found,
+        }
+    }
+}

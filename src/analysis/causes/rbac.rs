@@ -1,0 +1,113 @@
+//! Depending through RBAC: a writer on the roles that are bound to it.
+
+use serde_json::Value;
+
+use super::admission::between;
+use super::suspects::Suspects;
+use super::{Diagnosis, Search};
+use crate::analysis::past::Version;
+use crate::analysis::spells::Spell;
+use crate::object::tree::Tree;
+use crate::object::{Key, Kind, Object, Set, Time};
+
+/// What the API server says that a user may not do.
+struct Denial<'a> {
+    user: &'a str,
+    verb: &'a str,
+    resource: &'a str,
+    group: &'a str,
+    namespace: &'a str,
+}
+
+impl Search<'_> {
+    pub(super) fn of_forbidden(&self, spell: &Spell) -> Diagnosis {
+        let mut suspects = Suspects::new(self, Time::EPOCH, spell.from, &spell.trouble.message);
+        self.suspect_admission(&mut suspects, &spell.workload);
+        suspects.conclude()
+    }
+
+    /// Suspects the edits of the roles and bindings that had allowed what the message says is forbidden.
+    pub(super) fn suspect_rbac(&self, suspects: &mut Suspects<'_>, refused: &Key) {
+        let Some(denial) = Denial::in_message(suspects.message) else { return };
+        let place = Key::new(refused.cluster(), Kind::ROLE, denial.namespace, "");
+        let time = suspects.until;
+        let role_of = |binding: &Object| {
+            let role = binding.value_at("/roleRef").unwrap_or_default();
+            place.sibling(if role["kind"] == "Role" { Kind::ROLE } else { Kind::CLUSTER_ROLE }, role.text("/name"))
+        };
+        let mut roles = Set::default();
+        let mut is_anything_known = false;
+        for kind in [Kind::ROLE_BINDING, Kind::CLUSTER_ROLE_BINDING] {
+            let bindings = self.past.all_at(kind, &place, time, self.store);
+            roles.extend(bindings.iter().filter(|it| denial.is_bound_by(it)).map(role_of));
+            is_anything_known |= !bindings.is_empty();
+            for key in self.past.edited(kind, &place) {
+                let grants = |version: &Version| match version {
+                    Version::Known(binding) if denial.is_bound_by(binding) => self
+                        .past
+                        .at(&role_of(binding), time, self.store)
+                        .passes(Some(false), |role| denial.is_allowed_by(role))
+                        .or(Some(true)),
+                    Version::Unknown => Some(denial.is_named_by(key)),
+                    _ => Some(false),
+                };
+                suspects.needs(key, &["subjects", "roleRef"], "it gave the permission", grants);
+            }
+        }
+        for role in &roles {
+            suspects.needs(role, &["rules"], "it gave the permission", |it| {
+                it.passes(Some(false), |role| denial.is_allowed_by(role))
+            });
+        }
+        if !is_anything_known && !suspects.any(super::suspects::Weight::Possible) {
+            suspects
+                .hide("the trace shows no role bindings; watch or audit the group rbac.authorization.k8s.io".into());
+        }
+    }
+}
+
+impl<'a> Denial<'a> {
+    fn in_message(message: &'a str) -> Option<Self> {
+        Some(Self {
+            user: between(message, "User \"", "\"")?,
+            verb: between(message, "\" cannot ", " ")?,
+            resource: between(message, " resource \"", "\"")?,
+            group: between(message, "in API group \"", "\"")?,
+            namespace: between(message, "in the namespace \"", "\"").unwrap_or_default(),
+        })
+    }
+
+    /// The namespace and name of the user, if it is a ServiceAccount.
+    fn account(&self) -> Option<(&str, &str)> {
+        self.user.strip_prefix("system:serviceaccount:")?.split_once(':')
+    }
+
+    fn is_bound_by(&self, binding: &Object) -> bool {
+        let is_it = |subject: &Value| match (subject.text("/kind"), subject.text("/name")) {
+            ("User", name) => name == self.user,
+            ("Group", name) => self
+                .account()
+                .is_some_and(|(namespace, _)| name.strip_prefix("system:serviceaccounts:") == Some(namespace)),
+            (_, name) => {
+                self.account() == Some((subject["namespace"].as_str().unwrap_or(binding.key().namespace()), name))
+            }
+        };
+        binding.tree().items("/subjects").iter().any(is_it)
+    }
+
+    /// Kubernetes' own controllers have bindings that are named after them.
+    fn is_named_by(&self, binding: &Key) -> bool {
+        binding
+            .name()
+            .strip_prefix("system:controller:")
+            .is_some_and(|name| self.account() == Some(("kube-system", name)))
+    }
+
+    fn is_allowed_by(&self, role: &Object) -> bool {
+        let has = |rule: &Value, list, wanted: &str| rule.items(list).iter().any(|it| it == wanted || it == "*");
+        let allows = |it: &Value| {
+            has(it, "/verbs", self.verb) && has(it, "/resources", self.resource) && has(it, "/apiGroups", self.group)
+        };
+        role.tree().items("/rules").iter().any(allows)
+    }
+}

@@ -1,0 +1,210 @@
+//! Depending through a selector: a Service, NetworkPolicy or disruption budget and their pods.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::suspects::{Suspects, Weight};
+use super::{Diagnosis, Outcome, Search, inferred, template};
+use crate::analysis::past::{DISORDER, Version};
+use crate::analysis::spells::Spell;
+use crate::kinds::{self, Sign};
+use crate::object::tree::Tree;
+use crate::object::views::{IntOrString, Pod, Service};
+use crate::object::{Key, Kind, Labels, Object, Selector, Set, Time};
+use crate::store::Query;
+
+const WORKLOADS: [Kind; 4] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::REPLICATION_CONTROLLER];
+
+/// The labels and spec of a pod, or of those that a workload makes.
+struct PodShape {
+    labels: Labels,
+    pod: Pod,
+}
+
+impl PodShape {
+    fn of(object: &Object) -> Option<Self> {
+        let template = object.tree().remove(kinds::of(object.kind()).pod_template());
+        let labels = Labels::deserialize(template.at("/metadata/labels")).ok()?;
+        Some(Self { labels, pod: Pod::deserialize(&Value::from_fields([("/spec", template["spec"].clone())])).ok()? })
+    }
+
+    /// Whether `service` leads to such pods, as far as is needed to be rid of `sign`.
+    fn serves(&self, service: &Object, sign: Sign) -> bool {
+        let Ok(service) = service.typed::<Service>() else { return false };
+        let mut ports = service.view().spec.ports.iter();
+        self.is_selected_by(service.object())
+            && match sign {
+                Sign::UndeclaredPort => ports.all(|port| kinds::declares(&self.pod, port) != Some(false)),
+                _ => ports.len() == 0 || ports.any(|port| self.pod.target_of(port).is_some()),
+            }
+    }
+
+    fn is_selected_by(&self, service: &Object) -> bool {
+        service.typed::<Service>().ok().and_then(|it| it.pod_selector()).is_some_and(|it| it.matches(&self.labels))
+    }
+}
+
+impl Search<'_> {
+    pub(super) fn of_service(&self, spell: &Spell) -> Diagnosis {
+        let Some(service) = &spell.object else { return Diagnosis::of(Outcome::Unexplained) };
+        let sign = spell.sign();
+        let shapes = self.pod_shapes_near(&spell.key, spell.from);
+        let backers: Set<&Key> =
+            shapes.iter().filter(|(_, shape)| shape.is_selected_by(service)).map(|(key, _)| key).collect();
+
+        // Endpoints follow a Service's own edit at once.
+        let mut suspects = Suspects::new(self, spell.from - self.tolerance, spell.from, "");
+        let leads_somewhere =
+            |it: &Version| it.passes(None, |service| shapes.iter().any(|(_, shape)| shape.serves(service, sign)));
+        suspects.needs(&spell.key, &["spec.selector", "spec.ports"], "no pod answers to it", leads_somewhere);
+        for backer in &backers {
+            let good = self.past.workload(backer).and_then(|it| it.last_good_pod(spell.from));
+            suspects.since = good.map_or(Time::EPOCH, |good| {
+                good.pod.meta().created.unwrap_or_default().min(spell.from - self.tolerance)
+            });
+            if sign == Sign::UndeclaredPort {
+                suspects.since = Time::EPOCH;
+            }
+            let template = template::path_in(backer);
+            let fields = ["metadata.labels", "spec.containers[*].ports"]
+                .map(|it| format!("{template}.{it}").trim_start_matches('.').to_owned());
+            let supplies = |workload: &Object| {
+                workload.value_at("/spec/replicas") != Some(0.into())
+                    && PodShape::of(workload).is_some_and(|it| it.serves(service, sign))
+            };
+            let fields = [&fields[..], &["spec.replicas".into()]].concat();
+            suspects.needs(backer, &fields, "the Service selected its pods", |it| it.passes(Some(false), supplies));
+        }
+        if suspects.any(Weight::Certain) || sign == Sign::UndeclaredPort {
+            return suspects.conclude();
+        }
+
+        let through_pods = backers.iter().filter_map(|backer| self.of_pods(backer, None, spell.from, spell.until));
+        match through_pods.rev().max_by_key(|found| found.outcome) {
+            Some(found) if !found.is_harmless() => found,
+            starting => {
+                let is_fed = !backers.is_empty() && shapes.iter().any(|(_, shape)| shape.serves(service, sign));
+                self.suspect_own_creation(&mut suspects, &spell.key, !is_fed && !spell.has_recovered);
+                let is_new = self
+                    .past
+                    .edits_before(&spell.key, spell.from)
+                    .any(|it| it.is_creation() && spell.from.since(it.time) < self.tolerance);
+                let harmless = (is_new && spell.has_recovered).then(|| Diagnosis::of(Outcome::Harmless));
+                self.of_last_pod(&backers, spell).or(starting).or(harmless).unwrap_or_else(|| suspects.conclude())
+            }
+        }
+    }
+
+    /// What took the last ready pod from a Service. A rollout that then completes is no problem.
+    fn of_last_pod(&self, backers: &Set<&Key>, spell: &Spell) -> Option<Diagnosis> {
+        let deletions = backers.iter().filter_map(|backer| self.past.workload(backer)).flat_map(|it| &it.deletions);
+        let is_near = |time: Time| time <= spell.from + DISORDER && spell.from.since(time) < self.tolerance;
+        let last = deletions.filter(|deletion| is_near(deletion.time)).max_by_key(|deletion| deletion.time)?;
+        let found = self.blaming(last, inferred("it was the last ready pod"));
+        let is_rollout =
+            found.guilty_edit().is_some_and(|it| it.key.kind() != Kind::POD && it.changes(&template::path_in(&it.key)));
+        Some(if is_rollout { Diagnosis { outcome: Outcome::Harmless, ..found } } else { found })
+    }
+
+    /// The pods that there were or could have been beside `key` at `time`, by workload.
+    fn pod_shapes_near(&self, key: &Key, time: Time) -> Vec<(Key, PodShape)> {
+        let seen = self
+            .past
+            .workloads_near(key)
+            .filter_map(|(key, it)| Some((key.clone(), it.last_good_pod(time)?.pod.clone())));
+        let is_recent = |(key, _): &(Key, Object)| {
+            self.past.edits(key).last().is_none_or(|it| !it.is_deletion() || time.since(it.time) < self.tolerance * 20)
+        };
+        let templates = WORKLOADS
+            .into_iter()
+            .flat_map(|kind| self.past.all_at(kind, key, time, self.store))
+            .map(|it| (it.key().clone(), it));
+        let mut workloads = Set::default();
+        let pods = self.store.select(key.cluster(), Kind::POD, Query::InNamespace(key.namespace())).into_iter();
+        let pods = pods
+            .map(|pod| (self.past.workload_of(pod, self.store), pod.clone()))
+            .filter(|(it, _)| workloads.insert(it.clone()));
+        seen.filter(is_recent)
+            .chain(templates)
+            .chain(pods)
+            .filter_map(|(key, object)| Some((key, PodShape::of(&object)?)))
+            .collect()
+    }
+
+    pub(super) fn of_isolation(&self, spell: &Spell) -> Diagnosis {
+        let Some(service) = spell.object.as_ref().and_then(|it| it.typed::<Service>().ok()) else {
+            return Diagnosis::of(Outcome::Unexplained);
+        };
+        let mut suspects = Suspects::new(self, spell.from - self.tolerance, spell.from, &spell.trouble.detail);
+        let policies = self.past.all_at(Kind::NETWORK_POLICY, &spell.key, spell.from, self.store);
+        let good_pods = self
+            .past
+            .workloads_near(&spell.key)
+            .filter_map(|(_, it)| it.last_good_pod(spell.until.unwrap_or(self.now)));
+        let selected =
+            good_pods.filter(|it| service.pod_selector().is_some_and(|selector| selector.matches(it.pod.labels())));
+        for good in selected {
+            let Ok(pod) = good.pod.typed::<Pod>() else { continue };
+            for key in self.past.edited(Kind::NETWORK_POLICY, &spell.key) {
+                suspects.needs(key, &["spec"], "it selects the Service's pods", |version| {
+                    let others = policies.iter().filter(|policy| policy.key() != key);
+                    let all: Vec<&Object> = others.chain(version.object()).collect();
+                    (!matches!(version, Version::Unknown)).then(|| kinds::let_in(&all, &service, pod))
+                });
+            }
+            // Pods that have just arrived came under a policy that was there before.
+            if let Some(origin) =
+                self.origin_of(&good.pod).filter(|_| spell.from.since(good.started) < self.tolerance * 4)
+            {
+                suspects.add(origin, Weight::Trigger, "no policy lets anything reach its pods");
+            }
+        }
+        suspects.conclude()
+    }
+
+    /// Why a budget does not let a pod go. The drain that asks is only the trigger.
+    pub(super) fn of_eviction(&self, spell: &Spell) -> Diagnosis {
+        let workload = &spell.workload;
+        let mut suspects = Suspects::new(self, Time::EPOCH, spell.from, &spell.trouble.detail);
+        let size = |workload: &Object| workload.value_at("/spec/replicas").and_then(|it| it.as_i64()).unwrap_or(1);
+        let version = self.past.at(workload, spell.from, self.store);
+        let labels = version.object().and_then(PodShape::of).map(|shape| shape.labels).unwrap_or_default();
+        let replicas = version.object().map_or(1, size);
+        let budgets = self.past.all_at(Kind::POD_DISRUPTION_BUDGET, workload, spell.from, self.store);
+        let budgets: Vec<&Object> = budgets.iter().filter(|budget| selects(budget, &labels)).collect();
+        for budget in &budgets {
+            // The API server evicts no pod that two budgets select.
+            let allows = |it: &Object| !selects(it, &labels) || (budgets.len() == 1 && spares_one(it, replicas));
+            suspects.needs(budget.key(), &["spec"], "it allows no disruption", |it| it.passes(Some(true), allows));
+            let is_enough = |it: &Version| it.passes(None, |workload| spares_one(budget, size(workload)));
+            suspects.needs(workload, &["spec.replicas"], "the budget needs all the pods that are left", is_enough);
+        }
+        let is_too_tight = budgets.len() != 1 || !spares_one(budgets[0], replicas);
+        let mut found = match self.of_pods(workload, None, spell.from, spell.until) {
+            _ if is_too_tight => suspects.conclude(),
+            Some(found) => found,
+            None => Diagnosis::of(if spell.has_recovered { Outcome::Harmless } else { Outcome::Unexplained }),
+        };
+        let cordon = self.past.edits_before(&spell.key, spell.from).find(|edit| edit.changes("spec.unschedulable"));
+        let cause = found.cause().map(|link| link.fact.time());
+        found.triggers = cordon.filter(|cordon| Some(cordon.time) != cause).into_iter().cloned().collect();
+        found
+    }
+}
+
+fn selects(budget: &Object, labels: &Labels) -> bool {
+    budget
+        .value_at("/spec/selector")
+        .and_then(|it| Selector::deserialize(&it).ok())
+        .is_some_and(|it| it.matches(labels))
+}
+
+/// Whether `budget` lets one of so many healthy pods go. Both of its percentages round up.
+fn spares_one(budget: &Object, replicas: i64) -> bool {
+    let count = |path| match IntOrString::deserialize(&budget.value_at(path)?).ok()? {
+        IntOrString::Int(count) => Some(i64::from(count)),
+        share => Some((i64::from(share.percentage()?).saturating_mul(replicas).saturating_add(99)) / 100),
+    };
+    count("/spec/maxUnavailable").is_none_or(|most| most > 0)
+        && count("/spec/minAvailable").is_none_or(|least| least < replicas)
+}

@@ -1,0 +1,208 @@
+//! A recorded change to what is asked of an object.
+
+use super::paths;
+use crate::analysis::fields::{FieldChange, intents_between, show_value};
+use crate::analysis::some_of;
+use crate::analysis::writer::{Writer, by};
+use crate::object::{Key, Object, Time};
+use crate::store::Change;
+use crate::trace::{Event, Fact, Verb};
+
+const RESTARTED_AT: &str = "annotations.kubectl.kubernetes.io/restartedAt";
+
+/// An object at one moment, as far as the trace shows it.
+#[derive(Clone, Debug)]
+pub(in crate::analysis) enum Version {
+    Absent,
+    /// It exists, or may.
+    Unknown,
+    Known(Object),
+}
+
+impl Version {
+    pub fn object(&self) -> Option<&Object> {
+        match self {
+            Self::Known(object) => Some(object),
+            _ => None,
+        }
+    }
+
+    /// Whether it passes `test`, which is `if_absent` if there is no object to ask.
+    pub fn passes(&self, if_absent: Option<bool>, test: impl FnOnce(&Object) -> bool) -> Option<bool> {
+        match self {
+            Self::Absent => if_absent,
+            Self::Unknown => None,
+            Self::Known(object) => Some(test(object)),
+        }
+    }
+
+    pub fn exists(&self) -> bool {
+        !matches!(self, Self::Absent)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Edit {
+    pub key: Key,
+    pub time: Time,
+    pub(in crate::analysis) verb: Verb,
+    pub writer: Option<Writer>,
+    pub(in crate::analysis) before: Version,
+    /// An object is absent from the moment that its deletion begins.
+    pub(in crate::analysis) after: Version,
+    /// `None` if the trace does not show which fields changed, and for a creation or deletion.
+    pub fields: Option<Vec<FieldChange>>,
+    pub(in crate::analysis) is_eviction: bool,
+}
+
+impl Edit {
+    /// The edit that `change` is, unless it brings only a status or an object that was there all along.
+    pub(super) fn of_change(event: &Event, change: &Change, trace_start: Time) -> Option<Self> {
+        let object = change.object();
+        let is_live = |object: &&Object| !object.meta().is_terminating();
+        let is_write =
+            event.request.as_ref().is_some_and(|it| !matches!(it.subresource.as_str(), "status" | "binding"));
+        let known = || Version::Known(object.clone());
+        let (verb, before, after, fields) = match (change.before(), change.after().filter(is_live)) {
+            (Some(before), _) if !is_live(&before) => return None,
+            // Its last version has the condition that says why a pod had to go.
+            (Some(_), None) => (
+                Verb::Delete,
+                event
+                    .fact
+                    .object()
+                    .filter(|it| it.meta().uid == object.meta().uid)
+                    .cloned()
+                    .map_or_else(known, Version::Known),
+                Version::Absent,
+                None,
+            ),
+            (None, None) if is_write => (Verb::Delete, known(), Version::Absent, None),
+            (None, None) => return None,
+            (None, Some(_)) if event.request.is_some() && matches!(event.fact, Fact::Modified(_)) => {
+                return is_write.then(|| Self::of_request(event, object.key(), Version::Unknown, known())).flatten();
+            }
+            (None, Some(_)) => {
+                let is_new =
+                    object.meta().created.map_or(event.time > trace_start, |it| it >= trace_start.whole_seconds());
+                (is_new.then_some(Verb::Create)?, Version::Absent, known(), None)
+            }
+            (Some(before), Some(after)) => {
+                let mut fields = intents_between(before, after);
+                fields.retain(|field| field.path != "spec.nodeName");
+                let verb = event.request.as_ref().map_or(Verb::Update, |request| request.verb);
+                (verb, Version::Known(before.clone()), known(), Some(Some(fields).filter(|it| !it.is_empty())?))
+            }
+        };
+        let writer = Writer::of(event, change, fields.as_deref().unwrap_or_default());
+        // A terminating object's managers tell who changed it, not who deleted it.
+        let writer = if verb == Verb::Delete { Writer::named_in(event) } else { writer };
+        let key = object.key().clone();
+        Some(Self { key, time: event.time, verb, writer, before, after, fields, is_eviction: is_eviction(event) })
+    }
+
+    /// The edit that an audit entry stands for, where one of its sides is unknown.
+    pub(super) fn of_request(event: &Event, key: &Key, before: Version, after: Version) -> Option<Self> {
+        let request = event.request.as_ref().filter(|it| !matches!(it.subresource.as_str(), "status" | "binding"))?;
+        let (verb, before, after) = match request.verb {
+            verb if verb.deletes() || is_eviction(event) => (Verb::Delete, before, Version::Absent),
+            Verb::Create if request.subresource.is_empty() => (Verb::Create, Version::Absent, after),
+            Verb::Create => return None,
+            verb => (verb, before, after),
+        };
+        let patch = request.patch.as_ref().and_then(|patch| serde_json::from_str(patch).ok());
+        let scaled = || vec![FieldChange { path: "spec.replicas".into(), from: ().into(), to: ().into() }];
+        let fields = patch.and_then(|it| paths::set_by(&it)).or_else(|| (request.subresource == "scale").then(scaled));
+        let (key, writer) = (key.clone(), Writer::named_in(event));
+        Some(Self { key, time: event.time, verb, writer, before, after, fields, is_eviction: is_eviction(event) })
+    }
+
+    /// The object as the edit left it or, failing that, found it.
+    pub(in crate::analysis) fn object(&self) -> Option<&Object> {
+        self.after.object().or(self.before.object())
+    }
+
+    pub(in crate::analysis) fn is_creation(&self) -> bool {
+        self.verb == Verb::Create
+    }
+
+    pub(in crate::analysis) fn is_deletion(&self) -> bool {
+        self.verb == Verb::Delete
+    }
+
+    /// Whether it is known to have changed the field at `path`.
+    pub(in crate::analysis) fn changes(&self, path: &str) -> bool {
+        self.field(path).is_some()
+    }
+
+    pub(in crate::analysis) fn field(&self, path: &str) -> Option<&FieldChange> {
+        self.fields.iter().flatten().find(|field| paths::overlap(&field.path, path))
+    }
+
+    pub(in crate::analysis) fn is_by_machinery(&self) -> bool {
+        self.writer.as_ref().is_some_and(Writer::is_machinery)
+    }
+
+    /// What was done, to follow the object's name: `was deleted by deployer`.
+    pub(in crate::analysis) fn phrase(&self) -> String {
+        let (action, detail) = self.action();
+        format!("was {action}{}{detail}", by(self.writer.as_ref()))
+    }
+
+    /// `deployer deleted Secret shop/database`.
+    pub(in crate::analysis) fn sentence(&self) -> String {
+        let ((action, detail), key) = (self.action(), &self.key);
+        match &self.writer {
+            Some(writer) => format!("{writer} {action} {key}{detail}"),
+            None => format!("{key} was {action}{detail}"),
+        }
+    }
+
+    fn action(&self) -> (&'static str, String) {
+        let is_before_known = self.before.object().is_some();
+        let told = |field: &FieldChange| if is_before_known { field.brief() } else { field.brief_setting() };
+        let action = match self.fields.as_deref() {
+            _ if self.is_creation() => "created",
+            _ if self.is_deletion() => self.before.object().and_then(disruption).unwrap_or(if self.is_eviction {
+                "evicted"
+            } else {
+                "deleted"
+            }),
+            None | Some([]) => return ("changed", " (the trace does not show how)".into()),
+            Some([field]) if field.path.ends_with(RESTARTED_AT) => "restarted",
+            Some([field]) if field.path == "spec.unschedulable" => {
+                if field.to == true {
+                    "cordoned"
+                } else {
+                    "uncordoned"
+                }
+            }
+            Some([field]) if field.path == "spec.replicas" => {
+                let from = if is_before_known { format!(" from {}", show_value(&field.from)) } else { String::new() };
+                let to = if field.to.is_null() { String::new() } else { format!(" to {}", field.to) };
+                return ("scaled", from + &to);
+            }
+            Some(fields) => return ("changed", format!(" ({})", some_of(fields.iter().map(told), 3))),
+        };
+        (action, String::new())
+    }
+}
+
+fn is_eviction(event: &Event) -> bool {
+    event.request.as_ref().is_some_and(|request| request.subresource == "eviction")
+}
+
+/// The reason in a pod's `DisruptionTarget` condition.
+pub(in crate::analysis) fn disruption_reason(pod: &Object) -> Option<&str> {
+    let condition = crate::kinds::conditions(pod)?.get("DisruptionTarget").filter(|it| it.holds())?;
+    Some(&condition.reason)
+}
+
+/// What was done to a pod that did not go of its owner's will.
+pub(in crate::analysis) fn disruption(pod: &Object) -> Option<&'static str> {
+    match disruption_reason(pod)? {
+        "PreemptionByScheduler" | "PreemptionByKubeScheduler" => Some("preempted"),
+        "DeletionByPodGC" => None,
+        _ => Some("evicted"),
+    }
+}

@@ -1,0 +1,88 @@
+//! The objects whose troubles rest on others, and so may come or go while they themselves do not change.
+
+use serde::Deserialize;
+
+use crate::kinds::{self, FRONTS};
+use crate::object::views::{Endpoints, SERVICE_NAME_LABEL, Service};
+use crate::object::{Key, Kind, Labels, Object};
+use crate::store::{Change, Index, Query, Store};
+use crate::trace::Scope;
+
+const BY_BACKEND: Index = Index::new("kreplay/backend", |front| {
+    kinds::of(front.kind()).references(front).iter().map(|backend| backend.target.path().into()).collect()
+});
+
+/// The objects to examine again after `change`.
+pub(super) fn of_change<'a>(change: &Change, store: &'a Store) -> Vec<&'a Object> {
+    let (key, object) = (change.key(), change.object());
+    let select = |kind, query| store.select(key.cluster(), kind, query);
+    let service = |service: &Key, with_fronts: bool| {
+        let fronts = with_fronts.then(|| fronts_of(service, store)).into_iter().flatten();
+        store.get(service).into_iter().chain(fronts).collect()
+    };
+    let serves =
+        |it: &Object| it.view::<Endpoints>().is_ok_and(|it| it.subsets.iter().any(|it| !it.addresses.is_empty()));
+    match key.kind() {
+        Kind::SERVICE => fronts_of(key, store),
+        Kind::ENDPOINTS => service(&key.namesake(Kind::SERVICE), change.alters(serves)),
+        Kind::ENDPOINT_SLICE => {
+            let owner = key.sibling(Kind::SERVICE, object.labels().get(SERVICE_NAME_LABEL).unwrap_or_default());
+            let is_by_hand = store
+                .get(&owner)
+                .and_then(|it| it.typed::<Service>().ok())
+                .is_some_and(|it| it.pod_selector().is_none());
+            if is_by_hand { fronts_of(&owner, store) } else { Vec::new() }
+        }
+        Kind::NETWORK_POLICY => select(Kind::SERVICE, Query::InNamespace(key.namespace())),
+        Kind::STORAGE_CLASS => select(Kind::PERSISTENT_VOLUME_CLAIM, Query::All),
+        Kind::CRON_JOB => select(Kind::JOB, Query::OwnedBy(object)),
+        Kind::JOB => object.meta().controller().and_then(|owner| store.get(&owner.key(key))).into_iter().collect(),
+        Kind::DEPLOYMENT if change.before().is_none() => select(Kind::REPLICA_SET, Query::OwnedBy(object)),
+        _ => Vec::new(),
+    }
+}
+
+/// The objects to examine again now that what is missing from `scope` is known to be absent.
+pub(super) fn of_listing<'a>(scope: &Scope, store: &'a Store) -> Vec<&'a Object> {
+    let kinds: Vec<Kind> = match scope.kind {
+        Some(Kind::STORAGE_CLASS) => vec![Kind::PERSISTENT_VOLUME_CLAIM],
+        Some(Kind::POD | Kind::NETWORK_POLICY) => vec![Kind::SERVICE],
+        Some(Kind::SERVICE | Kind::ENDPOINTS | Kind::ENDPOINT_SLICE) | None => {
+            FRONTS.into_iter().chain([Kind::SERVICE]).collect()
+        }
+        Some(_) => Vec::new(),
+    };
+    let query = scope.namespace.as_deref().map_or(Query::All, Query::InNamespace);
+    kinds.into_iter().flat_map(|kind| store.select(scope.cluster, kind, query)).collect()
+}
+
+/// The Services that select a pod or a workload's pods, and the Ingresses and routes that lead to those or to a Service.
+pub(super) fn in_front_of(object: &Object, store: &Store) -> Vec<Key> {
+    let key = object.key();
+    let services = match key.kind() {
+        Kind::SERVICE => vec![object],
+        Kind::POD => store.select(key.cluster(), Kind::SERVICE, Query::Selecting(object)),
+        kind => {
+            let labels = object.value_at(&format!("{}/metadata/labels", kinds::of(kind).pod_template()));
+            let Some(labels) = labels.and_then(|labels| Labels::deserialize(labels).ok()) else { return Vec::new() };
+            let selects = |it: &&Object| {
+                it.typed::<Service>().ok().and_then(|it| it.pod_selector()).is_some_and(|it| it.matches(&labels))
+            };
+            store
+                .select(key.cluster(), Kind::SERVICE, Query::InNamespace(key.namespace()))
+                .into_iter()
+                .filter(selects)
+                .collect()
+        }
+    };
+    let fronts = services.iter().flat_map(|service| fronts_of(service.key(), store));
+    services.iter().copied().chain(fronts).map(|it| it.key().clone()).filter(|it| it != key).collect()
+}
+
+fn fronts_of<'a>(service: &Key, store: &'a Store) -> Vec<&'a Object> {
+    let name = service.path();
+    FRONTS
+        .into_iter()
+        .flat_map(|kind| store.select(service.cluster(), kind, Query::Indexed(BY_BACKEND, &name)))
+        .collect()
+}
