@@ -22,6 +22,8 @@ pub(super) struct Spell {
     pub until: Option<Time>,
     /// The workload that the object is a part of, or else its own key.
     pub workload: Key,
+    /// What else suffers from it, beside its owners and the Services in front of it.
+    pub victims: Vec<Key>,
     /// The last of the workload's pods that worked before.
     pub last_good_pod: Option<GoodPod>,
     /// Whether the object had it already when the trace first showed it.
@@ -41,6 +43,7 @@ impl Spell {
             trouble,
             from,
             until: None,
+            victims: Vec::new(),
             last_good_pod: None,
             is_old: false,
             follows_ready: false,
@@ -113,6 +116,10 @@ impl Spells {
 
     pub fn open(&self) -> impl Iterator<Item = &Spell> {
         self.open.values().flatten()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Spell> {
+        self.ended.values().flatten().chain(self.open())
     }
 
     pub fn open_of(&self, key: &Key) -> &[Spell] {

@@ -88,6 +88,16 @@ impl Search<'_> {
         self.suspect_rbac(suspects, refused);
     }
 
+    /// `message`, and the expressions of any policy that it names, which tell what fields that looks at.
+    pub(super) fn with_policy(&self, message: &str, refused: &Key) -> String {
+        let policy = between(message, "ValidatingAdmissionPolicy '", "'")
+            .map(|it| refused.sibling(Kind::VALIDATING_ADMISSION_POLICY, it));
+        let spec = policy.and_then(|key| self.past.latest(&key, self.store)?.value_at("/spec")).unwrap_or_default();
+        let expressions =
+            ["/variables", "/validations"].iter().flat_map(|list| spec.items(list)).map(|it| it.text("/expression"));
+        [message].into_iter().chain(expressions).collect::<Vec<_>>().join(" ")
+    }
+
     /// Suspects the label that brought `namespace` under a webhook or policy.
     fn suspect_selection(&self, suspects: &mut Suspects<'_>, namespace: &Key, selector: &Value) {
         if let Some(selector) = Selector::deserialize(selector).ok().filter(|selector| !selector.is_empty()) {

@@ -3,11 +3,25 @@
 use super::{Diagnosis, Outcome, Search, inferred, recorded};
 use crate::analysis::spells::Spell;
 use crate::kinds::Sign;
+use crate::object::Kind;
 
 impl Search<'_> {
     pub(super) fn of_deletion(&self, spell: &Spell) -> Diagnosis {
         if let Some(node) = self.node_under(spell) {
             return node;
+        }
+        let is_held_within = |it: &&Spell| {
+            (spell.key.kind(), spell.key.cluster(), spell.key.name())
+                == (Kind::NAMESPACE, it.key.cluster(), it.key.namespace())
+                && it.sign() == Sign::HeldDeletion
+                && it.overlaps(spell.from, spell.until)
+                && it.length(self.now) > self.tolerance
+        };
+        if spell.key.kind() == Kind::NAMESPACE
+            && spell.sign() == Sign::HeldDeletion
+            && let Some(found) = self.through(self.spells.all().filter(is_held_within), "it is still there")
+        {
+            return found;
         }
         let mut edits = self.past.edits_before(&spell.key, spell.from);
         let Some(deletion) = edits.next().filter(|edit| edit.is_deletion()) else {

@@ -60,7 +60,8 @@ impl<'a> Search<'a> {
             Forbidden => self.of_forbidden(spell),
             HeldDeletion | DeletedInUse => self.of_deletion(spell),
             NodeNotReady | NodePressure => self.of_node(spell),
-            NoAddress | GenerationLag | Fight => Diagnosis::of(Outcome::Unexplained),
+            Fight => self.of_fight(spell),
+            NoAddress | GenerationLag => Diagnosis::of(Outcome::Unexplained),
         })
     }
 

@@ -40,11 +40,19 @@ impl Search<'_> {
             let is_read = matches!(reference.usage, Usage::Environment | Usage::Volume)
                 && matches!(kind, Kind::CONFIG_MAP | Kind::SECRET);
             // What the good pods did without is the template's doing, whenever it went missing.
-            if known.as_ref().is_some_and(|known| !known.contains(&reference)) && reference.usage != Usage::Admission {
+            let is_new = known.as_ref().is_some_and(|known| !known.contains(&reference));
+            if is_new && is_read {
                 continue;
             }
             if (is_running && is_read) || (is_needed && reference.usage == Usage::ImagePull) {
                 suspects.reads(&reference.target, &data_of(&reference), Weight::Possible, "the pod reads it");
+            }
+            if let Some(claim) = self
+                .past
+                .latest(&reference.target, self.store)
+                .filter(|_| kind == Kind::PERSISTENT_VOLUME_CLAIM && message.contains("to bind"))
+            {
+                self.suspect_volumes(suspects, claim);
             }
             if is_needed {
                 let is_missing = message.contains("not found") || reference.part.is_none();
@@ -99,6 +107,7 @@ impl Search<'_> {
             let field = format!("metadata.annotations.{DEFAULT_CLASS}");
             suspects.needs(class, &[field], "it was the default class", |it| it.passes(Some(false), is_default));
         }
+        self.suspect_volumes(&mut suspects, claim);
         if spell.has_recovered && !suspects.any(Weight::Certain) {
             return Diagnosis::of(Outcome::Harmless);
         }
@@ -108,6 +117,16 @@ impl Search<'_> {
             .all(|it| !self.past.at(&it.target, spell.from, self.store).exists() || self.is_static(&it.target));
         self.suspect_own_creation(&mut suspects, &spell.key, lacks_class);
         suspects.conclude()
+    }
+
+    /// Suspects the loss of a volume that was free for `claim`.
+    fn suspect_volumes(&self, suspects: &mut Suspects<'_>, claim: &Object) {
+        let class = |object: &Object| object.value_at("/spec/storageClassName").unwrap_or("".into());
+        let is_free = |volume: &Object| class(volume) == class(claim) && volume.value_at("/spec/claimRef").is_none();
+        for volume in self.past.edited(Kind::PERSISTENT_VOLUME, claim.key()) {
+            let is_shown = |version: &Version| Some(version.object().is_some_and(is_free));
+            suspects.needs(volume, &["spec.storageClassName"], "the claim could have had it", is_shown);
+        }
     }
 
     fn is_static(&self, class: &Key) -> bool {

@@ -47,8 +47,9 @@ impl Search<'_> {
         let failure = Failure { sign: first.sign(), workload: &first.workload, pod: Some(pod), good, has_worked };
         let mut suspects = self.suspects_for(&failure, first.from, message);
 
+        let created = pod.meta().created.map_or(first.from, |it| it + Duration::from_secs(1)).min(first.from);
         if let Some(claim) = self.unbound_claim(pod, first) {
-            return claim;
+            return self.with_triggers(claim, &failure, created);
         }
         self.suspect_template(&mut suspects, &failure);
         self.suspect_names(&mut suspects, &failure);
@@ -67,17 +68,18 @@ impl Search<'_> {
         {
             self.suspect_creation(&mut suspects, &failure);
         }
-        self.with_triggers(
-            suspects.conclude(),
-            &failure,
-            pod.meta().created.map_or(first.from, |it| it + Duration::from_secs(1)).min(first.from),
-        )
+        self.with_triggers(suspects.conclude(), &failure, created)
     }
 
     /// The suspects of a `failure` at `time`. With no good pod to compare with, all of the workload's life counts.
     pub(super) fn suspects_for<'s>(&'s self, failure: &Failure<'_>, time: Time, message: &'s str) -> Suspects<'s> {
+        // A pod is admitted and placed when it is made, and reads its configuration when it starts.
+        let worked_at = |good: &GoodPod| match failure.sign {
+            Sign::Refused | Sign::Unschedulable => good.pod.meta().created.unwrap_or(good.started),
+            _ => good.started,
+        };
         let creation = || self.past.edits_before(failure.workload, time).find(|edit| edit.is_creation());
-        let since = failure.good.map(|good| good.started).or_else(|| Some(creation()?.time));
+        let since = failure.good.map(worked_at).or_else(|| Some(creation()?.time));
         Suspects::new(self, since.unwrap_or_default(), time, message)
     }
 

@@ -57,14 +57,9 @@ impl Search<'_> {
         let leads_somewhere =
             |it: &Version| it.passes(None, |service| shapes.iter().any(|(_, shape)| shape.serves(service, sign)));
         suspects.needs(&spell.key, &["spec.selector", "spec.ports"], "no pod answers to it", leads_somewhere);
+        // A workload's edit reaches them only as its pods are replaced.
+        suspects.since = Time::EPOCH;
         for backer in &backers {
-            let good = self.past.workload(backer).and_then(|it| it.last_good_pod(spell.from));
-            suspects.since = good.map_or(Time::EPOCH, |good| {
-                good.pod.meta().created.unwrap_or_default().min(spell.from - self.tolerance)
-            });
-            if sign == Sign::UndeclaredPort {
-                suspects.since = Time::EPOCH;
-            }
             let template = template::path_in(backer);
             let fields = ["metadata.labels", "spec.containers[*].ports"]
                 .map(|it| format!("{template}.{it}").trim_start_matches('.').to_owned());
@@ -108,13 +103,10 @@ impl Search<'_> {
 
     /// The pods that there were or could have been beside `key` at `time`, by workload.
     fn pod_shapes_near(&self, key: &Key, time: Time) -> Vec<(Key, PodShape)> {
-        let seen = self
-            .past
-            .workloads_near(key)
-            .filter_map(|(key, it)| Some((key.clone(), it.last_good_pod(time)?.pod.clone())));
-        let is_recent = |(key, _): &(Key, Object)| {
-            self.past.edits(key).last().is_none_or(|it| !it.is_deletion() || time.since(it.time) < self.tolerance * 20)
-        };
+        let seen = self.past.workloads_near(key).flat_map(|(key, workload)| {
+            let lately = workload.deletions.iter().filter(|it| time.since(it.time) < self.tolerance * 4);
+            lately.filter_map(|deletion| Some((key.clone(), deletion.object()?.clone())))
+        });
         let templates = WORKLOADS
             .into_iter()
             .flat_map(|kind| self.past.all_at(kind, key, time, self.store))
@@ -124,11 +116,7 @@ impl Search<'_> {
         let pods = pods
             .map(|pod| (self.past.workload_of(pod, self.store), pod.clone()))
             .filter(|(it, _)| workloads.insert(it.clone()));
-        seen.filter(is_recent)
-            .chain(templates)
-            .chain(pods)
-            .filter_map(|(key, object)| Some((key, PodShape::of(&object)?)))
-            .collect()
+        seen.chain(templates).chain(pods).filter_map(|(key, object)| Some((key, PodShape::of(&object)?))).collect()
     }
 
     pub(super) fn of_isolation(&self, spell: &Spell) -> Diagnosis {

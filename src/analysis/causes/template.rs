@@ -72,7 +72,7 @@ const COMPLAINTS: [(&str, &[&str]); 16] = [
 impl Search<'_> {
     /// Suspects the edits of the template's fields that bear on the failure.
     pub(super) fn suspect_template(&self, suspects: &mut Suspects<'_>, failure: &Failure<'_>) {
-        let (fields, weight) = fields_that_matter(failure.sign, suspects.message);
+        let (fields, weight) = fields_that_matter(failure.sign, &self.with_policy(suspects.message, failure.workload));
         let template = path_in(failure.workload);
         let in_workload = |path: &str| format!("{template}.{path}").trim_start_matches('.').to_owned();
         let reason = "the pods that work were made without it";
@@ -156,7 +156,12 @@ fn fields_that_matter(sign: Sign, message: &str) -> (Vec<String>, Weight) {
         ),
         Sign::Unscheduled => (of_pod(&["schedulerName", "schedulingGates"]), Weight::Certain),
         Sign::Refused if message.contains("denied") || message.contains("is invalid") => {
-            (vec!["spec".into(), "metadata.labels".into()], Weight::Possible)
+            let is_mentioned = |field: &String| field.rsplit('.').next().is_some_and(|name| message.contains(name));
+            let mut fields =
+                [running(&["resources", "ports", "readinessProbe", "livenessProbe"]), vec!["metadata.labels".into()]]
+                    .concat();
+            fields.retain(is_mentioned);
+            (if fields.is_empty() { vec!["spec".into(), "metadata".into()] } else { fields }, Weight::Possible)
         }
         Sign::Unschedulable | Sign::Refused => (complained(), Weight::Certain),
         _ => (

@@ -13,6 +13,9 @@ use crate::store::Query;
 /// How soon an operator is taken to act on a change to its object.
 const OPERATOR_DELAY: Duration = Duration::from_secs(30);
 
+/// An autoscaler's default window of stabilization.
+const AUTOSCALER_DELAY: Duration = Duration::from_secs(300);
+
 impl<'a> Search<'a> {
     /// What led to `edit`. The chain is empty if the edit is its writer's own doing.
     pub fn behind(&self, edit: &Edit) -> Diagnosis {
@@ -20,7 +23,7 @@ impl<'a> Search<'a> {
             let found = match edit.key.kind() {
                 Kind::POD if edit.is_deletion() => self.behind_disruption(edit),
                 Kind::NODE => self.behind_node_edit(edit),
-                _ => None,
+                _ => self.behind_autoscaling(edit, edit.time),
             };
             let is_own_doing = edit.writer.as_ref().is_some_and(|it| it.is_kubectl() && !it.is_machinery());
             let by_owner =
@@ -107,6 +110,24 @@ impl<'a> Search<'a> {
             .max_by_key(|pod| pod.meta().created)
     }
 
+    /// An autoscaler that scales to one of its bounds, soon after that was set, does so because it was.
+    pub(super) fn behind_autoscaling(&self, edit: &Edit, time: Time) -> Option<Diagnosis> {
+        let replicas = &edit.field("spec.replicas").filter(|_| edit.is_by_machinery())?.to;
+        let sets_bound = |change: &&Arc<Edit>| {
+            let spec = change.after.object().and_then(|it| it.value_at("/spec")).unwrap_or_default();
+            let is_bound = |bound: &&str| {
+                spec[bound] == *replicas && (change.is_creation() || change.changes(&format!("spec.{bound}")))
+            };
+            (spec.text("/scaleTargetRef/kind"), spec.text("/scaleTargetRef/name"))
+                == (edit.key.kind().name(), edit.key.name())
+                && ["minReplicas", "maxReplicas"].iter().any(is_bound)
+                && time.since(change.time) < AUTOSCALER_DELAY
+        };
+        let autoscalers = self.past.edited(Kind::HORIZONTAL_POD_AUTOSCALER, &edit.key);
+        let change = autoscalers.flat_map(|key| self.past.edits_before(key, time)).find(sets_bound)?;
+        Some(self.blaming(change, inferred("the autoscaler keeps to its bounds")))
+    }
+
     /// The node controller's taints follow a node's cordon and conditions.
     fn behind_node_edit(&self, edit: &Edit) -> Option<Diagnosis> {
         let taints = edit.fields.iter().flatten().filter(|field| field.path.starts_with("spec.taints"));
@@ -131,8 +152,19 @@ impl<'a> Search<'a> {
         let key = &deletion.key;
         let owners =
             deletion.before.object().into_iter().flat_map(|it| it.meta().owners.iter()).map(|owner| owner.key(key));
-        let definition = key.sibling(Kind::CUSTOM_RESOURCE_DEFINITION, &key.kind().qualify(&key.kind().plural()));
-        let mut containers = [key.sibling(Kind::NAMESPACE, key.namespace()), definition].into_iter().chain(owners);
+        let owners: Vec<Key> = owners.collect();
+        let defines = |definition: &&Key| {
+            let names = self.past.latest(definition, self.store).and_then(|it| it.value_at("/spec/names/kind"));
+            let is_of = |kind: Kind| {
+                definition.name().split_once('.').is_some_and(|(plural, group)| {
+                    group == kind.group() && names.as_ref().map_or(kind.is_called(plural), |name| name == kind.name())
+                })
+            };
+            owners.iter().chain([key]).any(|it| is_of(it.kind()))
+        };
+        let definitions = self.past.edited(Kind::CUSTOM_RESOURCE_DEFINITION, key).filter(defines).cloned();
+        let namespace = key.sibling(Kind::NAMESPACE, key.namespace());
+        let mut containers = [namespace].into_iter().chain(definitions).chain(owners.clone());
         let deletion_of = |container: Key| {
             self.past.edits_before(&container, deletion.time).next().filter(|it| it.is_deletion() && it.key != *key)
         };

@@ -66,6 +66,12 @@ impl Search<'_> {
         suspects.conclude()
     }
 
+    /// Of two writers that disagree neither is the cause, unless one only obeys a change that began the fight.
+    pub(super) fn of_fight(&self, spell: &Spell) -> Diagnosis {
+        let mut blows = self.past.edits_before(&spell.key, spell.until.unwrap_or(self.now)).take(2);
+        blows.find_map(|edit| self.behind_autoscaling(edit, spell.from)).unwrap_or(Diagnosis::of(Outcome::Unexplained))
+    }
+
     /// Whether all that kept the workload short was pods on their way up or out.
     fn was_only_starting(&self, spell: &Spell, has_starting_pods: bool) -> bool {
         let deletions = self.past.workload(&spell.workload).into_iter().flat_map(|it| &it.deletions);

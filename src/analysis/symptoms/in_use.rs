@@ -1,6 +1,8 @@
 //! A node, namespace or definition that is deleted while something lives in it.
 
+use super::dependents::in_front_of;
 use crate::analysis::counted;
+use crate::analysis::past::Past;
 use crate::analysis::spells::Spell;
 use crate::kinds::Sign;
 use crate::object::tree::Tree;
@@ -8,7 +10,7 @@ use crate::object::views::Pod;
 use crate::object::{Kind, Object, Time};
 use crate::store::{Change, Query, Store};
 
-pub(super) fn deletion(change: &Change, now: Time, store: &Store) -> Option<Spell> {
+pub(super) fn deletion(change: &Change, now: Time, past: &Past, store: &Store) -> Option<Spell> {
     let is_live = |object: &&Object| !object.meta().is_terminating();
     let object = change.before().filter(is_live).filter(|_| change.after().filter(is_live).is_none())?;
     let (key, cluster) = (object.key(), object.key().cluster());
@@ -18,21 +20,27 @@ pub(super) fn deletion(change: &Change, now: Time, store: &Store) -> Option<Spel
             .into_iter()
             .filter(|pod| pod.typed::<Pod>().is_ok_and(|it| it.is_active()))
     };
-    let (count, noun, place) = match key.kind() {
+    let (users, noun, place): (Vec<&Object>, _, _) = match key.kind() {
         Kind::NODE => {
             // These are on every node, and no drain removes them.
             let goes_with_node =
                 |pod: &Object| pod.meta().controller().is_some_and(|it| it.kind == "DaemonSet" || it.kind == "Node");
-            (pods(Query::OnNode(key.name())).filter(|pod| !goes_with_node(pod)).count(), "pod", "on")
+            (pods(Query::OnNode(key.name())).filter(|pod| !goes_with_node(pod)).collect(), "pod", "on")
         }
-        Kind::NAMESPACE => (pods(Query::InNamespace(key.name())).count(), "pod", "in"),
+        Kind::NAMESPACE => (pods(Query::InNamespace(key.name())).collect(), "pod", "in"),
         Kind::CUSTOM_RESOURCE_DEFINITION => {
             let definition = object.tree();
             let kind = Kind::of(&format!("{}/v1", definition.text("/spec/group")), definition.text("/spec/names/kind"));
-            (store.select(cluster, kind, Query::All).into_iter().filter(is_live).count(), "object", "defined by")
+            (store.select(cluster, kind, Query::All).into_iter().filter(is_live).collect(), "object", "defined by")
         }
         _ => return None,
     };
-    let trouble = Sign::DeletedInUse.told(format!("was deleted with {} {place} it", counted(count as u64, noun)));
-    (count > 0).then(|| Spell { until: Some(now), ..Spell::new(key.clone(), Some(object), trouble, now) })
+    let trouble = Sign::DeletedInUse.told(format!("was deleted with {} {place} it", counted(users.len() as u64, noun)));
+    let suffering = |user: &&Object| [past.workload_of(user, store)].into_iter().chain(in_front_of(user, store));
+    let victims: Vec<_> = users.iter().flat_map(suffering).collect();
+    (!users.is_empty()).then(|| Spell {
+        until: Some(now),
+        victims,
+        ..Spell::new(key.clone(), Some(object), trouble, now)
+    })
 }

@@ -87,7 +87,7 @@ impl Symptoms {
             self.fights.see(event, change);
             ended.extend(self.releases.see(change, now, store));
             ended.extend(self.churn.see(change, now, &self.past, store));
-            ended.extend(in_use::deletion(change, now, store));
+            ended.extend(in_use::deletion(change, now, &self.past, store));
         }
         ended.into_iter().for_each(|spell| self.conclude(spell, now, store));
         match &event.fact {
@@ -241,8 +241,8 @@ impl Symptoms {
         }
         let owners = spell.object.iter().flat_map(|object| self.past.owners_of(object, store));
         let fronts = spell.object.iter().flat_map(|object| dependents::in_front_of(object, store));
-        let blocker = (spell.sign() == Sign::EvictionRefused).then(|| spell.workload.clone());
-        let others_affected = owners.filter(|owner| owner.kind() != Kind::NODE).chain(fronts).chain(blocker).collect();
+        let others_affected =
+            owners.filter(|owner| owner.kind() != Kind::NODE).chain(fronts).chain(spell.victims.clone()).collect();
         Some(Symptom { spell, diagnosis, detail, others_affected })
     }
 }

@@ -67,15 +67,14 @@ impl Refusals {
         let now = event.time;
         let mut ended = Vec::new();
         match &event.fact {
-            Fact::Refused { key, verb, code, message } if verb.ends_with(" eviction") => {
-                if message.to_lowercase().replace(' ', "").contains("disruptionbudget")
-                    || (*code == 429 && message.is_empty())
-                {
-                    let series = self.evictions.entry(key.clone());
-                    series.or_insert_with(|| Series::new(blocked_drain(key, now, past, store))).count(now);
-                }
+            Fact::Refused { key, verb, code, message }
+                if verb.ends_with(" eviction") && is_by_budget(*code, message) =>
+            {
+                let series = self.evictions.entry(key.clone());
+                series.or_insert_with(|| Series::new(blocked_drain(key, now, past, store))).count(now);
             }
             Fact::Refused { key, code: 403, message, .. } => ended.extend(self.see_forbidden(event, key, message)),
+            Fact::Refused { .. } => {}
             fact if !self.forbidden.is_empty()
                 && let Some((user, key)) = event.writer.clone().zip(fact.key()) =>
             {
@@ -138,6 +137,12 @@ impl Refusals {
     }
 }
 
+/// The API server also answers 429 when it is overloaded.
+fn is_by_budget(code: u16, message: &str) -> bool {
+    ["disruption budget", "PodDisruptionBudget"].iter().any(|it| message.contains(it))
+        || (code == 429 && message.is_empty())
+}
+
 fn is_cordoned(node: &Object) -> bool {
     node.view::<Node>().is_ok_and(|node| node.spec.unschedulable)
 }
@@ -159,5 +164,6 @@ fn blocked_drain(key: &Key, now: Time, past: &Past, store: &Store) -> Spell {
         Sign::EvictionRefused.told(format!("cannot be drained, as {budget} refused to evict the pod {}", key.path()));
     let object = node.as_ref().and_then(|node| store.get(node));
     let spell = Spell::new(node.unwrap_or_else(|| key.clone()), object, trouble, now);
-    Spell { workload: pod.map_or_else(|| key.clone(), |pod| past.workload_of(pod, store)), ..spell }
+    let workload = pod.map_or_else(|| key.clone(), |pod| past.workload_of(pod, store));
+    Spell { victims: vec![workload.clone()], workload, ..spell }
 }

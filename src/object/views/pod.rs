@@ -206,6 +206,11 @@ impl Pod {
         self.ips().find(|ip| AddressType::of(ip) == family)
     }
 
+    /// The port of this pod that a Service's port leads to.
+    pub fn target_of(&self, port: &ServicePort) -> Option<i32> {
+        port.target_among(self.spec.containers.iter().chain(self.sidecars()))
+    }
+
     pub fn sidecars(&self) -> impl Iterator<Item = &Container> {
         self.spec.init_containers.iter().filter(|container| container.is_sidecar())
     }
