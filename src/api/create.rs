@@ -44,7 +44,7 @@ impl Request<'_> {
     }
 
     fn create_current(&self, key: &Key, mut tree: Value) -> Result<Object, Refusal> {
-        if self.rules.has_status && !self.rules.keeps_first_status {
+        if self.has_status() && !self.rules.keeps_first_status {
             tree.remove("/status");
         }
         tree.set("/metadata/generation", self.rules.counts_generations.then_some(1));

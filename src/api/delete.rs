@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Outcome, Propagation, Refusal, Reply, Request};
+use crate::object::schema::Definition;
 use crate::object::tree::Tree;
 use crate::object::views::Pod;
 use crate::object::{Kind, Object, Text, seconds};
@@ -69,9 +70,8 @@ impl Request<'_> {
         let along = match object.kind() {
             Kind::SERVICE => self.store.get(&self.key.namesake(Kind::ENDPOINTS)).into_iter().collect(),
             Kind::CUSTOM_RESOURCE_DEFINITION => {
-                let tree = object.tree();
-                let kind = Kind::of(&format!("{}/", tree.text("/spec/group")), tree.text("/spec/names/kind"));
-                self.store.select(self.key.cluster(), kind, Query::All)
+                let defined = |found: &Definition| self.store.select(self.key.cluster(), found.kind, Query::All);
+                object.view().map(defined).unwrap_or_default()
             }
             _ => Vec::new(),
         };

@@ -12,14 +12,15 @@ mod write;
 
 use serde_json::Value;
 #[cfg(feature = "live")]
-pub(crate) use subresources::{SCALABLE, scale_of};
+pub(crate) use subresources::scale_of;
 pub use write::{Action, DeleteOptions, Propagation, Subresource, Write};
 pub(crate) use write::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
 
-use crate::kinds::{self, Admission, Description, Rules, fill_schema_defaults, prune, schema_of};
+use crate::kinds::{self, Admission, Description, Rules, prune};
 pub(crate) use crate::kinds::{Draws, service_catalog};
 pub use crate::kinds::{Reason, Refusal};
 pub use crate::object::Field;
+use crate::object::schema::{ApiResource, Schema};
 use crate::object::tree::Tree;
 use crate::object::{Key, Map, Object, Time};
 use crate::store::Store;
@@ -94,13 +95,8 @@ impl Server {
 
     fn request<'a>(&self, store: &'a Store, key: &'a Key, updater: Option<&'a str>, now: Time) -> Request<'a> {
         let (kind, incarnation) = (kinds::of(key.kind()), self.creations.get(key).copied().unwrap_or(0));
-        let mut rules = kind.rules();
-        // Traces seldom hold definitions, so a kind without one is taken to have a status, as most do.
-        if let Some(definition) = definition(store, key) {
-            rules.has_status =
-                definition.items("/spec/versions").iter().any(|version| !version.at("/subresources/status").is_null());
-        }
-        Request { store, key, updater, now: now.whole_seconds(), kind, rules, seed: self.seed, incarnation }
+        let (rules, versions) = (kind.rules(), store.versions_of(key.cluster(), key.kind()));
+        Request { store, key, updater, now: now.whole_seconds(), kind, rules, versions, seed: self.seed, incarnation }
     }
 
     fn decide(&self, store: &Store, write: &Write, updater: Option<&str>, now: Time) -> Outcome {
@@ -119,11 +115,6 @@ impl Server {
             Action::Evict(options) => request.evict(options),
         }
     }
-}
-
-fn definition<'a>(store: &'a Store, key: &Key) -> Option<&'a Value> {
-    // Only a group with a dot can have a definition.
-    key.kind().group().contains('.').then(|| store.definition(key.cluster(), key.kind()))?
 }
 
 /// A watcher resumes from the version of the last event that it saw, so no two events may share one.
@@ -146,6 +137,8 @@ struct Request<'a> {
     now: Time,
     kind: &'static dyn Description,
     rules: Rules,
+    /// The kind's versions. There are none if it is neither built in nor defined.
+    versions: &'a [ApiResource],
     /// Who comes to own the fields that an update changes, if that is tracked.
     updater: Option<&'a str>,
     seed: u64,
@@ -161,14 +154,34 @@ impl<'a> Request<'a> {
         Admission { store: self.store, key: self.key, now: self.now, seed: self.seed, incarnation: self.incarnation }
     }
 
+    fn schema(&self, api_version: &str) -> &'a Schema {
+        Schema::of(self.versions, api_version)
+    }
+
+    fn has_subresource(&self, subresource: Subresource) -> bool {
+        match self.versions {
+            // Traces seldom hold definitions, and most custom kinds have a status.
+            [] => subresource == Subresource::Status,
+            versions => versions.iter().any(|version| version.has_subresource(subresource.name())),
+        }
+    }
+
+    /// Whether the status is a subresource, which other writes leave alone.
+    fn has_status(&self) -> bool {
+        self.has_subresource(Subresource::Status)
+    }
+
     /// Drops empty values, and fills in the defaults of the kind or of its definition.
     fn normalize(&self, tree: &mut Value) {
-        prune(if self.rules.is_pruned { &mut *tree } else { tree.entry("/metadata") });
+        let schema = self.schema(tree.text("/apiVersion"));
+        if self.rules.is_pruned {
+            prune(tree, schema);
+        } else {
+            prune(tree.entry("/metadata"), schema.field("metadata"));
+        }
         self.kind.fill_defaults(tree);
         self.kind.fill_status_defaults(tree);
-        if let Some(definition) = definition(self.store, self.key) {
-            fill_schema_defaults(schema_of(definition, tree.text("/apiVersion")), tree);
-        }
+        schema.fill_defaults(tree);
     }
 
     /// Makes `tree` the next version, in the shape of the `stored` one if that is old.

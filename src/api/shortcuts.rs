@@ -27,7 +27,7 @@ impl Request<'_> {
         let mut tree = Field::set_all(fields, if replaces_all { Value::Null } else { was.clone() });
         let kept = self.rules.kept_by_status.iter().filter(|path| is_in_status(path));
         kept.for_each(|path| tree.copy_from(&was, path));
-        prune(&mut tree);
+        prune(&mut tree, self.schema(stored.api_version()));
         self.kind.fill_status_defaults(&mut tree);
         if tree["status"] == was["status"] {
             return Some(Ok(Reply::unchanged(stored)));

@@ -8,10 +8,6 @@ use crate::object::tree::Tree;
 use crate::object::views::{Condition, Pod};
 use crate::object::{Kind, Object, Selector, Typed};
 
-/// The kinds that have a `scale`.
-pub(crate) const SCALABLE: [Kind; 4] =
-    [Kind::DEPLOYMENT, Kind::REPLICA_SET, Kind::REPLICATION_CONTROLLER, Kind::STATEFUL_SET];
-
 const SCALE_FIELDS: [&str; 3] = ["/metadata/uid", "/metadata/resourceVersion", "/spec/replicas"];
 
 /// The `Scale` of a workload.

@@ -143,8 +143,7 @@ impl Request<'_> {
             Some(Subresource::Status) => ["/spec"].iter().chain(self.rules.kept_by_status).copied().for_each(keep),
             Some(Subresource::Finalize) => keep("/status"),
             _ => self
-                .rules
-                .has_status
+                .has_status()
                 .then_some("/status")
                 .into_iter()
                 .chain(self.rules.kept_by_update.iter().copied())
@@ -178,13 +177,7 @@ impl Request<'_> {
     }
 
     pub(super) fn check_offered(&self, subresource: Option<Subresource>) -> Result<(), Refusal> {
-        let kind = self.key.kind();
-        let offered = match subresource {
-            None => true,
-            Some(Subresource::Status) => self.rules.has_status,
-            Some(Subresource::Finalize) => kind == Kind::NAMESPACE,
-            Some(Subresource::Scale) => subresources::SCALABLE.contains(&kind),
-        };
+        let offered = subresource.is_none_or(|subresource| self.has_subresource(subresource));
         offered.then_some(()).ok_or_else(Refusal::no_such_subresource)
     }
 

@@ -1,4 +1,4 @@
-//! CustomResourceDefinitions, and the defaults that they give their objects.
+//! CustomResourceDefinitions.
 
 use serde_json::{Value, json};
 
@@ -73,31 +73,5 @@ impl Description for Definitions {
                 errors.immutable(field, tree.text(path));
             }
         }
-    }
-}
-
-/// The schema that `definition` has for objects of `api_version`, or null.
-pub(crate) fn schema_of<'a>(definition: &'a Value, api_version: &str) -> &'a Value {
-    let name = api_version.rsplit('/').next().unwrap_or_default();
-    let version = definition.items("/spec/versions").iter().find(|version| version["name"] == name);
-    version.map_or(&Value::Null, |version| version.at("/schema/openAPIV3Schema"))
-}
-
-/// Gives `value` the defaults of `schema`. A null counts as missing unless the schema allows it.
-pub(crate) fn fill_schema_defaults(schema: &Value, value: &mut Value) {
-    match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| fill_schema_defaults(&schema["items"], item)),
-        Value::Object(fields) if schema.is_object() => {
-            for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-                if fields.get(name).is_none_or(|held| held.is_null() && property["nullable"] != true) {
-                    fields.remove(name);
-                    fields.extend(property.get("default").map(|default| (name.clone(), default.clone())));
-                }
-            }
-            for (name, field) in fields {
-                fill_schema_defaults(schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]), field);
-            }
-        }
-        _ => {}
     }
 }

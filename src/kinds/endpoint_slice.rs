@@ -16,7 +16,7 @@ pub(super) struct EndpointSlices;
 
 impl Description for EndpointSlices {
     fn rules(&self) -> Rules {
-        Rules { has_status: false, stays_normal: true, ..Rules::PRUNED }
+        Rules { stays_normal: true, ..Rules::PRUNED }
     }
 
     fn is_new_generation(&self, tree: &Value, was: &Value) -> bool {

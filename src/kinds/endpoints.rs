@@ -16,13 +16,7 @@ pub(super) struct EndpointsKind;
 
 impl Description for EndpointsKind {
     fn rules(&self) -> Rules {
-        Rules {
-            has_status: false,
-            creates_on_update: true,
-            counts_generations: false,
-            stays_normal: true,
-            ..Rules::PRUNED
-        }
+        Rules { creates_on_update: true, counts_generations: false, stays_normal: true, ..Rules::PRUNED }
     }
 
     fn fill_defaults(&self, tree: &mut Value) {

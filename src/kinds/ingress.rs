@@ -1,6 +1,6 @@
 //! Ingresses.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, text_or};
@@ -13,6 +13,10 @@ use crate::store::Store;
 pub(super) struct Ingresses;
 
 impl Description for Ingresses {
+    fn fill_defaults(&self, tree: &mut Value) {
+        tree.set_default("/status/loadBalancer", json!({}));
+    }
+
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         let ingress = row.object.tree();
         let hosts = ingress.items("/spec/rules").iter().filter_map(|rule| rule["host"].as_str());

@@ -17,6 +17,8 @@ mod network_policy;
 mod node;
 mod persistent_volume_claim;
 mod pod;
+mod pod_disruption_budget;
+mod priority_class;
 mod rbac;
 mod replica_set;
 mod route;
@@ -25,6 +27,7 @@ mod service;
 mod service_account;
 pub(crate) mod service_catalog;
 mod stateful_set;
+mod storage_class;
 mod webhook;
 
 #[cfg(feature = "live")]
@@ -33,11 +36,10 @@ pub(crate) use common::columns::{Cell, NAME, Row};
 pub(crate) use common::description::{Admission, Description, Rules, content_differs};
 pub(crate) use common::draws::Draws;
 pub(crate) use common::health::{Sign, Trouble, conditions};
-pub(crate) use common::prune::{STRING_MAPS, prune};
+pub(crate) use common::prune::prune;
 pub(crate) use common::reference::{Reference, Usage};
 pub use common::refusal::{Reason, Refusal};
 pub(crate) use common::validation::{FieldErrors, NameFormat};
-pub(crate) use custom_resource_definition::{fill_schema_defaults, schema_of};
 pub(crate) use network_policy::let_in;
 pub(crate) use pod::references as pod_references;
 pub(crate) use service::declares;
@@ -63,12 +65,15 @@ pub(crate) fn of(kind: Kind) -> &'static dyn Description {
         Kind::NODE => &node::Nodes,
         Kind::PERSISTENT_VOLUME_CLAIM => &persistent_volume_claim::Claims,
         Kind::POD => &pod::Pods,
+        Kind::POD_DISRUPTION_BUDGET => &pod_disruption_budget::Budgets,
+        Kind::PRIORITY_CLASS => &priority_class::PriorityClasses,
         Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER => &replica_set::ReplicaSets,
         Kind::ROLE | Kind::ROLE_BINDING | Kind::CLUSTER_ROLE | Kind::CLUSTER_ROLE_BINDING => &rbac::Rbac,
         Kind::SECRET => &secret::Secrets,
         Kind::SERVICE => &service::Services,
         Kind::SERVICE_ACCOUNT => &service_account::ServiceAccounts,
         Kind::STATEFUL_SET => &stateful_set::StatefulSets,
+        Kind::STORAGE_CLASS => &storage_class::StorageClasses,
         Kind::SERVICE_BROKER | Kind::CLUSTER_SERVICE_BROKER => &service_catalog::broker::Brokers,
         Kind::SERVICE_CLASS => &service_catalog::entry::CLASSES,
         Kind::SERVICE_PLAN => &service_catalog::entry::PLANS,

@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::kinds::common::prune::drop_if_empty;
 use crate::kinds::common::{health, workload};
 use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, Trouble};
 use crate::object::tree::Tree;
@@ -26,7 +25,6 @@ impl Description for ReplicaSets {
         workload::fill_defaults(tree);
 
         if workload::is_replication_controller(tree) {
-            drop_if_empty(tree, "/spec/selector");
             for path in ["/spec/selector", "/metadata/labels"] {
                 tree.set_default(path, tree.at("/spec/template/metadata/labels").clone());
             }

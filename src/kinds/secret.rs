@@ -12,7 +12,7 @@ pub(super) struct Secrets;
 
 impl Description for Secrets {
     fn rules(&self) -> Rules {
-        Rules { has_status: false, counts_generations: false, ..Rules::PRUNED }
+        Rules { counts_generations: false, ..Rules::PRUNED }
     }
 
     /// `stringData` is only a way to write `data`.

@@ -1,4 +1,4 @@
-//! Kinds, and what is known of the built-in ones.
+//! The names of kinds. What else is known of them is in [`super::schema`].
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -15,80 +15,68 @@ pub struct Kind {
     name: &'static str,
 }
 
-/// How the API server presents a built-in kind.
-pub(crate) struct BuiltIn {
-    pub kind: Kind,
-    pub api_version: &'static str,
-    pub short_name: Option<&'static str>,
-    pub namespaced: bool,
-}
-
-macro_rules! built_in_kinds {
-    ($($constant:ident = $group:literal $name:literal, $api_version:literal, $short_name:expr, $namespaced:expr;)*) => {
+macro_rules! kind_constants {
+    ($($constant:ident = $group:literal $name:literal;)*) => {
         impl Kind {
             $(
-                #[doc = concat!("`", $name, "` of `", $api_version, "`.")]
+                #[doc = concat!("The kind `", $name, "`.")]
                 pub const $constant: Self = Self::new($group, $name);
             )*
         }
 
-        const BUILT_IN: &[BuiltIn] = &[$(
-            BuiltIn { kind: Kind::$constant, api_version: $api_version, short_name: $short_name, namespaced: $namespaced },
-        )*];
+        /// The commonest first.
+        const CONSTANTS: &[Kind] = &[$(Kind::$constant),*];
     };
 }
 
-const NAMESPACED: bool = true;
-const CLUSTER_WIDE: bool = false;
-
-built_in_kinds! {
-    POD = "" "Pod", "v1", Some("po"), NAMESPACED;
-    ENDPOINTS = "" "Endpoints", "v1", Some("ep"), NAMESPACED;
-    ENDPOINT_SLICE = "discovery.k8s.io" "EndpointSlice", "discovery.k8s.io/v1", None, NAMESPACED;
-    REPLICA_SET = "apps" "ReplicaSet", "apps/v1", Some("rs"), NAMESPACED;
-    DEPLOYMENT = "apps" "Deployment", "apps/v1", Some("deploy"), NAMESPACED;
-    LEASE = "coordination.k8s.io" "Lease", "coordination.k8s.io/v1", None, NAMESPACED;
-    SERVICE = "" "Service", "v1", Some("svc"), NAMESPACED;
-    NODE = "" "Node", "v1", Some("no"), CLUSTER_WIDE;
-    NAMESPACE = "" "Namespace", "v1", Some("ns"), CLUSTER_WIDE;
-    EVENT = "" "Event", "v1", Some("ev"), NAMESPACED;
-    REPLICATION_CONTROLLER = "" "ReplicationController", "v1", Some("rc"), NAMESPACED;
-    CONFIG_MAP = "" "ConfigMap", "v1", Some("cm"), NAMESPACED;
-    SECRET = "" "Secret", "v1", None, NAMESPACED;
-    SERVICE_ACCOUNT = "" "ServiceAccount", "v1", Some("sa"), NAMESPACED;
-    RESOURCE_QUOTA = "" "ResourceQuota", "v1", Some("quota"), NAMESPACED;
-    PERSISTENT_VOLUME_CLAIM = "" "PersistentVolumeClaim", "v1", Some("pvc"), NAMESPACED;
-    PERSISTENT_VOLUME = "" "PersistentVolume", "v1", Some("pv"), CLUSTER_WIDE;
-    STATEFUL_SET = "apps" "StatefulSet", "apps/v1", Some("sts"), NAMESPACED;
-    DAEMON_SET = "apps" "DaemonSet", "apps/v1", Some("ds"), NAMESPACED;
-    JOB = "batch" "Job", "batch/v1", None, NAMESPACED;
-    CRON_JOB = "batch" "CronJob", "batch/v1", Some("cj"), NAMESPACED;
-    INGRESS = "networking.k8s.io" "Ingress", "networking.k8s.io/v1", Some("ing"), NAMESPACED;
-    HORIZONTAL_POD_AUTOSCALER = "autoscaling" "HorizontalPodAutoscaler", "autoscaling/v2", Some("hpa"), NAMESPACED;
-    POD_DISRUPTION_BUDGET = "policy" "PodDisruptionBudget", "policy/v1", Some("pdb"), NAMESPACED;
-    CLUSTER_ROLE = "rbac.authorization.k8s.io" "ClusterRole", "rbac.authorization.k8s.io/v1", None, CLUSTER_WIDE;
-    CLUSTER_ROLE_BINDING = "rbac.authorization.k8s.io" "ClusterRoleBinding", "rbac.authorization.k8s.io/v1", None, CLUSTER_WIDE;
-    STORAGE_CLASS = "storage.k8s.io" "StorageClass", "storage.k8s.io/v1", Some("sc"), CLUSTER_WIDE;
-    CUSTOM_RESOURCE_DEFINITION = "apiextensions.k8s.io" "CustomResourceDefinition", "apiextensions.k8s.io/v1", Some("crd"), CLUSTER_WIDE;
-    PRIORITY_CLASS = "scheduling.k8s.io" "PriorityClass", "scheduling.k8s.io/v1", Some("pc"), CLUSTER_WIDE;
-    LIMIT_RANGE = "" "LimitRange", "v1", Some("limits"), NAMESPACED;
-    NETWORK_POLICY = "networking.k8s.io" "NetworkPolicy", "networking.k8s.io/v1", Some("netpol"), NAMESPACED;
-    INGRESS_CLASS = "networking.k8s.io" "IngressClass", "networking.k8s.io/v1", None, CLUSTER_WIDE;
-    RUNTIME_CLASS = "node.k8s.io" "RuntimeClass", "node.k8s.io/v1", None, CLUSTER_WIDE;
-    ROLE = "rbac.authorization.k8s.io" "Role", "rbac.authorization.k8s.io/v1", None, NAMESPACED;
-    ROLE_BINDING = "rbac.authorization.k8s.io" "RoleBinding", "rbac.authorization.k8s.io/v1", None, NAMESPACED;
-    CONTROLLER_REVISION = "apps" "ControllerRevision", "apps/v1", None, NAMESPACED;
-    MUTATING_WEBHOOK_CONFIGURATION = "admissionregistration.k8s.io" "MutatingWebhookConfiguration", "admissionregistration.k8s.io/v1", None, CLUSTER_WIDE;
-    VALIDATING_WEBHOOK_CONFIGURATION = "admissionregistration.k8s.io" "ValidatingWebhookConfiguration", "admissionregistration.k8s.io/v1", None, CLUSTER_WIDE;
-    VALIDATING_ADMISSION_POLICY = "admissionregistration.k8s.io" "ValidatingAdmissionPolicy", "admissionregistration.k8s.io/v1", None, CLUSTER_WIDE;
-    VALIDATING_ADMISSION_POLICY_BINDING = "admissionregistration.k8s.io" "ValidatingAdmissionPolicyBinding", "admissionregistration.k8s.io/v1", None, CLUSTER_WIDE;
-    SERVICE_BROKER = "servicecatalog.k8s.io" "ServiceBroker", "servicecatalog.k8s.io/v1beta1", None, NAMESPACED;
-    SERVICE_CLASS = "servicecatalog.k8s.io" "ServiceClass", "servicecatalog.k8s.io/v1beta1", None, NAMESPACED;
-    SERVICE_PLAN = "servicecatalog.k8s.io" "ServicePlan", "servicecatalog.k8s.io/v1beta1", None, NAMESPACED;
-    SERVICE_INSTANCE = "servicecatalog.k8s.io" "ServiceInstance", "servicecatalog.k8s.io/v1beta1", None, NAMESPACED;
-    CLUSTER_SERVICE_BROKER = "servicecatalog.k8s.io" "ClusterServiceBroker", "servicecatalog.k8s.io/v1beta1", None, CLUSTER_WIDE;
-    CLUSTER_SERVICE_CLASS = "servicecatalog.k8s.io" "ClusterServiceClass", "servicecatalog.k8s.io/v1beta1", None, CLUSTER_WIDE;
-    CLUSTER_SERVICE_PLAN = "servicecatalog.k8s.io" "ClusterServicePlan", "servicecatalog.k8s.io/v1beta1", None, CLUSTER_WIDE;
+kind_constants! {
+    POD = "" "Pod";
+    ENDPOINTS = "" "Endpoints";
+    ENDPOINT_SLICE = "discovery.k8s.io" "EndpointSlice";
+    REPLICA_SET = "apps" "ReplicaSet";
+    DEPLOYMENT = "apps" "Deployment";
+    LEASE = "coordination.k8s.io" "Lease";
+    SERVICE = "" "Service";
+    NODE = "" "Node";
+    NAMESPACE = "" "Namespace";
+    EVENT = "" "Event";
+    REPLICATION_CONTROLLER = "" "ReplicationController";
+    CONFIG_MAP = "" "ConfigMap";
+    SECRET = "" "Secret";
+    SERVICE_ACCOUNT = "" "ServiceAccount";
+    RESOURCE_QUOTA = "" "ResourceQuota";
+    PERSISTENT_VOLUME_CLAIM = "" "PersistentVolumeClaim";
+    PERSISTENT_VOLUME = "" "PersistentVolume";
+    STATEFUL_SET = "apps" "StatefulSet";
+    DAEMON_SET = "apps" "DaemonSet";
+    JOB = "batch" "Job";
+    CRON_JOB = "batch" "CronJob";
+    INGRESS = "networking.k8s.io" "Ingress";
+    HORIZONTAL_POD_AUTOSCALER = "autoscaling" "HorizontalPodAutoscaler";
+    POD_DISRUPTION_BUDGET = "policy" "PodDisruptionBudget";
+    CLUSTER_ROLE = "rbac.authorization.k8s.io" "ClusterRole";
+    CLUSTER_ROLE_BINDING = "rbac.authorization.k8s.io" "ClusterRoleBinding";
+    STORAGE_CLASS = "storage.k8s.io" "StorageClass";
+    CUSTOM_RESOURCE_DEFINITION = "apiextensions.k8s.io" "CustomResourceDefinition";
+    PRIORITY_CLASS = "scheduling.k8s.io" "PriorityClass";
+    LIMIT_RANGE = "" "LimitRange";
+    NETWORK_POLICY = "networking.k8s.io" "NetworkPolicy";
+    INGRESS_CLASS = "networking.k8s.io" "IngressClass";
+    RUNTIME_CLASS = "node.k8s.io" "RuntimeClass";
+    ROLE = "rbac.authorization.k8s.io" "Role";
+    ROLE_BINDING = "rbac.authorization.k8s.io" "RoleBinding";
+    CONTROLLER_REVISION = "apps" "ControllerRevision";
+    MUTATING_WEBHOOK_CONFIGURATION = "admissionregistration.k8s.io" "MutatingWebhookConfiguration";
+    VALIDATING_WEBHOOK_CONFIGURATION = "admissionregistration.k8s.io" "ValidatingWebhookConfiguration";
+    VALIDATING_ADMISSION_POLICY = "admissionregistration.k8s.io" "ValidatingAdmissionPolicy";
+    VALIDATING_ADMISSION_POLICY_BINDING = "admissionregistration.k8s.io" "ValidatingAdmissionPolicyBinding";
+    SERVICE_BROKER = "servicecatalog.k8s.io" "ServiceBroker";
+    SERVICE_CLASS = "servicecatalog.k8s.io" "ServiceClass";
+    SERVICE_PLAN = "servicecatalog.k8s.io" "ServicePlan";
+    SERVICE_INSTANCE = "servicecatalog.k8s.io" "ServiceInstance";
+    CLUSTER_SERVICE_BROKER = "servicecatalog.k8s.io" "ClusterServiceBroker";
+    CLUSTER_SERVICE_CLASS = "servicecatalog.k8s.io" "ClusterServiceClass";
+    CLUSTER_SERVICE_PLAN = "servicecatalog.k8s.io" "ClusterServicePlan";
 }
 
 impl Kind {
@@ -107,9 +95,8 @@ impl Kind {
             (Some((group, _)), _) => group,
             (None, _) => &api_version[..0],
         };
-        Self::all_built_in()
-            .find(|kind| kind.name == name && kind.group == group)
-            .unwrap_or_else(|| Self::new(intern(group), intern(name)))
+        let constant = CONSTANTS.iter().find(|kind| kind.name == name && kind.group == group);
+        constant.copied().unwrap_or_else(|| Self::new(intern(group), intern(name)))
     }
 
     /// The API group; empty for the core group.
@@ -122,53 +109,9 @@ impl Kind {
         self.name
     }
 
-    pub(crate) fn all_built_in() -> impl Iterator<Item = Self> {
-        BUILT_IN.iter().map(|built_in| built_in.kind)
-    }
-
-    /// The built-in kind of its group that this is a misspelling of.
-    pub(crate) fn likely_meant(self) -> Option<Self> {
-        let distance =
-            |other: &Self| strsim::damerau_levenshtein(&self.name.to_lowercase(), &other.name.to_lowercase());
-        let others = self.built_in().is_none().then(Self::all_built_in);
-        others?.find(|kind| kind.group == self.group && distance(kind) <= 2)
-    }
-
-    pub(crate) fn built_in(self) -> Option<&'static BuiltIn> {
-        BUILT_IN.iter().find(|built_in| built_in.kind == self)
-    }
-
-    /// Whether the kind comes from a CustomResourceDefinition, judged by its group.
-    pub(crate) fn is_custom(self) -> bool {
-        self.group.contains('.') && !self.group.ends_with(".k8s.io") || self.group.ends_with("servicecatalog.k8s.io")
-    }
-
-    /// The resource's name in URLs, guessed as Kubernetes' own clients do without discovery.
-    pub(crate) fn plural(self) -> String {
-        let singular = self.name.to_lowercase();
-        if singular.ends_with("endpoints") {
-            return singular;
-        }
-        match singular.strip_suffix('y') {
-            Some(stem) if !stem.ends_with(['a', 'e', 'o']) => format!("{stem}ies"),
-            _ if singular.ends_with(['s', 'x']) => singular + "es",
-            _ => singular + "s",
-        }
-    }
-
     /// `name` followed by the group, as in `deployments.apps`.
     pub(crate) fn qualify(self, name: &str) -> String {
         if self.group.is_empty() { name.to_owned() } else { format!("{name}.{}", self.group) }
-    }
-
-    /// Whether kubectl would take `word` for this kind: `Service`, `services`, `svc`, `deploy.apps`.
-    pub(crate) fn is_called(self, word: &str) -> bool {
-        let word = word.to_lowercase();
-        let (name, group) = word.split_once('.').unwrap_or((&word, self.group));
-        group == self.group
-            && (name.eq_ignore_ascii_case(self.name)
-                || name == self.plural()
-                || self.built_in().is_some_and(|built_in| built_in.short_name == Some(name)))
     }
 }
 

@@ -14,6 +14,7 @@ mod outline;
 pub(crate) mod patch;
 pub(crate) mod quantity;
 mod scan;
+pub(crate) mod schema;
 mod selector;
 mod shared;
 mod time;

@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::Simulation;
 use crate::api::{Refusal, Write};
 use crate::error::{Error, Result};
-use crate::object::patch::three_way;
 use crate::object::tree::Tree;
 use crate::object::{Key, Kind, Map, Patch, Time};
 use crate::store::{Home, Store};
@@ -82,8 +81,8 @@ pub(crate) trait Testbed {
         let write = if self.store().get(&key).is_none() {
             Write::create(&key, manifest.clone())
         } else {
-            let patch = three_way(self.applied().get(&key).unwrap_or(&Value::Null), &manifest, !kind.is_custom());
-            Write::patch(&key, if kind.is_custom() { Patch::Merge(patch) } else { Patch::Strategic(patch) })
+            let previous = self.applied().get(&key).unwrap_or(&Value::Null);
+            Write::patch(&key, Patch::three_way(kind, previous, &manifest))
         };
         let refusal = self.send(&[write])?;
         if refusal.is_none() {

@@ -18,12 +18,11 @@ pub(crate) use filter::Filter;
 pub use index::Index;
 pub use query::Query;
 pub(crate) use save::*;
-use serde_json::Value;
 use table::{Entry, Table};
 pub(crate) use target::{Home, Target};
 pub use version::ClusterVersion;
 
-use crate::object::tree::Tree;
+use crate::object::schema::{ApiResource, Definition};
 use crate::object::{Cluster, Key, Kind, Map, Object, Set};
 use crate::trace::{Event, Fact, Origin, Scope};
 
@@ -134,20 +133,18 @@ impl Store {
 
     /// A custom kind's scope comes from its definition, or else from an object of it. Most are namespaced.
     pub(crate) fn is_namespaced(&self, cluster: Cluster, kind: Kind) -> bool {
-        let defined = || Some(self.definition(cluster, kind)?.at("/spec/scope") != "Cluster");
         let seen = || Some(!self.tables.get(&(cluster, kind))?.objects().next()?.key().namespace().is_empty());
-        kind.built_in().map(|built_in| built_in.namespaced).or_else(defined).or_else(seen).unwrap_or(true)
+        self.versions_of(cluster, kind).first().map(|version| version.namespaced).or_else(seen).unwrap_or(true)
     }
 
-    /// The CustomResourceDefinition of `kind`, if the store has it.
-    pub(crate) fn definition(&self, cluster: Cluster, kind: Kind) -> Option<&Value> {
-        let definitions = self.tables.get(&(cluster, Kind::CUSTOM_RESOURCE_DEFINITION))?.objects();
-        let defines =
-            |tree: &&Value| tree.at("/spec/group") == kind.group() && tree.at("/spec/names/kind") == kind.name();
-        definitions
-            .filter(|definition| definition.name().ends_with(kind.group()))
-            .filter_map(|found| found.view().ok())
-            .find(defines)
+    /// The versions of `kind`: those of its CustomResourceDefinition, or else the built-in ones, or else none.
+    pub(crate) fn versions_of(&self, cluster: Cluster, kind: Kind) -> &[ApiResource] {
+        let defined = || {
+            let definitions = self.tables.get(&(cluster, Kind::CUSTOM_RESOURCE_DEFINITION))?.objects();
+            let of_group = definitions.filter(|definition| definition.name().ends_with(kind.group()));
+            of_group.filter_map(|found| found.view::<Definition>().ok()).find(|definition| definition.kind == kind)
+        };
+        kind.is_custom().then(defined).flatten().map_or_else(|| kind.built_in_versions(), |found| &found.versions)
     }
 
     pub(crate) fn next_version(&self, cluster: Cluster) -> u64 {

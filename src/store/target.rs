@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::{Query, Store};
 use crate::error::{Error, Result};
+use crate::object::schema::Definition;
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Key, Kind, Object, Selector};
 
@@ -82,13 +83,9 @@ impl Target {
     /// The custom kind that a definition gives this name, even if there is no object of it yet.
     fn defined_kind(&self, store: &Store, cluster: Cluster) -> Option<Kind> {
         let definitions = store.select(cluster, Kind::CUSTOM_RESOURCE_DEFINITION, Query::All);
-        definitions.into_iter().map(Object::tree).find_map(|definition| {
-            let (group, names) = (definition.text("/spec/group"), definition.at("/spec/names"));
-            let kind = Kind::of(&format!("{group}/v1"), names.text("/kind"));
-            let mut aliases = names.items("/shortNames").iter().chain([&names["plural"]]).filter_map(Value::as_str);
-            (kind.is_called(&self.kind) || aliases.any(|alias| alias == self.kind || kind.qualify(alias) == self.kind))
-                .then_some(kind)
-        })
+        let definitions = definitions.into_iter().filter_map(|found| found.view::<Definition>().ok());
+        let mut versions = definitions.flat_map(|definition| &definition.versions);
+        versions.find(|version| version.is_called(&self.kind)).map(|version| version.kind)
     }
 
     fn has_fields(&self, object: &Object) -> bool {

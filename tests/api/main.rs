@@ -9,6 +9,8 @@ mod remote;
 #[path = "../support/served.rs"]
 mod served;
 
+mod schema;
+
 use kreplay::{Cluster, DeleteOptions, Engine, Key, Kind, Patch, Propagation, Registry, Subresource, Time, Write};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -82,10 +84,15 @@ impl Case {
             "Job" | "CronJob" => "batch/v1",
             "EndpointSlice" => "discovery.k8s.io/v1",
             "CustomResourceDefinition" => "apiextensions.k8s.io/v1",
+            "PriorityClass" => "scheduling.k8s.io/v1",
+            "StorageClass" => "storage.k8s.io/v1",
+            "PodDisruptionBudget" => "policy/v1",
+            "Ingress" | "NetworkPolicy" => "networking.k8s.io/v1",
             "Widget" | "Gadget" => "example.com/v1",
             _ => "v1",
         };
-        let is_namespaced = !["Namespace", "Node", "CustomResourceDefinition"].contains(&kind);
+        let is_namespaced =
+            !["Namespace", "Node", "CustomResourceDefinition", "PriorityClass", "StorageClass"].contains(&kind);
         let namespace = if is_namespaced { self.namespace.as_deref().unwrap() } else { "" };
         let manager = self.by.as_deref().unwrap_or("table");
         Request { verb, manager, api_version, kind, namespace, name, subresource, body: self.body.clone() }

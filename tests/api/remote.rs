@@ -22,7 +22,12 @@ impl Remote<'_> {
 fn collection(request: &Request<'_>) -> String {
     let root = if request.api_version == "v1" { "api" } else { "apis" };
     let scope = if request.namespace.is_empty() { String::new() } else { format!("namespaces/{}/", request.namespace) };
-    format!("/{root}/{}/{scope}{}s", request.api_version, request.kind.to_lowercase().trim_end_matches('s'))
+    let plural = match request.kind.to_lowercase() {
+        kind if kind.ends_with("ss") => kind + "es",
+        kind if kind.ends_with('y') => kind.replace("cy", "cies"),
+        kind => format!("{}s", kind.trim_end_matches('s')),
+    };
+    format!("/{root}/{}/{scope}{plural}", request.api_version)
 }
 
 impl Server for Remote<'_> {

@@ -505,6 +505,39 @@ writes:
     body: {spec: {schedule: "0 3 1 1 *", jobTemplate: {spec: *job}}}
     gives: "201"
 
+  # What discovery and OpenAPI say of a kind
+  - why: a PriorityClass has no namespace
+    write: create PriorityClass/urgent
+    body: {metadata: {namespace: writes}, value: 1000}
+    gives: "201"
+  - why: a StorageClass gets its defaults
+    write: create StorageClass/fast
+    body: {provisioner: example.com/disks, parameters: {}}
+    gives: "201"
+  - why: and has no status
+    write: merge StorageClass/fast/status
+    body: {status: {ready: true}}
+    gives: 404 NotFound
+  - why: a budget is created
+    write: create PodDisruptionBudget/web
+    body: {spec: {minAvailable: 1, selector: {matchLabels: {app: web}}}}
+    gives: "201"
+  - why: and a strategic patch replaces its selector
+    write: strategic PodDisruptionBudget/web
+    body: {spec: {selector: {matchLabels: {tier: front}}}}
+    gives: "200"
+  - why: an Ingress is created
+    write: create Ingress/door
+    body: {spec: {rules: [{host: shop.example.com}]}}
+    gives: "201"
+  - why: a pod has resource claims
+    write: create Pod/claiming
+    body:
+      spec:
+        resourceClaims: [{name: gpu, resourceClaimName: gpu}]
+        containers: [{name: app, image: "example.com/app:1", resources: {claims: [{name: gpu}]}, envFrom: [{secretRef: {name: token}}]}]
+    gives: "201"
+
   # The end of a namespace
   - why: some namespaces stay
     write: delete Namespace/default

@@ -6,10 +6,10 @@ use super::compare::{Difference, claimed};
 use super::fields::Fields;
 use super::managers::{Manager, Managers, Operation, strip_unowned};
 use super::merge::{merge, prune};
-use super::schema::Schema;
 use super::{MANAGED_FIELDS, manager};
 use crate::api::create::address;
 use crate::api::{Outcome, Reason, Refusal, Request, Subresource, subresources};
+use crate::object::schema::Schema;
 use crate::object::tree::{LAST_APPLIED, Tree, annotation};
 
 /// Is given the fields of an object that had no owners when it was first applied.
@@ -66,7 +66,7 @@ impl Request<'_> {
                 self.rules.kept_by_status
             };
             ["/spec"].iter().chain(kept).for_each(|path| drop(config.remove(path)));
-        } else if self.rules.has_status {
+        } else if self.has_status() {
             config.remove("/status");
         }
         Ok(config)
@@ -74,11 +74,11 @@ impl Request<'_> {
 
     /// The object that `live` becomes, with its new owners.
     fn applied(&self, applier: &Manager, live: &Value, config: &Value, force: bool) -> Result<Value, Refusal> {
-        let schema = Schema::of(self.key, &applier.api_version, self.store);
+        let schema = self.schema(&applier.api_version);
         let mut managers = Managers::read(live.at(MANAGED_FIELDS));
         if managers.is_empty() {
-            let mut fields = Difference::between(schema, None, Some(live)).changed;
-            if self.rules.has_status {
+            let mut fields = Difference::between(schema, None, live).changed;
+            if self.has_status() {
                 fields.take_field("status");
             }
             managers.grant(&manager(FIRST_OWNER, Operation::Update, live, None), fields, Some(self.now));
@@ -94,7 +94,7 @@ impl Request<'_> {
             tree = prune(schema, &tree, before, &owned);
         }
 
-        let difference = Difference::between(schema, Some(live), Some(&tree));
+        let difference = Difference::between(schema, Some(live), &tree);
         let last_applied = annotation(LAST_APPLIED);
         let is_upgrade = applier.name == KUBECTL && !live.text(&last_applied).is_empty();
         if !force {
@@ -118,10 +118,10 @@ impl Request<'_> {
 }
 
 /// The fields that client-side apply set, and nobody has changed since.
-fn still_as_applied(schema: Schema<'_>, live: &Value, manifest: &str) -> Fields {
+fn still_as_applied(schema: &Schema, live: &Value, manifest: &str) -> Fields {
     let Ok(manifest) = serde_json::from_str(manifest) else { return Fields::NONE };
     let mut fields = claimed(schema, &manifest);
-    let Difference { changed, removed } = Difference::between(schema, Some(&manifest), Some(live));
+    let Difference { changed, removed } = Difference::between(schema, Some(&manifest), live);
     [changed, removed].iter().for_each(|since| fields.subtract(since));
     fields
 }

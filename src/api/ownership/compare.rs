@@ -1,10 +1,17 @@
 //! The fields that a value has, and those in which two values differ.
 
-use serde_json::Value;
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
 
 use super::fields::Fields;
-use super::schema::{Part, Schema};
+use super::parts::{Part, parts};
 use crate::object::Map;
+use crate::object::schema::Schema;
+
+// The server compares encoded Go values, so nobody adds or removes a field that Go always encodes.
+static EMPTY_MAP: LazyLock<Value> = LazyLock::new(|| json!({}));
+static EMPTY_LIST: Value = Value::Array(Vec::new());
 
 #[derive(Default)]
 pub(super) struct Difference {
@@ -14,27 +21,32 @@ pub(super) struct Difference {
 }
 
 impl Difference {
-    pub fn between<'a>(schema: Schema<'a>, before: Option<&'a Value>, after: Option<&'a Value>) -> Self {
+    /// How an object differs from what it `was`, if it existed.
+    pub fn between(schema: &Schema, was: Option<&Value>, object: &Value) -> Self {
+        Self::of_values(schema, [was.or(Some(&EMPTY_MAP)), Some(object)])
+    }
+
+    fn of_values(schema: &Schema, values @ [before, after]: [Option<&Value>; 2]) -> Self {
         let mut difference = Self::default();
         if before == after {
             return difference;
         }
-        let [earlier, later] = [before, after].map(|value| schema.parts(value?));
-        let is_split = earlier.is_some() || later.is_some();
-        if !(is_split && schema.always_exists(after.or(before).is_some_and(Value::is_array))) {
-            let is_split_in_both = earlier.is_some() && later.is_some();
-            difference.changed.is_member = after.is_some() && !is_split_in_both;
-            difference.removed.is_member = after.is_none();
-        }
+        let sides = values.map(|value| parts(schema, value?));
+        let is_split = sides.each_ref().map(Option::is_some);
+        difference.changed.is_member = after.is_some() && is_split != [true; 2];
+        difference.removed.is_member = after.is_none();
 
-        let mut pairs: Map<String, (Schema<'_>, [Option<&Value>; 2])> = Map::default();
-        for (side, parts) in [earlier, later].into_iter().enumerate() {
+        let mut pairs: Map<String, (&Schema, [Option<&Value>; 2])> = Map::default();
+        for (side, parts) in sides.into_iter().enumerate() {
             for Part { step, value, schema, .. } in parts.into_iter().flatten() {
-                pairs.entry(step).or_insert((schema, [None; 2])).1[side] = Some(value);
+                let has_it_anyway = |side: usize| schema.is_always_encoded && is_split[side];
+                let empty = if value.is_array() { &EMPTY_LIST } else { &*EMPTY_MAP };
+                let unset = [0, 1].map(|side| has_it_anyway(side).then_some(empty));
+                pairs.entry(step).or_insert((schema, unset)).1[side] = Some(value);
             }
         }
-        for (step, (schema, [before, after])) in pairs {
-            let Self { changed, removed } = Self::between(schema, before, after);
+        for (step, (schema, values)) in pairs {
+            let Self { changed, removed } = Self::of_values(schema, values);
             if !removed.is_empty() {
                 difference.removed.put(step.clone(), removed);
             }
@@ -45,8 +57,8 @@ impl Difference {
 }
 
 /// The fields that applying `value` lays claim to.
-pub(super) fn claimed<'a>(schema: Schema<'a>, value: &'a Value) -> Fields {
-    let Some(parts) = schema.parts(value) else { return Fields::LEAF };
+pub(super) fn claimed(schema: &Schema, value: &Value) -> Fields {
+    let Some(parts) = parts(schema, value) else { return Fields::LEAF };
     let mut fields = Fields::NONE;
     fields.is_member = parts.is_empty() && value.is_object();
     for part in parts {

@@ -3,13 +3,14 @@
 use serde_json::Value;
 
 use super::fields::Fields;
-use super::schema::{Part, Schema};
+use super::parts::{Part, parts};
+use crate::object::schema::Schema;
 use crate::object::{Map, Set};
 
 /// `live` with all that `config` says. Fails if a list's items cannot be told apart.
-pub(super) fn merge<'a>(schema: Schema<'a>, live: &'a Value, config: &'a Value) -> Result<Value, String> {
-    let held = schema.parts(live);
-    let Some(wanted) = schema.parts(config) else {
+pub(super) fn merge(schema: &Schema, live: &Value, config: &Value) -> Result<Value, String> {
+    let held = parts(schema, live);
+    let Some(wanted) = parts(schema, config) else {
         return Ok(if config.is_null() && held.is_some() { live } else { config }.clone());
     };
     let mut steps = Set::default();
@@ -37,8 +38,8 @@ pub(super) fn merge<'a>(schema: Schema<'a>, live: &'a Value, config: &'a Value) 
 }
 
 /// `value` without what was applied `before` and is not `owned` by anyone now.
-pub(super) fn prune<'a>(schema: Schema<'a>, value: &'a Value, before: &Fields, owned: &Fields) -> Value {
-    let Some(parts) = schema.parts(value) else { return value.clone() };
+pub(super) fn prune(schema: &Schema, value: &Value, before: &Fields, owned: &Fields) -> Value {
+    let Some(parts) = parts(schema, value) else { return value.clone() };
     let kept = parts.into_iter().filter_map(|part| {
         let Some(before) = before.at(&part.step) else { return Some((part.step, part.value.clone())) };
         // Whoever has something in a declared field has that field.

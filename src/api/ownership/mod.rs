@@ -5,11 +5,10 @@ mod compare;
 mod fields;
 mod managers;
 mod merge;
-mod schema;
+mod parts;
 
 use compare::Difference;
 use managers::{Manager, Managers, Operation};
-use schema::Schema;
 use serde_json::{Value, json};
 
 use super::{Request, Subresource};
@@ -36,9 +35,8 @@ impl Request<'_> {
         }
 
         let updater = manager(name, Operation::Update, tree, subresource);
-        let mut difference =
-            Difference::between(Schema::of(self.key, &updater.api_version, self.store), was, Some(tree));
-        if self.rules.has_status && subresource != Some(Subresource::Status) {
+        let mut difference = Difference::between(self.schema(&updater.api_version), was, tree);
+        if self.has_status() && subresource != Some(Subresource::Status) {
             difference.changed.take_field("status");
         }
         managers.release(&difference);

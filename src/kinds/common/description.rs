@@ -88,8 +88,6 @@ pub(crate) trait Description {
 #[derive(Clone, Copy)]
 pub(crate) struct Rules {
     pub name_format: NameFormat,
-    /// Whether the status is a subresource, which other writes leave alone.
-    pub has_status: bool,
     /// Whether an object may be created with a status.
     pub keeps_first_status: bool,
     /// What a status write leaves alone, beside the spec.
@@ -108,7 +106,6 @@ impl Rules {
     /// The content is stored as it is sent.
     pub const DEFAULT: Self = Self {
         name_format: NameFormat::Subdomain,
-        has_status: true,
         keeps_first_status: false,
         kept_by_status: &[],
         kept_by_update: &[],
@@ -119,7 +116,7 @@ impl Rules {
     };
     pub const PRUNED: Self = Self { is_pruned: true, ..Self::DEFAULT };
     /// Data that no controller acts out.
-    pub const PLAIN: Self = Self { has_status: false, counts_generations: false, ..Self::DEFAULT };
+    pub const PLAIN: Self = Self { counts_generations: false, ..Self::DEFAULT };
 }
 
 /// What admission and validation know of a write, beside its object.

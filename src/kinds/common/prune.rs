@@ -2,13 +2,9 @@
 
 use serde_json::Value;
 
-use crate::object::tree::Tree;
+use crate::object::schema::Schema;
 
-/// Maps of strings, in which an empty value is data, and which vanish when they hold nothing.
-pub(crate) const STRING_MAPS: [&str; 9] =
-    ["labels", "annotations", "matchLabels", "nodeSelector", "data", "binaryData", "stringData", "requests", "limits"];
-
-/// Fields that are plain values in Go, not pointers, so that their zero is not written.
+/// Fields that are plain values in Go, so that their zero is not written. OpenAPI does not tell them from pointers.
 const OMITTED_WHEN_ZERO: [&str; 12] = [
     "minReadySeconds",
     "paused",
@@ -25,29 +21,26 @@ const OMITTED_WHEN_ZERO: [&str; 12] = [
 ];
 
 /// Drops nulls, empty lists and the other values that the server would not write back.
-pub(crate) fn prune(tree: &mut Value) {
+pub(crate) fn prune(tree: &mut Value, schema: &Schema) {
     match tree {
-        Value::Array(items) => items.iter_mut().for_each(prune),
+        Value::Array(items) => items.iter_mut().for_each(|item| prune(item, schema.item())),
         Value::Object(fields) => fields.retain(|name, value| match value {
             Value::Null => false,
-            Value::Array(items) if items.is_empty() => false,
-            Value::Object(entries) if STRING_MAPS.contains(&name.as_str()) => !entries.is_empty(),
+            Value::String(_) => true,
             Value::Bool(_) | Value::Number(_) => {
                 !((value == false || value == 0) && OMITTED_WHEN_ZERO.contains(&name.as_str()))
             }
+            Value::Array(items) if items.is_empty() => false,
             _ if name == "managedFields" => true,
-            _ => {
-                prune(value);
-                true
-            }
+            _ => match (schema.field(name), value) {
+                // In a map such as the labels, an empty value is data.
+                (field, Value::Object(entries)) if field.is_map() => !entries.is_empty(),
+                (field, value) => {
+                    prune(value, field);
+                    true
+                }
+            },
         }),
         _ => {}
-    }
-}
-
-/// Removes the map at `path` if it is empty.
-pub(crate) fn drop_if_empty(tree: &mut Value, path: &str) {
-    if tree.at(path).as_object().is_some_and(serde_json::Map::is_empty) {
-        tree.remove(path);
     }
 }

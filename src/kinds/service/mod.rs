@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, selector};
-use crate::kinds::common::prune::drop_if_empty;
 use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble};
 use crate::object::tree::Tree;
 use crate::object::views::{IntOrString, Protocol, Service};
@@ -31,7 +30,6 @@ impl Description for Services {
     }
 
     fn fill_defaults(&self, tree: &mut Value) {
-        drop_if_empty(tree, "/spec/selector");
         let spec = tree.entry("/spec");
         spec.set_default("/type", "ClusterIP");
         spec.set_default("/sessionAffinity", "None");

@@ -3,8 +3,8 @@
 use jsonpath_rust::JsonPath;
 use serde_json::{Value, json};
 
-use super::catalog::Resource;
 use crate::kinds::{self, NAME, age};
+use crate::object::schema::ApiResource;
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Object, Time};
 
@@ -37,7 +37,7 @@ impl Column {
     }
 }
 
-pub(super) fn of(resource: &Resource) -> Vec<Column> {
+pub(super) fn of(resource: &ApiResource) -> Vec<Column> {
     let plain = |heading: &str, priority| Column { heading: heading.into(), priority, defined: Value::Null };
     let defined = resource.defined.items("/additionalPrinterColumns");
     let blank =

@@ -5,15 +5,15 @@ use std::cmp::Reverse;
 use kube::core::Version;
 use serde_json::{Map, Value, json};
 
-use super::catalog::{Catalog, Resource};
+use super::catalog::{Catalog, subresources};
 use super::response::{Response, respond, respond_with};
 use crate::object::Set;
+use crate::object::schema::ApiResource;
 
 /// The release of Kubernetes that the API layer is checked against.
 const MINOR: &str = "34";
 
 const READS: [&str; 3] = ["get", "list", "watch"];
-const WRITES: [&str; 5] = ["create", "delete", "deletecollection", "patch", "update"];
 
 pub(super) fn answer(catalog: &Catalog, path: &[&str]) -> Option<Response> {
     let document = match path {
@@ -43,11 +43,16 @@ pub(super) fn answer(catalog: &Catalog, path: &[&str]) -> Option<Response> {
     Some(respond(200, document))
 }
 
-fn root(resource: &Resource) -> String {
+fn root(resource: &ApiResource) -> String {
     format!("{}/{}", if resource.kind.group().is_empty() { "api" } else { "apis" }, resource.api_version)
 }
 
-fn in_version<'a>(catalog: &'a Catalog, api_version: &str) -> Option<Vec<&'a Resource>> {
+/// The version without its group.
+fn version(resource: &ApiResource) -> &str {
+    resource.api_version.rsplit('/').next().unwrap_or_default()
+}
+
+fn in_version<'a>(catalog: &'a Catalog, api_version: &str) -> Option<Vec<&'a ApiResource>> {
     let found: Vec<_> = catalog
         .resources
         .iter()
@@ -59,7 +64,7 @@ fn in_version<'a>(catalog: &'a Catalog, api_version: &str) -> Option<Vec<&'a Res
 
 fn group(catalog: &Catalog, name: &str) -> Option<Value> {
     let members = catalog.resources.iter().filter(|resource| !name.is_empty() && resource.kind.group() == name);
-    let mut versions: Set<&str> = members.map(|resource| resource.version()).collect();
+    let mut versions: Set<&str> = members.map(|resource| version(resource)).collect();
     versions.sort_by_cached_key(|version| Reverse(Version::parse(version).priority()));
     let versions: Vec<Value> = versions
         .iter()
@@ -71,43 +76,35 @@ fn group(catalog: &Catalog, name: &str) -> Option<Value> {
 }
 
 fn resource_list(catalog: &Catalog, api_version: &str) -> Option<Value> {
-    let offered = |verbs: &[&'static str]| -> Vec<&str> {
-        verbs.iter().copied().filter(|verb| catalog.writable || READS.contains(verb)).collect()
-    };
     let mut entries = Vec::new();
     for resource in in_version(catalog, api_version)? {
-        let Resource { kind, plural, namespaced, .. } = resource;
+        let ApiResource { kind, plural, namespaced, .. } = resource;
         entries.push(json!({
             "name": plural, "singularName": resource.singular, "namespaced": namespaced, "kind": kind.name(),
-            "verbs": offered(&[&READS[..], &WRITES].concat()), "shortNames": resource.short_names, "categories": resource.categories,
+            "verbs": resource.verbs, "shortNames": resource.short_names, "categories": resource.categories,
         }));
-        for (name, verbs) in resource.subresources() {
-            let mut entry = json!({
-                "name": format!("{plural}/{name}"), "singularName": "", "namespaced": namespaced, "kind": kind.name(), "verbs": offered(verbs),
-            });
-            let own_kind = match name {
-                "scale" => json!({"group": "autoscaling", "version": "v1", "kind": "Scale"}),
-                "eviction" => json!({"group": "policy", "version": "v1", "kind": "Eviction"}),
-                "binding" => json!({"kind": "Binding"}),
-                _ => json!({}),
-            };
-            json_patch::merge(&mut entry, &own_kind);
+        for (name, facts) in subresources(resource) {
+            let mut entry = json!({"name": format!("{plural}/{name}"), "singularName": "", "namespaced": namespaced});
+            json_patch::merge(&mut entry, facts);
             entries.push(entry);
         }
+    }
+    for verbs in entries.iter_mut().filter_map(|entry| entry["verbs"].as_array_mut()) {
+        verbs.retain(|verb| catalog.writable || READS.iter().any(|read| verb == read));
     }
     Some(json!({"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": api_version, "resources": entries}))
 }
 
 /// No schemas. It tells kubectl to leave validation to the server and, by not naming strategic
 /// patches, to compute those from the types that it has compiled in.
-fn openapi(resources: &[&Resource]) -> Value {
-    let path = |resource: &&Resource| {
+fn openapi(resources: &[&ApiResource]) -> Value {
+    let path = |resource: &&ApiResource| {
         let scope = if resource.namespaced { "/namespaces/{namespace}" } else { "" };
         let parameters = ["dryRun", "fieldManager", "fieldValidation"]
             .map(|name| json!({"name": name, "in": "query", "schema": {"type": "string"}}));
         let patch = json!({
             "x-kubernetes-action": "patch",
-            "x-kubernetes-group-version-kind": {"group": resource.kind.group(), "version": resource.version(), "kind": resource.kind.name()},
+            "x-kubernetes-group-version-kind": {"group": resource.kind.group(), "version": version(resource), "kind": resource.kind.name()},
             "parameters": parameters,
             "requestBody": {"content": {"application/merge-patch+json": {}, "application/apply-patch+yaml": {}}},
             "responses": {"200": {"description": "OK"}},

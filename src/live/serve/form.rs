@@ -6,17 +6,17 @@ use std::rc::Rc;
 use http::header::ACCEPT;
 use serde_json::{Value, json};
 
-use super::catalog::Resource;
 use super::columns::{self, Column};
 use super::request::Request;
 use super::response::Status;
+use crate::object::schema::ApiResource;
 use crate::object::tree::Tree;
 use crate::object::{Object, Time};
 
 const META: &str = "meta.k8s.io/v1";
 
 pub(super) struct Form {
-    resource: Rc<Resource>,
+    resource: Rc<ApiResource>,
     shape: Shape,
 }
 
@@ -29,7 +29,7 @@ enum Shape {
 
 impl Form {
     /// The first that the client accepts.
-    pub fn negotiate(request: &Request, resource: &Rc<Resource>) -> Result<Self, Status> {
+    pub fn negotiate(request: &Request, resource: &Rc<ApiResource>) -> Result<Self, Status> {
         let shape = |accepted: &str| {
             let mut parts = accepted.split(';').map(str::trim);
             parts.next().filter(|media| ["", "*/*", "application/*", "application/json"].contains(media))?;
@@ -83,7 +83,7 @@ impl Form {
     /// An object that has nothing but this metadata. A table has no place for one.
     pub fn bookmark(&self, metadata: Value) -> Option<Value> {
         let (api_version, kind) = match self.shape {
-            Shape::Whole => (self.resource.api_version.as_str(), self.resource.kind.name()),
+            Shape::Whole => (self.resource.api_version, self.resource.kind.name()),
             Shape::Metadata => (META, "PartialObjectMetadata"),
             Shape::Table(..) => return None,
         };
@@ -92,7 +92,7 @@ impl Form {
 
     fn type_of_list(&self) -> (&str, String) {
         match self.shape {
-            Shape::Whole => (&self.resource.api_version, format!("{}List", self.resource.kind)),
+            Shape::Whole => (self.resource.api_version, format!("{}List", self.resource.kind)),
             Shape::Metadata => (META, "PartialObjectMetadataList".into()),
             Shape::Table(..) => (META, "Table".into()),
         }
@@ -104,7 +104,7 @@ impl Form {
             // As for a definition without a conversion webhook, versions differ only in their name.
             Shape::Whole => {
                 let mut tree = object.tree();
-                tree.set("/apiVersion", self.resource.api_version.as_str());
+                tree.set("/apiVersion", self.resource.api_version);
                 tree.to_string().into()
             }
             Shape::Metadata => {

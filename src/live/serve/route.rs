@@ -5,11 +5,11 @@ use std::rc::Rc;
 use http::Method;
 use serde_json::json;
 
-use super::catalog::Resource;
 use super::request::Request;
 use super::response::{Response, Status, respond, respond_with};
 use super::state::Server;
-use super::{discovery, read, seek, watch, write};
+use super::{catalog, discovery, read, seek, watch, write};
+use crate::object::schema::ApiResource;
 use crate::object::{Cluster, Key, Kind};
 
 /// The subresources that need a running container, or a network.
@@ -18,7 +18,7 @@ const RUNTIME: [&str; 6] = ["log", "exec", "attach", "ephemeralcontainers", "por
 /// What a request for objects is about. A part that its path does not have is empty.
 pub(super) struct Target<'a> {
     pub cluster: Cluster,
-    pub resource: Rc<Resource>,
+    pub resource: Rc<ApiResource>,
     pub namespace: &'a str,
     pub name: &'a str,
     pub subresource: &'a str,
@@ -100,7 +100,7 @@ fn carry_out(server: &Rc<Server>, request: &Request, target: &Target<'_>) -> Res
         // kubectl shows the message of a bad request, where for other refusals of a log it has its own.
         return Err(Status::bad_request(format!("`{subresource}` is not served: {why}")));
     }
-    if !subresource.is_empty() && !resource.subresources().any(|(name, _)| name == *subresource) {
+    if !subresource.is_empty() && !catalog::subresources(resource).any(|(name, _)| name == *subresource) {
         return Err(Status::no_such_path());
     }
     match target.verb(request) {

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use super::catalog::Resource;
 use super::request::Request;
 use super::response::Status;
 use super::route::Target;
 use crate::error::Error;
+use crate::object::schema::ApiResource;
 use crate::object::tree::Tree;
 use crate::object::{Kind, Object, Selector};
 use crate::store::Filter;
@@ -79,7 +79,7 @@ fn split_terms(selector: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Requirement {
-    fn read(term: &str, resource: &Resource) -> Result<Self, Status> {
+    fn read(term: &str, resource: &ApiResource) -> Result<Self, Status> {
         let (name, value) =
             term.split_once('=').ok_or_else(|| Status::bad_request(format!("invalid field selector {term:?}")))?;
         let (name, value, is_equal) = match name.strip_suffix('!') {
@@ -94,7 +94,7 @@ impl Requirement {
 
 impl Field {
     /// Only those that the real server has, so that a controller which works here works there.
-    fn named(name: &str, resource: &Resource) -> Option<Self> {
+    fn named(name: &str, resource: &ApiResource) -> Option<Self> {
         let at = |name: &str, missing| Some(Self::At(format!("/{}", name.replace('.', "/")), missing));
         let is_defined = |field: &Value| field.text("/jsonPath").strip_prefix('.') == Some(name);
         match (resource.kind, name) {

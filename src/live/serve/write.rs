@@ -94,7 +94,7 @@ fn translate(request: &Request, target: &Target<'_>, mut body: Value) -> Result<
         return Err(Status::bad_request("the body is not a map"));
     }
     if matches!(verb, "create" | "update") && target.subresource.is_empty() {
-        body.set_default("/apiVersion", target.resource.api_version.as_str());
+        body.set_default("/apiVersion", target.resource.api_version);
         if body["apiVersion"] != *target.resource.api_version {
             let (sent, expected) = (&body["apiVersion"], &target.resource.api_version);
             return Err(Status::bad_request(format!(

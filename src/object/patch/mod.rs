@@ -1,13 +1,13 @@
 //! The three kinds of patch.
 
-mod lists;
 mod strategic;
 
 use serde::Deserialize;
 use serde_json::Value;
 
-pub(crate) use lists::merge_keys;
-pub(crate) use strategic::three_way;
+use super::Kind;
+use super::schema::Schema;
+use super::tree::Tree;
 
 /// A change to an object, in one of the API server's patch formats.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,13 +34,22 @@ pub(crate) enum PatchError {
 }
 
 impl Patch {
+    /// The patch that `kubectl apply` sends for `manifest`. It also removes what only the `previous` manifest had.
+    pub(crate) fn three_way(kind: Kind, previous: &Value, manifest: &Value) -> Self {
+        if kind.is_custom() {
+            Self::Merge(strategic::with_removals(previous, manifest, Schema::any()))
+        } else {
+            Self::Strategic(strategic::with_removals(previous, manifest, schema_of(manifest)))
+        }
+    }
+
     pub(crate) fn apply(&self, tree: &mut Value) -> Result<(), PatchError> {
         match self {
             Self::Merge(patch @ Value::Object(_)) => {
                 json_patch::merge(tree, patch);
                 Ok(())
             }
-            Self::Strategic(patch @ Value::Object(_)) => strategic::apply(tree, patch),
+            Self::Strategic(patch @ Value::Object(_)) => strategic::merge(tree, patch, schema_of(tree)),
             Self::Merge(_) | Self::Strategic(_) => Err(PatchError::Malformed("a merge patch must be a map".into())),
             Self::Json(operations) => {
                 let operations = json_patch::Patch::deserialize(operations)
@@ -49,4 +58,10 @@ impl Patch {
             }
         }
     }
+}
+
+/// Only built-in kinds take strategic patches, so no definition is needed.
+fn schema_of(object: &Value) -> &'static Schema {
+    let api_version = object.text("/apiVersion");
+    Schema::of(Kind::of(api_version, object.text("/kind")).built_in_versions(), api_version)
 }

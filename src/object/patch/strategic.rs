@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{PatchError, merge_keys};
+use super::PatchError;
+use crate::object::schema::{PatchStrategy, Schema};
 use crate::object::tree::Tree;
 
 const DIRECTIVE: &str = "$patch";
@@ -12,15 +13,19 @@ const DELETE_VALUES: &str = "$deleteFromPrimitiveList/";
 
 /// What makes two items of a merging list the same item.
 #[derive(Clone, Copy)]
-enum Identity {
-    Field(&'static str),
+enum Identity<'a> {
+    Field(&'a str),
     Value,
 }
 
-impl Identity {
-    /// A strategic patch goes by the first key alone.
-    fn of_list(parent: &str, list: &str) -> Option<Self> {
-        Some(merge_keys(parent, list)?.first().map_or(Self::Value, |key| Self::Field(key)))
+impl<'a> Identity<'a> {
+    /// `None` for a list that is replaced whole.
+    fn of_list(list: &'a Schema) -> Option<Self> {
+        match &list.patch_strategy {
+            PatchStrategy::MergeByKey(key) => Some(Self::Field(key)),
+            PatchStrategy::MergeByValue => Some(Self::Value),
+            PatchStrategy::Default | PatchStrategy::Replace => None,
+        }
     }
 
     fn of(self, item: &Value) -> &Value {
@@ -35,16 +40,14 @@ impl Identity {
     }
 }
 
-pub(super) fn apply(tree: &mut Value, patch: &Value) -> Result<(), PatchError> {
-    merge(tree, patch, "")
-}
-
-/// Merges `patch` into `target`, which is the value of the field `name`.
-fn merge(target: &mut Value, patch: &Value, name: &str) -> Result<(), PatchError> {
+pub(super) fn merge(target: &mut Value, patch: &Value, schema: &Schema) -> Result<(), PatchError> {
     let Value::Object(fields) = patch else {
         *target = patch.clone();
         return Ok(());
     };
+    if matches!(schema.patch_strategy, PatchStrategy::Replace) {
+        *target = Value::Null;
+    }
     let mut merged = match (patch[DIRECTIVE].as_str(), target.take()) {
         (None | Some("merge"), Value::Object(present)) => present,
         (None | Some("merge" | "replace"), _) => Map::new(),
@@ -64,20 +67,20 @@ fn merge(target: &mut Value, patch: &Value, name: &str) -> Result<(), PatchError
             }
         } else if let Some(list) = key.strip_prefix(SET_ORDER) {
             if let (false, Some(Value::Array(items)), Some(identity)) =
-                (fields.contains_key(list), merged.get_mut(list), Identity::of_list(name, list))
+                (fields.contains_key(list), merged.get_mut(list), Identity::of_list(schema.field(list)))
             {
-                *items = merge_list(items, &[], value.items(""), identity, list)?;
+                *items = merge_list(items, &[], value.items(""), identity, schema, list)?;
             }
         } else if value.is_null() {
             merged.remove(key);
         } else if key != DIRECTIVE && key != RETAIN_KEYS {
             let present = merged.entry(key).or_insert(Value::Null);
-            match (value, Identity::of_list(name, key)) {
+            match (value, Identity::of_list(schema.field(key))) {
                 (Value::Array(changes), Some(identity)) => {
                     let order = patch[format!("{SET_ORDER}{key}")].as_array().unwrap_or(changes);
-                    *present = merge_list(present.items(""), changes, order, identity, key)?.into();
+                    *present = merge_list(present.items(""), changes, order, identity, schema, key)?.into();
                 }
-                _ => merge(present, value, key)?,
+                _ => merge(present, value, schema.field(key))?,
             }
         }
     }
@@ -85,11 +88,13 @@ fn merge(target: &mut Value, patch: &Value, name: &str) -> Result<(), PatchError
     Ok(())
 }
 
+/// Merges `changes` into the list that is the field `name` of a `parent`.
 fn merge_list(
     present: &[Value],
     changes: &[Value],
     order: &[Value],
-    identity: Identity,
+    identity: Identity<'_>,
+    parent: &Schema,
     name: &str,
 ) -> Result<Vec<Value>, PatchError> {
     let is_replacement = |change: &Value| change[DIRECTIVE] == "replace";
@@ -106,7 +111,7 @@ fn merge_list(
             items.push(Value::Null);
             items.len() - 1
         });
-        merge(&mut items[index], change, name)?;
+        merge(&mut items[index], change, parent.field(name).item())?;
     }
 
     // Items that the patch names take its order. The others stay behind those they followed before.
@@ -126,25 +131,20 @@ fn merge_list(
     Ok(ordered)
 }
 
-/// The patch that `kubectl apply` sends for `manifest`: it also removes what only the `previous`
-/// manifest had. Without `strategic`, lists are replaced whole, as a merge patch does.
-pub(crate) fn three_way(previous: &Value, manifest: &Value, strategic: bool) -> Value {
-    with_removals(previous, manifest, "", strategic)
-}
-
-fn with_removals(previous: &Value, manifest: &Value, name: &str, strategic: bool) -> Value {
+/// `manifest`, with the nulls and directives that remove what only the `previous` one had.
+pub(super) fn with_removals(previous: &Value, manifest: &Value, schema: &Schema) -> Value {
     let Value::Object(fields) = manifest else { return manifest.clone() };
     let previous_keys = previous.as_object().into_iter().flat_map(Map::keys);
     let mut patch: Map<String, Value> = previous_keys.map(|key| (key.clone(), Value::Null)).collect();
     for (key, value) in fields {
-        let was = &previous[key];
-        let change = match (value, Identity::of_list(name, key).filter(|_| strategic)) {
+        let (was, schema) = (&previous[key], schema.field(key));
+        let change = match (value, Identity::of_list(schema)) {
             (Value::Array(items), Some(identity)) => {
                 let was = was.items("");
                 let dropped = was.iter().filter(|item| identity.position(items, item).is_none());
                 let kept = items.iter().map(|item| {
                     let earlier = identity.position(was, item).map_or(&Value::Null, |index| &was[index]);
-                    with_removals(earlier, item, key, strategic)
+                    with_removals(earlier, item, schema.item())
                 });
                 match identity {
                     Identity::Field(field) => {
@@ -156,12 +156,12 @@ fn with_removals(previous: &Value, manifest: &Value, name: &str, strategic: bool
                     }
                 }
             }
-            _ => with_removals(was, value, key, strategic),
+            _ => with_removals(was, value, schema),
         };
         patch.insert(key.clone(), change);
     }
-    // A Deployment that turns to `Recreate` must lose the `rollingUpdate` that the server filled in.
-    if strategic && name == "strategy" && manifest["type"] == "Recreate" {
+    // So a Deployment that turns to `Recreate` loses the `rollingUpdate` that the server filled in.
+    if schema.retains_keys && !fields.is_empty() {
         patch.insert(RETAIN_KEYS.into(), fields.keys().cloned().collect());
     }
     patch.into()
