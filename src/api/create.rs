@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::metadata::validate_metadata;
-use super::{Outcome, Reason, Refusal, Reply, Request, old_shapes};
+use super::{Outcome, Reason, Refusal, Reply, Request, old_api};
 use crate::kinds::FieldErrors;
 use crate::object::tree::Tree;
-use crate::object::{Key, Kind, Object, old_api};
+use crate::object::{Key, Kind, Object};
 use crate::trace::Fact;
 
 /// A generated name is at most this much of its prefix, and five random characters.
@@ -18,7 +18,7 @@ impl Request<'_> {
         if generate_name {
             tree.set("/metadata/generateName", self.key.name());
         }
-        address(&mut tree, &key)?;
+        check_identity(&mut tree, &key)?;
         self.admit_to_namespace(&key)?;
         let mut errors = FieldErrors::default();
         errors.name("metadata.name", key.name(), self.rules.name_format);
@@ -29,7 +29,7 @@ impl Request<'_> {
         tree.remove("/metadata/deletionGracePeriodSeconds");
         tree.set("/metadata/uid", self.admission().draws("uid").uid());
         tree.set("/metadata/creationTimestamp", json!(self.now));
-        let object = if old_shapes::is_old(&tree) { self.create_old(tree)? } else { self.create_current(&key, tree)? };
+        let object = if old_api::is_old(&tree) { self.create_old(tree)? } else { self.create_current(&key, tree)? };
 
         if had_version {
             return Err(Refusal::new(
@@ -52,19 +52,12 @@ impl Request<'_> {
         self.track(None, None, &mut tree);
         self.kind.admit(&self.admission(), &mut tree, None)?;
 
-        let object = self.seal(&mut tree, None)?;
+        let object = self.new_version(&mut tree, None)?;
         let mut errors = FieldErrors::default();
         validate_metadata(&object, self.store, &mut errors)?;
         self.kind.validate(&self.admission(), &object, &tree, &mut errors).map_err(Refusal::bad_request)?;
         errors.into_result(key)?;
         Ok(object)
-    }
-
-    /// Today's defaults and checks did not exist in 2015.
-    fn create_old(&self, mut tree: Value) -> Result<Object, Refusal> {
-        tree.set("/metadata/resourceVersion", self.store.next_version(self.key.cluster()).to_string());
-        let old = old_api::from_v1(&tree, tree.text("/apiVersion"));
-        old.and_then(|old| Object::from_tree(self.key.cluster(), &old)).map_err(Refusal::bad_request)
     }
 
     fn unused_name(&self) -> Key {
@@ -98,7 +91,18 @@ impl Request<'_> {
 }
 
 /// Completes a body from the key that it was sent to, and refuses one that names another object.
-pub(super) fn address(tree: &mut Value, key: &Key) -> Result<(), Refusal> {
+pub(super) fn check_identity(tree: &mut Value, key: &Key) -> Result<(), Refusal> {
+    fill_identity(tree, key)?;
+    let kind = Kind::of(tree.text("/apiVersion"), tree.text("/kind"));
+    let named = Key::new(key.cluster(), kind, tree.text("/metadata/namespace"), tree.text("/metadata/name"));
+    if named != *key {
+        return Err(Refusal::bad_request(format!("the body is of {named}, but it was sent to {key}")));
+    }
+    Ok(())
+}
+
+/// Gives a body the version, kind, name and namespace that it leaves out.
+pub(super) fn fill_identity(tree: &mut Value, key: &Key) -> Result<(), Refusal> {
     let built_in = key.kind().built_in();
     tree.set_default("/apiVersion", built_in.map(|built_in| built_in.api_version));
     tree.set_default("/kind", key.kind().name());
@@ -112,12 +116,6 @@ pub(super) fn address(tree: &mut Value, key: &Key) -> Result<(), Refusal> {
     }
     if tree.text("/apiVersion").is_empty() {
         return Err(Refusal::bad_request(format!("the body of {key} has no apiVersion")));
-    }
-    let kind = Kind::of(tree.text("/apiVersion"), tree.text("/kind"));
-    let named = Key::new(key.cluster(), kind, tree.text("/metadata/namespace"), tree.text("/metadata/name"));
-    // In 2015 another name was left for validation to find.
-    if named != *key && !old_shapes::is_old(tree) {
-        return Err(Refusal::bad_request(format!("the body is of {named}, but it was sent to {key}")));
     }
     Ok(())
 }

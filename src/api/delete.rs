@@ -18,15 +18,7 @@ impl Request<'_> {
         if kind == Kind::NAMESPACE && PERMANENT_NAMESPACES.contains(&stored.name()) {
             return Err(Refusal::forbidden(self.key, "this namespace may not be deleted"));
         }
-        self.check_uid(stored, options.uid.as_deref())?;
-        if let Some(expected) = options.resource_version.as_ref().filter(|version| **version != meta.resource_version) {
-            let why =
-                format!("the precondition is resourceVersion {expected}, but the object has {}", meta.resource_version);
-            return Err(Refusal::conflict(self.key, why));
-        }
-        if stored.is_old() {
-            return Ok(self.remove(stored.clone()));
-        }
+        self.check_preconditions(stored, options)?;
 
         let grace = match meta.deletion_grace_seconds.filter(|_| meta.is_terminating()) {
             // A grace period that is running can only be shortened.
@@ -56,7 +48,7 @@ impl Request<'_> {
         if tree == was && !stored.is_released() {
             return Ok(Reply::unchanged(stored));
         }
-        let object = self.seal(&mut tree, Some(stored))?;
+        let object = self.new_version(&mut tree, Some(stored))?;
         Ok(self.keep_or_remove(object))
     }
 
@@ -66,7 +58,7 @@ impl Request<'_> {
     }
 
     /// Takes the object out of the store. A Service takes its Endpoints along, and a definition its objects.
-    fn remove(&self, object: Object) -> Reply {
+    pub(super) fn remove(&self, object: Object) -> Reply {
         let along = match object.kind() {
             Kind::SERVICE => self.store.get(&self.key.namesake(Kind::ENDPOINTS)).into_iter().collect(),
             Kind::CUSTOM_RESOURCE_DEFINITION => {
@@ -77,6 +69,18 @@ impl Request<'_> {
         };
         let facts = [&object].into_iter().chain(along).cloned().map(Fact::Deleted).collect();
         Reply { code: 200, object, facts }
+    }
+
+    pub(super) fn check_preconditions(&self, stored: &Object, options: &DeleteOptions) -> Result<(), Refusal> {
+        self.check_uid(stored, options.uid.as_deref())?;
+        let actual = &stored.meta().resource_version;
+        match options.resource_version.as_ref().filter(|expected| *expected != actual) {
+            Some(expected) => Err(Refusal::conflict(
+                self.key,
+                format!("the precondition is resourceVersion {expected}, but the object has {actual}"),
+            )),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn check_uid(&self, stored: &Object, expected: Option<&str>) -> Result<(), Refusal> {

@@ -3,7 +3,7 @@
 mod create;
 mod delete;
 mod metadata;
-mod old_shapes;
+mod old_api;
 mod ownership;
 mod shortcuts;
 mod subresources;
@@ -89,7 +89,8 @@ impl Server {
 
     /// Whether a dry run of `write` would be accepted, and have facts.
     pub fn would_change(&self, store: &Store, write: &Write, now: Time) -> bool {
-        self.request(store, write.key(), None, now).surely_changes(write.action())
+        let request = self.request(store, write.key(), None, now);
+        (request.stored_old().is_none() && request.surely_changes(write.action()))
             || self.dry_run(store, write, now).is_ok_and(|reply| !reply.facts.is_empty())
     }
 
@@ -101,10 +102,13 @@ impl Server {
 
     fn decide(&self, store: &Store, write: &Write, updater: Option<&str>, now: Time) -> Outcome {
         let request = self.request(store, write.key(), updater, now);
+        if let Some(stored) = request.stored_old() {
+            return request.decide_old(stored, write.action());
+        }
         match write.action() {
-            Action::Create(body) => request.create(old_shapes::read(body)?, false),
-            Action::Generate(body) => request.create(old_shapes::read(body)?, true),
-            Action::Update(subresource, body) => request.update(*subresource, old_shapes::read(body)?),
+            Action::Create(body) => request.create(old_api::read(body)?, false),
+            Action::Generate(body) => request.create(old_api::read(body)?, true),
+            Action::Update(subresource, body) => request.update(*subresource, old_api::read(body)?),
             Action::Edit { subresource, base, fields } => request.edit(*subresource, base, fields),
             Action::Patch(subresource, patch) => request.patch(*subresource, patch),
             Action::Apply { subresource, manager, config, force } => {
@@ -184,8 +188,10 @@ impl<'a> Request<'a> {
         schema.fill_defaults(tree);
     }
 
-    /// Makes `tree` the next version, in the shape of the `stored` one if that is old.
-    fn seal(&self, tree: &mut Value, stored: Option<&Object>) -> Result<Object, Refusal> {
+    /// Gives `tree` the next resourceVersion, and makes it an object.
+    ///
+    /// A write that skips normalizing passes the `stored` object. The result has its API version, and is as normalized.
+    fn new_version(&self, tree: &mut Value, stored: Option<&Object>) -> Result<Object, Refusal> {
         let cluster = self.key.cluster();
         tree.set("/metadata/resourceVersion", self.store.next_version(cluster).to_string());
         let object = stored.map_or_else(|| Object::from_tree(cluster, tree), |stored| stored.with_tree(tree));

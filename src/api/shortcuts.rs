@@ -43,7 +43,7 @@ impl Request<'_> {
 
     /// Whether `action` is sure to be accepted and to change the store. Shadows ask this of every write that they plan.
     pub(super) fn surely_changes(&self, action: &Action) -> bool {
-        let Some(stored) = self.store.get(self.key).filter(|stored| !stored.is_old()) else { return false };
+        let Some(stored) = self.store.get(self.key) else { return false };
         match action {
             Action::Delete(options) => {
                 stored.kind() != Kind::NAMESPACE

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{DeleteOptions, Outcome, Refusal, Reply, Request, old_shapes};
+use super::{DeleteOptions, Outcome, Refusal, Reply, Request};
 use crate::object::tree::Tree;
 use crate::object::views::{Condition, Pod};
 use crate::object::{Kind, Object, Selector, Typed};
@@ -33,6 +33,13 @@ pub(super) fn scaled(workload: &Value, scale: &Value) -> Value {
 
 impl Request<'_> {
     pub(super) fn bind(&self, node: &str) -> Outcome {
+        let mut tree = self.assigned(node)?;
+        Condition::new("PodScheduled", true, self.now).set_on_pod(&mut tree);
+        Ok(Reply { code: 201, ..Reply::modified(self.new_version(&mut tree, Some(self.stored()?))?) })
+    }
+
+    /// The stored pod with `node` as its node, if it can still be assigned one.
+    pub(super) fn assigned(&self, node: &str) -> Result<Value, Refusal> {
         let pod = self.stored_pod()?;
         if pod.meta().is_terminating() {
             return Err(Refusal::conflict(self.key, "the pod is being deleted, and cannot be assigned to a host"));
@@ -45,11 +52,7 @@ impl Request<'_> {
         }
         let mut tree = pod.object().tree();
         tree.set("/spec/nodeName", node);
-        if !pod.object().is_old() {
-            Condition::new("PodScheduled", true, self.now).set_on_pod(&mut tree);
-        }
-        let bound = old_shapes::repeat_host(self.seal(&mut tree, Some(pod.object()))?, node);
-        Ok(Reply { code: 201, ..Reply::modified(bound.map_err(Refusal::bad_request)?) })
+        Ok(tree)
     }
 
     /// Marks the pod as disrupted, and deletes it. Disruption budgets are not consulted.
@@ -62,12 +65,12 @@ impl Request<'_> {
         let marked = Object::from_tree(self.key.cluster(), &tree).map_err(Refusal::bad_request)?;
         let mut reply = self.delete(&marked, options)?;
         if reply.facts.is_empty() && tree != pod.object().tree() {
-            reply = Reply::modified(self.seal(&mut tree, Some(pod.object()))?);
+            reply = Reply::modified(self.new_version(&mut tree, Some(pod.object()))?);
         }
         Ok(Reply { code: 201, ..reply })
     }
 
-    fn stored_pod(&self) -> Result<Typed<'_, Pod>, Refusal> {
+    pub(super) fn stored_pod(&self) -> Result<Typed<'_, Pod>, Refusal> {
         if self.key.kind() != Kind::POD {
             return Err(Refusal::no_such_subresource());
         }

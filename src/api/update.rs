@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::create::address;
+use super::create::check_identity;
 use super::metadata::{validate_metadata, validate_metadata_update};
 use super::ownership::{MANAGED_FIELDS, only_times_differ};
-use super::{Field, Outcome, Reason, Refusal, Reply, Request, Subresource, old_shapes, subresources};
+use super::{Field, Outcome, Reason, Refusal, Reply, Request, Subresource, subresources};
 use crate::kinds::{FieldErrors, content_differs};
 use crate::object::patch::PatchError;
 use crate::object::tree::Tree;
-use crate::object::{Kind, Object, Patch};
+use crate::object::{Object, Patch};
 
 const VERSION: &str = "/metadata/resourceVersion";
 const UID: &str = "/metadata/uid";
@@ -18,16 +18,14 @@ impl Request<'_> {
     pub(super) fn update(&self, subresource: Option<Subresource>, mut body: Value) -> Outcome {
         self.check_offered(subresource)?;
         if subresource != Some(Subresource::Scale) {
-            address(&mut body, self.key)?;
+            check_identity(&mut body, self.key)?;
         }
         if subresource.is_none() && self.rules.creates_on_update && self.store.get(self.key).is_none() {
             body.remove(VERSION);
             return self.create(body, false);
         }
         let stored = self.stored()?;
-        if !stored.is_old() {
-            self.check_uid(stored, body.at(UID).as_str().filter(|uid| !uid.is_empty()))?;
-        }
+        self.check_uid(stored, body.at(UID).as_str().filter(|uid| !uid.is_empty()))?;
         if self.key.kind().is_custom() && body.text(VERSION).is_empty() {
             return Err(Refusal::invalid(
                 self.key,
@@ -64,26 +62,29 @@ impl Request<'_> {
             ));
         }
         let stored = self.stored()?;
-        if subresource == Some(Subresource::Finalize) || (subresource.is_some() && stored.is_old()) {
-            return Err(Refusal::new(Reason::MethodNotAllowed, "this subresource offers only update"));
+        if subresource == Some(Subresource::Finalize) {
+            return Err(Refusal::only_updatable());
         }
         let was = stored.tree();
-        let scales = subresource == Some(Subresource::Scale);
-        let mut tree = if scales { subresources::scale_of(&was) } else { was.clone() };
-        patch.apply(&mut tree).map_err(|error| match error {
-            PatchError::Malformed(why) => Refusal::bad_request(why),
-            PatchError::NoMergeKey(_) => Refusal::new(Reason::InternalError, error),
-            PatchError::Inapplicable(why) => Refusal::invalid(self.key, why),
-        })?;
-        if scales {
-            tree = subresources::scaled(&was, &tree);
-        }
-        address(&mut tree, self.key)?;
+        let mut tree = match subresource {
+            Some(Subresource::Scale) => subresources::scaled(&was, &self.patched(subresources::scale_of(&was), patch)?),
+            _ => self.patched(was.clone(), patch)?,
+        };
+        check_identity(&mut tree, self.key)?;
         // A body that cannot be decoded is a bad request, but a patch that leads to one is invalid.
         self.replace(subresource, stored, was, tree).map_err(|refusal| match refusal.reason {
             Reason::BadRequest => Refusal::invalid(self.key, refusal.message),
             _ => refusal,
         })
+    }
+
+    pub(super) fn patched(&self, mut tree: Value, patch: &Patch) -> Result<Value, Refusal> {
+        patch.apply(&mut tree).map_err(|error| match error {
+            PatchError::Malformed(why) => Refusal::bad_request(why),
+            PatchError::NoMergeKey(_) => Refusal::new(Reason::InternalError, error),
+            PatchError::Inapplicable(why) => Refusal::invalid(self.key, why),
+        })?;
+        Ok(tree)
     }
 
     /// Replaces `stored`, whose tree is `was`, by as much of `tree` as the subresource may change.
@@ -94,37 +95,34 @@ impl Request<'_> {
         mut was: Value,
         mut tree: Value,
     ) -> Outcome {
-        if !["", was.text(VERSION)].contains(&tree.text(VERSION)) {
-            return Err(self.modified());
-        }
+        self.check_version(&was, &tree)?;
         self.keep_protected_fields(subresource, &was, &mut tree);
-        if !stored.is_old() {
-            // The server applies defaults to what it has stored too, so that they never look like a change.
-            if !stored.is_normal() {
-                self.normalize(&mut was);
-            }
-            self.normalize(&mut tree);
-            self.track(subresource, Some(&was), &mut tree);
-            if subresource != Some(Subresource::Status) {
-                self.kind.admit(&self.admission(), &mut tree, Some(&was))?;
-                if self.rules.counts_generations && self.kind.is_new_generation(&tree, &was) {
-                    tree.set("/metadata/generation", stored.meta().generation.saturating_add(1));
-                }
+        // The server applies defaults to what it has stored too, so that they never look like a change.
+        if !stored.is_normal() {
+            self.normalize(&mut was);
+        }
+        self.normalize(&mut tree);
+        self.track(subresource, Some(&was), &mut tree);
+        if subresource != Some(Subresource::Status) {
+            self.kind.admit(&self.admission(), &mut tree, Some(&was))?;
+            if self.rules.counts_generations && self.kind.is_new_generation(&tree, &was) {
+                tree.set("/metadata/generation", stored.meta().generation.saturating_add(1));
             }
         }
         if tree == was || only_times_differ(&tree, &was) {
             return Ok(Reply::unchanged(stored));
         }
-        let object = self.seal(&mut tree, stored.is_old().then_some(stored))?;
+        let object = self.new_version(&mut tree, None)?;
         self.validate_replacement(subresource, (&object, &tree), (stored, &was))?;
-        // An old shape may have no place for what changed.
-        if stored.is_old() && self.seal(&mut was, Some(stored))? == object {
-            return Ok(Reply::unchanged(stored));
-        }
         Ok(self.keep_or_remove(object))
     }
 
-    fn keep_protected_fields(&self, subresource: Option<Subresource>, was: &Value, tree: &mut Value) {
+    /// A write that has a resourceVersion must have the current one.
+    pub(super) fn check_version(&self, was: &Value, tree: &Value) -> Result<(), Refusal> {
+        if ["", was.text(VERSION)].contains(&tree.text(VERSION)) { Ok(()) } else { Err(self.modified()) }
+    }
+
+    pub(super) fn keep_protected_fields(&self, subresource: Option<Subresource>, was: &Value, tree: &mut Value) {
         tree.set_default(UID, was.at(UID).clone());
         let mut keep = |path| tree.copy_from(was, path);
         ["/apiVersion", VERSION, "/metadata/creationTimestamp", "/metadata/generation"].into_iter().for_each(&mut keep);
@@ -160,14 +158,7 @@ impl Request<'_> {
         let mut errors = FieldErrors::default();
         validate_metadata_update(object, stored, &mut errors);
         validate_metadata(object, self.store, &mut errors)?;
-        let is_status = subresource == Some(Subresource::Status);
-        if stored.is_old() {
-            if stored.kind() == Kind::POD && is_status {
-                old_shapes::validate_host(object, stored, &mut errors);
-            } else if stored.kind() == Kind::POD && tree.at("/spec/nodeName") != was.at("/spec/nodeName") {
-                errors.immutable("spec.host", tree.text("/spec/nodeName"));
-            }
-        } else if is_status {
+        if subresource == Some(Subresource::Status) {
             self.kind.validate_status(object, &mut errors).map_err(Refusal::bad_request)?;
         } else if content_differs(tree, was) {
             self.kind.validate(&self.admission(), object, tree, &mut errors).map_err(Refusal::bad_request)?;
@@ -181,7 +172,7 @@ impl Request<'_> {
         offered.then_some(()).ok_or_else(Refusal::no_such_subresource)
     }
 
-    fn modified(&self) -> Refusal {
+    pub(super) fn modified(&self) -> Refusal {
         Refusal::conflict(
             self.key,
             "the object has been modified; please apply your changes to the latest version and try again",

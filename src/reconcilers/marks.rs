@@ -53,7 +53,7 @@ pub(super) fn is_controller_manager(manager: &str) -> bool {
 pub(super) fn is_controller_endpoints(endpoints: &Object) -> bool {
     let (label, manager) = ENDPOINTS_MANAGER;
     let json = endpoints.json();
-    if endpoints.labels().get(label) == Some(manager) || endpoints.is_old() {
+    if endpoints.labels().get(label) == Some(manager) || endpoints.predates_endpoints_labels() {
         return true;
     }
     let lists_pods = |view: &Endpoints| {

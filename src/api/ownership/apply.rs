@@ -7,7 +7,7 @@ use super::fields::Fields;
 use super::managers::{Manager, Managers, Operation, strip_unowned};
 use super::merge::{merge, prune};
 use super::{MANAGED_FIELDS, manager};
-use crate::api::create::address;
+use crate::api::create::check_identity;
 use crate::api::{Outcome, Reason, Refusal, Request, Subresource, subresources};
 use crate::object::schema::Schema;
 use crate::object::tree::{LAST_APPLIED, Tree, annotation};
@@ -28,9 +28,6 @@ impl Request<'_> {
     ) -> Outcome {
         self.check_offered(subresource)?;
         let stored = if subresource.is_some() { Some(self.stored()?) } else { self.store.get(self.key) };
-        if stored.is_some_and(|stored| stored.is_old()) {
-            return Err(Refusal::new(Reason::UnsupportedMediaType, "the API of 2015 has no server-side apply"));
-        }
         let live = stored.map_or_else(|| json!({}), |stored| stored.tree());
         let config = self.configuration(subresource, name, config)?;
         let applier = manager(name, Operation::Apply, &config, subresource);
@@ -58,7 +55,7 @@ impl Request<'_> {
         }
         let mut config =
             if subresource == Some(Subresource::Scale) { subresources::scaled(&json!({}), body) } else { body.clone() };
-        address(&mut config, self.key)?;
+        check_identity(&mut config, self.key)?;
         if subresource == Some(Subresource::Status) {
             let kept = if self.key.kind().is_custom() {
                 &["/metadata/labels", "/metadata/annotations"]

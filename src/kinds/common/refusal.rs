@@ -89,6 +89,10 @@ impl Refusal {
         Self::new(Reason::NotFound, "the server could not find the requested resource")
     }
 
+    pub(crate) fn only_updatable() -> Self {
+        Self::new(Reason::MethodNotAllowed, "this subresource offers only update")
+    }
+
     pub(crate) fn already_exists(key: &Key) -> Self {
         Self::new(Reason::AlreadyExists, format!("{} already exists", subject(key)))
     }

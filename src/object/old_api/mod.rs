@@ -16,6 +16,7 @@
 
 mod flat;
 mod moves;
+mod rules;
 mod v1beta3;
 
 use serde_json::{Value, json};

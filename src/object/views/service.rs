@@ -92,10 +92,9 @@ impl Service {
 
 impl<'a> Typed<'a, Service> {
     /// The selector, if controllers keep this Service's endpoints from it.
-    ///
-    /// Today's server drops an empty selector. In 2015 one selected every pod.
     pub(crate) fn pod_selector(self) -> Option<&'a Selector> {
         let selector = self.view().spec.selector.as_ref()?;
-        (!self.is_external_name() && (!selector.is_empty() || self.object().is_old())).then_some(selector)
+        (!self.is_external_name() && (!selector.is_empty() || self.object().empty_selector_selects_all()))
+            .then_some(selector)
     }
 }

@@ -26,8 +26,7 @@ pub(super) fn claim<'a>(
 ) -> Result<Claim<'a>, Unknown> {
     let mut selected = view.objects(kind, Query::Matching(owner.key().namespace(), selector))?;
     selected.retain(|object| eligible(object));
-    // There were no owner references in 2015: to select was to own.
-    if owner.is_old() {
+    if owner.owns_by_selector() {
         return Ok(Claim { owned: selected, writes: Vec::new() });
     }
     let is_ours = |object: &Object| object.meta().controller().is_some_and(|controller| controller.refers_to(owner));

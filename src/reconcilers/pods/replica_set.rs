@@ -106,7 +106,7 @@ fn status(
     now: Time,
 ) -> ReplicaSetStatus {
     let replicas = pods.len() as i64;
-    if set.object().is_old() {
+    if set.object().reports_only_replicas() {
         return ReplicaSetStatus { replicas, ..set.status.clone() };
     }
     let template_labels = Labels::deserialize(set.spec.template.at("/metadata/labels")).unwrap_or_default();
@@ -142,7 +142,7 @@ fn scale(set: Typed<'_, ReplicaSet>, mut pods: Vec<Typed<'_, Pod>>, view: &View<
 fn new_pod(set: Typed<'_, ReplicaSet>) -> Write {
     let copied = ["/metadata/labels", "/metadata/annotations", "/metadata/finalizers", "/spec"];
     let mut pod = Value::from_fields(copied.map(|path| (path, set.spec.template.at(path).clone())));
-    if !set.object().is_old() {
+    if !set.object().owns_by_selector() {
         pod.set("/metadata/ownerReferences", json!([set.object().controller_ref()]));
     }
     Write::generate(&set.key().sibling(PODS, &format!("{}-", set.name())), pod)

@@ -130,7 +130,7 @@ fn write(
         // Old Endpoints had no labels, and the two of the controller's own came later still.
         let copied = |labels: &Labels| labels.without(&[HEADLESS_LABEL, ENDPOINTS_MANAGER.0]);
         if (if truncated.is_some() { is_fair_choice() } else { published == routes })
-            && (current.object().is_old() || copied(current.labels()) == copied(service.labels()))
+            && (current.object().predates_endpoints_labels() || copied(current.labels()) == copied(service.labels()))
             && (!is_capped || current.object().annotations()?.get(OVER_CAPACITY) == truncated)
         {
             return Ok(Vec::new());
