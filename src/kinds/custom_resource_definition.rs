@@ -5,8 +5,10 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal};
 use crate::object::Object;
+use crate::object::schema::Definition;
 use crate::object::tree::Tree;
 use crate::object::views::Condition;
+use crate::store::{Query, Store};
 
 pub(super) struct Definitions;
 
@@ -73,5 +75,10 @@ impl Description for Definitions {
                 errors.immutable(field, tree.text(path));
             }
         }
+    }
+
+    fn removed_with<'a>(&self, object: &Object, store: &'a Store) -> Vec<&'a Object> {
+        let defined = |definition: &Definition| store.select(object.key().cluster(), definition.kind, Query::All);
+        object.view().map(defined).unwrap_or_default()
     }
 }

@@ -12,6 +12,14 @@ impl Description for Events {
         Rules::PLAIN
     }
 
+    fn selectable_field<'a>(&self, label: &'a str) -> Option<&'a str> {
+        match label {
+            "reason" | "reportingComponent" | "type" => Some(label),
+            "source" => Some("source.component"),
+            _ => label.starts_with("involvedObject.").then_some(label),
+        }
+    }
+
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         let (event, now) = (row.object.tree(), row.now);
         let subject =

@@ -49,6 +49,10 @@ impl Description for Jobs {
         Ok(())
     }
 
+    fn selectable_field<'a>(&self, label: &'a str) -> Option<&'a str> {
+        (label == "status.successful").then_some("status.succeeded")
+    }
+
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         let job = row.object.tree();
         let time = |path| job.text(path).parse::<Time>().ok();

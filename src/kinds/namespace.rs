@@ -41,6 +41,19 @@ impl Description for Namespaces {
         Ok(())
     }
 
+    fn admit_deletion(&self, stored: &Object) -> Result<(), Refusal> {
+        match stored.name() {
+            "default" | "kube-system" | "kube-public" => {
+                Err(Refusal::forbidden(stored.key(), "this namespace may not be deleted"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn selectable_field<'a>(&self, label: &'a str) -> Option<&'a str> {
+        (label == "status.phase").then_some(label)
+    }
+
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         row.cell("STATUS", &row.object.view::<Namespace>()?.status.phase).age();
         Ok(())

@@ -51,6 +51,10 @@ impl Description for Nodes {
         object.view::<Node>().map(drop)
     }
 
+    fn selectable_field<'a>(&self, label: &'a str) -> Option<&'a str> {
+        (label == "spec.unschedulable").then_some(label)
+    }
+
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         let node = row.object.typed::<Node>()?;
         let readiness = node

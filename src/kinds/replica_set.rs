@@ -1,4 +1,4 @@
-//! ReplicaSets, and ReplicationControllers, which differ only in their selector.
+//! ReplicaSets, and ReplicationControllers, which differ in their selector and in how they are deleted.
 
 use serde_json::Value;
 
@@ -10,11 +10,16 @@ use crate::object::views::{ReplicaSet, ReplicaSetStatus};
 use crate::object::{Field, Object};
 use crate::store::Store;
 
-pub(super) struct ReplicaSets;
+pub(super) struct ReplicaSets {
+    orphans_by_default: bool,
+}
+
+pub(super) const REPLICA_SETS: ReplicaSets = ReplicaSets { orphans_by_default: false };
+pub(super) const REPLICATION_CONTROLLERS: ReplicaSets = ReplicaSets { orphans_by_default: true };
 
 impl Description for ReplicaSets {
     fn rules(&self) -> Rules {
-        Rules { stays_normal: true, ..Rules::PRUNED }
+        Rules { orphans_by_default: self.orphans_by_default, stays_normal: true, ..Rules::PRUNED }
     }
 
     fn fill_status_defaults(&self, tree: &mut Value) {
@@ -58,6 +63,10 @@ impl Description for ReplicaSets {
         let status = &object.view::<ReplicaSet>()?.status;
         workload::validate_counts(status.replicas, status.ready_replicas, status.available_replicas, errors);
         Ok(())
+    }
+
+    fn selectable_field<'a>(&self, label: &'a str) -> Option<&'a str> {
+        (label == "status.replicas").then_some(label)
     }
 
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {

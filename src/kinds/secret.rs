@@ -24,6 +24,10 @@ impl Description for Secrets {
         }
     }
 
+    fn selectable_field<'a>(&self, label: &'a str) -> Option<&'a str> {
+        (label == "type").then_some(label)
+    }
+
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         let secret = row.object.tree();
         row.cell("TYPE", secret.text("/type"))

@@ -57,6 +57,26 @@ pub(crate) trait Description {
         None
     }
 
+    fn admit_deletion(&self, _stored: &Object) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    /// How long a deleted object stays, if the request `asked` for that long.
+    fn grace_seconds(&self, _stored: &Object, _asked: Option<i64>) -> i64 {
+        0
+    }
+
+    /// The objects that the server itself removes when it removes this one.
+    fn removed_with<'a>(&self, _object: &Object, _store: &'a Store) -> Vec<&'a Object> {
+        Vec::new()
+    }
+
+    /// The dotted path that a field selector's `label` stands for, beside the name and the namespace.
+    #[cfg_attr(not(feature = "live"), expect(dead_code, reason = "only `serve` takes field selectors"))]
+    fn selectable_field<'a>(&self, _label: &'a str) -> Option<&'a str> {
+        None
+    }
+
     /// Adds what `kubectl get` shows after the name.
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         row.age();
@@ -96,6 +116,8 @@ pub(crate) struct Rules {
     pub kept_by_update: &'static [&'static str],
     pub creates_on_update: bool,
     pub counts_generations: bool,
+    /// Whether a deletion without a propagation policy leaves the dependents, as before there was a garbage collector.
+    pub orphans_by_default: bool,
     /// Whether empty values are dropped from the whole object, and not only from its metadata.
     pub is_pruned: bool,
     /// Whether nothing that the server does to a normalized object needs normalizing again.
@@ -111,6 +133,7 @@ impl Rules {
         kept_by_update: &[],
         creates_on_update: false,
         counts_generations: true,
+        orphans_by_default: false,
         is_pruned: false,
         stays_normal: false,
     };

@@ -124,6 +124,24 @@ impl Description for Pods {
         Ok(())
     }
 
+    /// Only a pod that may be running has something to stop.
+    fn grace_seconds(&self, stored: &Object, asked: Option<i64>) -> i64 {
+        let running = stored.view::<Pod>().ok().filter(|pod| !pod.spec.node_name.is_empty() && !pod.is_finished());
+        match running.and_then(|pod| asked.or(pod.spec.termination_grace_period_seconds)).unwrap_or(0) {
+            ..0 => 1,
+            grace => grace,
+        }
+    }
+
+    fn selectable_field<'a>(&self, label: &'a str) -> Option<&'a str> {
+        let in_spec = ["hostNetwork", "nodeName", "restartPolicy", "schedulerName", "serviceAccountName"];
+        match label.split_once('.')? {
+            ("spec", field) => in_spec.contains(&field).then_some(label),
+            ("status", "nominatedNodeName" | "phase" | "podIP") => Some(label),
+            _ => None,
+        }
+    }
+
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         columns::fill(row.object.typed()?, row);
         Ok(())

@@ -12,7 +12,7 @@ use crate::kinds::common::columns::{NONE, listed, selector};
 use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble};
 use crate::object::tree::Tree;
 use crate::object::views::{IntOrString, Protocol, Service};
-use crate::object::{Object, Set};
+use crate::object::{Kind, Object, Set};
 use crate::store::Store;
 pub(crate) use health::declares;
 pub(super) use health::serves_nothing;
@@ -128,6 +128,14 @@ impl Description for Services {
             }
         }
         Ok(())
+    }
+
+    fn removed_with<'a>(&self, service: &Object, store: &'a Store) -> Vec<&'a Object> {
+        store.get(&service.key().namesake(Kind::ENDPOINTS)).into_iter().collect()
+    }
+
+    fn selectable_field<'a>(&self, label: &'a str) -> Option<&'a str> {
+        ["spec.clusterIP", "spec.type"].contains(&label).then_some(label)
     }
 
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {

@@ -8,9 +8,10 @@ use super::request::Request;
 use super::response::Status;
 use super::route::Target;
 use crate::error::Error;
-use crate::object::schema::ApiResource;
+use crate::kinds;
+use crate::object::schema::{ApiResource, Schema};
 use crate::object::tree::Tree;
-use crate::object::{Kind, Object, Selector};
+use crate::object::{Object, Selector};
 use crate::store::Filter;
 
 pub(super) struct Selection {
@@ -95,24 +96,21 @@ impl Requirement {
 impl Field {
     /// Only those that the real server has, so that a controller which works here works there.
     fn named(name: &str, resource: &ApiResource) -> Option<Self> {
-        let at = |name: &str, missing| Some(Self::At(format!("/{}", name.replace('.', "/")), missing));
         let is_defined = |field: &Value| field.text("/jsonPath").strip_prefix('.') == Some(name);
-        match (resource.kind, name) {
-            (_, "metadata.name") => Some(Self::Name),
-            (_, "metadata.namespace") => Some(Self::Namespace),
-            (Kind::POD, "spec.nodeName" | "spec.restartPolicy" | "spec.schedulerName" | "spec.serviceAccountName")
-            | (Kind::POD, "status.phase" | "status.podIP" | "status.nominatedNodeName")
-            | (Kind::SERVICE, "spec.type" | "spec.clusterIP")
-            | (Kind::NAMESPACE, "status.phase")
-            | (Kind::SECRET, "type")
-            | (Kind::EVENT, "reason" | "type" | "reportingComponent") => at(name, ""),
-            (Kind::EVENT, _) if name.starts_with("involvedObject.") => at(name, ""),
-            (Kind::EVENT, "source") => at("source.component", ""),
-            (Kind::POD, "spec.hostNetwork") | (Kind::NODE, "spec.unschedulable") => at(name, "false"),
-            (Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER, "status.replicas") => at(name, "0"),
-            (Kind::JOB, "status.successful") => at("status.succeeded", "0"),
-            _ if resource.defined.items("/selectableFields").iter().any(is_defined) => at(name, ""),
-            _ => None,
-        }
+        let (path, missing) = match name {
+            "metadata.name" => return Some(Self::Name),
+            "metadata.namespace" => return Some(Self::Namespace),
+            _ if resource.defined.items("/selectableFields").iter().any(is_defined) => (name, ""),
+            _ => {
+                let path = kinds::of(resource.kind).selectable_field(name)?;
+                let zero = match path.split('.').fold(&*resource.schema, Schema::field).r#type.as_str() {
+                    "boolean" => "false",
+                    "integer" => "0",
+                    _ => "",
+                };
+                (path, zero)
+            }
+        };
+        Some(Self::At(format!("/{}", path.replace('.', "/")), missing))
     }
 }
