@@ -32,7 +32,7 @@ pub(crate) use problems::{Hints, Severity};
 pub(crate) use report::{Lanes, Report};
 pub(crate) use subject::Subject;
 pub(crate) use summary::write_summary;
-pub(crate) use table::{write_aligned, write_tables};
+pub(crate) use table::{TableForm, write_aligned, write_tables};
 pub(crate) use timeline::Timeline;
 pub(crate) use verify::{Selection, Verdict, Verifier, broken_invariant};
 pub(crate) use why::Why;

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 
 use super::source::SourceArgs;
 use super::{Failure, warn};
-use crate::analysis::{ListFormat, write_list, write_summary, write_tables};
+use crate::analysis::{ListFormat, TableForm, write_list, write_summary, write_tables};
 use crate::engine::Registry;
 use crate::trace::Moment;
 
@@ -43,6 +43,8 @@ enum Form {
     Summary,
     /// As kubectl get
     Table,
+    /// As kubectl get -o wide
+    Wide,
     /// One List, as kubectl get -o yaml
     Yaml,
     /// One List, as kubectl get -o json
@@ -63,7 +65,10 @@ impl Args {
         }
         match self.output {
             Form::Summary => write_summary(out, &run, &objects)?,
-            Form::Table => write_tables(out, store, &objects, run.engine.now(), filter.namespaces.len() != 1)?,
+            Form::Table | Form::Wide => {
+                let (show_namespaces, is_wide) = (filter.namespaces.len() != 1, matches!(self.output, Form::Wide));
+                write_tables(out, store, &objects, run.engine.now(), TableForm { show_namespaces, is_wide })?;
+            }
             Form::Yaml => write_list(out, ListFormat::Yaml, store, &objects, self.show_managed_fields)?,
             Form::Json => write_list(out, ListFormat::Json, store, &objects, self.show_managed_fields)?,
             Form::Snapshot => out.write_all(store.snapshot(objects, run.start()).as_bytes())?,

@@ -1,4 +1,4 @@
-//! The five forms of `replay`, its filters and `--at`.
+//! The forms of `replay`, its filters and `--at`.
 
 use std::process::{Command, Stdio};
 
@@ -8,7 +8,7 @@ use crate::support::{assert_snapshot, kreplay, recordings};
 use crate::{event, lines_of, pod};
 
 const ROLLOUT: &str = "recordings/rollout/watch.jsonl.zst";
-const FORMS: [&str; 5] = ["summary", "table", "yaml", "json", "snapshot"];
+const FORMS: [&str; 6] = ["summary", "table", "wide", "yaml", "json", "snapshot"];
 
 fn rollout(flags: &[&str]) -> String {
     kreplay(&[&["replay", ROLLOUT], flags].concat(), "").ok()

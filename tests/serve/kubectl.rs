@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::served::{Running, Served};
 use crate::support::cluster::RealCluster;
-use crate::support::{Run, recordings, unpack};
+use crate::support::{Run, kreplay, recordings, unpack};
 use crate::{ROLLOUT, deployment, real, text};
 
 /// What `cluster/record` lists at the end of a recording.
@@ -183,4 +183,12 @@ fn tables_have_the_real_servers_columns() {
     let (real, ours) = (rows(kubectl(&arguments)), rows(server.kubectl(&arguments)));
     let differences: Vec<_> = real.iter().zip(&ours).filter(|(real, ours)| real != ours).collect();
     assert!(differences.is_empty() && real.len() == ours.len() && real.len() > 60, "{differences:#?}");
+
+    for kind in kinds.split(',') {
+        let replay = ["replay", text(&listing), "--only", "none", "--kind", kind, "-o", "wide"];
+        let [mut real, mut ours] = [kubectl(&format!("get {kind} -A -o wide")), kreplay(&replay, "").ok()].map(rows);
+        // The server sorts by `namespace/name`, and kreplay by one and then the other.
+        [&mut real, &mut ours].into_iter().for_each(|rows| rows.sort());
+        assert_eq!(ours, real);
+    }
 }
