@@ -49,7 +49,7 @@ impl Request<'_> {
         }
         tree.set("/metadata/generation", self.rules.counts_generations.then_some(1));
         self.normalize(&mut tree);
-        self.track(None, None, &mut tree);
+        self.track_ownership(None, None, &mut tree);
         self.kind.admit(&self.admission(), &mut tree, None)?;
 
         let object = self.new_version(&mut tree, None)?;

@@ -52,8 +52,8 @@ impl Request<'_> {
 
     /// Takes the object out of the store.
     pub(super) fn remove(&self, object: Object) -> Reply {
-        let along = self.kind.removed_with(&object, self.store);
-        let facts = [&object].into_iter().chain(along).cloned().map(Fact::Deleted).collect();
+        let others = self.kind.removed_with(&object, self.store);
+        let facts = [&object].into_iter().chain(others).cloned().map(Fact::Deleted).collect();
         Reply { code: 200, object, facts }
     }
 

@@ -16,7 +16,7 @@ pub(crate) use subresources::scale_of;
 pub use write::{Action, DeleteOptions, Propagation, Subresource, Write};
 pub(crate) use write::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
 
-use crate::kinds::{self, Admission, Description, Rules, prune};
+use crate::kinds::{self, Admission, Description, Rules, omit_empty};
 pub(crate) use crate::kinds::{Draws, service_catalog};
 pub use crate::kinds::{Reason, Refusal};
 pub use crate::object::Field;
@@ -26,7 +26,7 @@ use crate::object::{Key, Map, Object, Time};
 use crate::store::Store;
 use crate::trace::Fact;
 
-/// What a write came to.
+/// The API server's answer to a write.
 pub type Outcome = Result<Reply, Refusal>;
 
 /// The answer to a write that was accepted.
@@ -37,7 +37,7 @@ pub struct Reply {
     pub code: u16,
     /// The object after the write or, if the write removed it, its last state.
     pub object: Object,
-    /// What the write changed. Empty if the object was so already.
+    /// What the write changed. Empty if it changed nothing.
     pub facts: Vec<Fact>,
 }
 
@@ -69,7 +69,7 @@ impl Server {
         Self { seed, ..Self::default() }
     }
 
-    /// What `write` would come to. Nothing changes until the caller applies the reply's facts.
+    /// The outcome that `write` would have. Nothing changes until the caller applies the reply's facts.
     pub fn dry_run(&self, store: &Store, write: &Write, now: Time) -> Outcome {
         self.decide(store, write, None, now)
     }
@@ -87,21 +87,31 @@ impl Server {
         Ok(reply)
     }
 
-    /// Whether a dry run of `write` would be accepted, and have facts.
+    /// Whether a dry run of `write` would be accepted, and change something.
     pub fn would_change(&self, store: &Store, write: &Write, now: Time) -> bool {
         let request = self.request(store, write.key(), None, now);
-        (request.stored_old().is_none() && request.surely_changes(write.action()))
+        (request.stored_old().is_none() && request.is_sure_to_change(write.action()))
             || self.dry_run(store, write, now).is_ok_and(|reply| !reply.facts.is_empty())
     }
 
-    fn request<'a>(&self, store: &'a Store, key: &'a Key, updater: Option<&'a str>, now: Time) -> Request<'a> {
-        let (kind, incarnation) = (kinds::of(key.kind()), self.creations.get(key).copied().unwrap_or(0));
+    fn request<'a>(&self, store: &'a Store, key: &'a Key, field_manager: Option<&'a str>, now: Time) -> Request<'a> {
+        let (kind, earlier_creations) = (kinds::of(key.kind()), self.creations.get(key).copied().unwrap_or(0));
         let (rules, versions) = (kind.rules(), store.versions_of(key.cluster(), key.kind()));
-        Request { store, key, updater, now: now.whole_seconds(), kind, rules, versions, seed: self.seed, incarnation }
+        Request {
+            store,
+            key,
+            field_manager,
+            now: now.whole_seconds(),
+            kind,
+            rules,
+            versions,
+            seed: self.seed,
+            earlier_creations,
+        }
     }
 
-    fn decide(&self, store: &Store, write: &Write, updater: Option<&str>, now: Time) -> Outcome {
-        let request = self.request(store, write.key(), updater, now);
+    fn decide(&self, store: &Store, write: &Write, field_manager: Option<&str>, now: Time) -> Outcome {
+        let request = self.request(store, write.key(), field_manager, now);
         if let Some(stored) = request.stored_old() {
             return request.decide_old(stored, write.action());
         }
@@ -134,7 +144,7 @@ fn number_deletions(facts: &mut [Fact], first: u64) {
     }
 }
 
-/// One write, and all that deciding it takes.
+/// One write, with everything needed to accept or refuse it.
 struct Request<'a> {
     store: &'a Store,
     key: &'a Key,
@@ -143,10 +153,10 @@ struct Request<'a> {
     rules: Rules,
     /// The kind's versions. There are none if it is neither built in nor defined.
     versions: &'a [ApiResource],
-    /// Who comes to own the fields that an update changes, if that is tracked.
-    updater: Option<&'a str>,
+    /// The manager of the fields that an update changes, if `managedFields` are kept.
+    field_manager: Option<&'a str>,
     seed: u64,
-    incarnation: u64,
+    earlier_creations: u64,
 }
 
 impl<'a> Request<'a> {
@@ -155,7 +165,13 @@ impl<'a> Request<'a> {
     }
 
     fn admission(&self) -> Admission<'a> {
-        Admission { store: self.store, key: self.key, now: self.now, seed: self.seed, incarnation: self.incarnation }
+        Admission {
+            store: self.store,
+            key: self.key,
+            now: self.now,
+            seed: self.seed,
+            earlier_creations: self.earlier_creations,
+        }
     }
 
     fn schema(&self, api_version: &str) -> &'a Schema {
@@ -178,10 +194,10 @@ impl<'a> Request<'a> {
     /// Drops empty values, and fills in the defaults of the kind or of its definition.
     fn normalize(&self, tree: &mut Value) {
         let schema = self.schema(tree.text("/apiVersion"));
-        if self.rules.is_pruned {
-            prune(tree, schema);
+        if self.rules.omits_empty {
+            omit_empty(tree, schema);
         } else {
-            prune(tree.entry("/metadata"), schema.field("metadata"));
+            omit_empty(tree.entry("/metadata"), schema.field("metadata"));
         }
         self.kind.fill_defaults(tree);
         self.kind.fill_status_defaults(tree);
@@ -196,6 +212,10 @@ impl<'a> Request<'a> {
         tree.set("/metadata/resourceVersion", self.store.next_version(cluster).to_string());
         let object = stored.map_or_else(|| Object::from_tree(cluster, tree), |stored| stored.with_tree(tree));
         let object = object.map_err(Refusal::bad_request)?;
-        Ok(if stored.map_or(self.rules.stays_normal, Object::is_normal) { object.into_normal() } else { object })
+        Ok(if stored.map_or(self.rules.stays_normalized, Object::is_normalized) {
+            object.into_normalized()
+        } else {
+            object
+        })
     }
 }

@@ -61,7 +61,7 @@ impl Request<'_> {
         let mut tree = pod.object().tree();
         let disrupted = Condition::new("DisruptionTarget", true, self.now);
         disrupted.because("EvictionByEvictionAPI", "Eviction API: evicting").set_on_pod(&mut tree);
-        // The mark and the deletion are one write here, so the version moves once.
+        // The mark and the deletion are one write here, so there is one new resourceVersion.
         let marked = Object::from_tree(self.key.cluster(), &tree).map_err(Refusal::bad_request)?;
         let mut reply = self.delete(&marked, options)?;
         if reply.facts.is_empty() && tree != pod.object().tree() {

@@ -1,4 +1,4 @@
-//! Updating and patching an object. Every form ends in one pipeline, [`Request::replace`], or in a short cut of it.
+//! Updating and patching an object. Every form ends in one pipeline, [`Request::replace`], or in a fast path.
 
 use serde_json::Value;
 
@@ -44,7 +44,7 @@ impl Request<'_> {
             return Err(self.modified());
         }
         if subresource == Some(Subresource::Status)
-            && let Some(outcome) = self.edit_status_alone(stored, fields)
+            && let Some(outcome) = self.edit_status_only(stored, fields)
         {
             return outcome;
         }
@@ -98,11 +98,11 @@ impl Request<'_> {
         self.check_version(&was, &tree)?;
         self.keep_protected_fields(subresource, &was, &mut tree);
         // The server applies defaults to what it has stored too, so that they never look like a change.
-        if !stored.is_normal() {
+        if !stored.is_normalized() {
             self.normalize(&mut was);
         }
         self.normalize(&mut tree);
-        self.track(subresource, Some(&was), &mut tree);
+        self.track_ownership(subresource, Some(&was), &mut tree);
         if subresource != Some(Subresource::Status) {
             self.kind.admit(&self.admission(), &mut tree, Some(&was))?;
             if self.rules.counts_generations && self.kind.is_new_generation(&tree, &was) {

@@ -18,7 +18,7 @@ pub(super) struct CronJobs;
 
 impl Description for CronJobs {
     fn rules(&self) -> Rules {
-        Rules::PRUNED
+        Rules::OMIT_EMPTY
     }
 
     fn fill_defaults(&self, tree: &mut Value) {

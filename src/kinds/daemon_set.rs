@@ -16,7 +16,7 @@ pub(super) struct DaemonSets;
 
 impl Description for DaemonSets {
     fn rules(&self) -> Rules {
-        Rules::PRUNED
+        Rules::OMIT_EMPTY
     }
 
     fn fill_defaults(&self, tree: &mut Value) {

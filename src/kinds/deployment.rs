@@ -14,7 +14,7 @@ pub(super) struct Deployments;
 
 impl Description for Deployments {
     fn rules(&self) -> Rules {
-        Rules { kept_by_status: &["/metadata/labels"], stays_normal: true, ..Rules::PRUNED }
+        Rules { kept_by_status: &["/metadata/labels"], stays_normalized: true, ..Rules::OMIT_EMPTY }
     }
 
     /// Annotations count, because the controller copies them to the ReplicaSet.

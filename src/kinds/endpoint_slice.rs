@@ -16,7 +16,7 @@ pub(super) struct EndpointSlices;
 
 impl Description for EndpointSlices {
     fn rules(&self) -> Rules {
-        Rules { stays_normal: true, ..Rules::PRUNED }
+        Rules { stays_normalized: true, ..Rules::OMIT_EMPTY }
     }
 
     fn is_new_generation(&self, tree: &Value, was: &Value) -> bool {

@@ -16,7 +16,7 @@ pub(super) struct EndpointsKind;
 
 impl Description for EndpointsKind {
     fn rules(&self) -> Rules {
-        Rules { creates_on_update: true, counts_generations: false, stays_normal: true, ..Rules::PRUNED }
+        Rules { creates_on_update: true, counts_generations: false, stays_normalized: true, ..Rules::OMIT_EMPTY }
     }
 
     fn fill_defaults(&self, tree: &mut Value) {

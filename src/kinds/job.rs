@@ -15,7 +15,7 @@ pub(super) struct Jobs;
 
 impl Description for Jobs {
     fn rules(&self) -> Rules {
-        Rules::PRUNED
+        Rules::OMIT_EMPTY
     }
 
     fn fill_defaults(&self, tree: &mut Value) {

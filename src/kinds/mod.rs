@@ -36,7 +36,7 @@ pub(crate) use common::columns::{Cell, NAME, Row};
 pub(crate) use common::description::{Admission, Description, Rules, content_differs};
 pub(crate) use common::draws::Draws;
 pub(crate) use common::health::{Sign, Trouble, conditions};
-pub(crate) use common::prune::prune;
+pub(crate) use common::omit_empty::omit_empty;
 pub(crate) use common::reference::{Reference, Usage};
 pub use common::refusal::{Reason, Refusal};
 pub(crate) use common::validation::{FieldErrors, NameFormat};

@@ -18,7 +18,7 @@ impl Description for Namespaces {
             name_format: NameFormat::Label,
             kept_by_update: &["/spec/finalizers"],
             counts_generations: false,
-            ..Rules::PRUNED
+            ..Rules::OMIT_EMPTY
         }
     }
 

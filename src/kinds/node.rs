@@ -15,7 +15,7 @@ pub(super) struct Nodes;
 
 impl Description for Nodes {
     fn rules(&self) -> Rules {
-        Rules { keeps_first_status: true, counts_generations: false, ..Rules::PRUNED }
+        Rules { keeps_first_status: true, counts_generations: false, ..Rules::OMIT_EMPTY }
     }
 
     fn fill_defaults(&self, tree: &mut Value) {

@@ -16,7 +16,7 @@ pub(super) struct Claims;
 
 impl Description for Claims {
     fn rules(&self) -> Rules {
-        Rules { counts_generations: false, ..Rules::PRUNED }
+        Rules { counts_generations: false, ..Rules::OMIT_EMPTY }
     }
 
     fn fill_defaults(&self, tree: &mut Value) {

@@ -19,7 +19,7 @@ pub(super) const REPLICATION_CONTROLLERS: ReplicaSets = ReplicaSets { orphans_by
 
 impl Description for ReplicaSets {
     fn rules(&self) -> Rules {
-        Rules { orphans_by_default: self.orphans_by_default, stays_normal: true, ..Rules::PRUNED }
+        Rules { orphans_by_default: self.orphans_by_default, stays_normalized: true, ..Rules::OMIT_EMPTY }
     }
 
     fn fill_status_defaults(&self, tree: &mut Value) {

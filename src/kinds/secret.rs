@@ -12,7 +12,7 @@ pub(super) struct Secrets;
 
 impl Description for Secrets {
     fn rules(&self) -> Rules {
-        Rules { counts_generations: false, ..Rules::PRUNED }
+        Rules { counts_generations: false, ..Rules::OMIT_EMPTY }
     }
 
     /// `stringData` is only a way to write `data`.

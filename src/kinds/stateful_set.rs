@@ -14,7 +14,7 @@ pub(super) struct StatefulSets;
 
 impl Description for StatefulSets {
     fn rules(&self) -> Rules {
-        Rules::PRUNED
+        Rules::OMIT_EMPTY
     }
 
     fn fill_defaults(&self, tree: &mut Value) {
@@ -37,7 +37,7 @@ impl Description for StatefulSets {
         workload::fill_zero_counts(tree, &["replicas", "availableReplicas"]);
     }
 
-    /// An empty name is written, but it is no default, and so has no owner.
+    /// Go encodes an empty `serviceName`. Setting it here, and not as a default, keeps it out of `managedFields`.
     fn admit(&self, _request: &Admission<'_>, tree: &mut Value, _was: Option<&Value>) -> Result<(), Refusal> {
         tree.set_default("/spec/serviceName", "");
         Ok(())

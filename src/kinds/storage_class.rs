@@ -9,7 +9,7 @@ pub(super) struct StorageClasses;
 
 impl Description for StorageClasses {
     fn rules(&self) -> Rules {
-        Rules { counts_generations: false, ..Rules::PRUNED }
+        Rules { counts_generations: false, ..Rules::OMIT_EMPTY }
     }
 
     fn fill_defaults(&self, tree: &mut Value) {

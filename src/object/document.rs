@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::json::{self, Cursor, Fault, FaultKind, Scan};
-use super::shared::recall;
+use super::shared::memoized;
 use super::views::Namespace;
 use super::{Cluster, Header, Key, Kind, Labels, Member, Meta, Outline, OwnerRef, Text, Typed, old_api};
 use crate::error::{Error, Result};
@@ -30,9 +30,9 @@ struct Version {
     json: Box<str>,
     /// The `v1` form, if `json` has one of 2015's shapes.
     converted: Option<Box<str>>,
-    /// Of the `v1` form.
+    /// Indexes `converted` if there is one, and otherwise `json`.
     outline: Outline,
-    is_normal: bool,
+    is_normalized: bool,
     views: Views,
 }
 
@@ -57,7 +57,7 @@ impl Object {
 
     /// An object from the text and the outline of one that was read before. Only its header is read again.
     ///
-    /// If the rest is no JSON after all, no view of it can be decoded.
+    /// The rest is not validated. If it is corrupt, decoding a view fails.
     pub(crate) fn restore(cluster: Cluster, json: &str, outline: Outline) -> Result<Self> {
         Header::outlined(json, outline, 0)
             .and_then(|header| header.into_object(cluster))
@@ -113,7 +113,7 @@ impl Object {
         struct Annotations(Labels);
         let decode = || {
             let found = self.members().filter(|member| member.in_metadata && member.key == "annotations").last();
-            let read = |json| recall(json, || json::or_default(json));
+            let read = |json| memoized(json, || json::or_default(json));
             found.map_or(Ok(Labels::default()), |member| read(member.text)).map(Annotations)
         };
         Ok(&self.decoded(decode)?.0)
@@ -144,7 +144,7 @@ impl Object {
 
     fn decode<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         let (json, outline) = self.current_form();
-        // A type that is more than a map of members needs the text whole, which a restored object may not be.
+        // Some types cannot be decoded member by member. The text of a restored object has not been validated yet.
         outline.decode(json).or_else(|error| match Cursor::new(json.as_bytes()).skip() {
             Ok(()) => json::decode(json),
             Err(_) => Err(error),
@@ -200,7 +200,7 @@ impl Object {
         Self::from_tree(cluster, tree)
     }
 
-    /// Whether the object's deletion has begun and nothing holds it any more.
+    /// Whether the object is terminating, and no finalizer or grace period is left.
     pub(crate) fn is_released(&self) -> bool {
         let meta = self.meta();
         let holds_contents = || self.view::<Namespace>().is_ok_and(|namespace| !namespace.spec.finalizers.is_empty());
@@ -210,18 +210,18 @@ impl Object {
             && !(self.kind() == Kind::NAMESPACE && holds_contents())
     }
 
-    /// Whether the API server has said that the object has all its defaults and no empty values.
-    pub(crate) fn is_normal(&self) -> bool {
-        self.0.is_normal
+    /// Whether our API server wrote the object with all its defaults and no empty values, so that it can skip that work.
+    pub(crate) fn is_normalized(&self) -> bool {
+        self.0.is_normalized
     }
 
-    /// Says so of an object that has just been made.
-    pub(crate) fn into_normal(mut self) -> Self {
-        Arc::get_mut(&mut self.0).into_iter().for_each(|version| version.is_normal = true);
+    /// Marks a new object, which nobody shares yet, as normalized.
+    pub(crate) fn into_normalized(mut self) -> Self {
+        Arc::get_mut(&mut self.0).into_iter().for_each(|version| version.is_normalized = true);
         self
     }
 
-    /// Whether the object has one of 2015's shapes.
+    /// Whether the object is of 2015's API. Only code that reads, stores or serves objects asks; see `old_api::rules`.
     pub(crate) fn is_old(&self) -> bool {
         self.0.converted.is_some()
     }
@@ -283,7 +283,7 @@ impl Header {
             json: self.json,
             converted,
             outline: self.outline,
-            is_normal: false,
+            is_normalized: false,
             views: Views::default(),
         })))
     }

@@ -14,7 +14,7 @@ use crate::object::tree::Tree;
 #[derive(Clone)]
 pub struct Field {
     path: Cow<'static, str>,
-    /// It keeps its Rust type until a tree is needed. Most writes of shadows are checked and never made.
+    /// Serialized only on demand, because most writes of shadows are validated but never applied.
     content: Arc<dyn Content>,
 }
 

@@ -4,7 +4,7 @@ use super::json::{self, Cursor, Fault, FaultKind, Scan};
 use super::outline::{Member, Outline};
 use super::{Meta, Text};
 
-/// What one pass over a JSON object finds. It may be less than an object, as a bookmark is.
+/// What one pass over a JSON object finds. Unlike an `Object` it needs no name, which a bookmark lacks.
 #[derive(Default)]
 pub(crate) struct Header {
     pub api_version: Text,
@@ -21,12 +21,12 @@ impl Header {
     pub fn read(cursor: &mut Cursor<'_>) -> Scan<Self> {
         cursor.peek()?;
         let offset = cursor.offset();
-        let outline = cursor.as_root(Outline::trace)?;
+        let outline = cursor.as_root(Outline::scan)?;
         let text = cursor.text_since(offset)?;
         let mut header = Self::outlined(text, outline, offset)?;
         if cursor.passed_space_since(offset) {
             header.json = json::compact(text).into();
-            header.outline = Outline::trace(&mut Cursor::new(header.json.as_bytes()))?;
+            header.outline = Outline::scan(&mut Cursor::new(header.json.as_bytes()))?;
         }
         Ok(header)
     }

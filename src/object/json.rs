@@ -9,7 +9,7 @@ use std::borrow::Cow;
 use serde::de::DeserializeOwned;
 
 use super::Text;
-use super::scan::{plain_length, usual_length};
+use super::scan::{compact_length, plain_length};
 
 /// How deep an object may nest. Real ones, CustomResourceDefinitions included, stay under 60.
 pub(crate) const MAX_DEPTH: usize = 128;
@@ -150,7 +150,7 @@ impl<'a> Cursor<'a> {
     pub fn skip(&mut self) -> Scan<()> {
         match self.peek()? {
             b'"' => self.skip_string().map(drop),
-            b'{' | b'[' if let Some(length) = usual_length(&self.text[self.offset..], MAX_DEPTH - self.depth) => {
+            b'{' | b'[' if let Some(length) = compact_length(&self.text[self.offset..], MAX_DEPTH - self.depth) => {
                 self.offset += length;
                 Ok(())
             }

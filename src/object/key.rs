@@ -52,7 +52,7 @@ pub struct Key(Arc<Parts>);
 
 #[derive(PartialEq, Eq)]
 struct Parts {
-    /// Of the rest. A key is looked up far more often than it is made.
+    /// The hash of the kind, namespace and name. A key is looked up far more often than it is made.
     hash: u64,
     cluster: Cluster,
     kind: Kind,

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 /// A kind of object: its API group and name. All versions of a kind are one `Kind`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Kind {
-    /// A hash of the names. It comes first, so that two kinds mostly differ without a look at those.
+    /// A hash of the group and name. It is compared first, so that unequal kinds seldom compare strings.
     fingerprint: u64,
     group: &'static str,
     name: &'static str,
@@ -156,7 +156,7 @@ impl fmt::Debug for Kind {
     }
 }
 
-/// Keeps each distinct name of a kind or cluster for good. They are few, and this makes them `Copy`.
+/// Leaks one copy of each distinct name of a kind, version or cluster. They are few, and this makes them `Copy`.
 pub(crate) fn intern(name: &str) -> &'static str {
     static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
     let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);

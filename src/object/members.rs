@@ -35,11 +35,11 @@ impl Object {
         parse(text).pointer_mut(rest).map(Value::take)
     }
 
-    /// Whether `other` has something else at a JSON pointer.
+    /// Whether `other` has a different value at a JSON pointer.
     pub(crate) fn differs_at(&self, other: &Self, path: &str) -> bool {
         match (self.text_around(path), other.text_around(path)) {
             (ours, theirs) if ours == theirs => false,
-            (Some((ours, "")), Some((theirs, ""))) if !may_say_the_same(ours, theirs) => true,
+            (Some((ours, "")), Some((theirs, ""))) if !may_be_equal(ours, theirs) => true,
             _ => self.value_at(path) != other.value_at(path),
         }
     }
@@ -113,8 +113,8 @@ fn parse(text: &str) -> Value {
     serde_json::from_str(text).unwrap_or_default()
 }
 
-/// Writers of JSON differ in the order of keys, which leaves the sum of the bytes as it is, and in their escapes.
-fn may_say_the_same(a: &str, b: &str) -> bool {
+/// Equal values can have different texts in two ways: by key order, which keeps the sum of the bytes, or by escapes.
+fn may_be_equal(a: &str, b: &str) -> bool {
     let sum = |text: &str| text.bytes().map(u32::from).fold(0, u32::wrapping_add);
     sum(a) == sum(b) || [a, b].iter().any(|text| text.contains("\\u") || text.contains("\\/"))
 }

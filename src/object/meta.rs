@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::json::{or_default, text};
-use super::shared::recall;
+use super::shared::memoized;
 use super::{Key, Kind, Labels, Object, Text, Time, seconds};
 
 /// An object's metadata, without the bulky parts: annotations and `managedFields`.
@@ -67,8 +67,8 @@ impl Meta {
             "creationTimestamp" => self.created = or_default(json)?,
             "deletionTimestamp" => self.deletion = or_default(json)?,
             "deletionGracePeriodSeconds" => self.deletion_grace_seconds = or_default(json)?,
-            "labels" => self.labels = recall(json, || or_default(json))?,
-            "ownerReferences" => self.owners = recall(json, || or_default::<Vec<OwnerRef>>(json).map(Arc::from))?,
+            "labels" => self.labels = memoized(json, || or_default(json))?,
+            "ownerReferences" => self.owners = memoized(json, || or_default::<Vec<OwnerRef>>(json).map(Arc::from))?,
             "finalizers" => self.finalizers = or_default(json)?,
             _ => {}
         }

@@ -11,15 +11,15 @@ use super::shared::AS_TEXT;
 
 const METADATA: &str = "metadata";
 
-/// Set on the end of a member of the metadata.
+/// The low bit of an entry, set for a member of the metadata.
 const INNER: u32 = 1;
 
-/// For each member of an object and of its metadata, in the order of the text: twice the offset of
-/// its end, and [`INNER`]. The native log stores these numbers.
+/// An index of the members of an object and of its metadata, in text order. Each entry is the offset of the
+/// member's end, shifted left by one bit for [`INNER`]. The native log stores these numbers.
 #[derive(Clone, Default)]
 pub(crate) struct Outline(pub Box<[u32]>);
 
-/// A member of an object, or of its metadata.
+/// A key and its value, at the top of an object or of its metadata.
 #[derive(PartialEq, Eq)]
 pub(crate) struct Member<'a> {
     pub in_metadata: bool,
@@ -29,8 +29,8 @@ pub(crate) struct Member<'a> {
 }
 
 impl Outline {
-    /// Passes over the object at the cursor.
-    pub(super) fn trace(cursor: &mut Cursor<'_>) -> Scan<Self> {
+    /// Indexes the object at the cursor, and moves past it.
+    pub(super) fn scan(cursor: &mut Cursor<'_>) -> Scan<Self> {
         let (start, mut ends) = (cursor.offset(), Vec::with_capacity(20));
         // An object that is too long for this is refused for its size.
         let end = |cursor: &Cursor<'_>| ((cursor.offset() - start) as u32) << 1;
@@ -46,7 +46,7 @@ impl Outline {
         Ok(Self(ends.as_slice().into()))
     }
 
-    /// The members of `json` itself.
+    /// The top-level members of `json`.
     pub(super) fn members<'a>(&'a self, json: &'a str) -> impl Iterator<Item = Member<'a>> {
         let mut start = 0;
         self.0.iter().filter(|end| *end & INNER == 0).map_while(move |end| next_member(json, &mut start, *end))

@@ -1,13 +1,13 @@
 //! Passing over compact JSON, which is where a replay spends most of its time.
 //!
-//! This is the cursor's short cut. It gives up on whatever is rare or wrong, and the cursor then
-//! takes the same value token by token, and says what the trouble is.
+//! This is the cursor's fast path. It gives up on rare or invalid JSON. The cursor then reads the same
+//! value token by token, and reports any error.
 
 use wide::u8x32;
 
-/// The length of the valid map or list that `text` begins with, if it is of the usual sort: no
-/// white space, only whole numbers, no surrogates, and at most `room` levels deep.
-pub(super) fn usual_length(text: &[u8], room: usize) -> Option<usize> {
+/// The length of the valid map or list that `text` begins with. `None` unless it has no white space,
+/// only whole numbers and no surrogate escapes, and nests at most `room` levels deep.
+pub(super) fn compact_length(text: &[u8], room: usize) -> Option<usize> {
     let room = room.min(u64::BITS as usize);
     // A bit for each open level, the innermost lowest. It is set for a map.
     let (mut levels, mut depth, mut at) = (0_u64, 0, 0);
@@ -27,7 +27,7 @@ pub(super) fn usual_length(text: &[u8], room: usize) -> Option<usize> {
             }
             _ => at += scalar_length(&text[at..])?,
         }
-        // A value has ended. So may the levels around it, until a comma leads to the next.
+        // A value has ended. Close maps and lists until a comma starts the next value.
         loop {
             if depth == 0 {
                 return Some(at);
@@ -44,14 +44,14 @@ pub(super) fn usual_length(text: &[u8], room: usize) -> Option<usize> {
     }
 }
 
-/// Where the value begins whose key does `at`.
+/// The offset after the colon of the key that starts at `at`.
 #[inline(always)]
 fn key_end(text: &[u8], at: usize) -> Option<usize> {
     let end = if *text.get(at)? == b'"' { string_end(text, at + 1)? } else { return None };
     (*text.get(end)? == b':').then_some(end + 1)
 }
 
-/// The place after the quote that ends the string which `at` is in.
+/// The offset after the closing quote of the string that contains `at`.
 #[inline(always)]
 fn string_end(text: &[u8], mut at: usize) -> Option<usize> {
     loop {

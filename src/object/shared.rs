@@ -1,4 +1,4 @@
-//! Decoding once what many objects say in the same words, such as the labels of a workload's pods.
+//! A cache of decoded JSON that many objects repeat exactly, such as the labels of a workload's pods.
 
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
@@ -15,10 +15,10 @@ use serde_json::value::RawValue;
 
 use super::json::without_position;
 
-/// How many texts are remembered. One takes the place of another with the same hash.
+/// The size of the cache. A new entry evicts the one in its slot.
 const SLOTS: usize = 2048;
 
-/// A longer text is not remembered, which bounds the memory that this takes.
+/// Longer texts are not cached, which bounds the cache's memory.
 const MAX_TEXT_BYTES: usize = 4096;
 
 type Slot = Option<(Box<str>, Box<dyn Any>)>;
@@ -27,8 +27,8 @@ thread_local! {
     static RECENT: RefCell<Vec<Slot>> = RefCell::new(std::iter::repeat_with(|| None).take(SLOTS).collect());
 }
 
-/// What `decode` makes of `text`, or a clone of what it lately made of the same.
-pub(super) fn recall<T: Clone + 'static, E>(text: &str, decode: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+/// The result of `decode`, from the cache if the same `text` was decoded recently.
+pub(super) fn memoized<T: Clone + 'static, E>(text: &str, decode: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
     if text.len() > MAX_TEXT_BYTES {
         return decode();
     }
@@ -58,13 +58,13 @@ impl<T> Deref for Shared<T> {
     }
 }
 
-/// Asked for a newtype of this name, a deserializer that has the value's JSON at hand gives that as a string.
+/// When asked for a newtype of this name, the outline's deserializer passes the raw JSON, which is the cache's key.
 pub(super) const AS_TEXT: &str = "kreplay::Shared";
 
 impl<'de, T: DeserializeOwned + 'static> Deserialize<'de> for Shared<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Recall<T>(PhantomData<T>);
-        impl<'de, T: DeserializeOwned + 'static> Visitor<'de> for Recall<T> {
+        struct Memoized<T>(PhantomData<T>);
+        impl<'de, T: DeserializeOwned + 'static> Visitor<'de> for Memoized<T> {
             type Value = Arc<T>;
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -72,7 +72,7 @@ impl<'de, T: DeserializeOwned + 'static> Deserialize<'de> for Shared<T> {
             }
 
             fn visit_str<E: Error>(self, json: &str) -> Result<Arc<T>, E> {
-                let value = recall(json, || serde_json::from_str(json).map(Arc::new));
+                let value = memoized(json, || serde_json::from_str(json).map(Arc::new));
                 value.map_err(|error| E::custom(without_position(&error)))
             }
 
@@ -80,6 +80,6 @@ impl<'de, T: DeserializeOwned + 'static> Deserialize<'de> for Shared<T> {
                 self.visit_str(Box::<RawValue>::deserialize(deserializer)?.get())
             }
         }
-        deserializer.deserialize_newtype_struct(AS_TEXT, Recall(PhantomData)).map(Self)
+        deserializer.deserialize_newtype_struct(AS_TEXT, Memoized(PhantomData)).map(Self)
     }
 }

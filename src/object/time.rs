@@ -61,7 +61,7 @@ impl Time {
         Self(Self::from_unix_seconds(timestamp.as_second()).0.saturating_add(timestamp.subsec_nanosecond().into()))
     }
 
-    /// Reads the one spelling that Kubernetes and kreplay write, which every event has twice.
+    /// A fast path for the form of RFC 3339 that Kubernetes and kreplay write.
     fn from_usual(text: &str) -> Option<Self> {
         let (whole, fraction) = text.strip_suffix('Z')?.as_bytes().split_first_chunk::<19>()?;
         let number = |digits: &[u8]| {

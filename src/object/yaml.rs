@@ -13,8 +13,8 @@ pub(crate) fn to_yaml(mut tree: Value) -> String {
     if reordering.is_empty() {
         return yaml;
     }
-    // The serializer escapes only control characters. One in front of each of these gets its string
-    // into double quotes, where the pair can be replaced by an escape.
+    // The serializer escapes only control characters. A NUL before each character that reorders text
+    // forces its string into double quotes, where the two can be replaced by an escape.
     reordering.sort_unstable();
     reordering.dedup();
     let escape = |yaml: String, character: &char| {

@@ -12,7 +12,7 @@ use crate::api::{Outcome, Reason, Refusal, Request, Subresource, subresources};
 use crate::object::schema::Schema;
 use crate::object::tree::{LAST_APPLIED, Tree, annotation};
 
-/// Is given the fields of an object that had no owners when it was first applied.
+/// The manager that gets all fields of an object that had no `managedFields` when it was first applied.
 const FIRST_OWNER: &str = "before-first-apply";
 
 /// The applier that takes over from client-side apply without a conflict, and keeps its annotation current.
@@ -33,8 +33,8 @@ impl Request<'_> {
         let applier = manager(name, Operation::Apply, &config, subresource);
         let mut tree = self.applied(&applier, &live, &config, force)?;
 
-        // The owners are settled, so the rest of the way must not count this as an update.
-        let request = Request { updater: None, ..*self };
+        // `managedFields` are final now, so the update pipeline must not track this write again.
+        let request = Request { field_manager: None, ..*self };
         match (stored, config.text("/metadata/uid")) {
             (Some(stored), _) => request.replace(subresource, stored, live, tree),
             (None, "") => {

@@ -56,7 +56,7 @@ impl Difference {
     }
 }
 
-/// The fields that applying `value` lays claim to.
+/// The fields that a manager owns by applying `value`.
 pub(super) fn claimed(schema: &Schema, value: &Value) -> Fields {
     let Some(parts) = parts(schema, value) else { return Fields::LEAF };
     let mut fields = Fields::NONE;

@@ -9,9 +9,9 @@ const ITSELF: &str = ".";
 /// A tree of steps. A step is `f:name` into a map, `k:{"name":"app"}` to a list's item, or `v:"value"` into a set.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Fields {
-    /// Whether the value that the steps so far lead to is in the set, apart from what lies in it.
+    /// Whether this path itself is in the set. `fieldsV1` writes that as `.` if it has children too.
     pub is_member: bool,
-    /// None of these is empty.
+    /// The children, none of which is empty.
     inner: BTreeMap<String, Fields>,
 }
 
@@ -55,7 +55,7 @@ impl Fields {
         }
     }
 
-    /// Takes out the field `name` with all that lies in it.
+    /// Removes and returns the field `name`, with its children.
     pub fn take_field(&mut self, name: &str) -> Self {
         self.inner.remove(&field_step(name)).unwrap_or_default()
     }
@@ -86,14 +86,14 @@ impl Fields {
     /// Each member as people read it: `.spec.containers[name="app"].image`.
     pub fn paths(&self) -> Vec<String> {
         let inner = self.inner.iter().flat_map(|(step, rest)| {
-            let step = spelt(step);
+            let step = readable(step);
             rest.paths().into_iter().map(move |path| format!("{step}{path}"))
         });
         self.is_member.then(String::new).into_iter().chain(inner).collect()
     }
 }
 
-fn spelt(step: &str) -> String {
+fn readable(step: &str) -> String {
     match step.split_once(':') {
         Some(("f", name)) => format!(".{name}"),
         Some(("k", keys)) => {

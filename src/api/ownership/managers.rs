@@ -49,7 +49,7 @@ impl Manager {
     }
 }
 
-/// As a conflict's message names it.
+/// The form used in a conflict's message.
 impl fmt::Display for Manager {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?}", self.name)?;
@@ -61,7 +61,7 @@ impl fmt::Display for Manager {
 }
 
 impl Managers {
-    /// None at all if an entry is malformed.
+    /// If one entry is malformed all are dropped, as on the real server.
     pub fn read(entries: &Value) -> Self {
         let entry = |entry: &Value| {
             let operation = match entry.text("/operation") {
@@ -114,7 +114,7 @@ impl Managers {
         }
     }
 
-    /// Gives `manager` these fields: an updater beside those that it has, and an applier in their place.
+    /// Gives `manager` these fields. An update adds to the fields that it owns, and an apply replaces them.
     pub fn grant(&mut self, manager: &Manager, mut fields: Fields, time: Option<Time>) {
         strip_unowned(&mut fields);
         if fields.is_empty() && manager.operation == Operation::Update {

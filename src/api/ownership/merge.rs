@@ -20,7 +20,7 @@ pub(super) fn merge(schema: &Schema, live: &Value, config: &Value) -> Result<Val
 
     let held = held.filter(|_| live.is_array() == config.is_array()).unwrap_or_default();
     let held_at: Map<&String, &Value> = held.iter().map(|part| (&part.step, part.value)).collect();
-    // What the configuration names takes its order. The rest stays ahead of what it was ahead of.
+    // Parts in the configuration come in its order. Each other part stays before those that it preceded.
     let mut shared = wanted.iter().map(|part| &part.step).filter(|step| held_at.contains_key(step)).peekable();
     let mut rest = held.iter().peekable();
     let mut merged = Vec::new();
@@ -42,7 +42,7 @@ pub(super) fn prune(schema: &Schema, value: &Value, before: &Fields, owned: &Fie
     let Some(parts) = parts(schema, value) else { return value.clone() };
     let kept = parts.into_iter().filter_map(|part| {
         let Some(before) = before.at(&part.step) else { return Some((part.step, part.value.clone())) };
-        // Whoever has something in a declared field has that field.
+        // To own anything inside a struct's field is to own that field too.
         let has_it = |fields: &Fields| fields.is_member || part.is_declared;
         let owned = owned.at(&part.step);
         let is_kept = !has_it(before) || owned.is_some_and(has_it);
@@ -51,7 +51,7 @@ pub(super) fn prune(schema: &Schema, value: &Value, before: &Fields, owned: &Fie
     assemble(value, kept)
 }
 
-/// A list or a map, as `model` is, of these parts.
+/// Collects `parts` into a list if `model` is one, and otherwise into a map.
 fn assemble(model: &Value, parts: impl IntoIterator<Item = (String, Value)>) -> Value {
     let parts = parts.into_iter();
     match model {

@@ -20,9 +20,9 @@ pub(super) const MANAGED_FIELDS: &str = "/metadata/managedFields";
 impl Request<'_> {
     /// Gives the writer the fields in which `tree` differs from what it `was`, if updates are tracked.
     ///
-    /// This comes after defaults, which the writer owns, and before admission, whose changes nobody does.
-    pub(super) fn track(&self, subresource: Option<Subresource>, was: Option<&Value>, tree: &mut Value) {
-        let Some(name) = self.updater else { return };
+    /// This runs after defaulting, so the writer owns the defaults, and before admission, so nobody owns its changes.
+    pub(super) fn track_ownership(&self, subresource: Option<Subresource>, was: Option<&Value>, tree: &mut Value) {
+        let Some(name) = self.field_manager else { return };
         let (sent, held) = (tree.remove(MANAGED_FIELDS), was.map_or(&Value::Null, |was| was.at(MANAGED_FIELDS)));
         // A client may write the entries itself, and clears them with one that is empty.
         let mut managers = if subresource.is_none() { Managers::read(&sent) } else { Managers::default() };
@@ -48,7 +48,7 @@ impl Request<'_> {
     }
 }
 
-/// Whether `tree` is what it `was`, but for the times of its entries. Those alone make no new version.
+/// Whether `tree` and `was` differ only in the timestamps of `managedFields`, which makes no new version.
 pub(super) fn only_times_differ(tree: &Value, was: &Value) -> bool {
     let (entries, earlier) = (tree.items(MANAGED_FIELDS), was.items(MANAGED_FIELDS));
     let untimed = |entry: &Value| {

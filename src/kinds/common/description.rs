@@ -23,7 +23,7 @@ pub(crate) trait Description {
 
     fn fill_defaults(&self, _tree: &mut Value) {}
 
-    /// The defaults of the status, for a kind that [stays normal](Rules::stays_normal). They need nothing else of the tree.
+    /// The defaults of the status, for a kind that [stays normalized](Rules::stays_normalized). They need nothing else of the tree.
     fn fill_status_defaults(&self, _tree: &mut Value) {}
 
     /// Admission and allocation, for a new object or for an ordinary write to one that `was`.
@@ -51,8 +51,8 @@ pub(crate) trait Description {
         Ok(())
     }
 
-    /// Validates `stored` as it would be with a `field` whose value has the type that the kind's view has
-    /// there, and returns whether the view would differ. `None` for any other field.
+    /// A fast path for the edits of built-in reconcilers: validates the typed value of `field`, and returns whether
+    /// it differs from the `stored` one. `None` sends the edit through the full pipeline.
     fn validate_field(&self, _stored: &Object, _field: &Field, _errors: &mut FieldErrors) -> Option<bool> {
         None
     }
@@ -110,18 +110,18 @@ pub(crate) struct Rules {
     pub name_format: NameFormat,
     /// Whether an object may be created with a status.
     pub keeps_first_status: bool,
-    /// What a status write leaves alone, beside the spec.
+    /// The paths that a status write cannot change, beside the spec.
     pub kept_by_status: &'static [&'static str],
-    /// What an ordinary write leaves alone, beside the status.
+    /// The paths that an ordinary write cannot change, beside the status.
     pub kept_by_update: &'static [&'static str],
     pub creates_on_update: bool,
     pub counts_generations: bool,
     /// Whether a deletion without a propagation policy leaves the dependents, as before there was a garbage collector.
     pub orphans_by_default: bool,
     /// Whether empty values are dropped from the whole object, and not only from its metadata.
-    pub is_pruned: bool,
-    /// Whether nothing that the server does to a normalized object needs normalizing again.
-    pub stays_normal: bool,
+    pub omits_empty: bool,
+    /// Whether admission and the subresources add only normalized values, so that a stored object needs no defaulting.
+    pub stays_normalized: bool,
 }
 
 impl Rules {
@@ -134,11 +134,11 @@ impl Rules {
         creates_on_update: false,
         counts_generations: true,
         orphans_by_default: false,
-        is_pruned: false,
-        stays_normal: false,
+        omits_empty: false,
+        stays_normalized: false,
     };
-    pub const PRUNED: Self = Self { is_pruned: true, ..Self::DEFAULT };
-    /// Data that no controller acts out.
+    pub const OMIT_EMPTY: Self = Self { omits_empty: true, ..Self::DEFAULT };
+    /// For kinds without a spec, such as ConfigMaps.
     pub const PLAIN: Self = Self { counts_generations: false, ..Self::DEFAULT };
 }
 
@@ -150,12 +150,12 @@ pub(crate) struct Admission<'a> {
     pub now: Time,
     pub seed: u64,
     /// How often an object of this name has been created before.
-    pub incarnation: u64,
+    pub earlier_creations: u64,
 }
 
 impl Admission<'_> {
     pub fn draws(&self, purpose: &str) -> Draws {
-        Draws::new(self.seed, purpose, self.key, self.incarnation)
+        Draws::new(self.seed, purpose, self.key, self.earlier_creations)
     }
 }
 

@@ -16,8 +16,8 @@ const NAME_ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 pub(crate) struct Draws(ChaCha8Rng);
 
 impl Draws {
-    pub fn new(seed: u64, purpose: &str, key: &Key, incarnation: u64) -> Self {
-        let mut hash = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(incarnation.to_le_bytes());
+    pub fn new(seed: u64, purpose: &str, key: &Key, earlier_creations: u64) -> Self {
+        let mut hash = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(earlier_creations.to_le_bytes());
         let kind = key.kind();
         for part in [purpose, key.cluster().name(), kind.group(), kind.name(), key.namespace(), key.name()] {
             hash = hash.chain_update(part).chain_update([0]);

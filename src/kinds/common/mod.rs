@@ -4,7 +4,7 @@ pub mod columns;
 pub mod description;
 pub mod draws;
 pub mod health;
-pub mod prune;
+pub mod omit_empty;
 pub mod reference;
 pub mod refusal;
 pub mod validation;

@@ -28,8 +28,8 @@ impl Description for Pods {
     fn rules(&self) -> Rules {
         Rules {
             kept_by_status: &["/metadata/ownerReferences", "/status/qosClass"],
-            stays_normal: true,
-            ..Rules::PRUNED
+            stays_normalized: true,
+            ..Rules::OMIT_EMPTY
         }
     }
 

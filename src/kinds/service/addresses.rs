@@ -120,11 +120,11 @@ fn allocate_cluster_ips(request: &Admission<'_>, spec: &mut Value) -> Result<(),
     spec.set_default("/clusterIP", spec.at("/clusterIPs/0").clone());
     let is_headless = spec["clusterIP"] == "None";
     // With no selector and no address, nothing ties a Service to one family.
-    let is_unbound = is_headless && spec["selector"].is_null();
-    spec.set_default("/ipFamilyPolicy", if is_unbound { "RequireDualStack" } else { "SingleStack" });
+    let fits_any_family = is_headless && spec["selector"].is_null();
+    spec.set_default("/ipFamilyPolicy", if fits_any_family { "RequireDualStack" } else { "SingleStack" });
     spec.set_default("/ipFamilies", json!([AddressType::of(spec.text("/clusterIP"))]));
     let wants_both =
-        spec["ipFamilyPolicy"] == "RequireDualStack" || (is_unbound && spec["ipFamilyPolicy"] != "SingleStack");
+        spec["ipFamilyPolicy"] == "RequireDualStack" || (fits_any_family && spec["ipFamilyPolicy"] != "SingleStack");
     if wants_both && spec.items("/ipFamilies").len() == 1 {
         spec.push("/ipFamilies", json!(if spec.at("/ipFamilies/0") == "IPv6" { "IPv4" } else { "IPv6" }));
     }

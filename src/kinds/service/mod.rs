@@ -25,7 +25,7 @@ impl Description for Services {
             name_format: NameFormat::ServiceName,
             creates_on_update: true,
             counts_generations: false,
-            ..Rules::PRUNED
+            ..Rules::OMIT_EMPTY
         }
     }
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::moves::Direction::{self, FromV1, ToV1};
-use super::moves::{self, RESTART_POLICIES, Table};
+use super::conversion::Direction::{self, FromV1, ToV1};
+use super::conversion::{self, RESTART_POLICIES, Table};
 use crate::object::Kind;
 use crate::object::tree::Tree;
 
@@ -73,7 +73,7 @@ pub(super) fn to_v1(old: &Value, kind: Kind) -> Value {
                 ToV1.copy(LABELS, template, v1.entry("/spec/template"));
                 pod_to_v1(template, v1.entry("/spec/template"));
             }
-            moves::default_from_template(&mut v1);
+            conversion::default_from_template(&mut v1);
         }
     }
     v1
@@ -97,7 +97,7 @@ pub(super) fn from_v1(v1: &Value, kind: Kind) -> Value {
     old
 }
 
-/// The fields that only change their place.
+/// The fields that only have another path in `v1`.
 fn mapped(source: &Value, kind: Kind, direction: Direction) -> Value {
     let mut target = json!({});
     direction.copy(METADATA, source, &mut target);
@@ -116,7 +116,7 @@ fn mapped(source: &Value, kind: Kind, direction: Direction) -> Value {
 
 fn pod_to_v1(old: &Value, v1: &mut Value) {
     ToV1.copy(POD, old, v1);
-    moves::restart_policy_to_v1(v1.entry("/spec"));
+    conversion::restart_policy_to_v1(v1.entry("/spec"));
     ToV1.translate(PHASES, v1, "/status/phase");
     for container in v1.items_mut("/spec/containers") {
         ToV1.rename(&[("/command", "/args"), ("/entrypoint", "/command")], container);
@@ -154,7 +154,7 @@ fn pod_from_v1(v1: &Value, old: &mut Value) {
 }
 
 fn service_to_v1(old: &Value, v1: &mut Value) {
-    moves::default_service_type(v1, &old["createExternalLoadBalancer"]);
+    conversion::default_service_type(v1, &old["createExternalLoadBalancer"]);
     let is_unset = |target: &Value| target.is_null() || target == 0 || target == "";
     for port in v1.items_mut("/spec/ports") {
         ToV1.rename(&[("/containerPort", "/targetPort")], port);
@@ -177,7 +177,7 @@ fn service_to_v1(old: &Value, v1: &mut Value) {
 }
 
 fn service_from_v1(v1: &Value, old: &mut Value) {
-    old.set("/createExternalLoadBalancer", moves::external_flag(v1));
+    old.set("/createExternalLoadBalancer", conversion::external_flag(v1));
     FromV1.copy(ONLY_PORT, v1.at("/spec/ports/0"), old);
     for port in old.items_mut("/ports") {
         FromV1.rename(&[("/containerPort", "/targetPort")], port);

@@ -14,8 +14,8 @@
 //! # Ok::<(), kreplay::Error>(())
 //! ```
 
+mod conversion;
 mod flat;
-mod moves;
 mod rules;
 mod v1beta3;
 
@@ -43,7 +43,7 @@ pub fn to_v1(old: &Value) -> Result<Value> {
     let mut v1 = if version == "v1beta3" { v1beta3::to_v1(old, kind) } else { flat::to_v1(old, kind) };
     v1.set("/apiVersion", "v1");
 
-    // Whatever the way back does not restore by itself is what has to be kept aside.
+    // The annotation keeps whatever a conversion back would lose.
     let lost = json_patch::diff(&plain_from_v1(&v1, kind, version), old);
     if !lost.is_empty() {
         v1.set(&annotation(ASIDE_ANNOTATION), json!({"apiVersion": version, "restore": lost}).to_string());
@@ -67,7 +67,7 @@ pub fn from_v1(v1: &Value, api_version: &str) -> Result<Value> {
     let aside: Value = serde_json::from_str(aside.text("")).unwrap_or_default();
     if aside["apiVersion"] == api_version {
         for step in aside.items("/restore") {
-            // An edit to the `v1` form may have removed the place of a step, which is then moot.
+            // If an edit to the `v1` form removed a step's path, there is nothing to restore.
             let _ = super::Patch::Json(json!([step])).apply(&mut old);
         }
     }

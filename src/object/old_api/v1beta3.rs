@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::moves::{self, Direction, Table};
+use super::conversion::{self, Direction, Table};
 use crate::object::Kind;
 use crate::object::tree::Tree;
 
@@ -14,12 +14,12 @@ const EXTERNAL_FLAG: &str = "/spec/createExternalLoadBalancer";
 pub(super) fn to_v1(old: &Value, kind: Kind) -> Value {
     let mut v1 = renamed(old, kind, Direction::ToV1);
     match kind {
-        Kind::POD => moves::restart_policy_to_v1(v1.entry("/spec")),
+        Kind::POD => conversion::restart_policy_to_v1(v1.entry("/spec")),
         Kind::SERVICE => {
             let external = v1.remove(EXTERNAL_FLAG);
-            moves::default_service_type(&mut v1, &external);
+            conversion::default_service_type(&mut v1, &external);
         }
-        Kind::REPLICATION_CONTROLLER => moves::default_from_template(&mut v1),
+        Kind::REPLICATION_CONTROLLER => conversion::default_from_template(&mut v1),
         _ => {}
     }
     v1
@@ -28,7 +28,7 @@ pub(super) fn to_v1(old: &Value, kind: Kind) -> Value {
 pub(super) fn from_v1(v1: &Value, kind: Kind) -> Value {
     let mut old = renamed(v1, kind, Direction::FromV1);
     if kind == Kind::SERVICE {
-        old.set(EXTERNAL_FLAG, moves::external_flag(v1));
+        old.set(EXTERNAL_FLAG, conversion::external_flag(v1));
     }
     old
 }

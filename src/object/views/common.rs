@@ -45,8 +45,8 @@ impl Condition {
         self.status == "True"
     }
 
-    /// Adds this to the tree of a pod, or replaces its namesake, and leaves the others whole.
-    /// The time of transition moves only with the status.
+    /// Sets this condition in the tree of a pod, and keeps every field of the others.
+    /// `lastTransitionTime` changes only if the status does.
     pub fn set_on_pod(self, pod: &mut Value) {
         let mut condition = json!(self);
         condition["lastProbeTime"] = Value::Null;
@@ -74,7 +74,7 @@ impl Conditions {
         self.get(r#type).is_some_and(Condition::holds)
     }
 
-    /// Adds `condition`, or replaces its namesake. The time of transition moves only with the status.
+    /// Adds `condition`, or replaces the one of its type. `lastTransitionTime` changes only if the status does.
     pub fn set(&mut self, mut condition: Condition) {
         match self.0.iter_mut().find(|present| present.r#type == condition.r#type) {
             Some(present) => {

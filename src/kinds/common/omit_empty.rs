@@ -21,9 +21,9 @@ const OMITTED_WHEN_ZERO: [&str; 12] = [
 ];
 
 /// Drops nulls, empty lists and the other values that the server would not write back.
-pub(crate) fn prune(tree: &mut Value, schema: &Schema) {
+pub(crate) fn omit_empty(tree: &mut Value, schema: &Schema) {
     match tree {
-        Value::Array(items) => items.iter_mut().for_each(|item| prune(item, schema.item())),
+        Value::Array(items) => items.iter_mut().for_each(|item| omit_empty(item, schema.item())),
         Value::Object(fields) => fields.retain(|name, value| match value {
             Value::Null => false,
             Value::String(_) => true,
@@ -36,7 +36,7 @@ pub(crate) fn prune(tree: &mut Value, schema: &Schema) {
                 // In a map such as the labels, an empty value is data.
                 (field, Value::Object(entries)) if field.is_map() => !entries.is_empty(),
                 (field, value) => {
-                    prune(value, field);
+                    omit_empty(value, field);
                     true
                 }
             },
