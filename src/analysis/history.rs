@@ -28,6 +28,8 @@ pub(crate) struct History {
 #[derive(Clone, Serialize)]
 struct Entry {
     time: Time,
+    #[serde(rename = "timeInferred", skip_serializing_if = "std::ops::Not::not")]
+    time_inferred: bool,
     /// `listed`, `created`, `changed`, `deleted`, `heartbeats`, `refused` or `unknown`.
     r#type: &'static str,
     writer: Option<Writer>,
@@ -55,14 +57,18 @@ impl History {
 
     pub fn write_text(&self, out: &mut dyn Write, key: &Key) -> io::Result<()> {
         writeln!(out, "{}", printable(&key.to_string()))?;
-        for Entry { time, r#type, writer, changes, note, versions } in &self.entries {
+        if self.entries.iter().any(|entry| entry.time_inferred) {
+            writeln!(out, "Times with a ~ are inferred from the objects, and may be early.")?;
+        }
+        for Entry { time, time_inferred, r#type, writer, changes, note, versions } in &self.entries {
             let what = match *r#type {
                 "heartbeats" => counted(*versions, "heartbeat"),
                 "unknown" => "written, with a result that was not logged,".into(),
                 other => other.into(),
             };
             let line = format!(
-                "{}  {what}{}{}{note}",
+                "{}{}  {what}{}{}{note}",
+                if *time_inferred { "~" } else { "" },
                 time.format("%T%.3f"),
                 by(writer.as_ref()),
                 if note.is_empty() { "" } else { ": " }
@@ -73,7 +79,7 @@ impl History {
         Ok(())
     }
 
-    fn add_version(&mut self, step: Step, start: Time) {
+    fn add_version(&mut self, step: Step, start: Time, time_inferred: bool) {
         let r#type = match (step.change.before(), step.change.after()) {
             _ if step.was_only_listed(start) => "listed",
             _ if step.is_first_write => "changed",
@@ -92,6 +98,7 @@ impl History {
         changes.retain(|change| self.shows_heartbeats || !change.is_heartbeat());
         self.entries.push(Entry {
             time: step.time,
+            time_inferred,
             r#type,
             writer: step.writer.filter(|_| r#type != "listed"),
             changes,
@@ -109,7 +116,7 @@ impl Observer for History {
                 self.subject.meet(change.key());
             }
             if self.subject.fits(change.key()) {
-                self.add_version(Step::new(event, change), start);
+                self.add_version(Step::new(event, change), start, event.time_inferred);
             }
         }
         let (key, r#type, note) = match &event.fact {
@@ -124,6 +131,7 @@ impl Observer for History {
         if self.subject.fits(key) {
             self.entries.push(Entry {
                 time: event.time,
+                time_inferred: event.time_inferred,
                 r#type,
                 writer: Writer::named_in(event),
                 changes: Vec::new(),

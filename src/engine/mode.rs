@@ -58,7 +58,13 @@ impl Evidence {
     /// Takes the census, unless no reconciler is there to need it.
     pub fn gather(trace: &Trace, registry: &Registry) -> Result<Self> {
         let markers = registry.markers();
-        Ok(Self { census: if markers.is_empty() { Census::default() } else { Census::take(trace, &markers)? } })
+        Ok(Self {
+            census: if markers.is_empty() && !trace.needs_census() {
+                Census::default()
+            } else {
+                Census::take(trace, &markers)?
+            },
+        })
     }
 
     /// The workers of a replay, each in its mode.

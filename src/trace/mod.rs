@@ -1,56 +1,45 @@
 //! Events, the files that hold them, and what those files leave unknown.
 //!
+//! Each part uses only those before it:
+//!
 //! ```text
-//! input ─► format ─► text/, native/, simkube ─► item ─┬─► file ───┬─► census, merge
-//!                                                     └─► audit/ ─┘
+//! event ─► files ─► formats ─► clock ─► sources ─► audit ─► merge
 //! ```
 
 mod audit;
-mod census;
+mod clock;
 mod event;
-mod file;
-mod folder;
-mod format;
-mod graveyard;
-mod input;
-mod item;
-mod kwok;
-mod lists;
+mod files;
+mod formats;
+mod inventory;
 mod merge;
 mod moment;
-mod native;
-mod objects;
-mod pieces;
 mod reading;
-mod replace;
 mod request;
-mod simkube;
-mod source;
-mod text;
-mod timing;
-mod watch;
-mod writer;
+mod sources;
+mod tombstones;
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use audit::AuditLogs;
-pub(crate) use census::{Census, Marker};
+use clock::Corrections;
 pub use event::{Event, Fact, Origin, Scope};
-pub(crate) use folder::files_under;
-use format::{Content, Format, Member};
-use input::Input;
-pub(crate) use input::read_text;
+use files::Input;
+#[cfg(feature = "live")]
+pub(crate) use files::folder_of;
+pub(crate) use files::{Draft, files_under, read_text, replace_file};
+pub use formats::write_jsonl;
+pub(crate) use formats::{Encoding, TraceWriter};
+use formats::{Format, Items, native};
+pub(crate) use inventory::Marker;
+pub(crate) use merge::Census;
 pub use merge::Events;
+use merge::Sources;
 pub use moment::Moment;
 pub use reading::Reading;
-#[cfg(feature = "live")]
-pub(crate) use replace::folder_of;
-pub(crate) use replace::{Draft, replace_file};
-pub(crate) use request::{Request, Verb};
-pub use watch::write_jsonl;
-pub(crate) use writer::{Encoding, TraceWriter};
+pub(crate) use request::Verb;
+use sources::{Content, FileEvents, Given, TraceFile};
 
 use crate::error::{Error, Result};
 use crate::object::Cluster;
@@ -58,16 +47,17 @@ use crate::object::Cluster;
 /// The files of a recording, in any format. A trace can be read any number of times, and is never held in memory.
 #[derive(Clone, Default)]
 pub struct Trace {
-    members: Vec<Member>,
+    /// Sorted by cluster and name, so that the order in which they were given changes nothing.
+    files: Vec<TraceFile>,
     skip_bad: bool,
-    /// About files in a folder that were passed over.
+    /// About the files of bundles that were passed over.
     warnings: Vec<Error>,
-    /// The audit logs in order of time, once they have been needed.
-    audit: OnceLock<Result<Arc<AuditLogs>>>,
+    /// The files made ready for merging, once that has been needed. It takes sorting the audit logs.
+    sources: OnceLock<Result<Arc<Sources>>>,
 }
 
 impl Trace {
-    /// The trace in a file or folder, or on standard input if `path` is `-`.
+    /// The trace in a file, a folder, or a tar or zip archive, or on standard input if `path` is `-`.
     ///
     /// # Errors
     /// If the path cannot be read.
@@ -77,21 +67,16 @@ impl Trace {
 
     /// The trace in `bytes`, which errors call `name`.
     pub fn from_bytes(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
-        Self { members: vec![Member::of(Input::from_bytes(name, bytes.into()))], ..Self::default() }
+        Self::default().with(vec![TraceFile::named(Input::from_bytes(name, bytes.into()), Given::AsBytes)])
     }
 
-    /// Adds a file or folder, whose events belong to `cluster` unless they name another.
+    /// Adds a file, folder or archive, whose events belong to `cluster` unless they name another.
     ///
     /// # Errors
     /// If the path cannot be read.
     pub fn and(mut self, cluster: Cluster, path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        if path.is_dir() {
-            self.members.extend(folder::members(cluster, path, &mut self.warnings)?);
-        } else {
-            self.members.push(Member::of(Input::from_path(cluster, path)?));
-        }
-        Ok(Self { audit: OnceLock::new(), ..self })
+        let files = sources::files_at(cluster, path.as_ref(), &mut self.warnings)?;
+        Ok(self.with(files))
     }
 
     /// Adds a listing of `cluster`, from which its audit log takes the objects that it does not show.
@@ -101,23 +86,25 @@ impl Trace {
     ///
     /// # Errors
     /// If the path cannot be read, or is an audit log itself.
-    pub fn baseline(self, cluster: Cluster, path: impl AsRef<Path>) -> Result<Self> {
-        let before = self.members.len();
-        let mut trace = self.and(cluster, path)?;
-        for member in &mut trace.members[before..] {
-            if member.content == Content::Audit {
-                let error = Error::new("is an audit log, and a baseline is a listing").at(&member.input.name);
-                return Err(error.help("give it as one more TRACE"));
+    pub fn baseline(mut self, cluster: Cluster, path: impl AsRef<Path>) -> Result<Self> {
+        let mut files = sources::files_at(cluster, path.as_ref(), &mut self.warnings)?;
+        for file in &mut files {
+            match file.content {
+                Content::Audit => {
+                    let error = Error::new("is an audit log, and a baseline is a listing").at(&file.input.name);
+                    return Err(error.help("give it as one more TRACE"));
+                }
+                Content::Nothing => return Err(file.holds_nothing()),
+                _ => file.content = Content::Objects,
             }
-            member.content = Content::Objects;
         }
-        Ok(trace)
+        Ok(self.with(files))
     }
 
     /// Whether damaged events are skipped and counted. By default they are an error.
     #[must_use]
     pub fn skip_bad(self, skip_bad: bool) -> Self {
-        Self { skip_bad, audit: OnceLock::new(), ..self }
+        Self { skip_bad, sources: OnceLock::new(), ..self }
     }
 
     /// Reads the recorded events, merged by time and with each watch file's order kept.
@@ -126,34 +113,65 @@ impl Trace {
     /// If a file cannot be opened, or an audit log cannot be replayed. Damage inside any other
     /// file is an error of the iterator.
     pub fn events(&self) -> Result<Events> {
-        Events::new(self, &Census::default())
+        self.events_with(&Census::default())
     }
 
     /// As [`Trace::events`], with the coverage that `census` inferred in between.
     pub(crate) fn events_with(&self, census: &Census) -> Result<Events> {
-        Events::new(self, census)
+        Events::new(&*self.sources()?, census)
     }
 
     /// The events from the last checkpoint that lies `lead_in` or more before `moment`, if the trace has one.
     pub(crate) fn events_near(&self, moment: Moment, lead_in: Duration) -> Result<Option<Events>> {
-        let [member @ Member { format: Format::Native, .. }] = &self.members[..] else { return Ok(None) };
-        let resumed = native::Reader::near(&member.input, moment, lead_in)?;
-        Ok(resumed.map(|(reader, reading)| Events::resumed(self, member, reader, reading)))
+        let [file @ TraceFile { format: Format::Native, .. }] = &self.files[..] else { return Ok(None) };
+        Ok(native::Reader::near(&file.input, moment, lead_in)?.map(|(reader, reading)| {
+            let items = Items::new(Box::new(reader), false, self.skip_bad);
+            Events::resumed(FileEvents::new(file, items, Corrections::default()), reading)
+        }))
     }
 
     /// Whether a copy of the recorded events alone would get the same coverage from its own census.
     pub(crate) fn implies_its_coverage(&self) -> bool {
-        matches!(self.members[..], [Member { content: Content::Events { .. }, .. }])
+        matches!(self.files[..], [TraceFile { content: Content::Events { .. }, .. }])
+    }
+
+    /// Whether the times of the events depend on a census: they are not all recorded, or are from several clocks.
+    pub(crate) fn needs_census(&self) -> bool {
+        let all_hold = |content| self.files.iter().all(|file| file.content == content);
+        !all_hold(Content::Events { timed: true }) && !all_hold(Content::Audit)
     }
 
     /// The size of the files, and a function that tells any thread how much of that the present pass has read.
     pub(crate) fn meter(&self) -> (u64, impl Fn() -> u64 + Send + use<>) {
-        let inputs: Vec<Input> = self.members.iter().map(|member| member.input.clone()).collect();
+        let inputs: Vec<Input> = self.files.iter().map(|file| file.input.clone()).collect();
         (inputs.iter().map(Input::size).sum(), move || inputs.iter().map(Input::position).sum())
     }
 
-    /// The clusters that the files were given for, in the order given.
+    /// The clusters that the files were given for.
     pub(crate) fn clusters(&self) -> impl Iterator<Item = Cluster> {
-        self.members.iter().map(|member| member.input.cluster)
+        self.files.iter().map(|file| file.input.cluster)
+    }
+
+    fn with(mut self, files: Vec<TraceFile>) -> Self {
+        self.files.extend(files);
+        self.files.sort_by(|a, b| (a.input.cluster, &a.input.name).cmp(&(b.input.cluster, &b.input.name)));
+        self.warnings.sort_by_cached_key(Error::to_string);
+        Self { sources: OnceLock::new(), ..self }
+    }
+
+    fn sources(&self) -> Result<Arc<Sources>> {
+        let prepare = || {
+            let mut reading = Reading { files: self.files.len(), ..Reading::default() };
+            self.warnings.iter().for_each(|warning| reading.warn(warning.clone()));
+            merge::sources_of(&self.files, self.skip_bad, reading).map(Arc::new)
+        };
+        self.sources.get_or_init(prepare).clone()
+    }
+}
+
+impl Census {
+    /// Reads the whole of `trace`, and looks for the marks of `markers`.
+    pub(crate) fn take(trace: &Trace, markers: &[Marker]) -> Result<Self> {
+        Self::of(&*trace.sources()?, markers)
     }
 }

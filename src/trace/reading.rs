@@ -1,6 +1,8 @@
 //! What has been read of a trace, and what was passed over.
 
-use super::Moment;
+use std::fmt::Display;
+
+use super::event::Event;
 use crate::error::Error;
 use crate::object::Time;
 
@@ -25,6 +27,8 @@ pub struct Reading {
     pub warnings: Vec<Error>,
     /// How many more there were.
     pub further_warnings: u64,
+    /// Why no delay can be measured by this trace's times, if none can.
+    pub(crate) bad_clock: Option<&'static str>,
 }
 
 impl Reading {
@@ -43,8 +47,9 @@ impl Reading {
         self.skipped += other.skipped;
     }
 
-    pub(super) fn count(&mut self, time: Time) {
+    pub(super) fn count(&mut self, &Event { time, time_inferred, .. }: &Event) {
         self.events += 1;
+        self.inferred_times += u64::from(time_inferred);
         let start = self.span.map(|(start, _)| start).filter(|start| *start != Time::EPOCH);
         self.span = Some((start.unwrap_or(time), time));
     }
@@ -55,7 +60,7 @@ impl Reading {
     }
 
     /// The error for a `moment` that a trace, read to its end, does not have.
-    pub(crate) fn outside(&self, moment: Moment) -> Error {
+    pub(crate) fn outside(&self, moment: impl Display) -> Error {
         let (start, end) = self.span.unwrap_or_default();
         Error::new(format!("{moment} lies outside the trace"))
             .note(format!("it has events #1 to #{}, from {start} to {end}", self.events))

@@ -4,16 +4,22 @@
 mod support;
 
 mod audit;
+mod bundles;
+mod clocks;
 mod clouds;
 mod convert;
+mod holes;
 mod hostile;
 mod incidents;
 mod native;
 mod objects;
+mod overlap;
 mod public;
 #[cfg(all(feature = "live", unix))]
 mod record;
 mod samples;
+mod saving;
+mod shipped;
 mod simulators;
 
 use std::collections::BTreeMap;
@@ -59,6 +65,23 @@ fn story(trace: &Trace) -> Vec<String> {
         _ => "bookmark".into(),
     };
     events(trace).iter().map(line).collect()
+}
+
+/// The path of a file or folder in `cases`.
+fn case(name: &str) -> String {
+    format!("tests/formats/cases/{name}")
+}
+
+/// What `verify -o json` says, and its warnings.
+#[track_caller]
+fn verify(arguments: &[&str], input: &str) -> (Value, String) {
+    let run = support::kreplay(&[&["verify", "-o", "json"], arguments].concat(), input);
+    (serde_json::from_str(&run.stdout).unwrap_or_else(|_| panic!("{}", run.stderr)), run.stderr)
+}
+
+/// The messages of a verdict's findings.
+fn findings(verdict: &Value) -> Vec<&str> {
+    verdict["findings"].as_array().unwrap().iter().map(|finding| finding["message"].as_str().unwrap()).collect()
 }
 
 /// A folder for a test's files.

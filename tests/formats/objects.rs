@@ -114,19 +114,18 @@ fn a_dump_is_read_without_its_logs() {
     let as_yaml = scratch.file("stdout.yaml", format!("{}{log}---\n{}", yaml(&[none, pods]), yaml(&[node])));
     for path in [scratch.path("dump"), as_json, as_yaml] {
         let run = kreplay(&["replay", &path], "");
-        assert_eq!(run.stderr, "");
+        assert_eq!(run.stderr.lines().count(), usize::from(path.ends_with("dump")), "{}", run.stderr);
         assert_says(&run.ok(), "1 node, 1 pod.");
     }
 }
 
 #[test]
-fn a_recordings_folder_is_read_by_its_best_account() {
-    let run = kreplay(&["replay", "recordings/stalled-controllers", "--only", "none"], "");
-    assert_says(&run.stderr, "read only watch.jsonl.zst");
-    assert_eq!(
-        run.ok(),
-        kreplay(&["replay", "recordings/stalled-controllers/watch.jsonl.zst", "--only", "none"], "").ok()
-    );
+fn beside_a_watch_with_times_a_folders_other_accounts_are_left_out() {
+    let scratch = Scratch::new();
+    scratch.file("watch.jsonl", lines(&[watch_event(0, "ADDED", pod("a", 1))]));
+    scratch.file("final.json", list(&[pod("b", 1)]).to_string());
+    assert_eq!(story(&Trace::open(scratch.path("")).unwrap()), ["added Pod shop/a"]);
+    assert_says(&kreplay(&["replay", &scratch.path("")], "").stderr, "left out final.json");
 }
 
 #[test]

@@ -204,9 +204,10 @@ impl Symptoms {
 
     /// Keeps `spell` as a symptom, if it counts.
     fn conclude(&mut self, spell: Spell, now: Time, store: &Store) {
-        // A listing is one moment, so what it shows has lasted only by the object's own word.
+        // A listing is one moment, so what it shows counts although it has not been seen to last.
+        let was_listed = spell.is_old || now == self.past.start();
         let has_lasted =
-            spell.length(now) > self.tolerance || (spell.is_old && spell.until.is_none() && spell.from <= now);
+            spell.length(now) > self.tolerance || (was_listed && spell.until.is_none() && spell.from <= now);
         let is_retried = spell.sign() == Sign::PodFailed && spell.key != spell.workload;
         if is_retried || !(has_lasted || spell.is_acute()) {
             return;

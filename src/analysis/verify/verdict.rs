@@ -99,10 +99,15 @@ impl Verdict {
             format!("{reconciler}: {key} is large, so it went unchecked for up to {}ms at a time", rest.as_millis())
         }));
         let times_are_inferred = run.reading.inferred_times > 0;
-        let (sure, unsure): (Vec<_>, Vec<_>) =
-            lateness.found.into_iter().partition(|overdue| overdue.is_dated || !times_are_inferred);
-        if times_are_inferred {
-            let set_aside = if unsure.is_empty() { String::new() } else { format!(" ({} set aside)", unsure.len()) };
+        let bad_clock = run.reading.bad_clock;
+        let (sure, unsure): (Vec<_>, Vec<_>) = lateness
+            .found
+            .into_iter()
+            .partition(|overdue| bad_clock.is_none() && (overdue.is_dated || !times_are_inferred));
+        let set_aside = if unsure.is_empty() { String::new() } else { format!(" ({} set aside)", unsure.len()) };
+        if let Some(reason) = bad_clock {
+            unchecked.push(format!("any delay, as {reason}{set_aside}"));
+        } else if times_are_inferred {
             unchecked.push(format!(
                 "delays that the objects' own timestamps do not show, as the trace has no times{set_aside}"
             ));
@@ -151,7 +156,7 @@ impl Verdict {
             undecided,
             reconcilers: statuses(engine, |name| lateness.reactions.timing(name)),
             unchecked,
-            has_blind_spots: !lateness.blind_spots.is_empty(),
+            has_blind_spots: !lateness.blind_spots.is_empty() || bad_clock.is_some(),
             reports: engine.reports().map(String::from).collect(),
             warnings,
         }

@@ -6,7 +6,9 @@ use super::effects::results;
 use super::log::Log;
 use crate::error::{Error, Result};
 use crate::object::{Key, Map, Object, Set, Span, Time};
-use crate::trace::{Census, Fact, Reading, Scope, Trace, timing};
+use crate::trace::clock::{Stamped, latest_time_in};
+use crate::trace::event::{Fact, Scope};
+use crate::trace::formats::audit::as_core_event;
 
 /// Objects' timestamps are cut to whole seconds.
 const ROUNDING: Duration = Duration::from_secs(1);
@@ -18,20 +20,23 @@ const HOW_TO_LIST: &str = "add --baseline FILE, from `kubectl get \
     namespaces,nodes,pods,services,endpoints,endpointslices,deployments,replicasets -A -o json`";
 
 #[derive(Default)]
-pub(super) struct Opening {
-    pub facts: Vec<Fact>,
+pub(in crate::trace) struct Baseline {
+    pub(super) facts: Vec<Fact>,
     /// The listed objects that the log wrote before they were listed, each with the time of the last such write.
-    pub late: Map<Key, (Time, Object)>,
+    pub(super) late: Map<Key, (Time, Object)>,
+    pub warning: Option<Error>,
 }
 
-#[derive(Default)]
-struct Listing {
+/// What the files that were given as a baseline come to.
+pub(in crate::trace) struct Listing {
+    /// The first of those files.
+    name: String,
     objects: Map<Key, Object>,
     scopes: Set<Scope>,
 }
 
 /// The writes of the log to one object.
-struct Touches {
+struct Writes {
     /// Whether the object was there before the first.
     existed: bool,
     times: Vec<Time>,
@@ -39,48 +44,49 @@ struct Touches {
     reached_listed: Option<Time>,
 }
 
-impl Opening {
-    pub fn of(log: &mut Log, baseline: &Trace, reading: &mut Reading) -> Result<Self> {
-        if log.policy.has_birth {
+impl Baseline {
+    /// `list` reads the listing, if there is one. A log that has the cluster's start needs none.
+    pub fn of(log: &mut Log, list: impl FnOnce() -> Result<Option<Listing>>) -> Result<Self> {
+        if log.policy.has_cluster_start {
             let kinds = log.policy.kinds_with_bodies().into_iter();
             let facts = kinds.map(|kind| Fact::Listed(Scope::kind(log.cluster, kind))).collect();
             return Ok(Self { facts, ..Self::default() });
         }
-        if baseline.members.is_empty() {
+        let Some(listing) = list()? else {
             let warning = Error::new("this audit log begins in the middle of the cluster's life").at(&log.name);
-            reading.warn(warning.note("objects that it does not mention are unknown").help(HOW_TO_LIST));
-            return Ok(Self::default());
-        }
-        let listing = Listing::read(baseline, reading)?;
+            let warning = warning.note("objects that it does not mention are unknown").help(HOW_TO_LIST);
+            return Ok(Self { warning: Some(warning), ..Self::default() });
+        };
         log.policy.listed = listing.objects.keys().map(Key::kind).collect();
-        let (touches, listed_at) = compare(log, &listing)?;
-        if listed_at > log.span.1 + LATE {
+        let (writes, listed_at) = compare(log, &listing)?;
+        let warning = (listed_at > log.span.1 + LATE).then(|| {
             let warning = format!("this baseline is {} or more later than the log", Span(listed_at.since(log.span.1)));
-            let warning = Error::new(warning).at(&baseline.members[0].input.name);
-            reading.warn(warning.note("objects that were deleted in between seem never to have existed"));
-        }
-        Ok(Self::from_listing(log, listing, &touches, listed_at))
+            Error::new(warning)
+                .at(&listing.name)
+                .note("objects that were deleted in between seem never to have existed")
+        });
+        Ok(Self { warning, ..Self::from_listing(log, listing, &writes, listed_at) })
     }
 
-    fn from_listing(log: &Log, listing: Listing, touches: &Map<Key, Touches>, listed_at: Time) -> Self {
+    fn from_listing(log: &Log, listing: Listing, writes: &Map<Key, Writes>, listed_at: Time) -> Self {
         let (start, end) = log.span;
-        let mut opening = Self::default();
+        let mut baseline = Self::default();
         let scopes: Vec<Scope> =
             listing.scopes.into_iter().filter(|scope| scope.kind.is_none_or(|kind| !log.policy.omits(kind))).collect();
         let is_listed = |key: &Key| scopes.iter().any(|scope| scope.contains(&Scope::around(key)));
-        let mut unknown: Set<Key> = touches
+        let mut unknown: Set<Key> = writes
             .iter()
-            .filter(|(key, touches)| touches.existed && is_listed(key))
+            .filter(|(key, writes)| writes.existed && is_listed(key))
             .map(|(key, _)| key.clone())
             .collect();
 
         for (key, object) in listing.objects {
-            let changed = timing::latest_time_in(&object).unwrap_or(Time::EPOCH);
-            let times = touches.get(&key).map_or(&[][..], |touches| &touches.times);
-            let reached = touches.get(&key).and_then(|touches| touches.reached_listed);
+            let changed = latest_time_in(&object, Stamped::ByAnyone).unwrap_or(Time::EPOCH);
+            let times = writes.get(&key).map_or(&[][..], |writes| &writes.times);
+            let reached = writes.get(&key).and_then(|writes| writes.reached_listed);
             if let Some(last) = times.iter().copied().rfind(|time| *time < listed_at + ROUNDING).or(reached) {
                 if changed <= end {
-                    opening.late.insert(key, (last, object));
+                    baseline.late.insert(key, (last, object));
                 }
             } else if object.meta().created.is_none_or(|created| created <= end) {
                 // It changed in a way that the log does not have, so the listing is not how it was.
@@ -89,59 +95,65 @@ impl Opening {
                 } else {
                     unknown.swap_remove(&key);
                 }
-                opening.facts.push(Fact::Added(object));
+                baseline.facts.push(Fact::Added(object));
             }
         }
-        opening.facts.extend(scopes.into_iter().map(Fact::Listed));
-        opening.facts.extend(unknown.into_iter().map(Fact::Unknown));
-        opening
+        baseline.facts.extend(scopes.into_iter().map(Fact::Listed));
+        baseline.facts.extend(unknown.into_iter().map(Fact::Unknown));
+        baseline
     }
 }
 
 impl Listing {
-    fn read(baseline: &Trace, reading: &mut Reading) -> Result<Self> {
-        let mut listing = Self::default();
-        let mut events = baseline.events_with(&Census::take(baseline, &[])?)?;
-        for event in &mut events {
-            match event?.fact {
-                Fact::Added(object) | Fact::Modified(object) => {
-                    drop(listing.objects.insert(object.key().clone(), object))
+    pub fn new(name: &str) -> Self {
+        Self { name: name.into(), objects: Map::default(), scopes: Set::default() }
+    }
+
+    pub fn take(&mut self, fact: Fact) -> Result<()> {
+        match fact {
+            Fact::Added(mut object) | Fact::Modified(mut object) => {
+                if object.api_version().starts_with("events.k8s.io/") {
+                    let mut tree = object.tree();
+                    as_core_event(&mut tree);
+                    object = object.with_tree(&tree)?;
                 }
-                Fact::Deleted(object) => drop(listing.objects.swap_remove(object.key())),
-                Fact::Listed(scope) => drop(listing.scopes.insert(scope)),
-                Fact::Gap(gap) => listing.scopes.retain(|scope| !gap.contains(scope)),
-                _ => {}
+                self.objects.insert(object.key().clone(), object);
             }
+            Fact::Deleted(object) => drop(self.objects.swap_remove(object.key())),
+            Fact::Listed(scope) => drop(self.scopes.insert(scope)),
+            Fact::Gap(gap) => self.scopes.retain(|scope| !gap.contains(scope)),
+            _ => {}
         }
-        reading.include(events.reading());
-        Ok(listing)
+        Ok(())
     }
 }
 
 /// When the log wrote each object, and a time by which the listing had not been made.
-fn compare(log: &Log, listing: &Listing) -> Result<(Map<Key, Touches>, Time)> {
-    let mut touches = Map::<Key, Touches>::default();
-    let mut listed_at = listing.objects.values().filter_map(timing::latest_time_in).max().unwrap_or(Time::EPOCH);
-    for write in (0..).map_while(|index| log.get(index).transpose()) {
-        let (time, entry) = write?;
-        if !entry.succeeded() {
-            continue;
-        }
+fn compare(log: &Log, listing: &Listing) -> Result<(Map<Key, Writes>, Time)> {
+    let mut writes = Map::<Key, Writes>::default();
+    let mut listed_at = listing
+        .objects
+        .values()
+        .filter_map(|object| latest_time_in(object, Stamped::ByAnyone))
+        .max()
+        .unwrap_or(Time::EPOCH);
+    for write in log.successes() {
+        let (_, time, entry) = write?;
         let target = log.key_of(&entry);
         let results = results(&entry, &target);
         let named = results.is_empty().then_some(&target).filter(|key| !key.name().is_empty());
         for key in results.iter().map(Object::key).chain(named) {
             let listed = listing.objects.get(key);
-            let touched = touches.entry(key.clone()).or_insert(Touches {
+            let written = writes.entry(key.clone()).or_insert(Writes {
                 existed: !entry.creates(),
                 times: Vec::new(),
                 reached_listed: None,
             });
-            touched.times.extend(listed.map(|_| time));
+            written.times.extend(listed.map(|_| time));
             let is_listed_version = |result: &Object| {
                 listed.is_some_and(|listed| result.key() == key && result.meta().version() == listed.meta().version())
             };
-            touched.reached_listed = touched.reached_listed.or(results.iter().any(is_listed_version).then_some(time));
+            written.reached_listed = written.reached_listed.or(results.iter().any(is_listed_version).then_some(time));
         }
         // A write that changes nothing returns the version that was there, so an equal one proves nothing.
         let is_older_than_listed = |result: &Object| {
@@ -155,5 +167,5 @@ fn compare(log: &Log, listing: &Listing) -> Result<(Map<Key, Touches>, Time)> {
             listed_at = listed_at.max(time);
         }
     }
-    Ok((touches, listed_at))
+    Ok((writes, listed_at))
 }

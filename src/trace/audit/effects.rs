@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::entry::Entry;
 use crate::object::tree::Tree;
 use crate::object::views::Condition;
 use crate::object::{Key, Kind, Object, Patch, Time, seconds};
-use crate::trace::Verb;
+use crate::trace::formats::audit::Entry;
+use crate::trace::request::Verb;
 
 /// How far a worked-out object can be trusted.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,6 +34,13 @@ pub(super) fn results(entry: &Entry, target: &Key) -> Vec<Object> {
         objects.retain(|object| object.kind() == target.kind());
     }
     objects
+}
+
+/// Whether a response that is not the written object is none of the other answers either.
+pub(super) fn has_garbled_response(entry: &Entry) -> bool {
+    let is_other_answer = |kind: &str| matches!(kind, "Status" | "Scale" | "PartialObjectMetadata");
+    let is_of_object = matches!(entry.target.subresource.as_str(), "" | "status");
+    entry.response.is_some() && is_of_object && !is_other_answer(entry.response_tree().text("/kind"))
 }
 
 /// Does to `tree` what `entry` did at `time`. `None` if the log has too little of it.

@@ -6,53 +6,58 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::baseline::Opening;
+use super::baseline::Baseline;
 use super::effects::{self, Certainty};
-use super::entry::Entry;
 use super::log::Log;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::object::tree::Tree;
-use crate::object::{Key, Kind, Object, Text, Time};
-use crate::trace::graveyard::Graveyard;
-use crate::trace::{Event, Fact, Scope, Verb};
+use crate::object::{Key, Kind, Object, Time};
+use crate::trace::event::{Event, Fact, Scope};
+use crate::trace::formats::audit::Entry;
+use crate::trace::reading::Reading;
+use crate::trace::request::Verb;
+use crate::trace::tombstones::Tombstones;
 
 /// How much later than a write to it an object's creation may be logged. Watchers hear of it first.
-const OVERTAKING: Duration = Duration::from_secs(2);
+const CREATION_LOG_DELAY: Duration = Duration::from_secs(2);
 
 pub(in crate::trace) struct AuditEvents {
-    opened: Arc<(Log, Opening)>,
+    log: Arc<Log>,
+    baseline: Arc<Baseline>,
     /// The number of the next write; `None` after the last.
     index: Option<usize>,
     now: Time,
     held: BTreeMap<Key, Object>,
     /// The objects that are unknown, held or not.
-    doubted: BTreeSet<Key>,
-    gone: Graveyard,
+    unknown: BTreeSet<Key>,
+    gone: Tombstones,
     /// Recent writes to objects that were not there.
     early: VecDeque<(Time, Key, Entry)>,
     ready: VecDeque<Event>,
+    /// How many writes had a body that cannot be read, and the first of them.
+    lost_bodies: Option<(u64, Time, Key)>,
 }
 
 impl AuditEvents {
-    pub(super) fn new(opened: Arc<(Log, Opening)>) -> Self {
-        let (log, opening) = &*opened;
+    pub fn new(log: &Arc<Log>, baseline: &Arc<Baseline>) -> Self {
         let mut events = Self {
-            opened: opened.clone(),
+            log: log.clone(),
+            baseline: baseline.clone(),
             index: Some(0),
             now: log.span.0,
             held: BTreeMap::new(),
-            doubted: BTreeSet::new(),
-            gone: Graveyard::default(),
+            unknown: BTreeSet::new(),
+            gone: Tombstones::default(),
             early: VecDeque::new(),
             ready: VecDeque::new(),
+            lost_bodies: None,
         };
-        opening.facts.iter().for_each(|fact| events.emit(fact.clone(), None));
+        baseline.facts.iter().for_each(|fact| events.emit(fact.clone(), None));
         events
     }
 
-    pub fn next(&mut self) -> Result<Option<Event>> {
-        let opened = self.opened.clone();
-        let (log, _) = &*opened;
+    pub fn next(&mut self, reading: &mut Reading) -> Result<Option<Event>> {
+        let log = self.log.clone();
         while self.ready.is_empty()
             && let Some(index) = self.index
         {
@@ -68,6 +73,11 @@ impl AuditEvents {
             if let Some((_, entry)) = write {
                 self.fold(&log.key_of(&entry), &entry);
             }
+        }
+        if let Some((count, time, key)) = self.lost_bodies.take_if(|_| self.index.is_none()) {
+            let others = if count > 1 { format!(", nor can those of {} more", count - 1) } else { String::new() };
+            let warning = Error::new(format!("the body of the write to {key} at {time} cannot be read{others}"));
+            reading.warn(warning.at(&log.name).note("it was cut or garbled on its way, so the object may be unknown"));
         }
         Ok(self.ready.pop_front())
     }
@@ -85,7 +95,12 @@ impl AuditEvents {
         }
         match results.into_iter().next() {
             Some(object) => self.take_result(object, entry),
-            None => self.work_out(key, entry),
+            None => {
+                if entry.lost_body || effects::has_garbled_response(entry) {
+                    self.lost_bodies.get_or_insert((0, self.now, key.clone())).0 += 1;
+                }
+                self.infer_result(key, entry);
+            }
         }
     }
 
@@ -96,32 +111,32 @@ impl AuditEvents {
             return;
         }
         let key = object.key().clone();
-        self.settle(object, Certainty::Sure, entry);
+        self.emit_result(object, Certainty::Sure, entry);
         if entry.creates() {
             self.follow_creation(&key);
         }
     }
 
     fn follow_creation(&mut self, key: &Key) {
-        if key.kind() == Kind::NAMESPACE && !self.opened.0.policy.has_birth {
-            for kind in self.opened.0.policy.kinds_with_bodies() {
+        if key.kind() == Kind::NAMESPACE && !self.log.policy.has_cluster_start {
+            for kind in self.log.policy.kinds_with_bodies() {
                 if kind.built_in().is_some_and(|built_in| built_in.namespaced) {
                     self.emit(Fact::Listed(Scope::kind(key.cluster(), kind).in_namespace(key.name())), None);
                 }
             }
         }
         self.forget_early();
-        let overtakers: Vec<Entry> =
+        let early_writes: Vec<Entry> =
             self.early.iter().filter(|(_, early, _)| early == key).map(|(.., entry)| entry.clone()).collect();
         self.early.retain(|(_, early, _)| early != key);
-        overtakers.iter().for_each(|entry| self.work_out(key, entry));
+        early_writes.iter().for_each(|entry| self.infer_result(key, entry));
     }
 
     /// Deals with a write whose response is less than the object.
-    fn work_out(&mut self, key: &Key, entry: &Entry) {
+    fn infer_result(&mut self, key: &Key, entry: &Entry) {
         if entry.creates() {
             return match Object::from_tree(key.cluster(), &requested(key, entry)) {
-                Ok(object) if object.key() == key => self.settle(object, Certainty::Guess, entry),
+                Ok(object) if object.key() == key => self.emit_result(object, Certainty::Guess, entry),
                 _ => self.emit(Fact::Unknown(key.clone()), Some(entry)),
             };
         }
@@ -129,11 +144,11 @@ impl AuditEvents {
             return self.confirm_deletion(key, &uid, entry);
         }
         let could_race = entry.request.is_some() || entry.response.is_some() || !entry.target.subresource.is_empty();
-        let (base, certainty) = match (self.held.get(key), self.opened.1.late.get(key)) {
-            (Some(held), _) if self.doubted.contains(key) => (held, Certainty::Guess),
+        let (base, certainty) = match (self.held.get(key), self.baseline.late.get(key)) {
+            (Some(held), _) if self.unknown.contains(key) => (held, Certainty::Guess),
             (Some(held), _) => (held, Certainty::Sure),
             // A write that was under way as the object went.
-            (None, _) if could_race && self.gone.has_namesake(key) && !self.doubted.contains(key) => return,
+            (None, _) if could_race && self.gone.has_namesake(key) && !self.unknown.contains(key) => return,
             (None, Some((time, listed))) if *time <= self.now => (listed, Certainty::Sure),
             (None, _) => {
                 self.forget_early();
@@ -149,8 +164,8 @@ impl AuditEvents {
         let mut tree = base.tree();
         let effect = effects::apply(entry, key.kind(), &mut tree, self.now);
         match effect.zip(base.with_tree(&tree).ok().filter(|object| object.key() == key)) {
-            Some((Certainty::Sure, object)) => self.settle(object, certainty, entry),
-            Some((guess, object)) => self.settle(object, guess, entry),
+            Some((Certainty::Sure, object)) => self.emit_result(object, certainty, entry),
+            Some((guess, object)) => self.emit_result(object, guess, entry),
             None => self.emit(Fact::Unknown(key.clone()), Some(entry)),
         }
     }
@@ -160,7 +175,7 @@ impl AuditEvents {
             // Its successor has the name already.
             Some(held) if !uid.is_empty() && ![uid, ""].contains(&&*held.meta().uid) => None,
             Some(held) => Some(held.clone()),
-            None => mere_name(key, &entry.target.group_version(), uid),
+            None => name_only(key, &entry.target.group_version(), uid),
         };
         last.into_iter().for_each(|object| self.remove(object, entry));
     }
@@ -171,10 +186,14 @@ impl AuditEvents {
             let scope = Scope::around(collection);
             let is_member = |key: &&Key| scope.contains(&Scope::around(key));
             let held = self.held.range(collection..).map(|(key, _)| key).take_while(is_member);
-            let doubted = self.doubted.range(collection..).take_while(is_member).filter(|key| !key.name().is_empty());
-            let members: BTreeSet<Key> = held.chain(doubted).cloned().collect();
+            let unknown = self.unknown.range(collection..).take_while(is_member).filter(|key| !key.name().is_empty());
+            let members: BTreeSet<Key> = held.chain(unknown).cloned().collect();
             for key in members {
-                if entry.is_selective { self.emit(Fact::Unknown(key), Some(entry)) } else { self.work_out(&key, entry) }
+                if entry.is_selective {
+                    self.emit(Fact::Unknown(key), Some(entry))
+                } else {
+                    self.infer_result(&key, entry)
+                }
             }
         }
         for object in results {
@@ -185,7 +204,7 @@ impl AuditEvents {
     }
 
     /// Emits the object that a write left, or its end if nothing holds it any more.
-    fn settle(&mut self, object: Object, certainty: Certainty, entry: &Entry) {
+    fn emit_result(&mut self, object: Object, certainty: Certainty, entry: &Entry) {
         if object.is_released() || (entry.verb == Verb::Delete && !object.meta().is_terminating()) {
             return self.remove(object, entry);
         }
@@ -202,40 +221,34 @@ impl AuditEvents {
         // The server deletes a Service's Endpoints itself, without an entry.
         if key.kind() == Kind::SERVICE {
             let key = key.namesake(Kind::ENDPOINTS);
-            let unseen = || mere_name(&key, "v1", "").filter(|_| self.doubted.contains(&key));
+            let unseen = || name_only(&key, "v1", "").filter(|_| self.unknown.contains(&key));
             let endpoints = self.held.get(&key).cloned().or_else(unseen);
             endpoints.into_iter().for_each(|endpoints| self.emit(Fact::Deleted(endpoints), Some(entry)));
         }
     }
 
     fn forget_early(&mut self) {
-        while self.early.pop_front_if(|(time, ..)| *time + OVERTAKING < self.now).is_some() {}
+        while self.early.pop_front_if(|(time, ..)| *time + CREATION_LOG_DELAY < self.now).is_some() {}
     }
 
     fn emit(&mut self, fact: Fact, entry: Option<&Entry>) {
         let mut omitted = None;
         match &fact {
             Fact::Added(object) | Fact::Modified(object) => {
-                self.doubted.remove(object.key());
+                self.unknown.remove(object.key());
                 self.held.insert(object.key().clone(), object.clone());
-                omitted = Some(object.key().clone()).filter(|key| self.opened.0.policy.may_omit(key));
+                omitted = self.log.policy.may_omit(object).then(|| object.key().clone());
             }
             Fact::Deleted(object) => {
-                self.doubted.remove(object.key());
+                self.unknown.remove(object.key());
                 self.held.remove(object.key());
-                self.gone.bury(object);
+                self.gone.insert(object);
             }
-            Fact::Unknown(key) => drop(self.doubted.insert(key.clone())),
+            Fact::Unknown(key) => drop(self.unknown.insert(key.clone())),
             _ => {}
         }
-        let text = |text: &String| (!text.is_empty()).then(|| Text::from(text));
         self.ready.push_back(match entry {
-            Some(entry) => Event {
-                writer: text(&entry.user),
-                agent: text(&entry.agent),
-                request: Some(Arc::new(entry.to_request())),
-                ..Event::new(self.now, fact)
-            },
+            Some(entry) => entry.sign(Event::new(self.now, fact)),
             None if fact.is_coverage() => Event::inferred(self.now, fact),
             None => Event::new(self.now, fact),
         });
@@ -259,7 +272,7 @@ fn requested(key: &Key, entry: &Entry) -> serde_json::Value {
 }
 
 /// The last state of an object that the log never showed.
-fn mere_name(key: &Key, api_version: &str, uid: &str) -> Option<Object> {
+fn name_only(key: &Key, api_version: &str, uid: &str) -> Option<Object> {
     let mut tree = json!({"apiVersion": api_version, "kind": key.kind().name(), "metadata": {"name": key.name()}});
     tree.set("/metadata/namespace", Scope::around(key).namespace.as_deref());
     tree.set("/metadata/uid", Some(uid).filter(|uid| !uid.is_empty()));

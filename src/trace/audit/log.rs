@@ -10,22 +10,25 @@ use std::sync::{Mutex, PoisonError};
 use foldhash::quality::FixedState;
 use tempfile::SpooledTempFile;
 
-use super::entry::Entry;
 use super::policy::Policy;
+use super::span::{SpanFinder, Stray};
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Key, Set, Time};
-use crate::trace::Verb;
+use crate::trace::formats::audit::{Entry, Line};
+use crate::trace::reading::Reading;
+use crate::trace::request::Verb;
 
 /// A log smaller than this needs no file.
 const IN_MEMORY_BYTES: usize = 16 << 20;
 
-pub(super) struct Log {
+pub(in crate::trace) struct Log {
     /// The first of its files.
     pub name: String,
     pub cluster: Cluster,
     /// The times of the first entry and the last, be they writes or not.
     pub span: (Time, Time),
     pub policy: Policy,
+    span_finder: SpanFinder,
     spool: Mutex<SpooledTempFile>,
     slots: Vec<Slot>,
 }
@@ -38,15 +41,25 @@ struct Slot {
 }
 
 impl Log {
-    pub fn new(name: &str, cluster: Cluster, time: Time) -> Self {
-        let spool = Mutex::new(SpooledTempFile::new(IN_MEMORY_BYTES));
-        Self { name: name.into(), cluster, span: (time, time), policy: Policy::default(), spool, slots: Vec::new() }
+    pub(super) fn new(name: &str, cluster: Cluster) -> Self {
+        Self {
+            name: name.into(),
+            cluster,
+            span: Default::default(),
+            policy: Policy::default(),
+            span_finder: SpanFinder::default(),
+            spool: Mutex::new(SpooledTempFile::new(IN_MEMORY_BYTES)),
+            slots: Vec::new(),
+        }
     }
 
-    pub fn add(&mut self, time: Time, write: Option<Entry>) -> Result<()> {
-        self.span = (self.span.0.min(time), self.span.1.max(time));
+    /// Takes in the line that stands at `place`.
+    pub(super) fn add(&mut self, line: Line, place: impl FnOnce() -> String) -> Result<()> {
+        let Line { time, write, is_from_gke, .. } = line;
+        self.span_finder.see(time, place);
+        self.policy.is_gke |= is_from_gke;
         let Some(mut entry) = write else { return Ok(()) };
-        self.policy.see(&entry);
+        self.policy.see(time, &entry);
         if entry.verb == Verb::Create && entry.creates() && entry.response.is_some() && entry.succeeded() {
             entry.request = None;
         }
@@ -61,16 +74,27 @@ impl Log {
         self.spool.get_mut().unwrap_or_else(PoisonError::into_inner).write_all(&bytes).map_err(no_room)
     }
 
-    /// Sorts the entries, and drops those that came twice.
-    pub fn finish(&mut self) -> Result<()> {
-        if !self.policy.has_any_body {
-            let what =
-                if self.policy.has_any_write() { "its writes have no bodies" } else { "no write in it succeeded" };
-            return Err(Error::new(format!("this audit log cannot be replayed: {what}"))
-                .at(&self.name)
-                .note("at the level `Metadata`, a log says who did something and when, but not what came of it")
-                .help("log create, update, patch, delete and deletecollection at the level `RequestResponse`"));
+    /// Fails if the log is of no use without a watch beside it.
+    pub fn require_bodies(&self) -> Result<()> {
+        if self.policy.has_any_body {
+            return Ok(());
         }
+        let what = if self.policy.has_any_write() { "its writes have no bodies" } else { "no write in it succeeded" };
+        Err(Error::new(format!("this audit log cannot be replayed: {what}"))
+            .at(&self.name)
+            .note("at the level `Metadata`, a log says who did something and when, but not what came of it")
+            .help("log create, update, patch, delete and deletecollection at the level `RequestResponse`"))
+    }
+
+    /// Sorts the entries, and drops those that came twice.
+    pub(super) fn sort(&mut self, reading: &mut Reading) {
+        let (span, strays) = self.span_finder.finish();
+        for Stray { time, instead, warning } in strays {
+            self.slots.iter_mut().filter(|slot| slot.time == time).for_each(|slot| slot.time = instead);
+            reading.warn(warning);
+        }
+        self.span = span;
+        self.policy.conclude(span.1);
         self.slots.sort_unstable_by_key(|slot| (slot.time, slot.offset));
         let (mut instant, mut seen) = (None, Set::default());
         self.slots.retain(|slot| {
@@ -79,11 +103,17 @@ impl Log {
             }
             seen.insert(slot.fingerprint)
         });
-        Ok(())
+    }
+
+    /// The writes that succeeded, each with its number.
+    pub(super) fn successes(&self) -> impl Iterator<Item = Result<(usize, Time, Entry)>> {
+        let numbered =
+            (0..).map_while(|index| Some(self.get(index).transpose()?.map(|(time, entry)| (index, time, entry))));
+        numbered.filter(|write| write.as_ref().map_or(true, |(.., entry)| entry.succeeded()))
     }
 
     /// The write of this number.
-    pub fn get(&self, index: usize) -> Result<Option<(Time, Entry)>> {
+    pub(super) fn get(&self, index: usize) -> Result<Option<(Time, Entry)>> {
         let Some(slot) = self.slots.get(index) else { return Ok(None) };
         let mut bytes = vec![0; slot.length];
         let mut spool = self.spool.lock().unwrap_or_else(PoisonError::into_inner);
@@ -93,7 +123,7 @@ impl Log {
     }
 
     /// What `entry` was aimed at. The name is empty for a collection, and for a name yet to be generated.
-    pub fn key_of(&self, entry: &Entry) -> Key {
+    pub(super) fn key_of(&self, entry: &Entry) -> Key {
         Key::new(self.cluster, self.policy.kind_of(&entry.target), &entry.target.namespace, &entry.target.name)
     }
 }

@@ -1,0 +1,12 @@
+//! The entries of an audit log, as the API server writes them and as other programs hand them on.
+
+mod entry;
+mod exports;
+mod repair;
+mod shipped;
+
+pub(in crate::trace) use entry::{Entry, Line, Target};
+pub(super) use exports::Export;
+pub(in crate::trace) use exports::WHAT_TO_EXPORT;
+pub(in crate::trace) use repair::as_core_event;
+pub(super) use shipped::{entries_in, is_batch};
