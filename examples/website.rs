@@ -36,10 +36,7 @@ impl Reconciler for Publisher {
         Ok(match cx.get(CONFIG_MAPS, key)? {
             Some(page) if page["data"] == data => Plan::none(),
             Some(page) => Write::edit(page.object(), [("/data", data)]).into(),
-            None => {
-                let page = json!({"metadata": {"ownerReferences": [site.object().controller_ref()]}, "data": data});
-                Write::create(&key.namesake(CONFIG_MAPS), page).into()
-            }
+            None => Write::create_owned(site.object(), &key.namesake(CONFIG_MAPS), &json!({"data": data})).into(),
         })
     }
 }

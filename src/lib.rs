@@ -11,7 +11,7 @@
 //! # Ok::<(), kreplay::Error>(())
 //! ```
 //!
-//! - To read a recording, start at [`Trace`] and [`Replay`].
+//! - To read a recording, start at [`Trace`] and [`Replay`]; to judge it, at [`Replay::verify`].
 //! - To write a controller, start at [`Reconciler`].
 //! - To test one, start at [`Simulation`] and [`Scenario`].
 
@@ -34,12 +34,14 @@ mod trace;
 mod world;
 
 // The whole public API. Nothing may leave this list, or change in a way that breaks a user.
+pub use analysis::{Notice, Verification};
 pub use api::{Action, DeleteOptions, Field, Outcome, Propagation, Reason, Refusal, Reply, Subresource, Write};
 pub use engine::{
-    Activity, Context, Engine, Mode, Observer, Output, Outside, Plan, Queue, Reconciler, Registry, Replay, Replayed,
-    Setting, ShadowPass, Spec, Unknown, View, Want,
+    Activity, Context, Engine, Fault, FaultType, FiredFault, Mode, Observer, Output, Outside, Plan, Queue, Reconciler,
+    Registry, Replay, Replayed, Setting, ShadowPass, Spec, Unknown, View, Want,
 };
 pub use error::{Error, Result};
+pub use object::views::{Condition, Conditions};
 pub use object::{
     Cluster, Key, Kind, Labels, Meta, Object, OwnerRef, Patch, Resource, Selector, Text, Time, Typed, old_api,
 };

@@ -1,7 +1,7 @@
 //! Adopting ReplicaSets, and collecting Leases.
 
 use kreplay::{
-    Change, Context, Key, Kind, Object, Plan, Query, Queue, Reconciler, Registry, Spec, Unknown, View, Write,
+    Context, Key, Kind, Object, Plan, Query, Reconciler, Registry, Spec, Unknown, Write,
 };
 use serde_json::json;
 
@@ -17,12 +17,10 @@ pub fn adopted_again(registry: Registry, is_flawed: bool) -> Registry {
 
 impl Reconciler for Adopter {
     fn spec(&self) -> Spec {
-        Spec::new("deployment").reads(Kind::REPLICA_SET).reads(Kind::DEPLOYMENT)
-    }
-
-    fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
-        let sets = view.seen(Kind::REPLICA_SET, Query::InNamespace(change.key().namespace()));
-        queue.extend(sets.into_iter().map(|set| set.key().clone()));
+        Spec::new("deployment").reads(Kind::REPLICA_SET).watches(Kind::DEPLOYMENT, |deployment, view| {
+            let sets = view.seen(Kind::REPLICA_SET, Query::InNamespace(deployment.key().namespace()));
+            sets.into_iter().map(|set| set.key().clone()).collect()
+        })
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {

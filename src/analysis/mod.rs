@@ -34,6 +34,7 @@ pub(crate) use subject::Subject;
 pub(crate) use summary::write_summary;
 pub(crate) use table::{TableForm, write_aligned, write_tables};
 pub(crate) use timeline::Timeline;
+pub use verify::{Notice, Verification};
 pub(crate) use verify::{Selection, Verdict, Verifier, broken_invariant};
 pub(crate) use why::Why;
 

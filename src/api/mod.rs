@@ -7,6 +7,7 @@ mod old_api;
 mod ownership;
 mod shortcuts;
 mod subresources;
+mod typed;
 mod update;
 mod write;
 

@@ -143,8 +143,8 @@ impl Write {
         Self::set(object, fields.into_iter().map(|(path, value)| Field::new(path.into(), value)))
     }
 
-    /// As [`Write::edit`], with values of any type.
-    pub(crate) fn set(object: &Object, fields: impl IntoIterator<Item = Field>) -> Self {
+    /// As [`Write::edit`], with values of any type that serializes.
+    pub fn set(object: &Object, fields: impl IntoIterator<Item = Field>) -> Self {
         let fields = fields.into_iter().collect();
         Self::new(object.key(), Action::Edit { subresource: None, base: object.clone(), fields })
     }
@@ -154,8 +154,8 @@ impl Write {
         Self::set_status(object, status)
     }
 
-    /// As [`Write::status`], with a value of any type.
-    pub(crate) fn set_status(object: &Object, status: impl Serialize + Send + Sync + 'static) -> Self {
+    /// As [`Write::status`], with a value of any type that serializes.
+    pub fn set_status(object: &Object, status: impl Serialize + Send + Sync + 'static) -> Self {
         Self::set(object, [Field::new("/status", status)]).to(Subresource::Status)
     }
 

@@ -1,4 +1,4 @@
-//! The work queue of all reconcilers: de-duplicating, with delays and back-off.
+//! All the work that the engine has yet to do: ready now, due at a time, or blocked until something happens.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
@@ -6,24 +6,19 @@ use std::time::Duration;
 use crate::object::{Key, Kind, Map, Time};
 use crate::store::Change;
 
-/// The shortest wait. It bounds how often a reconciler can poll while the clock crosses a span.
+/// The shortest delay. It bounds how often a reconciler can poll while the clock crosses a span.
 pub(super) const TICK: Duration = Duration::from_millis(1);
 
-/// A key in the queue of one worker.
+/// A key in the work queue of one worker.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Task {
     pub worker: usize,
     pub key: Key,
 }
 
-/// A task that is about to run, and why.
-pub(super) struct Job {
-    pub task: Task,
-    pub cause: Cause,
-}
-
-#[derive(Clone)]
-pub(super) struct Cause {
+/// Why a task is queued.
+#[derive(Clone, Default)]
+pub(super) struct Wakeup {
     /// The first change that woke it, preferring one that the real controller reacts to.
     pub change: Option<Change>,
     /// Whether the real controller would be woken too. If not, this only keeps a shadow up to date.
@@ -32,179 +27,246 @@ pub(super) struct Cause {
     pub depth: u32,
 }
 
+/// What the engine does next.
+pub(super) enum Work {
+    Reconcile(Task, Wakeup),
+    /// A fault of this worker begins or ends.
+    Fault(usize),
+}
+
+/// What a task may have to wait for.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Timer {
-    task: Task,
-    /// Whether the real controller has this timer too.
-    due: bool,
+pub(super) enum Blocker {
+    /// Its reconcile needed this kind, which is unknown. Any other wakeup still runs it.
+    Unknown(Kind),
+    /// Its shadow rests.
+    Rest(Task),
+    /// A fault has paused its worker.
+    Pause(usize),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Timer {
+    Fault(usize),
+    RestEnds(Task),
+    Requeue { task: Task, due: bool },
+}
+
+/// The order of timers that have the same deadline. The numbers of the last two count the timers set so far.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    Fault(usize),
+    RestEnds(u64),
+    Requeue(u64),
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Agenda {
     order: VecDeque<Task>,
-    ready: Map<Task, Cause>,
-    /// By deadline, and then by the order in which they were set.
-    timers: BTreeMap<(Time, u64), Timer>,
-    deadlines: Map<Timer, (Time, u64)>,
+    ready: Map<Task, Wakeup>,
+    timers: BTreeMap<(Time, Turn), Timer>,
+    deadlines: Map<Timer, (Time, Turn)>,
     timers_set: u64,
+    blocked: Map<Blocker, Map<Task, Wakeup>>,
+    /// How often in a row each task has failed.
     failures: Map<Task, u32>,
-    /// Tasks that met something unknown, by the kind that they wait for, and whether they were due.
-    parked: Map<Kind, Map<Task, bool>>,
-    /// The depth that whatever is queued now has.
+    /// The [`Wakeup::depth`] of whatever is queued now.
     depth: u32,
-    /// The writes that reconcilers have made since the agenda was last empty.
+    /// The writes that reconcilers have made since no task was last ready.
     pub writes_in_burst: u64,
 }
 
 impl Agenda {
-    pub fn queue<'a>(&'a mut self, worker: usize, change: &'a Change, now: Time, shadows: bool) -> Queue<'a> {
-        Queue { agenda: self, worker, change, now, shadows }
-    }
-
-    /// Whether no task is due before `time`.
-    pub fn is_idle_until(&self, time: Time) -> bool {
-        self.order.is_empty() && self.next_deadline().is_none_or(|deadline| time <= deadline)
-    }
-
-    /// Drops all that a worker has queued.
-    pub fn forget(&mut self, worker: usize) {
-        let stays = |task: &Task| task.worker != worker;
-        self.order.retain(stays);
-        self.ready.retain(|task, _| stays(task));
-        self.timers.retain(|_, timer| stays(&timer.task));
-        self.deadlines.retain(|timer, _| stays(&timer.task));
-        self.failures.retain(|task, _| stays(task));
-        self.parked.values_mut().for_each(|tasks| tasks.retain(|task, _| stays(task)));
-    }
-
-    /// The next job and its time, unless that is after `limit`.
-    pub fn next(&mut self, now: Time, limit: Time) -> Option<(Time, Job)> {
-        let mut time = now;
-        if self.order.is_empty() {
-            (self.depth, self.writes_in_burst) = (0, 0);
-            time = self.next_deadline().filter(|deadline| *deadline <= limit)?;
-            while let Some(entry) = self.timers.first_entry().filter(|entry| entry.key().0 == time) {
-                let timer = entry.remove();
-                self.deadlines.swap_remove(&timer);
-                self.wake(timer.task, timer.due, None);
+    /// The next work and its time, unless that is after `limit`.
+    pub fn next(&mut self, mut now: Time, limit: Time) -> Option<(Time, Work)> {
+        debug_assert_eq!(self.order.len(), self.ready.len(), "a task is queued once");
+        debug_assert_eq!(self.timers.len(), self.deadlines.len(), "a timer has one deadline");
+        loop {
+            if let Some((task, wakeup)) = self.pop_ready() {
+                return Some((now, Work::Reconcile(task, wakeup)));
+            }
+            let Some((deadline, timer)) = self.pop_timer(limit) else {
+                self.end_burst();
+                return None;
+            };
+            now = now.max(deadline);
+            match timer {
+                // The burst goes on, or a fault that hands out changes one by one would hide an endless loop.
+                Timer::Fault(worker) => return Some((now, Work::Fault(worker))),
+                Timer::RestEnds(task) => {
+                    self.end_burst();
+                    self.unblock(&Blocker::Rest(task));
+                }
+                Timer::Requeue { task, due } => {
+                    self.end_burst();
+                    self.wake(task, due, None);
+                    self.requeue_all(deadline);
+                }
             }
         }
-        let task = self.order.pop_front()?;
-        let cause = self.ready.swap_remove(&task)?;
-        self.depth = cause.depth + 1;
-        Some((time.max(now), Job { task, cause }))
     }
 
     pub fn next_deadline(&self) -> Option<Time> {
         self.timers.first_key_value().map(|((deadline, _), _)| *deadline)
     }
 
-    pub fn recheck(&mut self, task: Task, change: Option<&Change>) {
-        self.wake(task, false, change);
+    /// Queues `task`, unless it is queued already.
+    pub fn wake(&mut self, task: Task, due: bool, change: Option<&Change>) {
+        let wakeup = self.ready.entry(task).or_insert_with_key(|task| {
+            self.order.push_back(task.clone());
+            Wakeup { change: None, due, depth: self.depth }
+        });
+        if wakeup.change.is_none() || (due && !wakeup.due) {
+            wakeup.change = change.cloned();
+        }
+        wakeup.due |= due;
     }
 
-    pub fn resume(&mut self, Job { task, cause }: Job) {
-        self.wake(task, cause.due, cause.change.as_ref());
+    /// Queues `task` at `deadline`. As in client-go, of two deadlines the earlier stands.
+    pub fn wake_at(&mut self, task: Task, due: bool, deadline: Time, now: Time) {
+        if deadline <= now {
+            self.wake(task, due, None);
+        } else if deadline != Time::MAX {
+            self.set(Timer::Requeue { task, due }, deadline.max(now + TICK));
+        }
     }
 
-    pub fn wake_at(&mut self, task: Task, deadline: Time, now: Time) {
-        self.set(Timer { task, due: true }, deadline, now);
-    }
-
-    pub fn recheck_at(&mut self, task: Task, deadline: Time, now: Time) {
-        self.set(Timer { task, due: false }, deadline, now);
-    }
-
+    /// Queues `task` after a delay that doubles with each failure, from `first` up to `longest`.
     pub fn back_off(&mut self, task: &Task, (first, longest): (Duration, Duration), now: Time) {
         let failures = self.failures.entry(task.clone()).or_default();
         let delay = first.saturating_mul(2_u32.saturating_pow(*failures)).min(longest);
         *failures = failures.saturating_add(1);
-        self.wake_at(task.clone(), now + delay, now);
+        self.wake_at(task.clone(), true, now + delay, now);
     }
 
     pub fn forget_failures(&mut self, task: &Task) {
         self.failures.swap_remove(task);
     }
 
-    pub fn park(&mut self, job: &Job, kind: Kind) {
-        *self.parked.entry(kind).or_default().entry(job.task.clone()).or_default() |= job.cause.due;
+    /// Queues `task` again once more is known of `kind`.
+    pub fn park(&mut self, task: Task, due: bool, kind: Kind) {
+        self.blocked.entry(Blocker::Unknown(kind)).or_default().entry(task).or_default().due |= due;
     }
 
     /// Wakes the tasks that wait for `kind`, or for any kind.
     pub fn unpark(&mut self, kind: Option<Kind>) {
-        let woken: Vec<_> = self.parked.extract_if(.., |awaited, _| kind.is_none_or(|kind| kind == *awaited)).collect();
-        woken.into_iter().flat_map(|(_, tasks)| tasks).for_each(|(task, due)| self.wake(task, due, None));
+        self.unblock_all(
+            |blocker| matches!(blocker, Blocker::Unknown(awaited) if kind.is_none_or(|it| it == *awaited)),
+        );
     }
 
-    /// As in client-go, of two deadlines the earlier stands.
-    fn set(&mut self, timer: Timer, deadline: Time, now: Time) {
-        if deadline <= now {
-            return self.wake(timer.task, timer.due, None);
+    /// Holds back the wakeups of `task` until `end`.
+    pub fn rest(&mut self, task: &Task, end: Time) {
+        self.blocked.entry(Blocker::Rest(task.clone())).or_default();
+        self.set(Timer::RestEnds(task.clone()), end);
+    }
+
+    pub fn end_rests(&mut self) {
+        self.unblock_all(|blocker| matches!(blocker, Blocker::Rest(_)));
+    }
+
+    /// Holds back all tasks of `worker` until [`Blocker::Pause`] is lifted.
+    pub fn pause(&mut self, worker: usize) {
+        self.blocked.entry(Blocker::Pause(worker)).or_default();
+    }
+
+    /// Lifts `blocker`, and wakes the tasks that it held back.
+    pub fn unblock(&mut self, blocker: &Blocker) {
+        if let Blocker::Rest(task) = blocker {
+            self.cancel(&Timer::RestEnds(task.clone()));
         }
-        let deadline = deadline.max(now + TICK);
-        if deadline == Time::MAX || self.deadlines.get(&timer).is_some_and(|(set, _)| *set <= deadline) {
+        for (task, wakeup) in self.blocked.shift_remove(blocker).unwrap_or_default() {
+            self.wake(task, wakeup.due, wakeup.change.as_ref());
+        }
+    }
+
+    /// Sets when a fault of `worker` next begins or ends.
+    pub fn schedule_fault(&mut self, worker: usize, deadline: Option<Time>) {
+        self.cancel(&Timer::Fault(worker));
+        deadline.into_iter().for_each(|deadline| self.set(Timer::Fault(worker), deadline));
+    }
+
+    /// When a fault of any worker next begins or ends.
+    pub fn next_fault(&self, workers: usize) -> Option<Time> {
+        (0..workers).filter_map(|worker| Some(self.deadlines.get(&Timer::Fault(worker))?.0)).min()
+    }
+
+    /// Drops the tasks of `worker`, as a restart does.
+    pub fn forget(&mut self, worker: usize) {
+        let stays = |task: &Task| task.worker != worker;
+        let timer_stays = |timer: &Timer| !matches!(timer, Timer::Requeue { task, .. } if !stays(task));
+        self.order.retain(stays);
+        self.ready.retain(|task, _| stays(task));
+        self.timers.retain(|_, timer| timer_stays(timer));
+        self.deadlines.retain(|timer, _| timer_stays(timer));
+        self.failures.retain(|task, _| stays(task));
+        self.blocked.values_mut().for_each(|tasks| tasks.retain(|task, _| stays(task)));
+    }
+
+    /// The first ready task that is not blocked. Those before it join their blockers.
+    fn pop_ready(&mut self) -> Option<(Task, Wakeup)> {
+        loop {
+            let task = self.order.pop_front()?;
+            let wakeup = self.ready.swap_remove(&task)?;
+            self.depth = wakeup.depth + 1;
+            let Some(blocker) = self.blocker_of(&task) else { return Some((task, wakeup)) };
+            let held = self.blocked[blocker].entry(task).or_default();
+            // The last change is the one that led to the state which the reconcile will find.
+            held.change = wakeup.change.or(held.change.take());
+            held.due |= wakeup.due;
+        }
+    }
+
+    /// Its position in `blocked`.
+    fn blocker_of(&self, task: &Task) -> Option<usize> {
+        if self.blocked.is_empty() {
+            return None;
+        }
+        let find = |blocker| self.blocked.get_index_of(&blocker);
+        find(Blocker::Pause(task.worker)).or_else(|| find(Blocker::Rest(task.clone())))
+    }
+
+    fn pop_timer(&mut self, limit: Time) -> Option<(Time, Timer)> {
+        let ((deadline, _), timer) = self.timers.first_entry().filter(|entry| entry.key().0 <= limit)?.remove_entry();
+        self.deadlines.swap_remove(&timer);
+        Some((deadline, timer))
+    }
+
+    /// Fires the other requeues of this `deadline`, whose turn is last, so that all are queued before any runs.
+    fn requeue_all(&mut self, deadline: Time) {
+        while let Some((_, Timer::Requeue { task, due })) = self.pop_timer(deadline) {
+            self.wake(task, due, None);
+        }
+    }
+
+    fn end_burst(&mut self) {
+        (self.depth, self.writes_in_burst) = (0, 0);
+    }
+
+    fn unblock_all(&mut self, lifts: impl Fn(&Blocker) -> bool) {
+        let lifted: Vec<Blocker> = self.blocked.keys().filter(|blocker| lifts(blocker)).cloned().collect();
+        lifted.iter().for_each(|blocker| self.unblock(blocker));
+    }
+
+    /// Sets `timer`, unless it is set for `deadline` or earlier.
+    fn set(&mut self, timer: Timer, deadline: Time) {
+        if self.deadlines.get(&timer).is_some_and(|(set, _)| *set <= deadline) {
             return;
         }
+        self.cancel(&timer);
         self.timers_set += 1;
-        let place = (deadline, self.timers_set);
-        if let Some(later) = self.deadlines.insert(timer.clone(), place) {
-            self.timers.remove(&later);
+        let turn = match timer {
+            Timer::Fault(worker) => Turn::Fault(worker),
+            Timer::RestEnds(_) => Turn::RestEnds(self.timers_set),
+            Timer::Requeue { .. } => Turn::Requeue(self.timers_set),
+        };
+        self.deadlines.insert(timer.clone(), (deadline, turn));
+        self.timers.insert((deadline, turn), timer);
+    }
+
+    fn cancel(&mut self, timer: &Timer) {
+        if let Some(place) = self.deadlines.swap_remove(timer) {
+            self.timers.remove(&place);
         }
-        self.timers.insert(place, timer);
-    }
-
-    fn wake(&mut self, task: Task, due: bool, change: Option<&Change>) {
-        let cause = self.ready.entry(task).or_insert_with_key(|task| {
-            self.order.push_back(task.clone());
-            Cause { change: None, due, depth: self.depth }
-        });
-        if cause.change.is_none() || (due && !cause.due) {
-            cause.change = change.cloned();
-        }
-        cause.due |= due;
-    }
-}
-
-/// A reconciler's work queue. A key that is waiting already is not queued again.
-pub struct Queue<'a> {
-    agenda: &'a mut Agenda,
-    worker: usize,
-    change: &'a Change,
-    now: Time,
-    shadows: bool,
-}
-
-impl Queue<'_> {
-    /// Queues `key` to be reconciled now.
-    pub fn add(&mut self, key: Key) {
-        self.agenda.wake(Task { worker: self.worker, key }, true, Some(self.change));
-    }
-
-    /// Queues `key` to be reconciled after `delay`.
-    pub fn add_after(&mut self, key: Key, delay: Duration) {
-        self.agenda.wake_at(Task { worker: self.worker, key }, self.now + delay, self.now);
-    }
-
-    /// Queues work that the real controller forgets. A shadow leaves it out, so no recording is blamed for it.
-    pub fn add_if_driving(&mut self, key: Key) {
-        if !self.shadows {
-            self.add(key);
-        }
-    }
-
-    /// Says that a change bears on `key`, though the real controller does not react to it.
-    ///
-    /// A shadow looks at the key again, to see whether what it wanted has been done. A
-    /// reconciler that drives ignores it, as the real one would.
-    pub fn recheck(&mut self, key: Key) {
-        if self.shadows {
-            self.agenda.recheck(Task { worker: self.worker, key }, Some(self.change));
-        }
-    }
-}
-
-impl Extend<Key> for Queue<'_> {
-    fn extend<I: IntoIterator<Item = Key>>(&mut self, keys: I) {
-        keys.into_iter().for_each(|key| self.add(key));
     }
 }

@@ -1,13 +1,15 @@
 //! What a reconcile can reach beside its view.
 
+use std::any::type_name;
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 
 use super::faults::Cache;
-use super::outside::{Calls, Mishap, Services};
-use super::view::Cause;
+use super::outside::{CallFault, Calls, Services};
+use super::view::Obstacle;
 use super::{Unknown, View};
 use crate::api::Draws;
+use crate::error::Error;
 use crate::object::{Key, Kind};
 use crate::store::{ClusterVersion, Store};
 
@@ -18,10 +20,10 @@ pub struct Context<'a> {
     pub(super) store: &'a Store,
     pub(super) cache: Option<&'a Cache>,
     pub(super) seed: u64,
-    /// `None` unless the reconciler drives: a shadow must leave no trace in the world.
+    /// `None` unless the reconciler drives, since a shadow must change nothing.
     pub(super) outside: Option<RefCell<&'a mut Services>>,
     /// What a fault does to its calls.
-    pub(super) mishap: Option<Mishap>,
+    pub(super) call_fault: Option<CallFault>,
     pub(super) calls: Cell<Calls>,
 }
 
@@ -39,7 +41,7 @@ impl<'a> Context<'a> {
     pub fn caught_up(&self, kinds: impl IntoIterator<Item = Kind>) -> Result<(), Unknown> {
         let Some(cache) = self.cache else { return Ok(()) };
         let is_behind = |kind: &Kind| self.clusters().any(|view| cache.is_behind((view.cluster(), *kind)));
-        kinds.into_iter().find(is_behind).map_or(Ok(()), |kind| Err(Unknown(Cause::Uncovered(kind))))
+        kinds.into_iter().find(is_behind).map_or(Ok(()), |kind| Err(Unknown(Obstacle::Uncovered(kind))))
     }
 
     /// Whether the plan is only held against what the real controller does. A shadow has to accept all that the real
@@ -58,7 +60,7 @@ impl<'a> Context<'a> {
         Draws::new(self.seed, purpose, key, 0).next()
     }
 
-    /// As [`random`](Self::random), but characters such as end a generated name.
+    /// As [`random`](Self::random), but a suffix like those of `generateName`.
     pub fn random_name(&self, purpose: &str, key: &Key, length: usize) -> String {
         Draws::new(self.seed, purpose, key, 0).name(length)
     }
@@ -66,12 +68,16 @@ impl<'a> Context<'a> {
     /// Calls the [`Outside`](super::Outside) service that takes this `Request` and gives this `Reply`.
     ///
     /// # Errors
-    /// If none is registered, or the reconciler only shadows: a trace holds no replies.
+    /// If the reconciler only shadows, as a trace holds no replies. If no such service is registered, the run fails.
     pub fn call<Request: 'static, Reply: 'static>(&self, request: Request) -> Result<Reply, Unknown> {
-        let answer =
-            self.outside.as_ref().and_then(|outside| outside.borrow_mut().call(request, self.mishap, self.now()));
-        let (reply, spoilt) = answer.ok_or(Unknown(Cause::Unanswered))?;
-        self.calls.update(|calls| Calls { made: calls.made + 1, spoilt: calls.spoilt.or(spoilt) });
+        let outside = self.outside.as_ref().ok_or(Unknown(Obstacle::Unanswered))?;
+        let Some((reply, fault)) = outside.borrow_mut().call(request, self.call_fault, self.now()) else {
+            let error = Error::new(format!("`{}` called an outside service that is not registered", self.spec.name))
+                .note(format!("none takes a `{}` and gives a `{}`", type_name::<Request>(), type_name::<Reply>()));
+            self.usage.note_mistake(error.help("add it with `Registry::with_outside`"));
+            return Err(Unknown(Obstacle::Unanswered));
+        };
+        self.calls.update(|calls| Calls { made: calls.made + 1, fault: calls.fault.or(fault) });
         Ok(reply)
     }
 }

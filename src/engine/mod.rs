@@ -3,13 +3,14 @@
 mod agenda;
 mod clients;
 mod context;
+mod driven;
 mod faults;
-mod intake;
 mod mode;
 mod observer;
 mod outside;
 mod pass;
 mod playback;
+mod queue;
 mod reconciler;
 mod registry;
 mod replay;
@@ -18,36 +19,40 @@ mod setting;
 mod shadow;
 mod spec;
 mod start;
+mod usage;
 mod view;
+mod wants;
 mod worker;
+mod writes;
 
-use agenda::Agenda;
-pub use agenda::Queue;
+use agenda::{Agenda, Work};
 pub use context::Context;
-pub(crate) use faults::{Fault, FaultType, Strike, exact_duration};
-use intake::Intake;
+use driven::DrivenOutputs;
+pub(crate) use faults::exact_duration;
+pub use faults::{Fault, FaultType, FiredFault};
 pub use mode::Mode;
 pub use observer::{Observer, ShadowPass};
 pub use outside::Outside;
 #[cfg(feature = "live")]
 pub(crate) use playback::Playback;
+pub use queue::Queue;
 pub use reconciler::{Plan, Reconciler};
 pub use registry::Registry;
 pub(crate) use replay::Shadowed;
 pub use replay::{Replay, Replayed};
-use rests::Rests;
 pub use setting::Setting;
-use shadow::Shadows;
-pub use shadow::Want;
 pub use spec::{Output, Spec};
+use usage::Usage;
 pub use view::{Unknown, View};
+pub use wants::Want;
+use wants::Wants;
 pub use worker::Activity;
-use worker::Worker;
+use worker::{Surroundings, Worker};
 
 use crate::api::{Server, Write};
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Set, Time};
-use crate::store::Store;
+use crate::store::{Change, Store};
 use crate::trace::{Event, Fact, Origin};
 
 /// A store, the reconcilers that work on it, and the clock.
@@ -63,15 +68,17 @@ pub struct Engine<O = ()> {
     server: Server,
     workers: Vec<Worker>,
     agenda: Agenda,
-    intake: Intake,
-    shadows: Shadows,
-    rests: Rests,
+    driven: DrivenOutputs,
+    wants: Wants,
+    usage: Usage,
     outside: outside::Services,
-    /// What reconcilers reported, and the objects that they could not read.
+    /// What reconcilers reported, and their errors.
     reports: Set<String>,
-    strikes: Vec<Strike>,
+    fired_faults: Vec<FiredFault>,
+    /// How many events have been committed.
+    commits: u64,
     /// Whether a reconciler has made a step fail.
-    has_broken_down: bool,
+    has_failed: bool,
     observer: O,
 }
 
@@ -91,15 +98,16 @@ impl<O: Observer> Engine<O> {
             clusters,
             store: Store::default(),
             server: Server::new(seed),
-            intake: Intake::new(&workers),
+            driven: DrivenOutputs::new(&workers),
             workers,
             agenda: Agenda::default(),
-            shadows: Shadows::default(),
-            rests: Rests::default(),
+            wants: Wants::default(),
+            usage: Usage::default(),
             outside: registry.outside.clone(),
             reports: Set::default(),
-            strikes: Vec::new(),
-            has_broken_down: false,
+            fired_faults: Vec::new(),
+            commits: 0,
+            has_failed: false,
             observer,
         }
     }
@@ -113,7 +121,7 @@ impl<O: Observer> Engine<O> {
         if event.time > self.now {
             self.run_until(event.time)?;
         }
-        if let Some(event) = self.intake.admit(event, &self.store) {
+        if let Some(event) = self.driven.admit(event, &self.store) {
             self.commit(&event);
         }
         Ok(())
@@ -122,7 +130,8 @@ impl<O: Observer> Engine<O> {
     /// Does all the work that is due now.
     ///
     /// # Errors
-    /// If a reconciler never settles. The error names it and its key.
+    /// If a reconciler never settles, reads a kind that its spec does not name, calls a service that is not
+    /// registered, or queries an index whose name another has. The error names the reconciler.
     pub fn settle(&mut self) -> Result<()> {
         self.advance_to(self.now)
     }
@@ -134,31 +143,21 @@ impl<O: Observer> Engine<O> {
     pub fn advance_to(&mut self, time: Time) -> Result<()> {
         self.run_until(time)?;
         // The caller may ask what the shadows want now.
-        self.end_rests_by(Time::MAX);
+        self.agenda.end_rests();
         self.run_until(time)
     }
 
-    /// Runs one reconcile, or lets a fault or a shadow's rest begin or end, unless that is after `limit`.
+    /// Runs one reconcile, or lets a fault begin or end, unless that is after `limit`.
     /// The clock moves to it. Returns whether there was anything to do.
     ///
     /// # Errors
     /// As [`Engine::settle`].
     pub fn step(&mut self, limit: Time) -> Result<bool> {
-        let comes_next = |time: Time| time <= limit && self.agenda.is_idle_until(time);
-        if let Some((time, worker)) = self.next_trouble().filter(|(time, _)| comes_next(*time)) {
-            self.now = self.now.max(time);
-            self.tend_trouble(worker);
-            return Ok(true);
-        }
-        if let Some(time) = self.rests.next_end().filter(|time| comes_next(*time)) {
-            self.now = self.now.max(time);
-            self.end_rests_by(time);
-            return Ok(true);
-        }
-        let Some((time, job)) = self.agenda.next(self.now, limit) else { return Ok(false) };
-        self.now = time;
-        self.run(&job).inspect_err(|_| self.has_broken_down = true)?;
-        Ok(true)
+        let next = self.agenda.next(self.now, limit);
+        let has_work = next.is_some();
+        let outcome = next.map_or(Ok(()), |(time, work)| self.work(time, work));
+        self.usage.take_mistake().and(outcome).inspect_err(|_| self.has_failed = true)?;
+        Ok(has_work)
     }
 
     /// The virtual time.
@@ -168,8 +167,7 @@ impl<O: Observer> Engine<O> {
 
     /// When a reconciler's timer or a fault is next due, if any is.
     pub fn next_deadline(&self) -> Option<Time> {
-        let trouble = self.next_trouble().map(|(time, _)| time);
-        [self.agenda.next_deadline(), self.rests.next_end(), trouble].into_iter().flatten().min()
+        self.agenda.next_deadline()
     }
 
     /// The clusters, the home of any reconciler that spans them first.
@@ -204,21 +202,32 @@ impl<O: Observer> Engine<O> {
 
     /// What the shadowing reconcilers would write now, and the server would take.
     pub fn wants(&self) -> Vec<Want> {
-        self.shadows.wants(|write| self.would_change(write))
+        self.wants.list(|write| self.would_change(write))
     }
 
     /// How many recorded objects were set aside because a driving reconciler makes its own.
     pub fn set_aside(&self) -> u64 {
-        self.intake.objects_set_aside
+        self.driven.objects_set_aside
     }
 
-    /// What reconcilers reported, and the objects that they could not read.
+    /// An error for each key whose last reconcile failed. Those keys are being retried; a shadow's are not listed.
+    pub fn errors(&self) -> impl Iterator<Item = Error> {
+        self.workers.iter().flat_map(|worker| {
+            let name = worker.spec.name;
+            worker
+                .errors
+                .iter()
+                .map(move |(key, error)| Error::new(format!("`{name}` keeps failing on {key}")).note(error))
+        })
+    }
+
+    /// What reconcilers reported, and every error that they have returned.
     pub fn reports(&self) -> impl Iterator<Item = &str> {
         self.reports.iter().map(String::as_str)
     }
 
-    pub(crate) fn has_broken_down(&self) -> bool {
-        self.has_broken_down
+    pub(crate) fn has_failed(&self) -> bool {
+        self.has_failed
     }
 
     /// What the outside services hold.
@@ -231,14 +240,27 @@ impl<O: Observer> Engine<O> {
         found.ok_or_else(|| Error::unknown_name("cluster", name, self.clusters.iter().map(|known| known.name())))
     }
 
+    fn work(&mut self, time: Time, work: Work) -> Result<()> {
+        debug_assert!(time >= self.now, "the clock never goes back");
+        self.now = time;
+        let worker = match work {
+            Work::Reconcile(task, wakeup) => {
+                self.reconcile(&task, &wakeup)?;
+                task.worker
+            }
+            Work::Fault(worker) => {
+                self.advance_faults(worker);
+                worker
+            }
+        };
+        self.schedule_faults(worker);
+        Ok(())
+    }
+
     fn run_until(&mut self, time: Time) -> Result<()> {
         while self.step(time)? {}
         self.now = self.now.max(time);
         Ok(())
-    }
-
-    fn end_rests_by(&mut self, time: Time) {
-        self.rests.end_by(time).into_iter().for_each(|job| self.agenda.resume(job));
     }
 
     fn would_change(&self, write: &Write) -> bool {
@@ -255,27 +277,38 @@ impl<O: Observer> Engine<O> {
         }
     }
 
-    /// The one way in: folds the event into the store, and tells everyone who is concerned.
+    /// The only way into the store: folds the event in, and tells the observer and the reconcilers.
     fn commit(&mut self, event: &Event) {
-        if let Some(clarified) = event.fact.object().filter(|object| self.store.is_doubted(object.key())) {
-            self.agenda.unpark(Some(clarified.kind()));
+        debug_assert_eq!(self.store.revision(), self.commits, "the store is the fold of the committed events");
+        self.commits += 1;
+        if let Some(known_again) = event.fact.object().filter(|object| self.store.is_doubted(object.key())) {
+            self.agenda.unpark(Some(known_again.kind()));
         }
         let changes: Vec<_> = self.store.apply(event).collect();
         self.observer.event(event, &changes, &self.store);
         for change in &changes {
-            self.shadows.tasks_writing(change.key()).for_each(|task| self.agenda.recheck(task.clone(), Some(change)));
-            for (index, worker) in
-                self.workers.iter_mut().enumerate().filter(|(_, worker)| worker.watches(change.key()))
-            {
-                worker.observe(change, &self.store, &self.clusters, self.now, &mut self.agenda, index);
+            if event.origin == Origin::Recorded {
+                self.observer.recorded(event, change, &self.wants.concerning(change), &self.store);
             }
+            self.queue_work_for(change);
         }
         match &event.fact {
             Fact::Listed(scope) => self.agenda.unpark(scope.kind),
             Fact::Gap(_) | Fact::Unknown(_) => {
-                self.shadows.tasks().for_each(|task| self.agenda.recheck(task.clone(), None))
+                self.wants.tasks().for_each(|task| self.agenda.wake(task.clone(), false, None));
             }
             _ => {}
+        }
+    }
+
+    fn queue_work_for(&mut self, change: &Change) {
+        // The change may be the real controller's write, which ends a want.
+        for task in self.wants.tasks_writing(change.key()) {
+            self.agenda.wake(task.clone(), false, Some(change));
+        }
+        let around = Surroundings { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
+        for worker in self.workers.iter_mut().filter(|worker| worker.watches(change.key())) {
+            worker.observe(change, around, &mut self.agenda);
         }
     }
 }

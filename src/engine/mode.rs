@@ -6,7 +6,7 @@ use super::registry::Choice;
 use super::worker::Worker;
 use super::{Registry, Spec};
 use crate::error::Result;
-use crate::object::{Cluster, Kind, Set, intern};
+use crate::object::{Cluster, Kind, Set, Text, intern};
 use crate::trace::{Census, Marker, Trace};
 
 /// What a reconciler's writes do.
@@ -34,9 +34,49 @@ impl fmt::Display for Mode {
     }
 }
 
+/// What becomes of a worker's writes. [`Mode`] is what users are told of it.
+#[derive(Clone)]
+pub(super) enum WorkerMode {
+    Drives,
+    Shadows {
+        /// If there is one, it skips the keys of all other namespaces.
+        namespace: Option<Text>,
+    },
+    /// Its writes to derived objects are made, and the others are wants.
+    ShadowsAndTends,
+    /// Its writes to derived objects are made, and the others are dropped.
+    Tends {
+        /// Why it does not shadow too. A stand-in never does, and so needs no reason.
+        reason: Option<String>,
+    },
+    Off(String),
+}
+
+impl WorkerMode {
+    pub const SHADOWS: Self = Self::Shadows { namespace: None };
+
+    pub fn reported(&self) -> Mode {
+        match self {
+            Self::Drives => Mode::Drives,
+            Self::Shadows { .. } | Self::ShadowsAndTends => Mode::Shadows,
+            Self::Tends { reason: None } => Mode::Tends,
+            Self::Tends { reason: Some(reason) } | Self::Off(reason) => Mode::Off(reason.clone()),
+        }
+    }
+
+    /// This mode, with the writes to derived objects made.
+    fn tending(&self, stands_in: bool) -> Self {
+        match self {
+            Self::Shadows { .. } => Self::ShadowsAndTends,
+            Self::Off(reason) => Self::Tends { reason: (!stands_in).then(|| reason.clone()) },
+            mode => mode.clone(),
+        }
+    }
+}
+
 /// What a trace has of each reconciler's inputs, outputs and real counterpart.
 #[derive(Default)]
-pub(super) struct Evidence {
+pub(super) struct TraceContents {
     pub census: Census,
 }
 
@@ -44,19 +84,20 @@ impl Registry {
     /// What recognises the real counterpart of each chosen reconciler, and the objects that call for it.
     pub(crate) fn markers(&self) -> Vec<Marker> {
         let marker = |spec: Spec| Marker { name: spec.name, is_mark: Box::new(move |object| spec.is_mark(object)) };
-        let occasion = |spec: &Spec| Some(Marker { name: occasion_name(spec), is_mark: Box::new(spec.occasion?) });
+        let need = |spec: &Spec| Some(Marker { name: need_marker(spec), is_mark: Box::new(spec.called_for_by?) });
         let specs = || self.chosen().filter(|spec| !spec.stands_in);
-        specs().cloned().map(marker).chain(specs().filter_map(occasion)).collect()
+        specs().cloned().map(marker).chain(specs().filter_map(need)).collect()
     }
 }
 
-fn occasion_name(spec: &Spec) -> &'static str {
+/// The name of the marker for [`Spec::called_for_by`]. Native logs store it.
+fn need_marker(spec: &Spec) -> &'static str {
     intern(&format!("{} occasion", spec.name))
 }
 
-impl Evidence {
+impl TraceContents {
     /// Takes the census, unless no reconciler is there to need it.
-    pub fn gather(trace: &Trace, registry: &Registry) -> Result<Self> {
+    pub fn of(trace: &Trace, registry: &Registry) -> Result<Self> {
         let markers = registry.markers();
         Ok(Self {
             census: if markers.is_empty() && !trace.needs_census() {
@@ -75,7 +116,7 @@ impl Evidence {
         loop {
             for (worker, &choice) in workers.iter_mut().zip(&choices) {
                 if choice != Choice::LeftOut && !worker.spec.stands_in {
-                    worker.activity.mode = self.mode(worker, choice, clusters, &made);
+                    worker.set_mode(self.mode(worker, choice, clusters, &made));
                 }
             }
             let before = made.0.len();
@@ -89,10 +130,9 @@ impl Evidence {
         }
         for worker in &mut workers {
             let (spec, cluster) = (worker.spec.clone(), worker.cluster());
-            worker.tends = spec.tends_derived && made.any(cluster, |kind, _| spec.reads_kind(kind));
-            let occasion = spec.occasion.map(|_| occasion_name(&spec));
-            worker.is_idle =
-                occasion.is_some_and(|occasion| self.census.marks.iter().all(|(name, ..)| *name != occasion));
+            if spec.tends_derived && made.any(cluster, |kind, _| spec.reads_kind(kind)) {
+                worker.set_mode(worker.mode().tending(spec.stands_in));
+            }
             worker.unrecorded = spec.kinds().filter(|kind| !self.has(worker, *kind, clusters, &made)).collect();
             if spec.reads_everything {
                 // A run derives some objects of such a kind, which says nothing about the others.
@@ -100,14 +140,17 @@ impl Evidence {
                 let kinds = derived.map(|(_, kind, _)| *kind);
                 worker.unrecorded.extend(kinds.filter(|kind| !self.census.has_seen(cluster, *kind)));
             }
-            if spec.stands_in && worker.tends {
-                worker.activity.mode = Mode::Tends;
-            }
         }
         workers
     }
 
-    fn mode(&self, worker: &Worker, choice: Choice, clusters: &[Cluster], made: &Made) -> Mode {
+    /// Whether anything in the trace can give the reconciler work.
+    pub fn calls_for(&self, spec: &Spec) -> bool {
+        let marker = spec.called_for_by.map(|_| need_marker(spec));
+        marker.is_none_or(|marker| self.census.marks.iter().any(|(name, ..)| *name == marker))
+    }
+
+    fn mode(&self, worker: &Worker, choice: Choice, clusters: &[Cluster], made: &Made) -> WorkerMode {
         let (spec, cluster) = (&worker.spec, worker.cluster());
         let lacking = |kinds: &[Kind]| {
             let was_seen = kinds.iter().any(|kind| self.census.has_seen(cluster, *kind));
@@ -117,30 +160,30 @@ impl Evidence {
                 true => "the audit log has no bodies of",
                 false => "the trace has no",
             };
-            Mode::Off(format!("{problem} {}", names.join(" or ")))
+            WorkerMode::Off(format!("{problem} {}", names.join(" or ")))
         };
         let has = |kind: &Kind| self.has(worker, *kind, clusters, made);
         if let Some(missing) = spec.required.iter().find(|kinds| !kinds.iter().any(has)) {
             return lacking(missing);
         }
 
-        // The recorded outputs answer to the recorded inputs, so they say nothing about made-up ones.
-        let has_made_up_input = made.any(cluster, |kind, only_derived| !only_derived && spec.reads_kind(kind));
+        // Recorded outputs followed from recorded inputs, so a shadow cannot compare them once a driver makes its inputs.
+        let has_driven_input = made.any(cluster, |kind, only_derived| !only_derived && spec.reads_kind(kind));
         let is_marked = |kind| self.census.marks.contains(&(spec.name, cluster, kind));
-        // Derived objects would pass for the real ones that the log withholds.
+        // If the log only lacks their bodies, the real objects exist, and derived ones would be mistaken for them.
         let is_made = |kind| is_marked(kind) || self.census.lacks_bodies(cluster, kind);
         let only_derives = spec.creations().next().is_some() && spec.creations().all(|(_, only_derived)| only_derived);
-        let fills_in = only_derives && (has_made_up_input || !spec.creations().any(|(kind, _)| is_made(kind)));
+        let fills_in = only_derives && (has_driven_input || !spec.creations().any(|(kind, _)| is_made(kind)));
         if choice == Choice::Drive || fills_in {
-            Mode::Drives
-        } else if has_made_up_input {
-            Mode::Off("its inputs are driven".into())
+            WorkerMode::Drives
+        } else if has_driven_input {
+            WorkerMode::Off("its inputs are driven".into())
         } else if let Some((kind, _)) = spec.creations().find(|(kind, _)| !self.census.has_listed(cluster, *kind)) {
             lacking(&[kind])
         } else if self.census.marks.iter().any(|(name, place, _)| (*name, *place) == (spec.name, cluster)) {
-            Mode::Shadows
+            WorkerMode::SHADOWS
         } else {
-            Mode::Off("its controller left no mark in the trace".into())
+            WorkerMode::Off("its controller left no mark in the trace".into())
         }
     }
 

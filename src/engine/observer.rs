@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Spec;
+use super::{Spec, Want};
 use crate::api::Write;
 use crate::object::{Key, Kind, Time};
 use crate::store::{Change, Store};
@@ -18,7 +18,11 @@ pub trait Observer {
     /// A reconciler is about to shadow the real controller.
     fn shadowing(&mut self, _spec: &Spec) {}
 
-    /// A shadowing reconciler has looked at a key.
+    /// Follows [`event`](Self::event) for each change that no reconciler of this run made. It may be the real
+    /// controller's answer to one of `wants`: those that would write its object, and those for the object's controller.
+    fn recorded(&mut self, _event: &Event, _change: &Change, _wants: &[&Want], _store: &Store) {}
+
+    /// A shadow has reconciled a key.
     fn shadowed(&mut self, _pass: &ShadowPass<'_>, _store: &Store) {}
 }
 
@@ -28,7 +32,7 @@ pub trait Observer {
 pub struct ShadowPass<'a> {
     /// The reconciler's name.
     pub reconciler: &'static str,
-    /// The key that it looked at.
+    /// The key that it reconciled.
     pub key: &'a Key,
     /// When.
     pub time: Time,
@@ -65,6 +69,11 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn shadowing(&mut self, spec: &Spec) {
         self.0.shadowing(spec);
         self.1.shadowing(spec);
+    }
+
+    fn recorded(&mut self, event: &Event, change: &Change, wants: &[&Want], store: &Store) {
+        self.0.recorded(event, change, wants, store);
+        self.1.recorded(event, change, wants, store);
     }
 
     fn shadowed(&mut self, pass: &ShadowPass<'_>, store: &Store) {

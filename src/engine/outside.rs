@@ -17,13 +17,13 @@ pub trait Outside: Clone + Send + Sync + 'static {
     /// Answers a request that is made at `now`.
     fn call(&mut self, request: Self::Request, now: Time) -> Self::Reply;
 
-    /// The reply of a call that fails. Without one, the fault `outage` passes it by.
+    /// The reply of a call that fails. Without one, the fault `outage` has no effect on it.
     fn failure(&self) -> Option<Self::Reply> {
         None
     }
 
-    /// `reply` without one of its parts, which are counted round and round. Without this, the fault
-    /// `incomplete` passes it by.
+    /// `reply` without the part of this number, modulo the number of parts. Without this, the fault
+    /// `incomplete` has no effect on it.
     fn incomplete(&self, _reply: &Self::Reply, _part: u64) -> Option<Self::Reply> {
         None
     }
@@ -37,7 +37,7 @@ pub trait Outside: Clone + Send + Sync + 'static {
 
 /// What a fault does to a call.
 #[derive(Clone, Copy)]
-pub(super) enum Mishap {
+pub(super) enum CallFault {
     Failure,
     /// The reply lacks this part.
     Missing(u64),
@@ -47,7 +47,7 @@ pub(super) enum Mishap {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Calls {
     pub made: u64,
-    pub spoilt: Option<Mishap>,
+    pub fault: Option<CallFault>,
 }
 
 /// The registered services, told apart by the types of their calls.
@@ -55,28 +55,28 @@ pub(super) struct Calls {
 pub(super) struct Services(Vec<Box<dyn Erased>>);
 
 /// A call in progress. The service whose types fit takes the request and leaves the reply.
-type Exchange<Request, Reply> = (Option<Request>, Option<(Reply, Option<Mishap>)>);
+type Exchange<Request, Reply> = (Option<Request>, Option<(Reply, Option<CallFault>)>);
 
 trait Erased: Any + DynClone + Send + Sync {
-    fn answer(&mut self, exchange: &mut dyn Any, mishap: Option<Mishap>, now: Time);
-    fn holdings(&self) -> Vec<String>;
+    fn answer(&mut self, exchange: &mut dyn Any, call_fault: Option<CallFault>, now: Time);
+    fn listed_inventory(&self) -> Vec<String>;
 }
 
 dyn_clone::clone_trait_object!(Erased);
 
 impl<S: Outside> Erased for S {
-    fn answer(&mut self, exchange: &mut dyn Any, mishap: Option<Mishap>, now: Time) {
+    fn answer(&mut self, exchange: &mut dyn Any, call_fault: Option<CallFault>, now: Time) {
         let Some((request, answer)) = exchange.downcast_mut::<Exchange<S::Request, S::Reply>>() else { return };
         let Some(request) = request.take() else { return };
-        if let Some(failure) = matches!(mishap, Some(Mishap::Failure)).then(|| self.failure()).flatten() {
-            return *answer = Some((failure, mishap));
+        if let Some(failure) = matches!(call_fault, Some(CallFault::Failure)).then(|| self.failure()).flatten() {
+            return *answer = Some((failure, call_fault));
         }
         let reply = self.call(request, now);
-        let cut = if let Some(Mishap::Missing(part)) = mishap { self.incomplete(&reply, part) } else { None };
-        *answer = Some(cut.map_or((reply, None), |cut| (cut, mishap)));
+        let cut = if let Some(CallFault::Missing(part)) = call_fault { self.incomplete(&reply, part) } else { None };
+        *answer = Some(cut.map_or((reply, None), |cut| (cut, call_fault)));
     }
 
-    fn holdings(&self) -> Vec<String> {
+    fn listed_inventory(&self) -> Vec<String> {
         self.inventory()
     }
 }
@@ -92,18 +92,18 @@ impl Services {
     }
 
     pub fn inventory(&self) -> Vec<String> {
-        self.0.iter().flat_map(|service| service.holdings()).collect()
+        self.0.iter().flat_map(|service| service.listed_inventory()).collect()
     }
 
-    /// The reply, and the `mishap` if it befell the call.
+    /// The reply, and the `call_fault` if it took effect.
     pub fn call<Request: 'static, Reply: 'static>(
         &mut self,
         request: Request,
-        mishap: Option<Mishap>,
+        call_fault: Option<CallFault>,
         now: Time,
-    ) -> Option<(Reply, Option<Mishap>)> {
+    ) -> Option<(Reply, Option<CallFault>)> {
         let mut exchange: Exchange<Request, Reply> = (Some(request), None);
-        self.0.iter_mut().for_each(|service| service.answer(&mut exchange, mishap, now));
+        self.0.iter_mut().for_each(|service| service.answer(&mut exchange, call_fault, now));
         exchange.1
     }
 }

@@ -16,9 +16,9 @@ pub(crate) struct Playback<O> {
     pub engine: Engine<O>,
     events: Events,
     redactor: Option<Redactor>,
-    /// It has been read, and counted, to see whether it lies past the moment.
+    /// The next event, read ahead to see whether it lies past the moment.
     next: Option<Event>,
-    /// The kinds that only this run makes. What the trace leaves unknown of the real ones is no concern of it.
+    /// The kinds that only this run makes. That the trace has unknown objects of such a kind is ignored.
     own_scopes: Set<Scope>,
     /// How many recorded events have been applied.
     applied: u64,
@@ -27,7 +27,7 @@ pub(crate) struct Playback<O> {
 }
 
 impl<O: Observer> Playback<O> {
-    /// Stands before the first of `events`. `engine_at` is given its time.
+    /// A playback that has applied none of `events` yet. `engine_at` is given the time of the first.
     pub(super) fn new(
         mut events: Events,
         redactor: Option<Redactor>,

@@ -25,21 +25,17 @@ pub trait Reconciler: DynClone + Send + Sync + 'static {
 
     /// Queues the keys that need work after a change to something it reads.
     ///
-    /// By default that is the changed object if it is of the first kind in the spec, and
-    /// otherwise its controller, if that is.
-    fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
-        let primary = view.primary_kind();
-        if Some(change.key().kind()) == primary {
-            return queue.add(change.key().clone());
-        }
-        let controllers = change.versions().filter_map(|object| object.meta().controller());
-        queue.extend(controllers.map(|owner| owner.key(change.key())).filter(|key| Some(key.kind()) == primary));
+    /// By default that is the changed object if it is of the primary kind, what [`Spec::watches`] maps it to, and
+    /// otherwise its controller, if that is of the primary kind.
+    fn observe(&mut self, _change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
+        queue.add_declared(view);
     }
 
     /// Returns the writes that would bring `key` to its desired state; none if it is there.
     ///
     /// # Errors
-    /// [`Unknown`] if the trace leaves something unknown. The key is tried again once more is known.
+    /// If the trace leaves something unknown, the key is tried again once more is known. After an
+    /// [`Error`](crate::Error) that `?` passed on, it is retried with a back-off; a scenario fails if the error lasts.
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown>;
 
     /// Learns the outcome of a write that was planned for `key`, before the change is observed.

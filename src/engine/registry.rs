@@ -1,8 +1,9 @@
 //! The reconcilers of a run, and which of them the user chose.
 
+use super::mode::WorkerMode;
 use super::outside::Services;
 use super::worker::Worker;
-use super::{Mode, Outside, Reconciler, Setting, Spec};
+use super::{Outside, Reconciler, Setting, Spec};
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Set};
 
@@ -124,18 +125,18 @@ impl Registry {
         let mut workers = Vec::new();
         for (index, &cluster) in clusters.iter().enumerate() {
             for entry in self.entries.iter().filter(|entry| index == 0 || !entry.spec.spans_clusters) {
-                workers
-                    .push((Worker::new(entry.reconciler.clone(), cluster, Mode::Off("left out".into())), entry.choice));
+                let off = WorkerMode::Off("left out".into());
+                workers.push((Worker::new(workers.len(), entry.reconciler.clone(), cluster, off), entry.choice));
             }
         }
         workers
     }
 
     /// As [`Registry::workers`], with all that are not left out in this `mode`.
-    pub(super) fn workers_in(&self, mode: &Mode, clusters: &[Cluster]) -> Vec<Worker> {
+    pub(super) fn workers_in(&self, mode: &WorkerMode, clusters: &[Cluster]) -> Vec<Worker> {
         let switch_on = |(mut worker, choice): (Worker, Choice)| {
             if choice != Choice::LeftOut {
-                worker.activity.mode = mode.clone();
+                worker.set_mode(mode.clone());
             }
             worker
         };

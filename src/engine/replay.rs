@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::mode::Evidence;
+use super::mode::{TraceContents, WorkerMode};
 use super::playback::Playback;
 use super::worker::Worker;
-use super::{Engine, Mode, Observer, Registry, Spec};
+use super::{Engine, Observer, Registry, Spec};
 use crate::error::Result;
 use crate::object::{Cluster, Kind, Set, Time};
 use crate::store::redact::Redactor;
@@ -28,7 +28,7 @@ pub struct Replay<'a> {
     redactor: Option<&'a Redactor>,
 }
 
-/// The keys that shadows look at. They take most of a replay's time, and few callers need all that they want.
+/// The keys that shadows reconcile. Shadows take most of a replay's time, and few callers need all their wants.
 #[derive(Clone, Copy)]
 pub(crate) enum Shadowed<'a> {
     All,
@@ -96,43 +96,43 @@ impl<'a> Replay<'a> {
     }
 
     fn play<O: Observer>(self, observer: O, may_seek: bool) -> Result<Playback<O>> {
-        let evidence = Evidence::gather(self.trace, self.registry)?;
-        let mut clusters: Set<Cluster> = evidence.census.clusters().collect();
+        let contents = TraceContents::of(self.trace, self.registry)?;
+        let mut clusters: Set<Cluster> = contents.census.clusters().collect();
         if clusters.is_empty() {
             clusters.extend(self.trace.clusters());
         }
         let clusters: Vec<Cluster> = clusters.into_iter().collect();
-        let mut workers = evidence.assign(self.registry, &clusters);
-        for worker in workers.iter_mut().filter(|worker| worker.shadows() && !worker.tends) {
+        let mut workers = contents.assign(self.registry, &clusters);
+        for worker in workers.iter_mut().filter(|worker| worker.shadows() && !worker.tends()) {
             match self.shadowed {
                 // Judged by placeholders, its real controller would be blamed for no fault.
                 _ if self.redactor.is_some() && needs_secrets(&worker.spec) => {
-                    worker.activity.mode = Mode::Off("it needs the contents of Secrets, which are hidden".into());
+                    worker.set_mode(WorkerMode::Off("it needs the contents of Secrets, which are hidden".into()));
                 }
-                Shadowed::In(namespace) if !worker.spec.spans_clusters => worker.namespace = Some(namespace.into()),
-                Shadowed::None => worker.activity.mode = Mode::Off("not needed".into()),
+                Shadowed::In(namespace) if !worker.spec.spans_clusters => {
+                    worker.set_mode(WorkerMode::Shadows { namespace: Some(namespace.into()) })
+                }
+                Shadowed::None => worker.set_mode(WorkerMode::Off("not needed".into())),
                 _ => {}
             }
         }
 
-        let sought = if may_seek { self.seek(&workers)? } else { None };
-        let events = sought.map_or_else(|| self.trace.events_with(&evidence.census), Ok)?;
+        let sought = if may_seek { self.seek(&workers, &contents)? } else { None };
+        let events = sought.map_or_else(|| self.trace.events_with(&contents.census), Ok)?;
 
-        let own_scopes = own_scopes(&evidence.census, &workers);
+        let own_scopes = own_scopes(&contents.census, &workers);
         let engine_at = |start| {
             let mut engine = Engine::new(self.registry, workers, clusters, start, SEED, observer);
-            engine.bring_in_stand_ins(|cluster, kind| !evidence.census.has_seen(cluster, kind))?;
+            engine.bring_in_stand_ins(|cluster, kind| !contents.census.has_seen(cluster, kind))?;
             Ok(engine)
         };
         Playback::new(events, self.redactor.cloned(), own_scopes, engine_at)?.stop_at(self.until)
     }
 
-    /// The events from a checkpoint on. What a driver makes is in none, so then all have to be played.
-    fn seek(self, workers: &[Worker]) -> Result<Option<Events>> {
-        let Some(until) = self.until.filter(|_| !workers.iter().any(|worker| worker.drives() && !worker.is_idle))
-        else {
-            return Ok(None);
-        };
+    /// The events from a checkpoint on. No checkpoint holds what a driver makes, so with one all have to be played.
+    fn seek(self, workers: &[Worker], contents: &TraceContents) -> Result<Option<Events>> {
+        let has_driver = workers.iter().any(|worker| worker.drives() && contents.calls_for(&worker.spec));
+        let Some(until) = self.until.filter(|_| !has_driver) else { return Ok(None) };
         self.trace.events_near(until, if workers.iter().any(Worker::shadows) { LEAD_IN } else { Duration::ZERO })
     }
 }
@@ -144,7 +144,7 @@ fn needs_secrets(spec: &Spec) -> bool {
 /// The kinds that only this run makes, and so knows all there is of.
 fn own_scopes(census: &Census, workers: &[Worker]) -> Set<Scope> {
     let mut scopes = Set::default();
-    for worker in workers.iter().filter(|worker| worker.drives() || worker.tends) {
+    for worker in workers.iter().filter(|worker| worker.drives() || worker.tends()) {
         let cluster = worker.cluster();
         let brought = (worker.spec.brings)(cluster);
         let kinds = worker.spec.creations().map(|(kind, _)| kind).chain(brought.iter().map(|write| write.key().kind()));

@@ -1,87 +1,52 @@
-//! What shadowing reconcilers would write.
+//! What becomes of a shadow's plan: its writes are not made, but kept as a want.
 //!
 //! There is no separate comparison with the recording. A reconciler plans the fewest writes from
-//! the recorded state, so any state that the real controller may have picked is a fixed point.
+//! the recorded state, so it plans none for any state that the real controller may have picked.
 
 use std::time::Duration;
 
-use super::agenda::{Job, Task};
+use super::agenda::{Task, Wakeup};
+use super::rests::rest_after;
+use super::{Engine, Observer, ShadowPass, Want};
 use crate::api::Write;
-use crate::object::{Key, Map, Set, Time};
+use crate::object::Kind;
 
-const SHORTEST_LOOK: Duration = Duration::from_secs(1);
+const SHORTEST_RECHECK: Duration = Duration::from_secs(1);
 
-/// Writes that a shadowing reconciler would make, and that the real controller has not made yet.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Want {
-    /// The reconciler's name.
-    pub reconciler: &'static str,
-    /// The key that it was reconciling.
-    pub key: Key,
-    /// Since when it has wanted something for this key without a break.
-    pub since: Time,
-    /// Since when the real controller has had reason to act. `None` if it has seen no change that
-    /// it reacts to, as when someone edits its output.
-    pub due_since: Option<Time>,
-    /// What it wants now.
+/// What one reconcile of a shadow came to.
+#[derive(Default)]
+pub(super) struct Shadowing<'a> {
     pub writes: Vec<Write>,
+    /// See [`Plan::within`](super::Plan::within).
+    pub delay: Duration,
+    /// See [`Plan::assuming`](super::Plan::assuming).
+    pub assumptions: &'a [String],
+    /// How many objects it listed.
+    pub listed: usize,
+    pub unknown: Option<Kind>,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct Shadows {
-    wants: Map<Task, Want>,
-    /// The tasks that want to write each object. A change to it may be the real controller's write.
-    by_target: Map<Key, Set<Task>>,
-}
-
-impl Shadows {
-    pub fn update(&mut self, job: &Job, reconciler: &'static str, writes: Vec<Write>, now: Time) {
-        let earlier = self.close(&job.task);
-        if writes.is_empty() {
-            return;
+impl<O: Observer> Engine<O> {
+    pub(super) fn shadow(&mut self, task: &Task, wakeup: &Wakeup, shadowing: Shadowing<'_>) {
+        let Shadowing { mut writes, delay, assumptions, listed, unknown } = shadowing;
+        let (worker, now) = (&self.workers[task.worker], self.now);
+        if !writes.iter().any(|write| self.would_change(write)) {
+            writes.clear();
         }
-        for write in &writes {
-            self.by_target.entry(write.key().clone()).or_default().insert(job.task.clone());
+        // Writes to derived objects are made, and so cannot wait for a rest to end.
+        let rest = if worker.tends() { Duration::ZERO } else { rest_after(listed) };
+        if !rest.is_zero() {
+            self.agenda.rest(task, now + rest);
         }
-        let (since, due_since) = earlier.map_or((now, None), |earlier| (earlier.since, earlier.due_since));
-        let due_since = due_since.or(job.cause.due.then_some(now));
-        self.wants.insert(job.task.clone(), Want { reconciler, key: job.task.key.clone(), since, due_since, writes });
-    }
 
-    /// When to look at the task again, if it is overdue. That ends a want whose reason has gone
-    /// through a change that the reconciler did not map to its key.
-    pub fn next_look(&self, task: &Task, now: Time) -> Option<Time> {
-        let waited = now.since(self.wants.get(task)?.due_since?);
-        Some(now + SHORTEST_LOOK.max(waited / 4))
-    }
+        let (reconciler, key, cause, due) = (worker.spec.name, &task.key, wakeup.change.as_ref(), wakeup.due);
+        let pass = ShadowPass { reconciler, key, time: now, cause, due, writes: &writes, delay, assumptions, rest, unknown };
+        self.observer.shadowed(&pass, &self.store);
 
-    pub fn close(&mut self, task: &Task) -> Option<Want> {
-        let want = self.wants.swap_remove(task)?;
-        for target in want.writes.iter().map(Write::key) {
-            if self.by_target.get_mut(target).is_some_and(|tasks| tasks.swap_remove(task) && tasks.is_empty()) {
-                self.by_target.swap_remove(target);
-            }
+        let want = Want { reconciler, key: key.clone(), since: now, due_since: due.then_some(now), writes };
+        // A want may lose its reason through a change that `observe` does not map to its key.
+        if let Some(due_since) = self.wants.update(task, want).and_then(|want| want.due_since) {
+            self.agenda.wake_at(task.clone(), false, now + SHORTEST_RECHECK.max(now.since(due_since) / 4), now);
         }
-        Some(want)
-    }
-
-    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
-        self.wants.keys()
-    }
-
-    pub fn tasks_writing(&self, target: &Key) -> impl Iterator<Item = &Task> {
-        self.by_target.get(target).into_iter().flatten()
-    }
-
-    /// The open wants, oldest first, with only the writes that `would_change` the store.
-    pub fn wants(&self, would_change: impl Fn(&Write) -> bool) -> Vec<Want> {
-        let mut wants: Vec<Want> = self.wants.values().cloned().collect();
-        wants.retain_mut(|want| {
-            want.writes.retain(&would_change);
-            !want.writes.is_empty()
-        });
-        wants.sort_by(|a, b| (a.since, &a.key, a.reconciler).cmp(&(b.since, &b.key, b.reconciler)));
-        wants
     }
 }

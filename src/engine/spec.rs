@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::{Queue, View};
 use crate::api::Write;
-use crate::object::{Cluster, Kind, Object};
+use crate::object::{Cluster, Key, Kind, Object, Resource};
 use crate::store::Change;
 
 /// A reconciler's name, inputs and outputs. Its [`Mode`](super::Mode) in a replay follows from these.
@@ -17,8 +18,9 @@ pub struct Spec {
     pub(super) optional: Vec<Kind>,
     pub(super) reads_everything: bool,
     pub(super) outputs: Vec<Output>,
+    watches: Vec<(Kind, KeysFor)>,
     pub(super) mark: Option<fn(&Object) -> bool>,
-    pub(super) occasion: Option<fn(&Object) -> bool>,
+    pub(super) called_for_by: Option<fn(&Object) -> bool>,
     pub(super) backoff: (Duration, Duration),
     pub(super) spans_clusters: bool,
     pub(super) tends_derived: bool,
@@ -26,7 +28,11 @@ pub struct Spec {
     pub(super) brings: fn(Cluster) -> Vec<Write>,
 }
 
-/// Objects or fields that a reconciler owns.
+/// Maps an object to the keys that depend on it.
+type KeysFor = fn(&Object, &View<'_>) -> Vec<Key>;
+
+/// Objects or fields that a reconciler owns. A kind alone stands for those of its objects whose controller is of
+/// the reconciler's primary kind.
 #[derive(Clone, Copy, Debug)]
 pub struct Output {
     pub(super) kind: Kind,
@@ -35,8 +41,31 @@ pub struct Output {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Part {
-    Objects { is_own: fn(&Object) -> bool, only_derived: bool },
+    Objects {
+        is_own: fn(&Object) -> bool,
+        only_derived: bool,
+    },
+    /// The objects whose controller is of the primary kind.
+    Dependents,
     Fields(&'static [&'static str]),
+}
+
+impl From<Kind> for Output {
+    fn from(kind: Kind) -> Self {
+        Self { kind, part: Part::Dependents }
+    }
+}
+
+impl<T> From<Resource<T>> for Output {
+    fn from(resource: Resource<T>) -> Self {
+        Kind::from(resource).into()
+    }
+}
+
+impl Part {
+    pub fn is_derived(self) -> bool {
+        matches!(self, Self::Objects { only_derived: true, .. })
+    }
 }
 
 impl Output {
@@ -67,8 +96,9 @@ impl Spec {
             optional: Vec::new(),
             reads_everything: false,
             outputs: Vec::new(),
+            watches: Vec::new(),
             mark: None,
-            occasion: None,
+            called_for_by: None,
             backoff: (Duration::from_millis(5), Duration::from_secs(1000)),
             spans_clusters: false,
             tends_derived: false,
@@ -82,7 +112,7 @@ impl Spec {
         Self { family: Some(family), ..self }
     }
 
-    /// It cannot work without `kind`. The first such kind is the one whose keys it reconciles.
+    /// It cannot work without `kind`. The first such kind is its primary one, whose keys it reconciles.
     pub fn reads(self, kind: impl Into<Kind>) -> Self {
         self.reads_any([kind.into()])
     }
@@ -104,10 +134,20 @@ impl Spec {
         Self { reads_everything: true, ..self }
     }
 
-    /// It owns, and so also reads, `output`.
-    pub fn owns(mut self, output: Output) -> Self {
-        self.outputs.push(output);
+    /// It owns, and so also reads, `output`. By default a change to such an object queues the object's controller.
+    pub fn owns(mut self, output: impl Into<Output>) -> Self {
+        self.outputs.push(output.into());
         self
+    }
+
+    /// A change to an object of `kind` queues the keys that `keys_for` gives for its old and its new version.
+    ///
+    /// The kind is [read](Self::reads), unless the spec names it already. A reconciler with an
+    /// [`observe`](super::Reconciler::observe) of its own gets this by calling [`Queue::add_declared`].
+    pub fn watches(mut self, kind: impl Into<Kind>, keys_for: fn(&Object, &View<'_>) -> Vec<Key>) -> Self {
+        let kind = kind.into();
+        self.watches.push((kind, keys_for));
+        if self.kinds().any(|named| named == kind) { self } else { self.reads(kind) }
     }
 
     /// How to tell that the real program has touched an object. If it left no mark anywhere in a
@@ -118,10 +158,10 @@ impl Spec {
         Self { mark: Some(mark), ..self }
     }
 
-    /// It has work only if some object passes `occasion`. A replay of a trace that has none can
+    /// It has work only if some object passes `needs_it`. A replay of a trace that has none can
     /// then skip ahead, though the reconciler drives.
-    pub fn called_for_by(self, occasion: fn(&Object) -> bool) -> Self {
-        Self { occasion: Some(occasion), ..self }
+    pub fn called_for_by(self, needs_it: fn(&Object) -> bool) -> Self {
+        Self { called_for_by: Some(needs_it), ..self }
     }
 
     /// After a refusal it waits `first`, and then twice as long each time, up to `longest`.
@@ -157,13 +197,42 @@ impl Spec {
     pub(crate) fn owns_change(&self, change: &Change) -> Option<bool> {
         let is_own = |output: &Output| match (output.part, change.before(), change.after()) {
             _ if output.kind != change.key().kind() => false,
-            (Part::Objects { is_own, only_derived }, before, Some(after)) => {
-                (only_derived || before.is_none()) && is_own(after)
-            }
             (Part::Fields(paths), Some(_), Some(_)) => change.alters_any(paths),
+            (part, before, Some(after)) => (part.is_derived() || before.is_none()) && self.makes(output, after),
             _ => false,
         };
         (!self.outputs.is_empty()).then(|| self.outputs.iter().any(is_own))
+    }
+
+    /// Whether `object` is one of those that `output` stands for.
+    pub(super) fn makes(&self, output: &Output, object: &Object) -> bool {
+        match output.part {
+            _ if output.kind != object.kind() => false,
+            Part::Objects { is_own, .. } => is_own(object),
+            Part::Dependents => self.primary_controller(object).is_some(),
+            Part::Fields(_) => false,
+        }
+    }
+
+    /// Queues what [`Spec::reads`], [`Spec::owns`] and [`Spec::watches`] say that `change` concerns.
+    pub(super) fn queue_keys(&self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
+        let kind = change.key().kind();
+        let watches = || self.watches.iter().filter(|(watched, _)| *watched == kind);
+        let has_dependents = |output: &Output| output.kind == kind && matches!(output.part, Part::Dependents);
+        if self.kinds().next() == Some(kind) {
+            queue.add(change.key().clone());
+        } else if watches().next().is_none() || self.outputs.iter().any(has_dependents) {
+            queue.extend(change.versions().filter_map(|object| self.primary_controller(object)));
+        }
+        for (_, keys_for) in watches() {
+            queue.extend(change.versions().flat_map(|object| keys_for(object, view)));
+        }
+    }
+
+    /// The controller of `object`, if that is of the primary kind.
+    fn primary_controller(&self, object: &Object) -> Option<Key> {
+        let controller = object.meta().controller()?.key(object.key());
+        (self.kinds().next() == Some(controller.kind())).then_some(controller)
     }
 
     pub(super) fn is_called(&self, name: &str) -> bool {
@@ -185,17 +254,14 @@ impl Spec {
 
     /// The kinds of which it makes objects, and whether those are only derived.
     pub(super) fn creations(&self) -> impl Iterator<Item = (Kind, bool)> {
-        self.outputs.iter().filter_map(|output| match output.part {
-            Part::Objects { only_derived, .. } => Some((output.kind, only_derived)),
-            Part::Fields(_) => None,
-        })
+        let objects = self.outputs.iter().filter(|output| !matches!(output.part, Part::Fields(_)));
+        objects.map(|output| (output.kind, output.part.is_derived()))
     }
 
     pub(super) fn is_mark(&self, object: &Object) -> bool {
         let owns = |output: &Output| match output.part {
-            _ if output.kind != object.kind() => false,
-            Part::Objects { is_own, .. } => is_own(object),
-            Part::Fields(_) => true,
+            Part::Fields(_) => output.kind == object.kind(),
+            _ => self.makes(output, object),
         };
         self.mark.map_or_else(|| self.outputs.is_empty() || self.outputs.iter().any(owns), |mark| mark(object))
     }

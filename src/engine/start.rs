@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{Engine, Mode, Observer, Registry};
+use super::mode::WorkerMode;
+use super::{Engine, Observer, Registry};
 use crate::api::Write;
 use crate::error::{Error, Result};
 use crate::object::views::Pod;
@@ -21,7 +22,7 @@ impl<O: Observer> Engine<O> {
     /// # Errors
     /// If the server refuses one of those objects.
     pub fn simulate(registry: &Registry, clusters: &[Cluster], start: Time, seed: u64, observer: O) -> Result<Self> {
-        let workers = registry.workers_in(&Mode::Drives, clusters);
+        let workers = registry.workers_in(&WorkerMode::Drives, clusters);
         let mut engine = Self::new(registry, workers, clusters.to_vec(), start, seed, observer);
         for &cluster in clusters {
             engine.commit(&Event::inferred(start, Fact::Listed(Scope::cluster(cluster))));
@@ -37,7 +38,7 @@ impl<O: Observer> Engine<O> {
     /// As [`Engine::simulate`], starting with the clusters, objects and time of `past`.
     pub(crate) fn fork<P>(registry: &Registry, past: &Engine<P>, observer: O) -> Result<Self> {
         let (now, store) = (past.now, &past.store);
-        let workers = registry.workers_in(&Mode::Drives, &past.clusters);
+        let workers = registry.workers_in(&WorkerMode::Drives, &past.clusters);
         let mut engine = Self::new(registry, workers, past.clusters.clone(), now, past.seed, observer);
 
         let objects = store.objects().cloned().map(|object| Event::new(now, Fact::Added(object)));
@@ -79,7 +80,7 @@ impl Engine {
     /// An engine in which every reconciler shadows the events that it is given. The kinds that are `unrecorded` never come.
     pub(crate) fn shadowing(registry: &Registry, start: Time, unrecorded: &[Kind]) -> Self {
         let clusters = vec![Cluster::default()];
-        let mut workers = registry.workers_in(&Mode::Shadows, &clusters);
+        let mut workers = registry.workers_in(&WorkerMode::SHADOWS, &clusters);
         workers.iter_mut().for_each(|worker| worker.unrecorded = unrecorded.to_vec());
         Self::new(registry, workers, clusters, start, 0, ())
     }

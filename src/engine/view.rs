@@ -1,35 +1,35 @@
 //! What a reconciler can see.
 
-use std::cell::Cell;
-
 use serde::de::DeserializeOwned;
 
 use super::Spec;
+use super::usage::Usage;
+use super::worker::Surroundings;
 use crate::error::Error;
 use crate::object::{Cluster, Key, Kind, Object, Resource, Time, Typed};
 use crate::store::{Query, Store};
 use crate::trace::Scope;
 
-/// The trace does not say, or the view lags, so nothing may be concluded. Pass it on with `?`.
+/// Why a reconcile has no plan: the trace does not say, the view lags, or there was an [`Error`]. Pass it on with `?`.
 #[derive(Clone, Debug)]
-pub struct Unknown(pub(super) Cause);
+pub struct Unknown(pub(super) Obstacle);
 
 #[derive(Clone, Debug)]
-pub(super) enum Cause {
+pub(super) enum Obstacle {
     /// The kind has not been listed, is in a gap, or is in a view that lags.
     Uncovered(Kind),
     /// The reconciler read a kind that its spec does not name, which is a bug in it.
     Undeclared(Kind),
-    /// An object does not fit its view.
-    Unreadable(Error),
-    /// Nothing answers an outside call.
+    /// The reconciler returned an error, as when an object does not fit its view.
+    Failed(Error),
+    /// A shadow called an outside service, whose replies are in no trace.
     Unanswered,
 }
 
-/// An object that cannot be read is as good as unknown.
+/// The key is retried after a back-off, and a scenario fails if the error lasts.
 impl From<Error> for Unknown {
     fn from(error: Error) -> Self {
-        Self(Cause::Unreadable(error))
+        Self(Obstacle::Failed(error))
     }
 }
 
@@ -46,11 +46,15 @@ pub struct View<'a> {
     pub(super) clusters: &'a [Cluster],
     pub(super) cluster: Cluster,
     pub(super) now: Time,
-    /// Counts the objects that a reconcile lists.
-    pub(super) listed: Option<&'a Cell<usize>>,
+    pub(super) usage: &'a Usage,
 }
 
 impl<'a> View<'a> {
+    pub(super) fn new(around: Surroundings<'a>, spec: &'a Spec, unrecorded: &'a [Kind], cluster: Cluster) -> Self {
+        let Surroundings { store, clusters, usage, now } = around;
+        Self { store, spec, unrecorded, clusters, cluster, now, usage }
+    }
+
     /// The virtual time.
     pub fn now(&self) -> Time {
         self.now
@@ -146,20 +150,19 @@ impl<'a> View<'a> {
         self.store.covers(&Scope::cluster(self.cluster).in_namespace(namespace))
     }
 
-    pub(super) fn primary_kind(&self) -> Option<Kind> {
-        self.spec.kinds().next()
-    }
-
     fn select(&self, kind: Kind, query: Query<'_>) -> Vec<&'a Object> {
+        if let Query::Indexed(index, _) = query {
+            self.usage.note_index(self.spec.name, kind, index);
+        }
         let objects = self.store.select(self.cluster, kind, query);
-        self.listed.inspect(|listed| listed.update(|count| count + objects.len()));
+        self.usage.listed.update(|count| count + objects.len());
         objects
     }
 
     fn require(&self, kind: Kind, known: bool) -> Result<(), Unknown> {
         if !self.spec.reads_kind(kind) {
-            return Err(Unknown(Cause::Undeclared(kind)));
+            return Err(Unknown(Obstacle::Undeclared(kind)));
         }
-        known.then_some(()).ok_or(Unknown(Cause::Uncovered(kind)))
+        known.then_some(()).ok_or(Unknown(Obstacle::Uncovered(kind)))
     }
 }

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use super::agenda::Agenda;
-use super::faults::{Cache, Trouble};
-use super::{Mode, Reconciler, Spec, View};
-use crate::object::{Cluster, Key, Kind, Text, Time};
+use super::faults::{Cache, FaultState};
+use super::mode::WorkerMode;
+use super::usage::Usage;
+use super::{Mode, Queue, Reconciler, Spec, View};
+use crate::error::Error;
+use crate::object::{Cluster, Key, Kind, Map, Time};
 use crate::store::{Change, Store};
 use crate::trace::{Event, Fact};
 
@@ -33,72 +36,85 @@ pub struct Activity {
 
 #[derive(Clone)]
 pub(super) struct Worker {
+    /// Its position among the engine's workers.
+    pub index: usize,
     pub reconciler: Box<dyn Reconciler>,
     /// The reconciler as it was before its first event, and is again after a restart.
-    pub pristine: Arc<dyn Reconciler>,
+    pub initial: Arc<dyn Reconciler>,
     pub spec: Arc<Spec>,
+    mode: WorkerMode,
     pub activity: Activity,
-    /// Whether its writes to derived objects are made even if it does not drive.
-    pub tends: bool,
-    /// Whether nothing in the trace calls for it.
-    pub is_idle: bool,
     /// The kinds that its spec names and the trace lacks.
     pub unrecorded: Vec<Kind>,
-    /// If there is one, it passes over the keys of all other namespaces.
-    pub namespace: Option<Text>,
-    /// `None` until a fault is armed against it.
-    pub trouble: Option<Box<Trouble>>,
+    /// The keys whose last reconcile failed.
+    pub errors: Map<Key, Error>,
+    /// `None` until a fault is injected into it.
+    pub faults: Option<Box<FaultState>>,
+}
+
+/// The parts of the engine that a [`View`] is made of.
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings<'a> {
+    pub store: &'a Store,
+    pub clusters: &'a [Cluster],
+    pub usage: &'a Usage,
+    pub now: Time,
 }
 
 impl Worker {
-    pub fn new(reconciler: Box<dyn Reconciler>, cluster: Cluster, mode: Mode) -> Self {
+    pub fn new(index: usize, reconciler: Box<dyn Reconciler>, cluster: Cluster, mode: WorkerMode) -> Self {
         let spec = Arc::new(reconciler.spec());
         let activity = Activity {
             reconciler: spec.name,
             cluster,
-            mode,
+            mode: mode.reported(),
             reconciles: 0,
             fruitful: 0,
             writes: 0,
             refusals: 0,
             calls: 0,
         };
-        let pristine = reconciler.clone().into();
-        Self {
-            reconciler,
-            pristine,
-            spec,
-            activity,
-            tends: false,
-            is_idle: false,
-            unrecorded: Vec::new(),
-            namespace: None,
-            trouble: None,
-        }
+        let initial = reconciler.clone().into();
+        let (unrecorded, errors) = Default::default();
+        Self { index, reconciler, initial, spec, mode, activity, unrecorded, errors, faults: None }
     }
 
     pub fn cluster(&self) -> Cluster {
         self.activity.cluster
     }
 
+    pub fn mode(&self) -> &WorkerMode {
+        &self.mode
+    }
+
+    pub fn set_mode(&mut self, mode: WorkerMode) {
+        debug_assert_eq!(self.activity.reconciles, 0, "a mode is fixed before the run");
+        (self.activity.mode, self.mode) = (mode.reported(), mode);
+    }
+
     pub fn drives(&self) -> bool {
-        self.activity.mode == Mode::Drives
+        matches!(self.mode, WorkerMode::Drives)
     }
 
     pub fn shadows(&self) -> bool {
-        self.activity.mode == Mode::Shadows
+        matches!(self.mode, WorkerMode::Shadows { .. } | WorkerMode::ShadowsAndTends)
+    }
+
+    /// Whether its writes to derived objects are made, though it does not drive.
+    pub fn tends(&self) -> bool {
+        matches!(self.mode, WorkerMode::Tends { .. } | WorkerMode::ShadowsAndTends)
     }
 
     pub fn is_active(&self) -> bool {
-        self.drives() || self.shadows() || self.tends
+        !matches!(self.mode, WorkerMode::Off(_))
     }
 
     pub fn sees(&self, cluster: Cluster) -> bool {
         self.spec.spans_clusters || cluster == self.cluster()
     }
 
-    pub fn passes_over(&self, key: &Key) -> bool {
-        self.namespace.as_ref().is_some_and(|own| !["", own].contains(&key.namespace()))
+    pub fn skips(&self, key: &Key) -> bool {
+        matches!(&self.mode, WorkerMode::Shadows { namespace: Some(own) } if !["", own].contains(&key.namespace()))
     }
 
     pub fn watches(&self, key: &Key) -> bool {
@@ -106,47 +122,40 @@ impl Worker {
     }
 
     pub fn cache(&self) -> Option<&Cache> {
-        self.trouble.as_ref()?.cache.as_ref()
+        self.faults.as_ref()?.cache.as_ref()
     }
 
     pub fn cache_mut(&mut self) -> Option<&mut Cache> {
-        self.trouble.as_mut()?.cache.as_mut()
+        self.faults.as_mut()?.cache.as_mut()
     }
 
-    pub fn view<'a>(&'a self, store: &'a Store, clusters: &'a [Cluster], now: Time) -> View<'a> {
-        let store = self.cache().map_or(store, |cache| &cache.store);
-        let (spec, unrecorded, cluster) = (&*self.spec, &*self.unrecorded, self.cluster());
-        View { store, spec, unrecorded, clusters, cluster, now, listed: None }
+    pub fn view<'a>(&'a self, around: Surroundings<'a>) -> View<'a> {
+        let store = self.cache().map_or(around.store, |cache| &cache.store);
+        View::new(Surroundings { store, ..around }, &self.spec, &self.unrecorded, self.cluster())
     }
 
-    /// Tells the reconciler, which is the `index`th of the `agenda`, of a change to `store`.
-    pub fn observe(
-        &mut self,
-        change: &Change,
-        store: &Store,
-        clusters: &[Cluster],
-        now: Time,
-        agenda: &mut Agenda,
-        index: usize,
-    ) {
-        if let Some(cache) = self.cache_mut() {
-            return cache
-                .receive(change, now)
-                .into_iter()
-                .for_each(|fact| self.show(fact, clusters, now, agenda, index));
+    /// Tells the reconciler of a change to the store, unless a fault holds that back.
+    pub fn observe(&mut self, change: &Change, around: Surroundings<'_>, agenda: &mut Agenda) {
+        match self.cache_mut() {
+            Some(cache) => {
+                cache.receive(change, around.now).into_iter().for_each(|fact| self.deliver(fact, around, agenda));
+            }
+            None => self.notify(change, around, agenda),
         }
-        let mut queue = agenda.queue(index, change, now, self.shadows());
-        let (spec, unrecorded, cluster) = (&*self.spec, &*self.unrecorded, self.cluster());
-        let view = View { store, spec, unrecorded, clusters, cluster, now, listed: None };
-        self.reconciler.observe(change, &view, &mut queue);
     }
 
     /// Folds `fact` into its cache, and tells the reconciler.
-    pub fn show(&mut self, fact: Fact, clusters: &[Cluster], now: Time, agenda: &mut Agenda, index: usize) {
-        let Some(mut cache) = self.trouble.as_mut().and_then(|trouble| trouble.cache.take()) else { return };
-        for change in cache.store.apply(&Event::new(now, fact)) {
-            self.observe(&change, &cache.store, clusters, now, agenda, index);
+    pub fn deliver(&mut self, fact: Fact, around: Surroundings<'_>, agenda: &mut Agenda) {
+        let Some(mut cache) = self.faults.as_mut().and_then(|faults| faults.cache.take()) else { return };
+        for change in cache.store.apply(&Event::new(around.now, fact)) {
+            self.notify(&change, Surroundings { store: &cache.store, ..around }, agenda);
         }
-        self.trouble.get_or_insert_default().cache = Some(cache);
+        self.faults.get_or_insert_default().cache = Some(cache);
+    }
+
+    fn notify(&mut self, change: &Change, around: Surroundings<'_>, agenda: &mut Agenda) {
+        let mut queue = Queue { agenda, worker: self.index, change, now: around.now, shadows: self.shadows() };
+        let view = View::new(around, &self.spec, &self.unrecorded, self.activity.cluster);
+        self.reconciler.observe(change, &view, &mut queue);
     }
 }

@@ -2,6 +2,7 @@
 
 mod discovery;
 mod files;
+mod kube_types;
 mod process;
 pub(crate) mod record;
 pub(crate) mod serve;

@@ -29,7 +29,10 @@ impl<T: Serialize + Send + Sync + 'static> Content for T {
 }
 
 impl Field {
-    pub(crate) fn new(path: impl Into<Cow<'static, str>>, content: impl Serialize + Send + Sync + 'static) -> Self {
+    /// The field at the JSON pointer `path`, set to `content`. What serializes to null removes it.
+    ///
+    /// `content` must be fit for JSON, or using the write panics: a map's keys have to be strings or numbers.
+    pub fn new(path: impl Into<Cow<'static, str>>, content: impl Serialize + Send + Sync + 'static) -> Self {
         Self { path: path.into(), content: Arc::new(content) }
     }
 

@@ -39,11 +39,13 @@ struct Runner<'a, 'r> {
 impl Scenario {
     /// Runs the steps, and returns the snapshots. Only a simulation takes any.
     pub(crate) fn run_on(&self, testbed: &mut dyn Testbed) -> Result<Vec<Snapshot>> {
-        self.run_steps(testbed).map_err(|error| {
+        let snapshots = self.run_steps(testbed).map_err(|error| {
             // What reconcilers reported is often why a step failed.
             let reports = testbed.simulation().into_iter().flat_map(|simulation| simulation.engine.reports());
             reports.take(MAX_REPORTS).fold(error, Error::note)
-        })
+        })?;
+        let errors = testbed.simulation().map_or(Ok(()), |simulation| simulation.check_errors());
+        errors.map(|()| snapshots).map_err(|error| error.at(self.path.display()))
     }
 
     fn run_steps(&self, testbed: &mut dyn Testbed) -> Result<Vec<Snapshot>> {

@@ -20,6 +20,9 @@ use crate::world::SILENT_ANNOTATION;
 /// 2026-01-01T00:00:00Z.
 pub(super) const START: Time = Time::from_unix_seconds(1_767_225_600);
 
+/// It outlasts client-go's longest back-off.
+const TIME_FOR_RETRIES: Duration = Duration::from_secs(20 * 60);
+
 /// A cluster in which every reconciler drives, for tests written in Rust.
 ///
 /// Each call returns once the reconcilers have done all that takes no time.
@@ -158,6 +161,19 @@ impl Simulation {
         self.snapshot_of(self.engine.store().objects().filter(|object| !self.background.contains(object.key())))
     }
 
+    /// Checks that no reconciler keeps returning an error, as a scenario does at its end.
+    ///
+    /// # Errors
+    /// If a key's last reconcile failed, and the retries of the next 20 minutes would fail too.
+    pub fn check_errors(&self) -> Result<()> {
+        if self.engine.errors().next().is_none() {
+            return Ok(());
+        }
+        let mut later = self.engine.clone();
+        later.advance_to(later.now() + TIME_FOR_RETRIES)?;
+        later.errors().next().map_or(Ok(()), Err)
+    }
+
     /// The engine. Its observer holds every event so far.
     pub fn engine(&self) -> &Engine<Vec<Event>> {
         &self.engine
@@ -168,7 +184,11 @@ impl Simulation {
         self.engine.outside_mut()
     }
 
-    pub(super) fn inject(&mut self, fault: &Fault) -> Result<()> {
+    /// Lets `fault` happen to a reconciler of the current cluster. [`Engine::fired_faults`] tells when it did.
+    ///
+    /// # Errors
+    /// If there is no such reconciler or kind, or the fault lacks something that its type needs.
+    pub fn inject(&mut self, fault: &Fault) -> Result<()> {
         self.engine.inject(fault, self.cluster)?;
         self.engine.settle()
     }

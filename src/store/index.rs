@@ -1,6 +1,7 @@
 //! Indexes from terms to objects.
 
 use std::collections::BTreeSet;
+use std::panic::Location;
 
 use crate::object::{Key, Map, Object, Text};
 
@@ -15,15 +16,36 @@ use crate::object::{Key, Map, Object, Text};
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Index {
-    pub(super) name: &'static str,
+    name: &'static str,
+    made_at: &'static Location<'static>,
     terms: fn(&Object) -> Vec<Text>,
     are_alike: fn(&Object, &Object) -> bool,
 }
 
 impl Index {
-    /// An index that files each object under its `terms`. The `name` tells it from other indexes.
+    /// An index that files each object under its `terms`. No other index of the same kind may have its `name`.
+    #[track_caller]
     pub const fn new(name: &'static str, terms: fn(&Object) -> Vec<Text>) -> Self {
-        Self { name, terms, are_alike: |_, _| false }
+        Self { name, made_at: Location::caller(), terms, are_alike: |_, _| false }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        self.name
+    }
+
+    pub(crate) fn made_at(self) -> &'static Location<'static> {
+        self.made_at
+    }
+
+    /// Whether the two surely file objects alike. The compiler may give one function two addresses, so this can be
+    /// false of one index, which is then only built twice.
+    pub(super) fn is(self, other: Self) -> bool {
+        std::ptr::fn_addr_eq(self.terms, other.terms) && self.name == other.name
+    }
+
+    /// Whether they are two indexes of one name.
+    pub(crate) fn clashes_with(self, other: Self) -> bool {
+        self.name == other.name && !self.is(other) && self.made_at != other.made_at
     }
 
     /// Spares working out the terms of two versions that `are_alike`.

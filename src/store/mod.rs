@@ -127,6 +127,10 @@ impl Store {
         self.cluster_versions.get(&cluster).copied().unwrap_or_default()
     }
 
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
     pub(crate) fn is_doubted(&self, key: &Key) -> bool {
         !self.unknown.is_empty() && self.unknown.contains(key)
     }

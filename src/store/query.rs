@@ -40,24 +40,24 @@ impl<'a> Query<'a> {
     }
 }
 
-const IN_ORDER: Index = Index::new("kreplay/all", |_| vec![Text::default()]).unless(|_, _| true);
+static IN_ORDER: Index = Index::new("kreplay/all", |_| vec![Text::default()]).unless(|_, _| true);
 
-const BY_NAMESPACE: Index =
+static BY_NAMESPACE: Index =
     Index::new("kreplay/namespace", |object| vec![object.key().namespace().into()]).unless(|_, _| true);
 
-const BY_LABEL: Index = Index::new("kreplay/label", |object| {
+static BY_LABEL: Index = Index::new("kreplay/label", |object| {
     object.labels().iter().map(|label| term(object.key().namespace(), label)).collect()
 })
 .unless(|before, after| before.labels() == after.labels());
 
-const BY_OWNER: Index = Index::new("kreplay/owner", |object| {
+static BY_OWNER: Index = Index::new("kreplay/owner", |object| {
     object.meta().owners.iter().map(|owner| owner_term(&owner.uid, &owner.name)).collect()
 })
 .unless(|before, after| before.meta().owners == after.meta().owners);
 
 /// Files an object under its namespace and all the exact labels that its selector asks for, and
 /// under each beginning of that with [`GOES_ON`].
-const BY_SELECTOR: Index = Index::new("kreplay/selector", |object| {
+static BY_SELECTOR: Index = Index::new("kreplay/selector", |object| {
     let Some(selector) = selector_of(object) else { return Vec::new() };
     let (mut terms, mut whole) = (Vec::new(), Text::from(object.key().namespace()));
     for label in selector.exact().iter() {
@@ -71,7 +71,7 @@ const BY_SELECTOR: Index = Index::new("kreplay/selector", |object| {
 
 const GOES_ON: &str = ",";
 
-const BY_NODE: Index =
+static BY_NODE: Index =
     Index::new("kreplay/node", |pod| pod.view::<Pod>().map(|pod| pod.spec.node_name.clone()).into_iter().collect());
 
 impl Table {

@@ -57,7 +57,7 @@ impl Table {
         loop {
             let (postings, rest) =
                 &**indexes.0.get_or_init(|| Box::new((Postings::build(index, self.objects()), Indexes::default())));
-            if postings.index.name == index.name {
+            if postings.index.is(index) {
                 return postings;
             }
             indexes = rest;

@@ -5,6 +5,7 @@ mod support;
 
 #[cfg(feature = "live")]
 mod against;
+mod authoring;
 mod command;
 mod expectations;
 mod explore;

@@ -1,6 +1,6 @@
-//! Timing what shadows want against what the real controllers then do.
+//! Timing the real controllers. The engine keeps what shadows want; this keeps a clock on each want.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::notice::LateWrite;
@@ -10,7 +10,7 @@ use super::wait::{Verb, Wait, WriteClass, carries_out};
 use super::{Detail, Notice};
 use crate::analysis::narrate::was_only_listed;
 use crate::api::Write;
-use crate::engine::ShadowPass;
+use crate::engine::{ShadowPass, Want};
 use crate::object::{Key, Kind, Map, Object, Time};
 use crate::store::{Change, Store};
 use crate::trace::Event;
@@ -32,8 +32,6 @@ pub(super) struct Lateness {
     start: Option<Time>,
     times_are_inferred: bool,
     waits: Map<Task, BTreeMap<WriteClass, Wait>>,
-    /// The tasks that wait for a write to each object.
-    by_target: Map<Key, Vec<Task>>,
     /// The tasks that cannot be checked because a kind is unknown, and since when.
     blind: Map<Task, (Time, Kind)>,
     refusals: Refusals,
@@ -54,7 +52,6 @@ impl Lateness {
             start: None,
             times_are_inferred: false,
             waits: Map::default(),
-            by_target: Map::default(),
             blind: Map::default(),
             refusals: Refusals::default(),
             reactions: Reactions::new(tolerance),
@@ -65,39 +62,45 @@ impl Lateness {
         }
     }
 
-    /// Takes in a recorded event, which may be a write that was waited for.
-    pub fn see(&mut self, event: &Event, changes: &[Change], store: &Store) {
-        let start = *self.start.get_or_insert(event.time);
+    /// Takes in a recorded event.
+    pub fn see(&mut self, event: &Event, changes: &[Change]) {
+        self.start.get_or_insert(event.time);
         self.times_are_inferred |= event.time_inferred;
         self.refusals.see(event, changes);
-        for change in changes.iter().filter(|change| !was_only_listed(change, start)) {
-            let mut explained_by = Vec::new();
-            for task in self.tasks_near(change) {
-                let Some(mut waits) = self.waits.swap_remove(&task) else { continue };
-                for wait in waits
-                    .values_mut()
-                    .filter(|wait| wait.latest.iter().any(|write| carries_out(change, write, &task.1)))
-                {
-                    let waited = wait.since.filter(|_| !wait.answered).map(|since| event.time.since(since));
-                    if let Some(waited) = waited {
-                        self.reactions.reacted(task.0, waited);
-                        self.judge(&task, wait, Some(event.time), event.time, store);
-                    }
-                    wait.answered = true;
-                    // A deletion may be anyone's, so it does not show that the controller can write.
-                    if change.after().is_some_and(|object| !object.meta().is_terminating()) {
-                        self.refusals.see_write(task.0, &task.1, event.time);
-                    }
-                    explained_by.push((task.0, waited.unwrap_or_default()));
-                }
-                self.waits.insert(task, waits);
-            }
-            self.reactions.count(change, &explained_by, event.time);
+    }
+
+    /// Stops the clocks of those `wants` that a recorded `change` carries out.
+    pub fn see_answer(&mut self, now: Time, change: &Change, wants: &[&Want], store: &Store) {
+        if was_only_listed(change, self.start.unwrap_or(now)) {
+            return;
         }
+        let mut explained_by = Vec::new();
+        for Want { reconciler, key, writes, .. } in wants {
+            let task = (*reconciler, key.clone());
+            let carried_out = writes.iter().filter(|write| carries_out(change, write, key));
+            for class in carried_out.map(WriteClass::of).collect::<BTreeSet<_>>() {
+                let Some(wait) = self.waits.get_mut(&task).and_then(|waits| waits.get_mut(&class)) else { continue };
+                let waited = wait.since.filter(|_| !wait.answered).map(|since| now.since(since));
+                wait.answered = true;
+                if let Some(waited) = waited {
+                    let overdue = (waited > self.tolerance).then(|| wait.clone());
+                    self.reactions.reacted(reconciler, waited);
+                    if let Some(wait) = overdue {
+                        self.judge(&task, &wait, Some(now), now, store);
+                    }
+                }
+                // A deletion may be anyone's, so it does not show that the controller can write.
+                if change.after().is_some_and(|object| !object.meta().is_terminating()) {
+                    self.refusals.see_write(reconciler, key, now);
+                }
+                explained_by.push((*reconciler, waited.unwrap_or_default()));
+            }
+        }
+        self.reactions.count(change, &explained_by, now);
     }
 
     /// Takes in what a shadow wants now.
-    pub fn hear(&mut self, pass: &ShadowPass<'_>, store: &Store) {
+    pub fn see_pass(&mut self, pass: &ShadowPass<'_>, store: &Store) {
         let task = (pass.reconciler, pass.key.clone());
         match pass.unknown {
             Some(kind) => drop(self.blind.entry(task.clone()).or_insert((pass.time, kind))),
@@ -107,20 +110,9 @@ impl Lateness {
             self.longest_rests.insert(pass.reconciler, (pass.rest, pass.key.clone()));
         }
         let mut earlier = self.waits.swap_remove(&task).unwrap_or_default();
-        for target in earlier.values().flat_map(|wait| &wait.latest).map(Write::key) {
-            if let Some(tasks) = self.by_target.get_mut(target) {
-                tasks.retain(|other| *other != task);
-                if tasks.is_empty() {
-                    self.by_target.swap_remove(target);
-                }
-            }
-        }
-
         let mut classes = BTreeMap::<WriteClass, Vec<Write>>::new();
         for write in pass.writes {
             classes.entry(WriteClass::of(write)).or_default().push(write.clone());
-            let tasks = self.by_target.entry(write.key().clone()).or_default();
-            tasks.extend((!tasks.contains(&task)).then(|| task.clone()));
         }
         let spent = self.reactions.busy_time.spent(pass.reconciler, pass.key.cluster());
         let follow = |(class @ WriteClass(kind, verb), writes)| {
@@ -188,19 +180,6 @@ impl Lateness {
         if let Some((_, kind)) = self.blind.swap_remove(task).filter(was_long) {
             *self.blind_spots.entry((task.0, kind)).or_default() += 1;
         }
-    }
-
-    /// The tasks that wait for a write to the changed object, or that work on its controller.
-    fn tasks_near(&self, change: &Change) -> Vec<Task> {
-        let mut tasks = self.by_target.get(change.key()).cloned().unwrap_or_default();
-        if let Some(owner) = change.object().meta().controller().filter(|_| !self.waits.is_empty()) {
-            let owner = owner.key(change.key());
-            let on_owner = self.reactions.reconcilers().map(|reconciler| (reconciler, owner.clone()));
-            let on_owner: Vec<Task> =
-                on_owner.filter(|task| self.waits.contains_key(task) && !tasks.contains(task)).collect();
-            tasks.extend(on_owner);
-        }
-        tasks
     }
 }
 

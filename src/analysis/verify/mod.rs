@@ -11,6 +11,7 @@ mod reactions;
 mod refusals;
 mod throttling;
 mod verdict;
+mod verification;
 mod wait;
 mod wording;
 
@@ -19,12 +20,14 @@ use std::time::Duration;
 pub(super) use incidents::{Failure, Incident};
 pub(crate) use invariants::check as broken_invariant;
 use lateness::Lateness;
-pub(crate) use notice::{Detail, Notice};
+pub(crate) use notice::Detail;
+pub use notice::Notice;
 use pod_watch::PodWatch;
 pub(crate) use verdict::{Selection, Verdict};
+pub use verification::Verification;
 
 use super::symptoms::Symptoms;
-use crate::engine::{Observer, ShadowPass, Spec};
+use crate::engine::{Observer, ShadowPass, Spec, Want};
 use crate::error::{Error, Result};
 use crate::object::{Set, Text};
 use crate::store::{Change, Filter, Store};
@@ -73,13 +76,17 @@ impl Observer for Verifier {
         self.namespaces.extend(added.map(|change| Text::from(change.key().namespace())));
         self.symptoms.see(event, changes, store);
         if event.origin == Origin::Recorded {
-            self.lateness.see(event, changes, store);
+            self.lateness.see(event, changes);
             changes.iter().for_each(|change| self.pod_watch.see(change, event.time));
             self.broken_invariants.extend(changes.iter().filter_map(|change| invariants::check(change, event.time)));
         }
     }
 
+    fn recorded(&mut self, event: &Event, change: &Change, wants: &[&Want], store: &Store) {
+        self.lateness.see_answer(event.time, change, wants, store);
+    }
+
     fn shadowed(&mut self, pass: &ShadowPass<'_>, store: &Store) {
-        self.lateness.hear(pass, store);
+        self.lateness.see_pass(pass, store);
     }
 }

@@ -12,14 +12,16 @@ use crate::api::{Action, Write};
 use crate::object::{Key, Kind, Labels, Object, Text, Time};
 use crate::store::Change;
 
-/// A finding, a symptom, or something that the trace ended too soon to decide.
+/// A finding, a symptom, or something that the trace ended too soon to decide. It prints as a sentence.
 #[derive(Clone, Debug)]
-pub(crate) struct Notice {
+pub struct Notice {
+    /// The object that it is about.
     pub object: Key,
+    /// When it began.
     pub from: Time,
     /// `None` if it lasted to the end of the trace.
     pub until: Option<Time>,
-    pub detail: Detail,
+    pub(crate) detail: Detail,
     /// The object's, for filters.
     pub(super) labels: Labels,
 }
@@ -97,7 +99,7 @@ impl Notice {
         Self { object: key.clone(), from: *from, until: *until, detail, labels: symptom.labels() }
     }
 
-    /// Its name in JSON and for `--ignore`.
+    /// Its type, such as `stalled`, as JSON and `--ignore` name it.
     pub fn r#type(&self) -> &'static str {
         match self.detail {
             Detail::Stalled(_) => "stalled",
@@ -110,7 +112,7 @@ impl Notice {
         }
     }
 
-    pub fn late_write(&self) -> Option<&LateWrite> {
+    pub(crate) fn late_write(&self) -> Option<&LateWrite> {
         match &self.detail {
             Detail::Stalled(late)
             | Detail::Contradicted(late)
@@ -121,6 +123,7 @@ impl Notice {
         }
     }
 
+    /// The reconciler whose real counterpart was late, if one was.
     pub fn reconciler(&self) -> Option<&'static str> {
         self.late_write().map(|late| late.reconciler)
     }

@@ -76,10 +76,6 @@ impl Reactions {
         self.controllers.insert(spec.name(), controller);
     }
 
-    pub fn reconcilers(&self) -> impl Iterator<Item = &'static str> {
-        self.controllers.keys().copied()
-    }
-
     pub fn reacted(&mut self, reconciler: &str, after: Duration) {
         let millis = u64::try_from(after.as_millis()).unwrap_or(u64::MAX);
         let step = 10_u64.pow(millis.checked_ilog10().unwrap_or(0).saturating_sub(2));

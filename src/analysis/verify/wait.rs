@@ -20,14 +20,13 @@ pub(super) enum Verb {
     Delete,
 }
 
-/// A stretch of time in which writes are wanted and the real controller makes none of them.
+/// A stretch of time in which writes of one class are wanted and the real controller makes none of them.
 #[derive(Clone)]
 pub(super) struct Wait {
     /// `None` until something happens that wakes the real controller.
     pub since: Option<Time>,
     /// What was wanted when the stretch began.
     pub first: Vec<Write>,
-    pub latest: Vec<Write>,
     /// The change that began it.
     pub cause: Option<Change>,
     /// Whether that change put a wrong value into the fields that the writes would set.
@@ -50,7 +49,7 @@ impl Wait {
         let was_due =
             |earlier: &Self| earlier.since.is_some() && (earlier.delay < Duration::MAX || delay == Duration::MAX);
         if let Some(earlier) = earlier.filter(|earlier| !earlier.answered && was_due(earlier)) {
-            return Self { latest: writes, delay: delay.max(earlier.delay), ..earlier };
+            return Self { delay: delay.max(earlier.delay), ..earlier };
         }
         // The cause changed the very fields that we would set, so they were set to something else.
         let is_undone = |write: &Write| {
@@ -60,8 +59,7 @@ impl Wait {
         let is_contradiction = writes.iter().any(is_undone);
         Self {
             since: (pass.due || was_answered || is_contradiction).then_some(pass.time),
-            first: writes.clone(),
-            latest: writes,
+            first: writes,
             cause: pass.cause.cloned(),
             is_contradiction,
             delay,

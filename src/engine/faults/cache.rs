@@ -21,11 +21,11 @@ pub(in crate::engine) struct Cache {
 #[derive(Clone)]
 struct Hold {
     until: Time,
-    /// The changes that it owes, or `None` if it will list anew.
-    owed: Option<VecDeque<Change>>,
-    /// How many of them came too late for a turn of their own. Without this bound a reconciler that
-    /// answers each change with another would be fed for ever.
-    latecomers: usize,
+    /// The changes that it has yet to deliver, or `None` if it will list anew.
+    backlog: Option<VecDeque<Change>>,
+    /// How many of them came after `until`. These are delivered together, at the end. One at a time, a
+    /// reconciler that answers each change with another would never catch up.
+    late: usize,
 }
 
 impl Cache {
@@ -38,7 +38,7 @@ impl Cache {
     }
 
     pub fn is_behind(&self, watch: Watch) -> bool {
-        self.holds.get(&watch).is_some_and(|hold| hold.owed.as_ref().is_none_or(|owed| !owed.is_empty()))
+        self.holds.get(&watch).is_some_and(|hold| hold.backlog.as_ref().is_none_or(|backlog| !backlog.is_empty()))
     }
 
     pub fn next_release(&self) -> Option<Time> {
@@ -46,10 +46,10 @@ impl Cache {
     }
 
     pub fn hold(&mut self, watch: Watch, until: Time, skips: bool) {
-        let hold = self.holds.entry(watch).or_insert(Hold { until, owed: Some(VecDeque::new()), latecomers: 0 });
-        (hold.until, hold.latecomers) = (hold.until.max(until), 0);
+        let hold = self.holds.entry(watch).or_insert(Hold { until, backlog: Some(VecDeque::new()), late: 0 });
+        (hold.until, hold.late) = (hold.until.max(until), 0);
         if skips || !self.unopened.is_empty() {
-            hold.owed = None;
+            hold.backlog = None;
         }
     }
 
@@ -61,7 +61,7 @@ impl Cache {
             facts.into_iter().for_each(|fact| drop(self.store.apply(&Event::inferred(now, fact))));
             self.unopened.insert(watch, None);
         }
-        self.holds.values_mut().for_each(|hold| hold.owed = None);
+        self.holds.values_mut().for_each(|hold| hold.backlog = None);
     }
 
     /// Lets the first list of a closed watch be `objects`, and the true one follow at `until`.
@@ -70,20 +70,20 @@ impl Cache {
         self.hold(watch, until, true);
     }
 
-    /// The first lists after a restart. That of a held watch is yet to come.
-    pub fn open(&mut self, truth: &Store) -> Vec<Fact> {
+    /// The first lists after a restart. A held watch gets its list when the hold ends.
+    pub fn open(&mut self, server: &Store) -> Vec<Fact> {
         let mut facts = Vec::new();
         for (watch, stale) in std::mem::take(&mut self.unopened) {
             match stale {
                 Some(objects) => facts.extend(self.relist(watch, objects)),
                 None if self.holds.contains_key(&watch) => {}
-                None => facts.extend(self.relist(watch, list(truth, watch))),
+                None => facts.extend(self.relist(watch, list(server, watch))),
             }
         }
         facts
     }
 
-    /// What the view is to be shown of `change` now.
+    /// What the view gets of `change` now: nothing, if its watch is held or not yet open.
     pub fn receive(&mut self, change: &Change, now: Time) -> Option<Fact> {
         let watch = (change.key().cluster(), change.key().kind());
         if !self.unopened.is_empty() {
@@ -92,22 +92,22 @@ impl Cache {
             return None;
         }
         let Some(hold) = self.holds.get_mut(&watch) else { return Some(fact_of(change)) };
-        if let Some(owed) = &mut hold.owed {
-            owed.push_back(change.clone());
-            hold.latecomers += usize::from(hold.until <= now);
+        if let Some(backlog) = &mut hold.backlog {
+            backlog.push_back(change.clone());
+            hold.late += usize::from(hold.until <= now);
         }
         None
     }
 
-    /// The next that a watch whose hold is over delivers.
-    pub fn release(&mut self, truth: &Store, now: Time) -> Vec<Fact> {
+    /// The next facts from a watch whose hold is over.
+    pub fn release(&mut self, server: &Store, now: Time) -> Vec<Fact> {
         let Some((&watch, hold)) = self.holds.iter_mut().find(|(_, hold)| hold.until <= now) else { return Vec::new() };
-        if let Some(owed) = hold.owed.as_mut().filter(|owed| owed.len() > hold.latecomers + 1) {
-            return owed.pop_front().iter().map(fact_of).collect();
+        if let Some(backlog) = hold.backlog.as_mut().filter(|backlog| backlog.len() > hold.late + 1) {
+            return backlog.pop_front().iter().map(fact_of).collect();
         }
-        match self.holds.shift_remove(&watch).and_then(|hold| hold.owed) {
+        match self.holds.shift_remove(&watch).and_then(|hold| hold.backlog) {
             Some(rest) => rest.iter().map(fact_of).collect(),
-            None => self.relist(watch, list(truth, watch)),
+            None => self.relist(watch, list(server, watch)),
         }
     }
 

@@ -2,22 +2,28 @@
 
 mod cache;
 pub(crate) mod exact_duration;
-mod strike;
-mod trouble;
+mod inject;
+mod state;
 
 use std::fmt;
 use std::time::Duration;
 
 pub(super) use cache::Cache;
+pub(super) use inject::Delivery;
+pub use inject::FiredFault;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub(crate) use strike::Strike;
-pub(super) use trouble::Trouble;
+pub(super) use state::FaultState;
+
+use crate::object::Kind;
 
 /// Something that goes wrong for one reconciler.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Fault {
+#[non_exhaustive]
+#[must_use]
+pub struct Fault {
+    /// What goes wrong.
     pub r#type: FaultType,
     /// The reconciler that it strikes.
     pub reconciler: String,
@@ -46,7 +52,8 @@ pub(crate) struct Fault {
 /// What goes wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum FaultType {
+#[non_exhaustive]
+pub enum FaultType {
     /// Its view of one kind stands still, and then gets each missed change in turn.
     Lag,
     /// Its view of one kind stands still, and is then listed anew, so it never sees the versions between.
@@ -74,7 +81,7 @@ pub(crate) enum FaultType {
 }
 
 impl FaultType {
-    pub const ALL: [Self; 12] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::Lag,
         Self::Skip,
         Self::Restart,
@@ -89,19 +96,19 @@ impl FaultType {
         Self::Incomplete,
     ];
 
-    pub fn strikes_a_view(self) -> bool {
+    pub(crate) fn affects_a_view(self) -> bool {
         matches!(self, Self::Lag | Self::Skip | Self::Stale)
     }
 
-    pub fn strikes_a_write(self) -> bool {
+    pub(crate) fn affects_a_write(self) -> bool {
         matches!(self, Self::LateWrite | Self::Conflict | Self::FailedWrite | Self::LostReply)
     }
 
-    pub fn strikes_a_call(self) -> bool {
+    pub(crate) fn affects_a_call(self) -> bool {
         matches!(self, Self::Outage | Self::SlowCall | Self::Incomplete)
     }
 
-    pub fn lasts(self) -> bool {
+    pub(crate) fn lasts(self) -> bool {
         !matches!(self, Self::Conflict | Self::FailedWrite | Self::LostReply | Self::Incomplete)
     }
 }
@@ -113,12 +120,48 @@ impl fmt::Display for FaultType {
 }
 
 impl Fault {
+    /// A fault for the reconciler of this name, which fires at once or at its next write or call.
+    pub fn new(r#type: FaultType, reconciler: &str) -> Self {
+        let (r#for, after) = (Duration::ZERO, Duration::ZERO);
+        Self {
+            r#type,
+            reconciler: reconciler.into(),
+            cluster: None,
+            kind: None,
+            r#for,
+            after,
+            after_writes: 0,
+            part: 0,
+        }
+    }
+
+    /// The kind whose view falls behind, for [`FaultType::Lag`], [`FaultType::Skip`] and [`FaultType::Stale`].
+    pub fn of_kind(self, kind: impl Into<Kind>) -> Self {
+        let kind = kind.into();
+        Self { kind: Some(kind.qualify(kind.name())), ..self }
+    }
+
+    /// Makes it last for `duration`.
+    pub fn lasting(self, duration: Duration) -> Self {
+        Self { r#for: duration, ..self }
+    }
+
+    /// Makes it wait for `delay` before it fires.
+    pub fn after(self, delay: Duration) -> Self {
+        Self { after: delay, ..self }
+    }
+
+    /// Makes it wait until the reconciler has sent this many more `writes`.
+    pub fn after_writes(self, writes: u64) -> Self {
+        Self { after_writes: writes, ..self }
+    }
+
     /// Why its fields do not fit its type, if they do not.
-    pub fn flaw(&self) -> Option<String> {
+    pub(crate) fn flaw(&self) -> Option<String> {
         let r#type = self.r#type;
         let flaws = [
-            (r#type.strikes_a_view() && self.kind.is_none(), "needs a `kind`"),
-            (!r#type.strikes_a_view() && self.kind.is_some(), "takes no `kind`"),
+            (r#type.affects_a_view() && self.kind.is_none(), "needs a `kind`"),
+            (!r#type.affects_a_view() && self.kind.is_some(), "takes no `kind`"),
             (r#type.lasts() && r#type != FaultType::Restart && self.r#for.is_zero(), "needs `for`, such as 1ms or 5s"),
             (!r#type.lasts() && !self.r#for.is_zero(), "takes no `for`"),
             (r#type != FaultType::Incomplete && self.part != 0, "takes no `part`"),

@@ -12,22 +12,34 @@ use crate::object::{Text, Time};
 /// An entry of `status.conditions`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(crate) struct Condition {
+#[non_exhaustive]
+pub struct Condition {
+    /// What it is about, such as `Ready`.
     pub r#type: Text,
+    /// `True`, `False` or `Unknown`.
     pub status: Text,
+    /// Why, in one word for programs.
     #[serde(skip_serializing_if = "Text::is_empty")]
     pub reason: Text,
+    /// Why, for people.
     #[serde(skip_serializing_if = "Text::is_empty")]
     pub message: Text,
+    /// The object's generation when it was set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// When the status last changed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_transition_time: Option<Time>,
+    /// When a Deployment's was last set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_update_time: Option<Time>,
+    /// When a node's was last reported.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_heartbeat_time: Option<Time>,
 }
 
 impl Condition {
+    /// A condition that turned `True` or `False` at `now`.
     pub fn new(r#type: &str, holds: bool, now: Time) -> Self {
         Self {
             r#type: r#type.into(),
@@ -37,17 +49,20 @@ impl Condition {
         }
     }
 
+    /// Gives it a reason and a message.
+    #[must_use]
     pub fn because(self, reason: &str, message: &str) -> Self {
         Self { reason: reason.into(), message: message.into(), ..self }
     }
 
+    /// Whether it is `True`.
     pub fn holds(&self) -> bool {
         self.status == "True"
     }
 
     /// Sets this condition in the tree of a pod, and keeps every field of the others.
     /// `lastTransitionTime` changes only if the status does.
-    pub fn set_on_pod(self, pod: &mut Value) {
+    pub(crate) fn set_on_pod(self, pod: &mut Value) {
         let mut condition = json!(self);
         condition["lastProbeTime"] = Value::Null;
         match pod.items_mut("/status/conditions").iter_mut().find(|present| present["type"] == condition["type"]) {
@@ -62,14 +77,17 @@ impl Condition {
     }
 }
 
+/// The list `status.conditions`, for the status of a view.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Conditions(#[serde(deserialize_with = "nullable")] pub Vec<Condition>);
+pub struct Conditions(#[serde(deserialize_with = "nullable")] pub Vec<Condition>);
 
 impl Conditions {
+    /// The condition of this type.
     pub fn get(&self, r#type: &str) -> Option<&Condition> {
         self.0.iter().find(|condition| condition.r#type == r#type)
     }
 
+    /// Whether the condition of this type is there and `True`.
     pub fn holds(&self, r#type: &str) -> bool {
         self.get(r#type).is_some_and(Condition::holds)
     }
@@ -87,6 +105,7 @@ impl Conditions {
         }
     }
 
+    /// Removes the condition of this type.
     pub fn remove(&mut self, r#type: &str) {
         self.0.retain(|condition| condition.r#type != r#type);
     }

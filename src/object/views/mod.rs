@@ -11,6 +11,7 @@ mod workload;
 use serde::{Deserialize, Deserializer};
 
 pub(crate) use common::*;
+pub use common::{Condition, Conditions};
 pub(crate) use endpoints::*;
 pub(crate) use namespace::*;
 pub(crate) use node::*;

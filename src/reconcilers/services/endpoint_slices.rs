@@ -46,6 +46,7 @@ impl Reconciler for SliceController {
             .reads(PODS)
             .reads_optional(NODES)
             .owns(Output::derived(ENDPOINT_SLICES, |slice| packing::is_managed_by(slice, SLICE_CONTROLLER)))
+            .watches(ENDPOINT_SLICES, |slice, _| packing::source_of(slice, SLICE_CONTROLLER, Kind::SERVICE))
     }
 
     fn settings(&mut self) -> Vec<Setting<'_>> {
@@ -55,7 +56,6 @@ impl Reconciler for SliceController {
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
         match change.key().kind() {
             Kind::POD => queue_services_of_pod(change, view, queue, |_| {}),
-            Kind::ENDPOINT_SLICE => packing::queue_source_of_slice(change, SLICE_CONTROLLER, Kind::SERVICE, queue),
             // The real controller retries a pod whose node it lacks. No other change to a node wakes it.
             Kind::NODE if change.before().is_none() => {
                 let pods = view.seen(PODS, Query::OnNode(change.key().name()));
@@ -63,7 +63,7 @@ impl Reconciler for SliceController {
                 queue.extend(services.map(|service| service.key().clone()));
             }
             Kind::NODE => {}
-            _ => queue.add(change.key().clone()),
+            _ => queue.add_declared(view),
         }
     }
 

@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use crate::api::{Field, Write};
-use crate::engine::{Queue, Unknown, View};
+use crate::engine::{Unknown, View};
 use crate::object::views::{
     AddressType, ENDPOINT_SLICES, Endpoint, EndpointSlice, Port, SERVICE_NAME_LABEL, TargetRef,
 };
 use crate::object::{Key, Kind, Labels, Map, Object, Text, Typed};
 use crate::reconcilers::features::{Feature, Features};
 use crate::reconcilers::marks::SLICE_MANAGER_LABEL;
-use crate::store::{Change, Query};
+use crate::store::Query;
 
 pub(super) const HEADLESS_LABEL: &str = "service.kubernetes.io/headless";
 
@@ -50,10 +50,10 @@ pub(super) fn slices_of<'a>(service: &Key, manager: &str, view: &View<'a>) -> Re
     Ok(slices)
 }
 
-/// Queues the object of `kind` for which `manager` keeps a changed slice.
-pub(super) fn queue_source_of_slice(change: &Change, manager: &str, kind: Kind, queue: &mut Queue<'_>) {
-    let managed = change.versions().filter(|slice| is_managed_by(slice, manager));
-    queue.extend(managed.filter_map(|slice| Some(slice.key().sibling(kind, slice.labels().get(SERVICE_NAME_LABEL)?))));
+/// The object of `kind` for which `manager` keeps `slice`, if it does.
+pub(super) fn source_of(slice: &Object, manager: &str, kind: Kind) -> Vec<Key> {
+    let name = slice.labels().get(SERVICE_NAME_LABEL).filter(|_| is_managed_by(slice, manager));
+    name.map(|name| slice.key().sibling(kind, name)).into_iter().collect()
 }
 
 /// How the slices of one Service or Endpoints object are to look.

@@ -7,7 +7,7 @@ use super::backends::BatchPeriod;
 use super::packing::{self, Desired, Packer, Shape};
 use super::subsets::Routes;
 use crate::api::Write;
-use crate::engine::{Context, Output, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
+use crate::engine::{Context, Output, Plan, Reconciler, Setting, Spec, Unknown};
 use crate::object::tree::LAST_APPLIED;
 use crate::object::views::{
     AddressType, ENDPOINT_SLICES, ENDPOINTS, Endpoint, EndpointConditions, Endpoints, SERVICES, Subset,
@@ -15,7 +15,6 @@ use crate::object::views::{
 use crate::object::{Key, Kind, Map, Object};
 use crate::reconcilers::features::{Feature, Features};
 use crate::reconcilers::marks::{MIRRORING_CONTROLLER, controller_manager};
-use crate::store::Change;
 
 const MAX_ENDPOINTS_PER_SUBSET: NonZeroUsize = NonZeroUsize::new(1000).unwrap();
 const MAX_ENDPOINTS_SETTING: &str = "maxEndpointsPerSubset";
@@ -39,21 +38,13 @@ impl Reconciler for MirroringController {
     fn spec(&self) -> Spec {
         controller_manager("slice-mirroring", FAMILY)
             .reads(ENDPOINTS)
-            .reads(SERVICES)
+            .watches(SERVICES, |service, _| vec![service.key().namesake(ENDPOINTS)])
             .owns(Output::derived(ENDPOINT_SLICES, |slice| packing::is_managed_by(slice, MIRRORING_CONTROLLER)))
+            .watches(ENDPOINT_SLICES, |slice, _| packing::source_of(slice, MIRRORING_CONTROLLER, Kind::ENDPOINTS))
     }
 
     fn settings(&mut self) -> Vec<Setting<'_>> {
         vec![self.batch_period.setting(), Setting::new(MAX_ENDPOINTS_SETTING, &mut self.max_endpoints)]
-    }
-
-    fn observe(&mut self, change: &Change, _view: &View<'_>, queue: &mut Queue<'_>) {
-        match change.key().kind() {
-            Kind::ENDPOINT_SLICE => {
-                packing::queue_source_of_slice(change, MIRRORING_CONTROLLER, Kind::ENDPOINTS, queue)
-            }
-            _ => queue.add(change.key().namesake(ENDPOINTS)),
-        }
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {

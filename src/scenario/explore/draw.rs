@@ -54,7 +54,7 @@ impl Odds {
             let [from, to] = [beats.start, beats.end.min(count)].map(|beat| stops[beat].simulation.events().len());
             &end.simulation.events()[from..to]
         };
-        let all: Vec<_> = end.simulation.engine.victims().collect();
+        let all: Vec<_> = end.simulation.engine.fault_targets().collect();
         if let Some(name) = victims.iter().find(|name| !all.iter().any(|victim| victim.is_called(name))) {
             let running: Set<&str> = all.iter().map(|victim| victim.activity().reconciler).collect();
             return Err(Error::unknown_name("running reconciler or family", name, running));
@@ -63,7 +63,7 @@ impl Odds {
         let (mut targets, mut profiles) = (Vec::new(), Vec::new());
         for (index, victim) in all.iter().enumerate() {
             let activity_at =
-                |run: &Run<'_>| run.simulation.engine.victims().nth(index).map(|it| it.activity().clone());
+                |run: &Run<'_>| run.simulation.engine.fault_targets().nth(index).map(|it| it.activity().clone());
             let activities: Vec<_> = stops.iter().filter_map(|run| activity_at(run)).collect();
             let watches = |beat| {
                 let keys = events(beat..count).iter().filter_map(|event| Some(event.fact.object()?.key()));
@@ -136,22 +136,22 @@ impl Odds {
         let weight = |r#type: FaultType| match r#type {
             _ if self.without.contains(&r#type) => 0,
             // The real scheduler and kubelets are out of scope, and only their stand-ins would be tested.
-            _ if r#type.strikes_a_view() && (target.stands_in || target.watches[beat].is_empty()) => 0,
-            _ if r#type.strikes_a_write() => usize::from(writes > 0),
-            _ if r#type.strikes_a_call() => 2 * usize::from(target.calls),
+            _ if r#type.affects_a_view() && (target.stands_in || target.watches[beat].is_empty()) => 0,
+            _ if r#type.affects_a_write() => usize::from(writes > 0),
+            _ if r#type.affects_a_call() => 2 * usize::from(target.calls),
             FaultType::Lag => 4,
             FaultType::Restart => 3,
             _ => 2,
         };
         let types: Vec<FaultType> = FaultType::ALL.into_iter().flat_map(|it| vec![it; weight(it)]).collect();
         let r#type = *(!types.is_empty()).then(|| dice.pick(&types))?;
-        let watch = r#type.strikes_a_view().then(|| *dice.pick(&target.watches[beat]));
+        let watch = r#type.affects_a_view().then(|| *dice.pick(&target.watches[beat]));
         let length = Duration::from_millis(*dice.pick(&LENGTHS_IN_MILLISECONDS));
 
         let (mut after, mut after_writes) = (Duration::ZERO, 0);
         // A server has to fall behind before it is stale.
         let is_sudden = r#type != FaultType::Stale && dice.below(2) == 0;
-        if r#type.strikes_a_write() {
+        if r#type.affects_a_write() {
             after_writes = dice.below(writes);
         } else if !is_sudden && writes > 0 && dice.below(3) > 0 {
             after_writes = 1 + dice.below(writes);

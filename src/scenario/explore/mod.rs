@@ -122,7 +122,7 @@ impl<'a> Explorer<'a> {
             let suspect = calm.judge(&mut run).map(|_| run.script());
             // The script may wait where the scenario does not, so the verdict is that of its own calm run.
             let failing = suspect.filter(|script| self.rehearsal.start().trial(script).is_some());
-            let fired = run.simulation.engine.strikes().iter().map(|strike| strike.fault.r#type).collect();
+            let fired = run.simulation.engine.fired_faults().iter().map(|strike| strike.fault.r#type).collect();
             Outing { seed, fired, ordering: run.ordering(), failing }
         };
         let scenario = self.rehearsal.start().scenario;

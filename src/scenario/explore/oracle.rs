@@ -125,8 +125,11 @@ impl<'a> Calm<'a> {
             if run.breach.is_some() {
                 return run.breach.clone();
             }
-            breach =
-                calm.unrest(run, *horizon).or_else(|| calm.loss(run)).or_else(|| calm.ending.compare(&calm.run, run));
+            breach = calm
+                .unrest(run, *horizon)
+                .or_else(|| calm.new_error(run))
+                .or_else(|| calm.loss(run))
+                .or_else(|| calm.ending.compare(&calm.run, run));
             breach.as_ref()?;
         }
         breach
@@ -148,9 +151,15 @@ impl Outlook<'_> {
         Some(Breach::new(Oracle::Settles, Some(&key), error))
     }
 
+    fn new_error(&self, run: &Run<'_>) -> Option<Breach> {
+        let fails_anyway = self.run.simulation.engine.errors().next().is_some();
+        let error = run.simulation.engine.errors().next().filter(|_| !fails_anyway)?;
+        Some(Breach::new(Oracle::Settles, None, error))
+    }
+
     fn loss(&self, run: &Run<'_>) -> Option<Breach> {
         // No controller can tell an incomplete reply from the news that something has gone.
-        if run.simulation.engine.strikes().iter().any(|strike| strike.fault.r#type == FaultType::Incomplete) {
+        if run.simulation.engine.fired_faults().iter().any(|strike| strike.fault.r#type == FaultType::Incomplete) {
             return None;
         }
         let is_allowed = |object: &Object| {

@@ -51,6 +51,7 @@ impl<'a> Rehearsal<'a> {
             run.play(&line)?;
             beats.push(Beat { line, expected: std::mem::take(&mut expected), footing });
         }
+        run.simulation.check_errors()?;
         stops.push(Stop { run, calm: OnceCell::new() });
         let rehearsal = Self { beats, stops };
         rehearsal.calm(rehearsal.beats.len()).check()?;

@@ -76,7 +76,7 @@ impl<'a> Run<'a> {
         if self.breach.is_some() {
             return Ok(());
         }
-        let before = (line.clone(), self.simulation.now(), self.simulation.engine.strikes().len());
+        let before = (line.clone(), self.simulation.now(), self.simulation.engine.fired_faults().len());
         let outcome = match line {
             Line::Step(index) => self
                 .scenario
@@ -97,7 +97,7 @@ impl<'a> Run<'a> {
         let invariant = broken.and_then(|()| self.progress.check_invariants(&self.simulation));
         let breach = match (invariant, outcome) {
             (Err(error), _) => Breach::new(Oracle::Invariant, None, error),
-            (_, Err(error)) if self.simulation.engine.has_broken_down() => Breach::new(Oracle::Settles, None, error),
+            (_, Err(error)) if self.simulation.engine.has_failed() => Breach::new(Oracle::Settles, None, error),
             (_, outcome) => return outcome,
         };
         self.breach.get_or_insert(breach);
@@ -106,7 +106,7 @@ impl<'a> Run<'a> {
 
     /// When the last line and the last fault were over.
     pub fn calm_since(&self) -> Time {
-        let ends = self.simulation.engine.strikes().iter().map(|strike| strike.time + strike.fault.r#for);
+        let ends = self.simulation.engine.fired_faults().iter().map(|strike| strike.time + strike.fault.r#for);
         ends.fold(self.script_end, Time::max)
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Counterexample;
 use super::run::{Failed, Line, Run};
 use crate::display::{printable, shortened};
-use crate::engine::{FaultType, Strike, exact_duration};
+use crate::engine::{FaultType, FiredFault, exact_duration};
 use crate::object::tree::Tree;
 use crate::object::yaml::to_yaml;
 use crate::scenario::file::Step;
@@ -70,7 +70,7 @@ fn steps_of(line: &Line, scenario: &Scenario) -> Vec<Value> {
 
 /// The steps and the faults that struck, in the order in which they happened.
 fn story(run: &Run<'_>) -> Vec<String> {
-    let (strikes, start) = (run.simulation.engine.strikes(), run.simulation.start);
+    let (strikes, start) = (run.simulation.engine.fired_faults(), run.simulation.start);
     let (mut moments, mut told) = (Vec::new(), 0);
     for (line, time, struck) in &run.played {
         moments.extend(strikes[told..*struck].iter().map(|strike| (strike.time, strike_sentence(strike))));
@@ -106,9 +106,10 @@ fn step_sentence(run: &Run<'_>, index: usize) -> String {
     run.scenario.tree.items("/steps")[index].as_object().into_iter().flatten().map(words).collect()
 }
 
-fn strike_sentence(Strike { fault, write, .. }: &Strike) -> String {
+fn strike_sentence(FiredFault { fault, write, .. }: &FiredFault) -> String {
     let (name, length) = (&fault.reconciler, exact_duration::format(fault.r#for));
-    let (kind, write) = (fault.kind.as_deref().unwrap_or_default(), write.as_deref().unwrap_or_default());
+    let (kind, write) =
+        (fault.kind.as_deref().unwrap_or_default(), write.as_ref().map(ToString::to_string).unwrap_or_default());
     let place = fault.cluster.as_ref().map(|cluster| format!(" in {cluster}")).unwrap_or_default();
     let sentence = match fault.r#type {
         FaultType::Lag => format!("`{name}` sees no change to {kind}{place} for {length}"),

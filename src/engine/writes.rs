@@ -1,0 +1,78 @@
+//! Sending the writes of a plan to the API server, one at a time.
+
+use std::collections::VecDeque;
+
+use super::agenda::Task;
+use super::faults::Delivery;
+use super::{Engine, Observer};
+use crate::api::{Refusal, Write};
+use crate::object::Time;
+use crate::trace::Origin;
+
+/// What is left to do of a plan.
+#[derive(Clone)]
+pub(super) struct PlanInFlight {
+    pub task: Task,
+    pub writes: VecDeque<Write>,
+    pub retry: bool,
+    pub again: Option<Time>,
+}
+
+impl<O: Observer> Engine<O> {
+    /// Sends the writes up to the first that is refused, and then requeues the key if need be.
+    pub(super) fn carry_out(&mut self, mut plan: PlanInFlight) {
+        while let Some(write) = plan.writes.pop_front() {
+            let delivery = self.delivery_of(plan.task.worker, &write);
+            if let Delivery::Delayed(until) = delivery {
+                plan.writes.push_front(write);
+                return self.delay(plan, until);
+            }
+            if let Some(refusal) = self.send(&plan.task, &write, delivery) {
+                plan.writes.clear();
+                plan.retry |= !refusal.namespace_terminating;
+            }
+            let Some(rest) = self.after_write(plan) else { return };
+            plan = rest;
+        }
+        if plan.retry {
+            self.back_off(&plan.task);
+        } else {
+            self.agenda.forget_failures(&plan.task);
+        }
+        if let Some(time) = plan.again {
+            self.agenda.wake_at(plan.task, true, time, self.now);
+        }
+    }
+
+    pub(super) fn back_off(&mut self, task: &Task) {
+        self.agenda.back_off(task, self.workers[task.worker].spec.backoff, self.now);
+    }
+
+    /// Returns the refusal that the reconciler was told of.
+    fn send(&mut self, task: &Task, write: &Write, delivery: Delivery) -> Option<Refusal> {
+        let worker = &mut self.workers[task.worker];
+        debug_assert!(worker.drives() || worker.tends(), "a shadow's writes are never made");
+        let name = worker.spec.name;
+        let outcome = match &delivery {
+            Delivery::Refused(refusal) => Err(refusal.clone()),
+            _ => self.server.handle(&self.store, write, name, self.now),
+        };
+        let lost_reply = if let Delivery::ReplyLost(refusal) = delivery { Some(Err(refusal)) } else { None };
+        let told = lost_reply.as_ref().unwrap_or(&outcome);
+        worker.reconciler.written(&task.key, write, told, self.now);
+        match &outcome {
+            Ok(reply) => {
+                worker.activity.writes += u64::from(!reply.facts.is_empty());
+                self.agenda.writes_in_burst += 1;
+                self.commit_all(&reply.facts, Origin::Derived(name));
+            }
+            Err(refusal) => {
+                worker.activity.refusals += 1;
+                if refusal.reason.is_lasting() {
+                    self.report(task, format!("could not {write}: {refusal}"));
+                }
+            }
+        }
+        told.as_ref().err().cloned()
+    }
+}
