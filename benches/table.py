@@ -16,6 +16,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -218,6 +219,37 @@ def recorded_rollout(bench: Bench) -> Iterator[Row]:
     yield Row("a rollout of 5,000 pods behind one Service, against 500; verified", verified(5_000), verified(500), "s", 30)
 
 
+def growth(bench: Bench) -> Iterator[Row]:
+    def outage(pods: int) -> float:
+        """One pod turns unready every 300ms, and no controller answers."""
+        scenario, healthy, trace = (bench.work / f"outage-{pods}{ending}" for ending in (".yaml", "-start.jsonl", ".jsonl"))
+        scenario.write_text(json.dumps({"name": "start", "steps": [ten_nodes(), {"apply": app("app", pods)}, {"wait": "5s"}]}))
+        subprocess.run(bench.command("test", scenario, "--trace-out", healthy), stdout=subprocess.DEVNULL, check=True)
+        listing = json.loads(subprocess.check_output(bench.command("replay", healthy, *NONE, "--kind", "pods", "-o", "json")))
+        with trace.open("w") as out:
+            out.write(healthy.read_text())
+            for number, pod in enumerate(listing["items"]):
+                del pod["metadata"]["resourceVersion"]
+                pod["status"]["conditions"] = [{"type": "Ready", "status": "False"}]
+                time = datetime(2026, 1, 1, 0, 1, tzinfo=timezone.utc) + timedelta(milliseconds=300 * number)
+                print(json.dumps({"time": time.isoformat(), "type": "MODIFIED", "object": pod}), file=out)
+        return bench.kreplay("verify", trace, "--ignore", "stalled").seconds
+
+    def one_by_one(pods: int) -> Usage:
+        new = app("app", pods, 2)
+        new[0]["spec"]["strategy"] = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+        done = {"object": "deployment/app", "matches": {"status": {"replicas": pods, "updatedReplicas": pods}}}
+        steps = [{"apply": app("app", pods)}, {"wait": "10s"}, {"apply": new}, {"wait": f"{2 * pods}s"}, {"expect": done}]
+        scenario = bench.work / f"one-by-one-{pods}.yaml"
+        scenario.write_text(json.dumps({"name": "one by one", "steps": steps}))
+        return bench.kreplay("test", scenario)
+
+    yield Row("`verify` as 2,000 pods of one Service turn unready in an outage, against 200", outage(2_000), outage(200), "s", 15)
+    large, small = one_by_one(600), one_by_one(60)
+    yield Row("a rollout of 600 pods with `maxSurge: 1`, against 60", large.seconds, small.seconds, "s", 15)
+    yield Row("the memory of that rollout", large.peak_bytes / 2**20, small.peak_bytes / 2**20, "MiB", 10)
+
+
 def commands(bench: Bench) -> Iterator[CommandRow]:
     crowd = ("--pods", 10_000, "--services", 5_000, "--namespaces", 1, "--events", 70_000)
     traces = [bench.generated(150_000, LARGEST_EVENTS), bench.made("crowded.kre", "generate", *crowd)]
@@ -227,7 +259,7 @@ def commands(bench: Bench) -> Iterator[CommandRow]:
 
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row | CommandRow]]] = {
-    group.__name__.replace("_", "-"): group for group in (reading, length, size, scale_up, rollout, recorded_rollout, commands)
+    group.__name__.replace("_", "-"): group for group in (reading, length, size, scale_up, rollout, recorded_rollout, growth, commands)
 }
 
 

@@ -1,8 +1,6 @@
 //! Adopting ReplicaSets, and collecting Leases.
 
-use kreplay::{
-    Context, Key, Kind, Object, Plan, Query, Reconciler, Registry, Spec, Unknown, Write,
-};
+use kreplay::{Context, Key, Kind, Object, Plan, Query, Reconciler, Registry, Spec, Unknown, Write};
 use serde_json::json;
 
 #[derive(Clone)]

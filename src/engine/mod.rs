@@ -288,7 +288,7 @@ impl<O: Observer> Engine<O> {
         self.observer.event(event, &changes, &self.store);
         for change in &changes {
             if event.origin == Origin::Recorded {
-                self.observer.recorded(event, change, &self.wants.concerning(change), &self.store);
+                self.match_with_wants(event, change);
             }
             self.queue_work_for(change);
         }

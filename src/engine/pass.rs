@@ -46,7 +46,11 @@ impl<O: Observer> Engine<O> {
         let (made, writes): (Vec<_>, Vec<_>) = plan.writes.into_iter().partition(is_made);
         if worker.shadows() {
             let listed = self.usage.listed.get();
-            self.shadow(task, wakeup, Shadowing { writes, delay: plan.delay, assumptions: &plan.assumptions, listed, unknown: None });
+            self.shadow(
+                task,
+                wakeup,
+                Shadowing { writes, delay: plan.delay, assumptions: &plan.assumptions, listed, unknown: None },
+            );
         }
         let plan = PlanInFlight { task: task.clone(), writes: made.into(), retry: plan.retry, again: plan.again };
         match calls_return {

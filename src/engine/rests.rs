@@ -10,13 +10,20 @@ const MOST_WITHOUT_REST: u32 = 500;
 
 const REST_PER_OBJECT: Duration = Duration::from_micros(250);
 
-/// A finding may be this much off, so it is well below the default tolerance.
+/// The limit while the real controller is at work. A finding may be this much off, so it is well below the default tolerance.
 const LONGEST_REST: Duration = Duration::from_secs(3);
 
-/// The rest after a reconcile that listed this many `objects`.
-pub(super) fn rest_after(objects: usize) -> Duration {
+/// A real controller that leaves a due want unanswered for longer than this has probably stopped.
+pub(super) const LONG_SILENCE: Duration = Duration::from_secs(10);
+
+/// Rests then grow to this share of the silence, so an outage takes a number of reconciles that is logarithmic in its length.
+const RESTS_PER_SILENCE: u32 = 16;
+
+/// The rest after a reconcile that listed this many `objects`, whose want has been unanswered for `silence`.
+pub(super) fn rest_after(objects: usize, silence: Duration) -> Duration {
+    let for_silence = if silence > LONG_SILENCE { silence / RESTS_PER_SILENCE } else { Duration::ZERO };
     match u32::try_from(objects).unwrap_or(u32::MAX) {
         ..=MOST_WITHOUT_REST => Duration::ZERO,
-        objects => LONGEST_REST.min(REST_PER_OBJECT * objects),
+        objects => LONGEST_REST.min(REST_PER_OBJECT * objects).max(for_silence),
     }
 }

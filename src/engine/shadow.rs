@@ -5,11 +5,13 @@
 
 use std::time::Duration;
 
-use super::agenda::{Task, Wakeup};
-use super::rests::rest_after;
+use super::agenda::{Blocker, Task, Wakeup};
+use super::rests::{LONG_SILENCE, rest_after};
 use super::{Engine, Observer, ShadowPass, Want};
 use crate::api::Write;
 use crate::object::Kind;
+use crate::store::Change;
+use crate::trace::Event;
 
 const SHORTEST_RECHECK: Duration = Duration::from_secs(1);
 
@@ -33,20 +35,37 @@ impl<O: Observer> Engine<O> {
         if !writes.iter().any(|write| self.would_change(write)) {
             writes.clear();
         }
+        let silence =
+            if writes.is_empty() { Duration::ZERO } else { self.wants.silence(task, now).saturating_sub(delay) };
         // Writes to derived objects are made, and so cannot wait for a rest to end.
-        let rest = if worker.tends() { Duration::ZERO } else { rest_after(listed) };
+        let rest = if worker.tends() { Duration::ZERO } else { rest_after(listed, silence) };
         if !rest.is_zero() {
             self.agenda.rest(task, now + rest);
         }
 
         let (reconciler, key, cause, due) = (worker.spec.name, &task.key, wakeup.change.as_ref(), wakeup.due);
-        let pass = ShadowPass { reconciler, key, time: now, cause, due, writes: &writes, delay, assumptions, rest, unknown };
+        let pass =
+            ShadowPass { reconciler, key, time: now, cause, due, writes: &writes, delay, assumptions, rest, unknown };
         self.observer.shadowed(&pass, &self.store);
 
-        let want = Want { reconciler, key: key.clone(), since: now, due_since: due.then_some(now), writes };
+        let want =
+            Want { reconciler, key: key.clone(), since: now, due_since: due.then_some(now), writes, answered: None };
         // A want may lose its reason through a change that `observe` does not map to its key.
         if let Some(due_since) = self.wants.update(task, want).and_then(|want| want.due_since) {
             self.agenda.wake_at(task.clone(), false, now + SHORTEST_RECHECK.max(now.since(due_since) / 4), now);
+        }
+    }
+
+    /// Takes in a recorded change, which may be a real controller's answer to a want.
+    pub(super) fn match_with_wants(&mut self, event: &Event, change: &Change) {
+        let tasks = self.wants.tasks_concerned_by(change);
+        let wants: Vec<&Want> = tasks.iter().map(|task| self.wants.get(task)).collect();
+        self.observer.recorded(event, change, &wants, &self.store);
+        for task in tasks {
+            // The controller is back, and a rest that grew in its absence would hide what it does next.
+            if self.wants.note_answer(&task, change, self.now) > LONG_SILENCE {
+                self.agenda.unblock(&Blocker::Rest(task));
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The one record of the writes that shadows would make and that the real controllers have not made.
 
+use std::time::Duration;
+
 use super::agenda::Task;
 use crate::api::Write;
 use crate::object::{Key, Map, Set, Time};
@@ -20,6 +22,15 @@ pub struct Want {
     pub due_since: Option<Time>,
     /// What it wants now.
     pub writes: Vec<Write>,
+    /// When an object of a kind that it would write last changed.
+    pub(super) answered: Option<Time>,
+}
+
+impl Want {
+    /// How long the real controller has had reason to act, and has shown no sign of it.
+    fn silence(&self, now: Time) -> Duration {
+        self.due_since.map_or(Duration::ZERO, |due_since| now.since(self.answered.unwrap_or(due_since).max(due_since)))
+    }
 }
 
 #[derive(Clone, Default)]
@@ -36,6 +47,7 @@ impl Wants {
     pub fn update(&mut self, task: &Task, mut want: Want) -> Option<&Want> {
         if let Some(earlier) = self.close(task) {
             (want.since, want.due_since) = (earlier.since, earlier.due_since.or(want.due_since));
+            want.answered = earlier.answered;
         }
         if want.writes.is_empty() {
             return None;
@@ -43,6 +55,24 @@ impl Wants {
         self.by_key.insert(&task.key, task);
         want.writes.iter().for_each(|write| self.by_target.insert(write.key(), task));
         Some(self.open.entry(task.clone()).or_insert(want))
+    }
+
+    pub fn silence(&self, task: &Task, now: Time) -> Duration {
+        self.open.get(task).map_or(Duration::ZERO, |want| want.silence(now))
+    }
+
+    /// Notes that `change` may be the real controller's answer to the want of `task`. Returns the silence that it ends.
+    pub fn note_answer(&mut self, task: &Task, change: &Change, now: Time) -> Duration {
+        let writes_its_kind =
+            |want: &&mut Want| want.writes.iter().any(|write| write.key().kind() == change.key().kind());
+        let Some(want) = self.open.get_mut(task).filter(writes_its_kind) else { return Duration::ZERO };
+        let silence = want.silence(now);
+        want.answered = Some(now);
+        silence
+    }
+
+    pub fn get(&self, task: &Task) -> &Want {
+        &self.open[task]
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &Task> {
@@ -53,16 +83,15 @@ impl Wants {
         self.by_target.get(target)
     }
 
-    /// The wants that `change` may have met: those that would write its object, and those for the object's
+    /// The tasks whose want `change` may have met: those that would write its object, and those for the object's
     /// controller, since the real controller may pick another pod or slice than the shadow.
-    pub fn concerning(&self, change: &Change) -> Vec<&Want> {
+    pub fn tasks_concerned_by(&self, change: &Change) -> Set<Task> {
         if self.open.is_empty() {
-            return Vec::new();
+            return Set::default();
         }
         let controller = change.object().meta().controller().map(|owner| owner.key(change.key()));
         let of_controller = controller.iter().flat_map(|key| self.by_key.get(key));
-        let tasks: Set<&Task> = self.by_target.get(change.key()).chain(of_controller).collect();
-        tasks.into_iter().map(|task| &self.open[task]).collect()
+        self.by_target.get(change.key()).chain(of_controller).cloned().collect()
     }
 
     /// The open wants, oldest first, with only the writes that `would_change` the store.

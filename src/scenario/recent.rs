@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::pattern::shown;
 use crate::display::shortened;
-use crate::object::{Key, Object, Set, Span};
+use crate::object::{Key, Map, Object, Set, Span};
 use crate::trace::{Event, Fact};
 
 const MAX_EVENTS: usize = 4;
@@ -14,6 +14,45 @@ const MAX_VALUE_LENGTH: usize = 40;
 /// These change along with others, and would hide them.
 const BOOKKEEPING: [&str; 6] =
     ["resourceVersion", "managedFields", "generation", "observedGeneration", "lastTransitionTime", "lastUpdateTime"];
+
+/// Drops from a long run's log the events that [`last_events`] will never show.
+#[derive(Clone, Default)]
+pub(super) struct Pruner {
+    /// How many events have been measured, and their size.
+    measured: usize,
+    bytes: usize,
+    bytes_after_pruning: usize,
+}
+
+impl Pruner {
+    const LEAST_WORTH_PRUNING: usize = 4 << 20;
+
+    /// Prunes once the log has doubled, so that the cost for each event stays constant.
+    pub fn prune(&mut self, events: &mut Vec<Event>) {
+        let size =
+            |events: &[Event]| events.iter().filter_map(|event| Some(event.fact.object()?.json().len())).sum::<usize>();
+        self.bytes += size(&events[self.measured..]);
+        if self.bytes > Self::LEAST_WORTH_PRUNING.max(2 * self.bytes_after_pruning) {
+            let mut left = Map::<Key, usize>::default();
+            events
+                .iter()
+                .filter_map(|event| event.fact.object())
+                .for_each(|it| *left.entry(it.key().clone()).or_default() += 1);
+            // The first event dates the others, and the oldest that is shown is compared with the one before it.
+            let mut is_first = true;
+            events.retain(|event| {
+                let is_recent = event.fact.object().is_none_or(|object| {
+                    left[object.key()] -= 1;
+                    left[object.key()] <= MAX_EVENTS
+                });
+                std::mem::take(&mut is_first) || is_recent
+            });
+            self.bytes = size(events);
+            self.bytes_after_pruning = self.bytes;
+        }
+        self.measured = events.len();
+    }
+}
 
 /// A heading, and a line for each of the last of `events` that are about `key`.
 pub(super) fn last_events(events: &[Event], key: &Key) -> String {

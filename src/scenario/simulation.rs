@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::recent::Pruner;
 use super::{Testbed, yaml};
 use crate::api::{Outcome, Refusal, Write};
 use crate::engine::{Engine, Fault, Observer, Outside, Registry};
@@ -45,6 +46,8 @@ pub struct Simulation {
     applied: Map<Key, Value>,
     /// What the cluster came with.
     background: Set<Key>,
+    /// `None` while all events are kept.
+    pub(super) pruner: Option<Pruner>,
 }
 
 impl Simulation {
@@ -100,6 +103,7 @@ impl Simulation {
             namespace: "default".into(),
             start: engine.now(),
             applied: Map::default(),
+            pruner: None,
             background: engine.store().objects().filter(brought).map(|object| object.key().clone()).collect(),
             engine,
         })
@@ -145,7 +149,14 @@ impl Simulation {
     /// # Errors
     /// If a reconciler never settles.
     pub fn wait(&mut self, duration: Duration) -> Result<()> {
-        self.engine.advance_to(self.engine.now() + duration)
+        let end = self.engine.now() + duration;
+        if let Some(pruner) = &mut self.pruner {
+            pruner.prune(self.engine.observer_mut());
+            while self.engine.step(end)? {
+                pruner.prune(self.engine.observer_mut());
+            }
+        }
+        self.engine.advance_to(end)
     }
 
     /// The objects that `kubectl get` would print for `target`: `svc/cart -n shop`, `pods -l app=cart`.

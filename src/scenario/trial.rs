@@ -3,6 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use super::file::Step;
+use super::recent::Pruner;
 use super::{Scenario, Snapshot, Testbed};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
@@ -10,7 +12,7 @@ use crate::trace::Event;
 
 pub(crate) struct Trial {
     pub verdict: Verdict,
-    /// All that happened, up to any failure.
+    /// All that happened up to any failure, if that was asked for.
     pub events: Vec<Event>,
     /// The real time that `wait` steps took.
     pub waited: Duration,
@@ -36,10 +38,17 @@ impl Scenario {
         catch_unwind(AssertUnwindSafe(run)).map_err(|_| Error::new("a reconciler panicked").at(self.path.display()))
     }
 
-    /// As [`Scenario::run`], but keeps the events of a run that fails.
-    pub(crate) fn try_out(&self, registry: &Registry) -> Trial {
+    /// Invariants and `recover` fold the events again.
+    fn reads_all_events(&self) -> bool {
+        let mut steps = self.file.steps.iter();
+        !self.file.invariants.is_empty() || steps.any(|step| matches!(step.value, Step::Invariant(_) | Step::Recover))
+    }
+
+    /// As [`Scenario::run`], but a run that fails has its events too. Unless it `keeps_events`, old ones may be dropped.
+    pub(crate) fn try_out(&self, registry: &Registry, keeps_events: bool) -> Trial {
         match self.simulation(registry) {
             Ok(mut simulation) => {
+                simulation.pruner = (!keeps_events && !self.reads_all_events()).then(Pruner::default);
                 let outcome = self.surviving_panics(|| self.run_on(&mut simulation));
                 let verdict = outcome.flatten().map_or_else(Verdict::Failed, Verdict::Passed);
                 Trial { events: simulation.events().to_vec(), ..verdict.into() }

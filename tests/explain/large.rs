@@ -40,6 +40,35 @@ fn a_minute_after(mut events: Vec<Value>) -> Value {
     verdict(&["-", "--only", "endpoints"], lines_of(&events))
 }
 
+/// From 10s on, a pod goes every second for five minutes, and the real controller does nothing.
+fn outage() -> Vec<Value> {
+    let gone = |number: u32| event(10 + number, "DELETED", &pod(&format!("p{number}"), &ip(number)));
+    let pod = |number| pod(&format!("p{number}"), &ip(number));
+    let listed = (0..PODS + 300).map(pod).chain([service(), endpoints(0..PODS + 300)]);
+    listed.map(|object| event(0, "ADDED", &object)).chain((0..300).map(gone)).collect()
+}
+
+#[test]
+fn rests_grow_in_an_outage_and_end_with_it() {
+    let mut events = outage();
+    events.extend([
+        event(310, "MODIFIED", &endpoints(300..PODS + 300)),
+        event(311, "DELETED", &pod("p300", &ip(300))),
+        event(330, "BOOKMARK", &json!({})),
+    ]);
+    let trace = kreplay::Trace::from_bytes("large", lines_of(&events));
+    let registry = kreplay::Registry::built_in().only(&["endpoints"]).unwrap();
+    let replay = kreplay::Replay::new(&trace, &registry);
+    let reconciles: u64 = replay.run().unwrap().engine.activity().map(|activity| activity.reconciles).sum();
+    assert!(reconciles < 100, "{reconciles}");
+
+    let verification = replay.verify(std::time::Duration::from_secs(15)).unwrap();
+    let start = verification.findings()[0].from;
+    let second = |time: kreplay::Time| 10 + time.since(start).as_secs();
+    let spans: Vec<_> = verification.findings().iter().map(|it| (second(it.from), it.until.map(second))).collect();
+    assert_eq!(spans, [(10, Some(310)), (311, None)]);
+}
+
 #[test]
 fn changes_share_a_look() {
     let output = kreplay(&["bench", "-", "--only", "endpoints", "-o", "json"], lines_of(&scale_down(100))).ok();

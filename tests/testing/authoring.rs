@@ -276,7 +276,8 @@ fn a_reconciler_is_verified_against_its_own_trace() -> kreplay::Result<()> {
         Replay::new(&Trace::from_bytes("run", log), &Registry::default().with(Keeper)).verify(15 * SECOND)
     };
     let healthy = verify(None)?;
-    assert!(healthy.findings().is_empty() && healthy.unchecked().is_empty(), "{healthy}");
+    assert!(healthy.findings().is_empty(), "{healthy}");
+    assert_eq!(json!(healthy)["reconcilers"][0]["mode"], "shadows");
 
     let stalled = verify(Some(61 * SECOND))?;
     let [finding] = stalled.findings() else { panic!("{stalled}") };

@@ -129,3 +129,26 @@ fn a_failed_run_is_saved_too_but_only_one() {
     assert_eq!(project.kreplay(&["test", "scenarios/b.yml", "--trace-out", "run.jsonl"]).status, 1);
     assert_has(&project.read("run.jsonl"), "node-1");
 }
+
+#[test]
+fn a_long_run_forgets_old_events_and_fails_with_the_same_words() {
+    let step =
+        |number: u32| format!("{{patch: {{object: cm/a, merge: {{data: {{step: '{number}'}}}}}}}}, {{wait: 1s}},");
+    let text = format!(
+        "{{name: a, steps: [apply: {{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{ballast: {}}}}}, {}
+          expect: {{object: cm/a, matches: {{data: {{step: never}}}}}}]}}",
+        "x".repeat(500_000),
+        (0..12).map(step).collect::<String>()
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.yaml");
+    std::fs::write(&path, text).unwrap();
+    let last_events = |text: &str| {
+        let lines = text.lines().map(str::trim).filter(|line| line.starts_with("T+") || line.starts_with("data."));
+        lines.map(String::from).collect::<Vec<_>>()
+    };
+    let whole = kreplay::Scenario::open(&path).unwrap().run(&kreplay::Registry::built_in()).err().unwrap().to_string();
+    let output = assert_cmd::Command::new(env!("CARGO_BIN_EXE_kreplay")).arg("test").arg(&path).output().unwrap();
+    assert_has(&whole, "T+8s changed");
+    assert_eq!(last_events(&String::from_utf8_lossy(&output.stdout)), last_events(&whole));
+}

@@ -1,5 +1,7 @@
 //! All that verification has to say about a trace.
 
+use std::time::Duration;
+
 use serde::Serialize;
 
 use super::incidents::{self, Incident};
@@ -9,7 +11,7 @@ use crate::analysis::counted;
 use crate::analysis::problems::{self, Problem};
 use crate::analysis::summary::describe_reading;
 use crate::analysis::symptoms::Symptom;
-use crate::engine::{Activity, Engine, Mode, Observer, Replayed};
+use crate::engine::{Activity, Engine, Mode, Observer, Replayed, exact_duration};
 use crate::error::Error;
 use crate::object::{Cluster, Key, Kind, Labels, Map, Set, Time};
 use crate::reconcilers::features::{Features, NEWEST_VERSION, OLDEST_VERSION};
@@ -96,7 +98,8 @@ impl Verdict {
             format!("{reconciler}: {} while {} were unknown", counted(*keys, "object"), kind.plural())
         }));
         unchecked.extend(lateness.longest_rests.iter().map(|(reconciler, (rest, key))| {
-            format!("{reconciler}: {key} is large, so it went unchecked for up to {}ms at a time", rest.as_millis())
+            let rest = exact_duration::format(Duration::from_millis(rest.as_millis() as u64));
+            format!("{reconciler}: {key} is large, so it went unchecked for up to {rest} at a time")
         }));
         let times_are_inferred = run.reading.inferred_times > 0;
         let bad_clock = run.reading.bad_clock;

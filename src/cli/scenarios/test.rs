@@ -104,7 +104,7 @@ impl Args {
             cluster.finish().iter().for_each(warn);
             return status;
         }
-        self.test(&files, registry, &|scenario| scenario.try_out(registry), out)
+        self.test(&files, registry, &|scenario| scenario.try_out(registry, self.trace_out.is_some()), out)
     }
 
     fn files(&self) -> Result<Vec<PathBuf>> {
