@@ -21,6 +21,14 @@ impl Clock {
         Self { zone, shows_dates: end.since(start) >= DAY }
     }
 
+    /// The clock of JSON's messages.
+    pub const UTC: Self = Self { zone: TimeZone::UTC, shows_dates: false };
+
+    /// `10:42:07.250`, for a line in a list of changes.
+    pub fn show_exactly(&self, time: Time) -> String {
+        self.format(time, if self.shows_dates { "%F %T%.3f" } else { "%T%.3f" })
+    }
+
     /// `10:42:07`, or `2026-03-01 10:42:07`.
     pub fn show(&self, time: Time) -> String {
         self.format(time, if self.shows_dates { "%F %T" } else { "%T" })

@@ -162,6 +162,9 @@ pub(super) fn show_value(value: &Value) -> String {
         Value::Object(_) if value["type"].is_string() && value["status"].is_string() => {
             format!("{} {}", value.text("/status"), value.text("/reason")).trim_end().into()
         }
+        Value::Object(variable) if variable.len() == 2 && value["name"].is_string() && value["value"].is_string() => {
+            show_value(&value["value"])
+        }
         other => other.to_string(),
     };
     shortened(text, MAX_SHOWN)

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 
+use super::Clock;
 use super::fields::FieldChange;
 use super::json::Named;
 use super::narrate::Step;
@@ -55,7 +56,7 @@ impl History {
         json!({"object": Named::from(key), "versions": self.entries})
     }
 
-    pub fn write_text(&self, out: &mut dyn Write, key: &Key) -> io::Result<()> {
+    pub fn write_text(&self, out: &mut dyn Write, key: &Key, clock: &Clock) -> io::Result<()> {
         writeln!(out, "{}", printable(&key.to_string()))?;
         if self.entries.iter().any(|entry| entry.time_inferred) {
             writeln!(out, "Times with a ~ are inferred from the objects, and may be early.")?;
@@ -69,7 +70,7 @@ impl History {
             let line = format!(
                 "{}{}  {what}{}{}{note}",
                 if *time_inferred { "~" } else { "" },
-                time.format("%T%.3f"),
+                clock.show_exactly(*time),
                 by(writer.as_ref()),
                 if note.is_empty() { "" } else { ": " }
             );

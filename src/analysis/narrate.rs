@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::fields::{self, FieldChange};
+use super::past::disruption;
 use super::some_of;
 use super::writer::Writer;
 use crate::kinds::conditions;
@@ -62,12 +63,12 @@ pub(super) fn phrase(change: &Change, fields: &[FieldChange]) -> Option<String> 
     let (before, after) = match (change.before(), change.after()) {
         (None, _) => return Some("was created".into()),
         (Some(before), None) => {
-            return Some(if before.meta().is_terminating() { "was removed" } else { "was deleted" }.into());
+            return Some(if before.meta().is_terminating() { "was removed".into() } else { ending(before) });
         }
         (Some(before), Some(after)) => (before, after),
     };
     if after.meta().is_terminating() && !before.meta().is_terminating() {
-        return Some("was deleted, and began terminating".into());
+        return Some(format!("{}, and began terminating", ending(after)));
     }
     let special = match after.kind() {
         Kind::POD => pod_phrase(before.view().ok()?, after.view().ok()?),
@@ -86,6 +87,10 @@ pub(super) fn phrase(change: &Change, fields: &[FieldChange]) -> Option<String> 
     })
 }
 
+fn ending(object: &Object) -> String {
+    format!("was {}", disruption(object).unwrap_or("deleted"))
+}
+
 fn pod_phrase(before: &Pod, after: &Pod) -> Option<String> {
     Some(if before.spec.node_name != after.spec.node_name {
         format!("was scheduled on {}", after.spec.node_name)
@@ -95,6 +100,8 @@ fn pod_phrase(before: &Pod, after: &Pod) -> Option<String> {
             "restarted{}",
             ending.map(|end| format!(" after {} (exit code {})", end.reason, end.exit_code)).unwrap_or_default()
         )
+    } else if after.status.reason == "Evicted" && !before.is_finished() {
+        format!("was evicted by its kubelet: {}", after.status.message)
     } else if after.is_finished() && !before.is_finished() {
         format!("finished as {:?}", after.status.phase)
     } else if after.is_ready() != before.is_ready() {

@@ -18,6 +18,8 @@ pub(super) struct Spell {
     pub object: Option<Object>,
     /// The trouble at its worst.
     pub trouble: Trouble,
+    /// Its detail as it was last.
+    pub latest: String,
     pub from: Time,
     pub until: Option<Time>,
     /// The workload that the object is a part of, or else its own key.
@@ -38,6 +40,7 @@ impl Spell {
     pub fn new(key: Key, object: Option<&Object>, trouble: Trouble, from: Time) -> Self {
         Self {
             workload: key.clone(),
+            latest: trouble.detail.clone(),
             key,
             object: object.cloned(),
             trouble,
@@ -49,6 +52,11 @@ impl Spell {
             follows_ready: false,
             has_recovered: false,
         }
+    }
+
+    /// A spell that goes on is told as it is now.
+    pub fn as_it_is(&self) -> Self {
+        Self { trouble: Trouble { detail: self.latest.clone(), ..self.trouble.clone() }, ..self.clone() }
     }
 
     pub fn sign(&self) -> Sign {
@@ -72,7 +80,7 @@ impl Spell {
         use Sign::*;
         matches!(
             self.sign(),
-            CrashLoop | OutOfMemory | PodFailed | Evicted | JobFailed | DeletedInUse | AbandonedRelease
+            CrashLoop | OutOfMemory | PodFailed | Evicted | JobFailed | DeletedInUse | AbandonedRelease | Fight
         )
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::counted;
 use super::table::write_aligned;
+use super::{Clock, counted};
 use crate::display::printable;
 use crate::engine::{Activity, Engine, Mode, Observer, Replayed, Want};
 use crate::kinds::{self, Sign, Trouble};
@@ -20,10 +20,11 @@ pub(crate) fn write_summary<O: Observer>(
     out: &mut dyn Write,
     run: &Replayed<O>,
     objects: &[&Object],
+    clock: &Clock,
 ) -> io::Result<()> {
     let (engine, store, now) = (&run.engine, run.engine.store(), run.engine.now());
-    writeln!(out, "{}", describe_reading(&run.reading))?;
-    writeln!(out, "{}", printable(&describe_state(engine, objects)))?;
+    writeln!(out, "{}", describe_reading(&run.reading, clock))?;
+    writeln!(out, "{}", printable(&describe_state(engine, objects, clock)))?;
     write_section(out, "Reconcilers", modes(engine))?;
 
     let ailing: Vec<_> = objects.iter().flat_map(|object| describe_troubles(object, store, now)).collect();
@@ -40,13 +41,13 @@ pub(crate) fn write_summary<O: Observer>(
     write_section(out, "Not yet done by the real controllers", due.collect())
 }
 
-pub(super) fn describe_reading(reading: &Reading) -> String {
+pub(super) fn describe_reading(reading: &Reading, clock: &Clock) -> String {
     let mut text = format!("Read {} from {}", counted(reading.events, "event"), counted(reading.files as u64, "file"));
     match reading.span.filter(|(_, end)| *end != Time::EPOCH) {
         Some((start, end)) => {
-            let same_day = start.format("%F") == end.format("%F");
-            let end_text = end.format(if same_day { "%T" } else { "%F %T" });
-            text += &format!(": {} to {end_text} UTC ({})", start.format("%F %T"), Span(end.since(start)));
+            let same_day = clock.format(start, "%F") == clock.format(end, "%F");
+            let end_text = clock.format(end, if same_day { "%T %Z" } else { "%F %T %Z" });
+            text += &format!(": {} to {end_text} ({})", clock.format(start, "%F %T"), Span(end.since(start)));
             text += if reading.inferred_times > 0 { ", times inferred from the objects" } else { "" };
         }
         None => text += ", with no hint of their time",
@@ -57,7 +58,7 @@ pub(super) fn describe_reading(reading: &Reading) -> String {
     text + "."
 }
 
-fn describe_state<O: Observer>(engine: &Engine<O>, objects: &[&Object]) -> String {
+fn describe_state<O: Observer>(engine: &Engine<O>, objects: &[&Object], clock: &Clock) -> String {
     let mut kinds = BTreeMap::<Kind, (usize, usize)>::new();
     for object in objects {
         let (all, derived) = kinds.entry(object.kind()).or_default();
@@ -73,7 +74,7 @@ fn describe_state<O: Observer>(engine: &Engine<O>, objects: &[&Object]) -> Strin
         }
     };
     let counts = kinds.into_iter().map(count).reduce(|list, next| format!("{list}, {next}"));
-    let moment = if engine.now() == Time::EPOCH { "the end".into() } else { engine.now().format("%T") };
+    let moment = if engine.now() == Time::EPOCH { "the end".into() } else { clock.show(engine.now()) };
     let set_aside = match engine.set_aside() {
         0 => String::new(),
         count => format!(" Set aside {}.", counted(count, "recorded object")),
@@ -107,10 +108,13 @@ fn modes<O: Observer>(engine: &Engine<O>) -> Vec<Vec<String>> {
 
 fn describe_troubles(object: &Object, store: &Store, now: Time) -> impl Iterator<Item = Vec<String>> {
     let has_begun = move |trouble: &Trouble| trouble.since.is_none_or(|since| since <= now);
-    let troubles = kinds::troubles(object, store).into_iter().flatten().filter(|it| !it.sign.is_tentative());
+    let troubles = kinds::troubles(object, store)
+        .into_iter()
+        .flatten()
+        .filter(|it| !it.sign.is_tentative() && it.sign != Sign::Down);
     troubles.filter(has_begun).map(move |Trouble { sign, detail, since, .. }| {
         let duration = since.map(|since| format!("for {}", Span(now.since(since)))).unwrap_or_default();
-        let example = matches!(sign, Sign::Degraded | Sign::Down).then(|| ailing_pod(object, store)).flatten();
+        let example = (sign == Sign::Degraded).then(|| ailing_pod(object, store)).flatten();
         vec![object.key().to_string(), duration, detail + &example.unwrap_or_default()]
     })
 }

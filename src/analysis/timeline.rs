@@ -4,14 +4,14 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::counted;
 use super::json::named;
 use super::narrate::{Step, Warning, ready_addresses, was_only_listed};
 use super::writer::Writer;
+use super::{Clock, counted};
 use crate::display::printable;
 use crate::engine::Observer;
 use crate::object::views::{Pod, ReplicaSet};
-use crate::object::{Key, Kind, Labels, Object, Time};
+use crate::object::{Key, Kind, Labels, Map, Object, Time};
 use crate::store::{Change, Filter, Query, Store};
 use crate::trace::{Event, Fact};
 
@@ -23,6 +23,9 @@ pub(crate) struct Timeline {
     from: Time,
     #[serde(skip)]
     only_people: bool,
+    /// The only writers whose changes are kept, unless it is empty.
+    #[serde(skip)]
+    users: Vec<String>,
     #[serde(skip)]
     start: Option<Time>,
     pub entries: Vec<Entry>,
@@ -35,33 +38,61 @@ pub(crate) struct Entry {
     object: Key,
     message: String,
     writer: Option<Writer>,
+    #[serde(skip)]
+    is_refusal: bool,
 }
 
 impl Timeline {
-    pub fn new(filter: Filter, from: Option<Time>, only_people: bool) -> Self {
-        Self { filter, from: from.unwrap_or_default(), only_people, start: None, entries: Vec::new() }
+    pub fn new(filter: Filter, from: Option<Time>, only_people: bool, users: Vec<String>) -> Self {
+        Self { filter, from: from.unwrap_or_default(), only_people, users, start: None, entries: Vec::new() }
     }
 
-    pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write_text(&self, out: &mut dyn Write, clock: &Clock) -> io::Result<()> {
         let mut day = String::new();
-        for Entry { time, object, message, writer } in &self.entries {
-            if day != time.format("%F") {
-                day = time.format("%F");
-                writeln!(out, "{day} UTC")?;
+        for (Entry { time, object, message, writer, .. }, count, last) in self.folded() {
+            if day != clock.format(*time, "%F %Z") {
+                day = clock.format(*time, "%F %Z");
+                writeln!(out, "{day}")?;
             }
             let writer = writer.as_ref().map(|writer| format!("  [{writer}]")).unwrap_or_default();
-            writeln!(out, "{}  {}", time.format("%T%.3f"), printable(&format!("{object} {message}{writer}")))?;
+            let repeats =
+                if count > 1 { format!("  ({count} times, until {})", clock.show(last)) } else { String::new() };
+            let line = format!("{object} {message}{writer}{repeats}");
+            writeln!(out, "{}  {}", clock.format(*time, "%T%.3f"), printable(&line))?;
         }
         Ok(())
     }
 
+    /// Each entry that does not repeat its object's last one, with how often it came, and when last.
+    fn folded(&self) -> Vec<(&Entry, usize, Time)> {
+        // A refusal quotes the random name of each try.
+        let unquoted = |entry: &Entry| entry.message.split('"').step_by(2).collect::<String>();
+        let mut lines: Vec<(&Entry, usize, Time)> = Vec::new();
+        let mut latest = Map::<&Key, usize>::default();
+        for entry in &self.entries {
+            let is_repeated = |(first, ..): &&mut (&Entry, _, _)| {
+                first.writer == entry.writer
+                    && (first.message == entry.message || (first.is_refusal && unquoted(first) == unquoted(entry)))
+            };
+            match latest.get(&entry.object).map(|line| &mut lines[*line]).filter(is_repeated) {
+                Some((_, count, last)) => (*count, *last) = (*count + 1, entry.time),
+                None => {
+                    latest.insert(&entry.object, lines.len());
+                    lines.push((entry, 1, entry.time));
+                }
+            }
+        }
+        lines
+    }
+
     fn add(&mut self, time: Time, object: Key, store: &Store, message: String, writer: Option<Writer>) {
         let labels = store.get(&object).map(Object::labels).cloned().unwrap_or_default();
-        self.add_labelled(Entry { time, object, message, writer }, &labels);
+        self.add_labelled(Entry { time, object, message, writer, is_refusal: false }, &labels);
     }
 
     fn add_labelled(&mut self, entry: Entry, labels: &Labels) {
-        if self.filter.passes(&entry.object, labels) {
+        let is_by = |user: &String| entry.writer.as_ref().is_some_and(|writer| writer.is_called(user));
+        if self.filter.passes(&entry.object, labels) && (self.users.is_empty() || self.users.iter().any(is_by)) {
             self.entries.push(entry);
         }
     }
@@ -105,7 +136,7 @@ impl Observer for Timeline {
                 step.phrase().filter(|_| !(is_routine || self.only_people) || is_by_person(&step, store))
             {
                 self.add_labelled(
-                    Entry { time: event.time, object: key.clone(), message, writer: step.writer },
+                    Entry { time: event.time, object: key.clone(), message, writer: step.writer, is_refusal: false },
                     labels,
                 );
             }
@@ -118,13 +149,9 @@ impl Observer for Timeline {
             Fact::Refused { key, verb, code, message }
                 if is_person || !(self.only_people || [404, 409].contains(code)) =>
             {
-                self.add(
-                    event.time,
-                    key.clone(),
-                    store,
-                    format!("was refused a {verb} with {code}: {message}"),
-                    writer,
-                );
+                let (message, labels) = (refusal(verb, *code, message), store.get(key).map(Object::labels));
+                let entry = Entry { time: event.time, object: key.clone(), message, writer, is_refusal: true };
+                self.add_labelled(entry, &labels.cloned().unwrap_or_default());
             }
             Fact::Unknown(key) if is_person => {
                 self.add(event.time, key.clone(), store, "was written; the log has no body".into(), writer)
@@ -135,6 +162,20 @@ impl Observer for Timeline {
             _ => {}
         }
     }
+}
+
+/// A refused write in words. `verb` is the API's, and after a space any subresource.
+fn refusal(verb: &str, code: u16, message: &str) -> String {
+    let what = match verb.split_once(' ').unwrap_or((verb, "")) {
+        (_, "eviction") => "be evicted".into(),
+        (_, "binding") => "be bound to a node".into(),
+        (_, "scale") => "be scaled".into(),
+        ("create", "") => "be created".into(),
+        ("delete" | "deletecollection", "") => "be deleted".into(),
+        (_, "") => "be changed".into(),
+        (_, subresource) => format!("have its {subresource} written"),
+    };
+    format!("could not {what} ({code}){}{message}", if message.is_empty() { "" } else { ": " })
 }
 
 /// Whether a person or a deploy tool made the change. An operator's status write is neither.

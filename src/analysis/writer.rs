@@ -65,6 +65,12 @@ impl Writer {
         self.user.as_deref().or(self.program.as_deref()).unwrap_or_default()
     }
 
+    /// Whether `name` is its user, its program or its impersonator, or a ServiceAccount's name alone.
+    pub(super) fn is_called(&self, name: &str) -> bool {
+        let mut names = self.user.iter().chain(&self.program).chain(&self.impersonator);
+        names.any(|own| own.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with(':')))
+    }
+
     pub(super) fn is_user(&self) -> bool {
         self.user.is_some()
     }

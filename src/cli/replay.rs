@@ -5,11 +5,11 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 
+use super::args::When;
 use super::source::SourceArgs;
 use super::{Failure, warn};
 use crate::analysis::{ListFormat, TableForm, write_list, write_summary, write_tables};
 use crate::engine::Registry;
-use crate::trace::Moment;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,9 +21,9 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// Stop at 2026-03-01T10:42:07Z, a time of day in UTC (10:42:07), an offset (90s) or an event ('#120')
-    #[arg(long, value_name = "TIME")]
-    at: Option<Moment>,
+    /// Stop at 2026-03-01T10:42:07Z, a time of day (10:42:07), 90s after the start, -5m from the end, or an event ('#120')
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    at: Option<When>,
 
     /// What to print
     #[arg(short, long, value_name = "FORM", default_value = "summary")]
@@ -64,7 +64,7 @@ impl Args {
             warn(&store.why_nothing_passes(filter));
         }
         match self.output {
-            Form::Summary => write_summary(out, &run, &objects)?,
+            Form::Summary => write_summary(out, &run, &objects, &source.clock(&run))?,
             Form::Table | Form::Wide => {
                 let (show_namespaces, is_wide) = (filter.namespaces.len() != 1, matches!(self.output, Form::Wide));
                 write_tables(out, store, &objects, run.engine.now(), TableForm { show_namespaces, is_wide })?;

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::Failure;
-use super::args::warn_about_reading;
+use super::args::{When, warn_about_reading};
 use super::notice::announce;
 use super::source::SourceArgs;
 use crate::engine::Registry;
 use crate::live::Destination;
 use crate::live::serve::{Serving, Speed, seek};
-use crate::trace::Moment;
 
 const SERVE_EXAMPLES: &str = "\
 Examples:
@@ -42,10 +41,10 @@ pub(super) struct ServeArgs {
     #[arg(long, value_name = "FILE")]
     kubeconfig_out: PathBuf,
 
-    /// Begin at 2026-03-01T10:42:07Z, a time of day in UTC (10:42:07), an offset (90s) or an event ('#120').
+    /// Begin at 2026-03-01T10:42:07Z, a time of day (10:42:07), 90s after the start, -5m from the end, or an event ('#120').
     /// By default at the trace's end or, if it is played, at its start
-    #[arg(long, value_name = "TIME", requires = "traces")]
-    at: Option<Moment>,
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, requires = "traces")]
+    at: Option<When>,
 
     /// Let time pass this many times as fast as it does. By default a trace is paused, and --writable has 1
     #[arg(long, value_name = "FACTOR")]
@@ -100,11 +99,12 @@ impl Command {
 
 impl ServeArgs {
     fn serving(self, registry: Registry) -> Result<Serving, Failure> {
-        let SourceArgs { trace, filter, reconcilers } = self.source;
+        let SourceArgs { trace, zone, filter, reconcilers } = self.source;
+        let trace = trace.is_given().then(|| trace.open()).transpose()?;
         Ok(Serving {
             registry: reconcilers.choose(registry)?.without(&self.without)?,
-            trace: trace.is_given().then(|| trace.open()).transpose()?,
-            at: self.at,
+            at: self.at.zip(trace.as_ref()).map(|(when, trace)| when.resolve(trace, &zone.tz)).transpose()?,
+            trace,
             speed: self.speed,
             writable: self.writable,
             filter: filter.filter(),

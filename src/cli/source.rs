@@ -2,14 +2,14 @@
 
 use jiff::tz::TimeZone;
 
-use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, warn_about};
+use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, When, ZoneArgs, warn_about};
 use super::progress::Progress;
 use crate::analysis::{Clock, Subject};
 use crate::engine::{Observer, Registry, Replay, Replayed, Shadowed};
 use crate::error::{Error, Result};
 use crate::store::Filter;
 use crate::store::redact::{Redaction, Redactor};
-use crate::trace::{Moment, Trace};
+use crate::trace::Trace;
 
 // The trace, filters and reconcilers, which every command takes in the same way. Not a doc comment, which clap
 // would show as a command's description.
@@ -17,6 +17,9 @@ use crate::trace::{Moment, Trace};
 pub(super) struct SourceArgs {
     #[command(flatten)]
     pub trace: TraceArgs,
+
+    #[command(flatten)]
+    pub zone: ZoneArgs,
 
     #[command(flatten)]
     pub filter: FilterArgs,
@@ -27,6 +30,7 @@ pub(super) struct SourceArgs {
 
 pub(super) struct Source {
     trace: Trace,
+    zone: TimeZone,
     registry: Registry,
     pub filter: Filter,
     shadowed: fn(&Filter) -> Shadowed<'_>,
@@ -39,6 +43,7 @@ impl SourceArgs {
         Ok(Source {
             registry: self.reconcilers.choose(registry)?,
             trace: self.trace.open()?,
+            zone: self.zone.tz.clone(),
             filter: self.filter.filter(),
             shadowed: |_| Shadowed::All,
             redactor: Some(Redactor::new(Redaction::Secrets)),
@@ -68,22 +73,23 @@ impl Source {
     }
 
     /// Replays up to `until`, and warns of what was passed over.
-    pub fn replay<O: Observer>(&self, until: Option<Moment>, observer: O) -> Result<Replayed<O>> {
+    pub fn replay<O: Observer>(&self, until: Option<When>, observer: O) -> Result<Replayed<O>> {
         self.checked(self.play(until, |replay| replay.observed_by(observer))?)
     }
 
     /// As [`Source::replay`], for the state alone. With nobody watching, it may begin at a checkpoint.
-    pub fn state_at(&self, until: Option<Moment>) -> Result<Replayed> {
+    pub fn state_at(&self, until: Option<When>) -> Result<Replayed> {
         self.checked(self.play(until, |replay| replay.run())?)
     }
 
     /// Replays up to the start of a span, without a word: the replay to its end will warn.
-    pub fn replay_quietly(&self, until: Moment) -> Result<Replayed> {
+    pub fn replay_quietly(&self, until: When) -> Result<Replayed> {
         self.play(Some(until), |replay| replay.run())
     }
 
-    fn play<T>(&self, until: Option<Moment>, run: impl FnOnce(Replay<'_>) -> T) -> T {
+    fn play<T>(&self, until: Option<When>, run: impl FnOnce(Replay<'_>) -> Result<T>) -> Result<T> {
         let _progress = Progress::of_reading(&self.trace);
+        let until = until.map(|when| when.resolve(&self.trace, &self.zone)).transpose()?;
         let replay = Replay::new(&self.trace, &self.registry).redacted_by(self.redactor.as_ref());
         run(replay.until(until).shadowing((self.shadowed)(&self.filter)))
     }
@@ -96,7 +102,7 @@ impl Source {
 
     /// How to show the times of `run`.
     pub fn clock<O: Observer>(&self, run: &Replayed<O>) -> Clock {
-        Clock::new(TimeZone::UTC, run.start(), run.engine.now())
+        Clock::new(self.zone.clone(), run.start(), run.engine.now())
     }
 
     /// `subject` in the namespace that `-n` gives.

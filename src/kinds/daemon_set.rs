@@ -64,10 +64,10 @@ impl Description for DaemonSets {
         let set = object.tree();
         let count = |path| set.at(path).as_i64().unwrap_or(0);
         let (wanted, updated) = (count("/status/desiredNumberScheduled"), count("/status/updatedNumberScheduled"));
-        let is_rolling =
-            set.at("/spec/updateStrategy/type") != "OnDelete" && updated < count("/status/currentNumberScheduled");
+        let old = count("/status/currentNumberScheduled").saturating_sub(updated);
         let mut troubles = health::of_workload(object, Some((count("/status/numberReady"), wanted)));
-        troubles.extend(health::rolling_out(updated, wanted, is_rolling));
+        troubles
+            .extend(health::rolling_out(updated, old).filter(|_| set.at("/spec/updateStrategy/type") != "OnDelete"));
         Some(troubles)
     }
 }

@@ -106,9 +106,9 @@ impl Description for Deployments {
         let deployment = object.view::<Deployment>().ok()?;
         let (status, wanted) = (&deployment.status, deployment.replicas());
         let pods = (status.observed_generation > 0).then_some((status.available_replicas, wanted));
-        let has_old_pods = status.replicas > status.updated_replicas && !deployment.spec.paused;
+        let old = if deployment.spec.paused { 0 } else { status.replicas - status.updated_replicas };
         let mut troubles = health::of_workload(object, pods);
-        troubles.extend(health::rolling_out(status.updated_replicas, wanted, has_old_pods));
+        troubles.extend(health::rolling_out(status.updated_replicas, old));
         Some(troubles)
     }
 }

@@ -57,10 +57,10 @@ impl Description for StatefulSets {
         let (wanted, updated) = (set.at("/spec/replicas").as_i64().unwrap_or(1), count("/status/updatedReplicas"));
         let pods = (count("/status/observedGeneration") > 0).then(|| (count("/status/readyReplicas"), wanted));
         let is_rolling = set.at("/spec/updateStrategy/type") != "OnDelete"
-            && set.at("/status/currentRevision") != set.at("/status/updateRevision")
-            && updated < wanted.saturating_sub(count("/spec/updateStrategy/rollingUpdate/partition"));
+            && set.at("/status/currentRevision") != set.at("/status/updateRevision");
+        let old = wanted.saturating_sub(count("/spec/updateStrategy/rollingUpdate/partition")).saturating_sub(updated);
         let mut troubles = health::of_workload(object, pods);
-        troubles.extend(health::rolling_out(updated, wanted, is_rolling));
+        troubles.extend(health::rolling_out(updated, old).filter(|_| is_rolling));
         Some(troubles)
     }
 }

@@ -14,3 +14,6 @@ use crate::engine::Registry;
 pub(crate) fn register(registry: Registry) -> Registry {
     brokers::register(pods::register(services::register(registry)))
 }
+
+/// The reconcilers of systems that are no part of Kubernetes, and that most clusters do not have.
+pub(crate) const ADD_ONS: [&str; 5] = ["broker", "service-class", "service-plan", "global-services", "enlist"];

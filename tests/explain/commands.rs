@@ -132,7 +132,7 @@ fn a_secrets_data_is_never_shown() {
 fn why_says_what_controllers_owe_whether_or_not_it_is_given_the_namespace() {
     let why = ["why", "endpoints/cart", "recordings/stalled-controllers/watch.jsonl.zst", "--at", "08:01"];
     let everywhere = kreplay(&why, "").ok();
-    assert!(everywhere.contains("has had cause"), "{everywhere}");
+    assert!(everywhere.contains("the endpoints controller has been due to update"), "{everywhere}");
     assert_eq!(kreplay(&[&why[..], &["-n", "shop"]].concat(), "").ok(), everywhere);
 }
 
@@ -145,5 +145,5 @@ fn a_misspelt_namespace_is_no_all_clear() {
 #[test]
 fn why_leads_from_a_service_to_the_deleted_pod_that_it_still_lists() {
     let told = kreplay(&["why", "svc/web", &trace("stalled-controllers"), "--at", "2026-12-25 08:01:00"], "").ok();
-    assert!(told.contains("<- Pod shop/web-764dd5f675-8xdlm is gone"), "{told}");
+    assert!(told.contains("still list Pod shop/web-764dd5f675-8xdlm, which is gone"), "{told}");
 }

@@ -170,7 +170,7 @@ fn nothing_checked_is_no_all_clear_and_an_untested_version_is_a_warning() {
     let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "a"}, "status": {"nodeInfo": {"kubeletVersion": "v1.61.3-eks"}}});
     let run = kreplay(&["verify", "-"], event(0, "ADDED", &node).to_string());
     assert!(run.stderr.contains("seems to run Kubernetes 1.61"), "{}", run.stderr);
-    assert!(run.ok().ends_with("No controller could be checked; 0 symptoms.\n"));
+    assert!(run.ok().ends_with("No controller could be checked.\n"));
 }
 
 #[test]

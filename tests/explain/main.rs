@@ -3,12 +3,15 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod causes;
 mod commands;
 mod findings;
 mod habits;
 mod healthy;
+mod innocence;
 mod large;
 mod manual;
+mod problems;
 mod refusals;
 mod symptoms;
 mod tamper;

@@ -27,7 +27,7 @@ fn a_release_that_is_abandoned_is_a_symptom() {
     assert_eq!(
         messages(&verdict(&[&trace("rollout")], String::new())["symptoms"]),
         [
-            "Deployment shop/cart abandoned the release cart-669f5d579c (image example.com/cart:broken, set by kubectl-set at 07:59:44) before any of its pods turned ready"
+            "Deployment shop/cart abandoned the release cart-669f5d579c (image example.com/cart:broken) before any of its pods turned ready"
         ]
     );
 }
@@ -74,13 +74,13 @@ fn a_custom_kind_has_symptoms_once_they_last() {
 #[test]
 fn crash_loops_and_oom_kills_count_at_once() {
     let mut pod = pod("a", "10.0.0.1");
-    let container = json!({"restartCount": 4, "state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState": {"terminated": {"reason": "OOMKilled"}}});
+    let container = json!({"name": "app", "restartCount": 4, "state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState": {"terminated": {"reason": "OOMKilled", "exitCode": 137}}});
     pod["spec"] = json!({"containers": [{"image": "app:1"}]});
     pod["status"] = json!({"phase": "Running", "containerStatuses": [container]});
     assert_eq!(
         symptoms_after(1, &pod),
         [
-            "crash-loop: Pod shop/a keeps crashing (4 restarts, image app:1)",
+            "crash-loop: Pod shop/a keeps crashing (4 restarts, image app:1): container app exited with code 137",
             "oom-killed: Pod shop/a was killed for running out of memory"
         ]
     );
@@ -104,7 +104,7 @@ fn two_writers_that_undo_each_other_are_a_fight_and_one_is_not() {
 }
 
 #[test]
-fn a_shortage_that_has_ended_is_told_at_its_worst() {
+fn a_shortage_is_told_at_its_worst() {
     let with_ready = |(second, ready)| {
         event(second, "MODIFIED", &widget(&json!({"status": {"replicas": 9, "readyReplicas": ready}})))
     };
@@ -113,5 +113,5 @@ fn a_shortage_that_has_ended_is_told_at_its_worst() {
         messages(&verify(&events)["symptoms"]).concat()
     };
     assert_eq!(told(&[(0, 7), (10, 2), (20, 8), (30, 9)]), "Widget shop/w has 2 of 9 pods available");
-    assert_eq!(told(&[(0, 7), (10, 2), (20, 8)]), "Widget shop/w has 8 of 9 pods available");
+    assert_eq!(told(&[(0, 7), (10, 2), (20, 8)]), "Widget shop/w has 2 of 9 pods available");
 }

@@ -6,6 +6,8 @@ use serde_json::Value;
 use super::pods::Failure;
 use super::suspects::{Suspects, Weight};
 use super::{Diagnosis, Search};
+use crate::analysis::fields::FieldChange;
+use crate::analysis::spells::Spell;
 use crate::kinds::Sign;
 use crate::object::quantity::Quantity;
 use crate::object::tree::Tree;
@@ -85,6 +87,12 @@ impl Search<'_> {
             self.suspect_selection(suspects, &namespace, binding.at("/spec/matchResources/namespaceSelector"));
             self.suspect_parameters(suspects, refused, policy, binding.at("/spec/paramRef"));
         }
+        if message.contains("denied") && !self.shows_rule(message, refused, suspects.until) {
+            suspects.hide(
+                "the trace does not show the webhook or policy that denied the request, nor whether it has changed"
+                    .into(),
+            );
+        }
         self.suspect_rbac(suspects, refused);
     }
 
@@ -96,6 +104,16 @@ impl Search<'_> {
         let expressions =
             ["/variables", "/validations"].iter().flat_map(|list| spec.items(list)).map(|it| it.text("/expression"));
         [message].into_iter().chain(expressions).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Whether the trace shows the webhook, or the policy and its binding, that `message` names.
+    fn shows_rule(&self, message: &str, refused: &Key, time: Time) -> bool {
+        let shows = |kind, start| {
+            between(message, start, "'")
+                .is_some_and(|name| self.past.at(&refused.sibling(kind, name), time, self.store).object().is_some())
+        };
+        !self.webhooks_named_in(message, refused, time).is_empty()
+            || shows(Kind::VALIDATING_ADMISSION_POLICY_BINDING, "with binding '")
     }
 
     /// Suspects the label that brought `namespace` under a webhook or policy.
@@ -126,7 +144,7 @@ impl Search<'_> {
             self.webhooks_named_in(message, refused, time).pop().filter(|_| message.contains("failed calling"))?;
         // One that was down for long and did no harm has been made to matter by some later edit.
         let spells = self.spells_of(configuration.key(), &[Sign::NoBackend], time, Some(time));
-        let is_edited_since = |spell: &&crate::analysis::spells::Spell| {
+        let is_edited_since = |spell: &&Spell| {
             self.past
                 .edits_before(configuration.key(), time)
                 .any(|it| it.time > spell.from + self.tolerance && it.changes("webhooks"))
@@ -152,7 +170,7 @@ impl Search<'_> {
 
     /// Suspects the last time that `workload` asked for more pods.
     pub(super) fn suspect_scale_up(&self, suspects: &mut Suspects<'_>, workload: &Key) {
-        let is_scale_up = |field: &crate::analysis::fields::FieldChange| field.from.as_i64() < field.to.as_i64();
+        let is_scale_up = |field: &FieldChange| field.from.as_i64() < field.to.as_i64();
         let last = self.past.edits_before(workload, suspects.until).find(|edit| edit.changes("spec.replicas"));
         let is_recent = |time: Time| time > suspects.since || suspects.until.since(time) < self.tolerance;
         if let Some(edit) = last.filter(|it| is_recent(it.time) && it.field("spec.replicas").is_some_and(is_scale_up)) {

@@ -24,7 +24,7 @@ pub(super) use diagnosis::{Basis, Diagnosis, Evidence, Link, Outcome, inferred, 
 
 use super::past::Past;
 use super::spells::{Spell, Spells};
-use crate::kinds::Sign;
+use crate::kinds::{self, Sign};
 use crate::object::{Key, Time};
 use crate::store::Store;
 
@@ -103,12 +103,19 @@ impl<'a> Search<'a> {
 
     /// The trouble of `spell`, with what an Event adds to it.
     pub fn state_of(&self, spell: &Spell) -> Evidence {
-        let mut state = Evidence::of(spell);
-        if let Evidence::State { detail, .. } = &mut state
-            && let Some(message) = self.past.mount_failure(&spell.key).filter(|_| spell.sign() == Sign::Starting)
-        {
-            *detail = format!("cannot mount its volumes: {message}");
-        }
-        state
+        let (object, workload, own) = (spell.key.clone(), spell.workload.clone(), &spell.trouble.detail);
+        let of_claim = |reference: kinds::Reference| {
+            Some(format!(
+                "{own}; for the claim {}: {}",
+                reference.target.name(),
+                self.past.volume_failure(&reference.target)?
+            ))
+        };
+        let detail = match (spell.sign(), self.past.volume_failure(&spell.key), &spell.object) {
+            (Sign::Starting, Some(message), _) => Some(format!("cannot mount its volumes: {message}")),
+            (Sign::Unschedulable, _, Some(pod)) => kinds::of(pod.kind()).references(pod).into_iter().find_map(of_claim),
+            _ => None,
+        };
+        Evidence::State { object, workload, detail: detail.unwrap_or_else(|| own.clone()), since: spell.from }
     }
 }

@@ -1,6 +1,6 @@
 //! Depending through a name: on a ConfigMap, Secret, claim, class or Service.
 
-use super::pods::Failure;
+use super::pods::{Failure, is_initializing};
 use super::suspects::{Suspects, Weight};
 use super::{Diagnosis, Outcome, Search};
 use crate::analysis::past::Version;
@@ -35,8 +35,7 @@ impl Search<'_> {
                     | Sign::PodFailed
                     | Sign::JobFailed
                     | Sign::Overrunning
-            ) || (failure.sign == Sign::Starting
-                && failure.pod.is_some_and(super::pods::is_initializing));
+            ) || (failure.sign == Sign::Starting && failure.pod.is_some_and(is_initializing));
             let is_read = matches!(reference.usage, Usage::Environment | Usage::Volume)
                 && matches!(kind, Kind::CONFIG_MAP | Kind::SECRET);
             // What the good pods did without is the template's doing, whenever it went missing.
@@ -145,7 +144,7 @@ impl Search<'_> {
         let outages = self.spells_of(&backend.target, &[Sign::NoEndpoints], spell.from, spell.until);
         let is_new_to_it = outages.first().is_none_or(|outage| outage.from + self.tolerance < spell.from);
         let through_service = self.through(outages, "it is the backend");
-        let mut suspects = Suspects::new(self, spell.from - self.tolerance, spell.from, "");
+        let mut suspects = Suspects::new(self, self.created(&spell.key, spell.from), spell.from, "");
         let is_sound = |it: &Reference| {
             self.past.at(&it.target, spell.from, self.store).passes(Some(false), |found| it.is_met_by(found))
         };
@@ -177,6 +176,11 @@ impl Search<'_> {
                 suspects.conclude()
             }
         }
+    }
+
+    /// When the object `key` of that `time` was created, or the earliest time if that was before the trace.
+    pub(super) fn created(&self, key: &Key, time: Time) -> Time {
+        self.past.edits_before(key, time).find(|edit| edit.is_creation()).map_or(Time::EPOCH, |edit| edit.time)
     }
 
     /// Suspects the creation of `key`, if `may_be_wrong` and it has had the trouble from then on.

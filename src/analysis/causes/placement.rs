@@ -11,11 +11,14 @@ use crate::analysis::spells::Spell;
 use crate::kinds::Sign;
 use crate::object::tree::Tree;
 use crate::object::views::{Node, Pod, Taint};
-use crate::object::{Kind, Object, Selector};
+use crate::object::{Key, Kind, Object, Selector, Text, Time};
 use crate::store::Query;
 
 const REQUIRED_TERMS: &str =
     "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
+
+/// What the scheduler says when the pods that are there already leave no room for one more.
+const LACK_OF_ROOM: [&str; 5] = ["Insufficient", "Too many pods", "anti-affinity", "free ports", "topology spread"];
 
 impl Search<'_> {
     /// A node that stops is a cause of its own. One that has only just joined, and comes up, is no trouble.
@@ -29,11 +32,9 @@ impl Search<'_> {
 
     /// Suspects whatever took a suitable node, or the room on one, from `pod`.
     pub(super) fn suspect_placement(&self, suspects: &mut Suspects<'_>, failure: &Failure<'_>, pod: &Object) {
-        let fields = ["metadata.labels", "spec.taints", "spec.unschedulable"];
-        for node in self.past.edited(Kind::NODE, pod.key()) {
-            suspects.needs(node, &fields, "the pod could have run on it", |it| {
-                it.passes(Some(false), |node| suits(node, pod))
-            });
+        let message = suspects.message;
+        if !message.contains("olume") || message.contains(',') {
+            self.past.edited(Kind::NODE, pod.key()).for_each(|node| self.suspect_node(suspects, node, failure, pod));
         }
         let deletions = self.past.workload(failure.workload).into_iter().flat_map(|it| &it.deletions);
         let preemptions = deletions.filter(|it| it.before.object().and_then(disruption) == Some("preempted"));
@@ -42,10 +43,33 @@ impl Search<'_> {
         {
             suspects.add(preemption, Weight::Certain, "the pod replaces it");
         }
-        if suspects.message.contains("Insufficient") || suspects.message.contains("Too many pods") {
+        if message.contains("Insufficient") || message.contains("Too many pods") {
             self.suspect_rivals(suspects, failure, pod);
         }
-        self.suspect_scale_up(suspects, failure.workload);
+        if LACK_OF_ROOM.iter().any(|words| message.contains(words)) {
+            self.suspect_scale_up(suspects, failure.workload);
+        }
+    }
+
+    /// The trace may not show a node as it was before an edit, so only the fields that keep `pod` off it are looked at.
+    fn suspect_node(&self, suspects: &mut Suspects<'_>, node: &Key, failure: &Failure<'_>, pod: &Object) {
+        let was_used =
+            failure.good.is_some_and(|good| good.pod.view::<Pod>().is_ok_and(|it| it.spec.node_name == node.name()));
+        let known = self.past.latest(node, self.store);
+        let (selector, terms) =
+            (pod.value_at("/spec/nodeSelector").unwrap_or_default(), pod.value_at(REQUIRED_TERMS).unwrap_or_default());
+        let required =
+            terms.items("").iter().flat_map(|term| term.items("/matchExpressions")).map(|it| it.text("/key"));
+        let labels = selector.as_object().into_iter().flat_map(|all| all.keys().map(String::as_str)).chain(required);
+        let mut fields: Vec<String> = labels.map(|label| format!("metadata.labels.{label}")).collect();
+        if was_used || known.is_some_and(|node| has_labels_for(node, pod)) {
+            fields.extend(["spec.taints".into(), "spec.unschedulable".into()]);
+        }
+        if was_used || known.is_some() {
+            suspects.needs(node, &fields, "the pod could have run on it", |it| {
+                it.passes(Some(false), |node| suits(node, pod))
+            });
+        }
     }
 
     /// Suspects the workloads that have since filled the nodes which suit `pod`.
@@ -77,34 +101,38 @@ impl Search<'_> {
         }
     }
 
-    /// The diagnosis of the condition for which the node controller has tainted a node at `spell`'s start.
-    pub(super) fn of_node_at(&self, node: &crate::object::Key, time: crate::object::Time) -> Option<Diagnosis> {
+    /// The diagnosis of the condition for which the node controller has tainted a node at `time`.
+    pub(super) fn of_node_at(&self, node: &Key, time: Time) -> Option<Diagnosis> {
         let spells = self.spells_of(node, &[Sign::NodeNotReady, Sign::NodePressure], time, Some(time + DISORDER));
         self.through(spells, "the node controller acts on it").filter(Diagnosis::is_explained)
     }
 }
 
 /// Whether `pod` may be placed on `node`, if there is room.
-pub(super) fn suits(node: &Object, pod: &Object) -> bool {
-    let (Ok(view), Ok(spec)) = (node.view::<Node>(), pod.view::<Pod>().map(|pod| &pod.spec)) else { return false };
+fn suits(node: &Object, pod: &Object) -> bool {
+    let (Ok(view), Ok(wishes)) = (node.view::<Node>(), pod.view::<Pod>()) else { return false };
     let cordon = view.spec.unschedulable.then(|| Taint::new("node.kubernetes.io/unschedulable", "NoSchedule"));
-    let is_borne =
-        |taint: &Taint| taint.effect == "PreferNoSchedule" || spec.tolerations.iter().any(|it| it.tolerates(taint));
-    let terms = pod.value_at(REQUIRED_TERMS).unwrap_or_default();
+    let is_tolerated = |taint: &Taint| {
+        taint.effect == "PreferNoSchedule" || wishes.spec.tolerations.iter().any(|it| it.tolerates(taint))
+    };
+    let has_capacity =
+        |(resource, amount): (&Text, &i128)| view.status.allocatable.get(resource).is_none_or(|room| room.0 >= *amount);
+    view.spec.taints.iter().chain(&cordon).all(is_tolerated)
+        && wishes.requests().iter().all(has_capacity)
+        && has_labels_for(node, pod)
+}
+
+/// Whether `node` meets the node selector and the required node affinity of `pod`.
+fn has_labels_for(node: &Object, pod: &Object) -> bool {
     let meets = |term: &Value| {
         let by_labels =
             Selector::deserialize(&Value::from_fields([("/matchExpressions", term["matchExpressions"].clone())]));
-        let by_name = term
-            .items("/matchFields")
-            .iter()
-            .all(|it| it.items("/values").iter().any(|name| name == node.name()) == (it["operator"] == "In"));
-        by_name && by_labels.is_ok_and(|selector| selector.matches(node.labels()))
+        let names_it = |field: &Value| {
+            field.items("/values").iter().any(|name| name == node.name()) == (field["operator"] == "In")
+        };
+        term.items("/matchFields").iter().all(names_it)
+            && by_labels.is_ok_and(|selector| selector.matches(node.labels()))
     };
-    let has_capacity = |(resource, amount): (&crate::object::Text, &i128)| {
-        view.status.allocatable.get(resource).is_none_or(|room| room.0 >= *amount)
-    };
-    view.spec.taints.iter().chain(&cordon).all(is_borne)
-        && node.labels().includes(&spec.node_selector)
-        && (terms.is_null() || terms.items("").iter().any(meets))
-        && pod.view::<Pod>().is_ok_and(|pod| pod.requests().iter().all(has_capacity))
+    pod.view::<Pod>().is_ok_and(|pod| node.labels().includes(&pod.spec.node_selector))
+        && pod.value_at(REQUIRED_TERMS).is_none_or(|terms| terms.items("").iter().any(meets))
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::suspects::{Suspects, Weight};
-use super::{Diagnosis, Outcome, Search, template};
+use super::{Diagnosis, Outcome, Search, recorded, template};
 use crate::analysis::past::{DISORDER, GoodPod};
 use crate::analysis::spells::Spell;
 use crate::kinds::Sign;
@@ -34,13 +34,18 @@ impl Search<'_> {
         if let Some(node) = self.failed_node(pod, spell) {
             return node;
         }
+        let marked =
+            self.past.edits_before(&spell.key, spell.from).find(|it| it.time >= spell.from && it.changes("status"));
+        if let Some(marked) = marked {
+            return self.blaming(marked, recorded("its condition"));
+        }
         if self.is_ordinary_start(pod, spell) {
             return Diagnosis::of(Outcome::Harmless);
         }
         let first = self.first_of_its_kind(spell);
         let pod = first.object.as_ref().unwrap_or(pod);
         let good = first.last_good_pod.as_ref();
-        let mount_failure = self.past.mount_failure(pod.key()).filter(|_| first.sign() == Sign::Starting);
+        let mount_failure = self.past.volume_failure(pod.key()).filter(|_| first.sign() == Sign::Starting);
         let message = mount_failure.unwrap_or(&first.trouble.message);
         // A container that crashes at once may have been called ready for a moment.
         let has_worked = first.is_old || (first.follows_ready && first.sign() == Sign::Unready);
@@ -78,9 +83,8 @@ impl Search<'_> {
             Sign::Refused | Sign::Unschedulable => good.pod.meta().created.unwrap_or(good.started),
             _ => good.started,
         };
-        let creation = || self.past.edits_before(failure.workload, time).find(|edit| edit.is_creation());
-        let since = failure.good.map(worked_at).or_else(|| Some(creation()?.time));
-        Suspects::new(self, since.unwrap_or_default(), time, message)
+        let since = failure.good.map_or_else(|| self.created(failure.workload, time), worked_at);
+        Suspects::new(self, since, time, message)
     }
 
     /// A workload that has never worked was made wrong.
@@ -115,7 +119,7 @@ impl Search<'_> {
             Sign::Unready => {
                 probe_delay(pod) + spell.last_good_pod.as_ref().map_or(Duration::ZERO, |it| it.startup * 2)
             }
-            Sign::Starting if self.past.mount_failure(pod.key()).is_none() && !self.lacks_volume(pod, spell.from) => {
+            Sign::Starting if self.past.volume_failure(pod.key()).is_none() && !self.lacks_volume(pod, spell.from) => {
                 self.tolerance * (PULL_ALLOWANCE - 1)
             }
             Sign::Starting | Sign::Unscheduled | Sign::Unschedulable => Duration::ZERO,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::admission::between;
-use super::suspects::Suspects;
+use super::suspects::{Suspects, Weight};
 use super::{Diagnosis, Search};
 use crate::analysis::past::Version;
 use crate::analysis::spells::Spell;
@@ -54,12 +54,16 @@ impl Search<'_> {
                 suspects.needs(key, &["subjects", "roleRef"], "it gave the permission", grants);
             }
         }
+        if roles.is_empty() && self.past.all_at(Kind::ROLE_BINDING, &place, time, self.store).is_empty() {
+            let edited = [Kind::ROLE, Kind::CLUSTER_ROLE].into_iter().flat_map(|kind| self.past.edited(kind, &place));
+            roles.extend(edited.filter(|role| denial.is_named_by(role)).cloned());
+        }
         for role in &roles {
             suspects.needs(role, &["rules"], "it gave the permission", |it| {
                 it.passes(Some(false), |role| denial.is_allowed_by(role))
             });
         }
-        if !is_anything_known && !suspects.any(super::suspects::Weight::Possible) {
+        if !is_anything_known && !suspects.any(Weight::Possible) {
             suspects
                 .hide("the trace shows no role bindings; watch or audit the group rbac.authorization.k8s.io".into());
         }
@@ -95,12 +99,10 @@ impl<'a> Denial<'a> {
         binding.tree().items("/subjects").iter().any(is_it)
     }
 
-    /// Kubernetes' own controllers have bindings that are named after them.
-    fn is_named_by(&self, binding: &Key) -> bool {
-        binding
-            .name()
-            .strip_prefix("system:controller:")
-            .is_some_and(|name| self.account() == Some(("kube-system", name)))
+    /// Where a binding is not shown, a role or binding is taken to be that of the ServiceAccount it is named after.
+    fn is_named_by(&self, key: &Key) -> bool {
+        let own = key.name().strip_prefix("system:controller:").map(|name| ("kube-system", name));
+        self.account() == Some(own.unwrap_or((key.namespace(), key.name())))
     }
 
     fn is_allowed_by(&self, role: &Object) -> bool {

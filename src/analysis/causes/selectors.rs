@@ -1,11 +1,13 @@
 //! Depending through a selector: a Service, NetworkPolicy or disruption budget and their pods.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::suspects::{Suspects, Weight};
 use super::{Diagnosis, Outcome, Search, inferred, template};
-use crate::analysis::past::{DISORDER, Version};
+use crate::analysis::past::{DISORDER, Edit, Version};
 use crate::analysis::spells::Spell;
 use crate::kinds::{self, Sign};
 use crate::object::tree::Tree;
@@ -17,6 +19,8 @@ const WORKLOADS: [Kind; 4] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON
 
 /// The labels and spec of a pod, or of those that a workload makes.
 struct PodShape {
+    /// Until when there were such pods, or were to be.
+    until: Time,
     labels: Labels,
     pod: Pod,
 }
@@ -25,7 +29,11 @@ impl PodShape {
     fn of(object: &Object) -> Option<Self> {
         let template = object.tree().remove(kinds::of(object.kind()).pod_template());
         let labels = Labels::deserialize(template.at("/metadata/labels")).ok()?;
-        Some(Self { labels, pod: Pod::deserialize(&Value::from_fields([("/spec", template["spec"].clone())])).ok()? })
+        Some(Self {
+            until: if object.value_at("/spec/replicas") == Some(0.into()) { Time::EPOCH } else { Time::MAX },
+            labels,
+            pod: Pod::deserialize(&Value::from_fields([("/spec", template["spec"].clone())])).ok()?,
+        })
     }
 
     /// Whether `service` leads to such pods, as far as is needed to be rid of `sign`.
@@ -54,19 +62,25 @@ impl Search<'_> {
 
         // Endpoints follow a Service's own edit at once.
         let mut suspects = Suspects::new(self, spell.from - self.tolerance, spell.from, "");
-        let leads_somewhere =
-            |it: &Version| it.passes(None, |service| shapes.iter().any(|(_, shape)| shape.serves(service, sign)));
+        let is_fed_at =
+            |service: &Object, time: Time| shapes.iter().any(|(_, it)| it.until >= time && it.serves(service, sign));
+        let is_fed = |service: &Object| is_fed_at(service, spell.from - DISORDER * 4);
+        let leads_somewhere = |version: &Version| version.passes(None, is_fed);
         suspects.needs(&spell.key, &["spec.selector", "spec.ports"], "no pod answers to it", leads_somewhere);
         // A workload's edit reaches them only as its pods are replaced.
-        suspects.since = Time::EPOCH;
+        let chose_pods = |edit: &&Arc<Edit>| edit.is_creation() || edit.changes("spec.selector");
+        suspects.since =
+            self.past.edits_before(&spell.key, spell.from).find(chose_pods).map_or(Time::EPOCH, |it| it.time);
+        // While another workload is there to serve, one that stopped long ago is not missed.
+        if is_fed_at(service, Time::MAX) && sign != Sign::UndeclaredPort {
+            suspects.since = suspects.since.max(spell.from - self.tolerance);
+        }
         for backer in &backers {
             let template = template::path_in(backer);
             let fields = ["metadata.labels", "spec.containers[*].ports"]
                 .map(|it| format!("{template}.{it}").trim_start_matches('.').to_owned());
-            let supplies = |workload: &Object| {
-                workload.value_at("/spec/replicas") != Some(0.into())
-                    && PodShape::of(workload).is_some_and(|it| it.serves(service, sign))
-            };
+            let supplies =
+                |it: &Object| PodShape::of(it).is_some_and(|it| it.until == Time::MAX && it.serves(service, sign));
             let fields = [&fields[..], &["spec.replicas".into()]].concat();
             suspects.needs(backer, &fields, "the Service selected its pods", |it| it.passes(Some(false), supplies));
         }
@@ -74,12 +88,17 @@ impl Search<'_> {
             return suspects.conclude();
         }
 
-        let through_pods = backers.iter().filter_map(|backer| self.of_pods(backer, None, spell.from, spell.until));
+        // Pods that it could not have used, and those that never worked beside some that did, are not why it is down.
+        let has_worked =
+            |backer: &Key| self.past.workload(backer).is_some_and(|it| it.last_good_pod(spell.from).is_some());
+        let is_first_start = !backers.iter().any(|backer| has_worked(backer));
+        let matters = |backer: &&&Key| is_fed(service) && (is_first_start || has_worked(backer));
+        let through_pods =
+            backers.iter().filter(matters).filter_map(|it| self.of_pods(it, None, spell.from, spell.until));
         match through_pods.rev().max_by_key(|found| found.outcome) {
             Some(found) if !found.is_harmless() => found,
             starting => {
-                let is_fed = !backers.is_empty() && shapes.iter().any(|(_, shape)| shape.serves(service, sign));
-                self.suspect_own_creation(&mut suspects, &spell.key, !is_fed && !spell.has_recovered);
+                self.suspect_own_creation(&mut suspects, &spell.key, !is_fed(service) && !spell.has_recovered);
                 let is_new = self
                     .past
                     .edits_before(&spell.key, spell.from)
@@ -103,27 +122,30 @@ impl Search<'_> {
 
     /// The pods that there were or could have been beside `key` at `time`, by workload.
     fn pod_shapes_near(&self, key: &Key, time: Time) -> Vec<(Key, PodShape)> {
-        let seen = self.past.workloads_near(key).flat_map(|(key, workload)| {
-            let lately = workload.deletions.iter().filter(|it| time.since(it.time) < self.tolerance * 4);
-            lately.filter_map(|deletion| Some((key.clone(), deletion.object()?.clone())))
-        });
-        let templates = WORKLOADS
-            .into_iter()
-            .flat_map(|kind| self.past.all_at(kind, key, time, self.store))
-            .map(|it| (it.key().clone(), it));
-        let mut workloads = Set::default();
-        let pods = self.store.select(key.cluster(), Kind::POD, Query::InNamespace(key.namespace())).into_iter();
-        let pods = pods
-            .map(|pod| (self.past.workload_of(pod, self.store), pod.clone()))
-            .filter(|(it, _)| workloads.insert(it.clone()));
-        seen.chain(templates).chain(pods).filter_map(|(key, object)| Some((key, PodShape::of(&object)?))).collect()
+        let shape = |workload: &Key, object: &Object| Some((workload.clone(), PodShape::of(object)?));
+        let mut shapes = Vec::new();
+        for (workload, pods) in self.past.workloads_near(key) {
+            for deletion in &pods.deletions {
+                let found = deletion.object().and_then(|pod| shape(workload, pod));
+                shapes.extend(found.map(|(workload, shape)| (workload, PodShape { until: deletion.time, ..shape })));
+            }
+        }
+        let templates = WORKLOADS.into_iter().flat_map(|kind| self.past.all_at(kind, key, time, self.store));
+        shapes.extend(templates.filter_map(|workload| shape(workload.key(), &workload)));
+        // One pod stands for the others of its controller.
+        let mut controllers = Set::default();
+        let mut pods = self.store.select(key.cluster(), Kind::POD, Query::InNamespace(key.namespace()));
+        pods.retain(|pod| !pod.meta().is_terminating() && pod.meta().created <= Some(time + self.tolerance));
+        pods.retain(|pod| pod.meta().controller().is_none_or(|owner| controllers.insert(owner.uid.clone())));
+        shapes.extend(pods.into_iter().filter_map(|pod| shape(&self.past.workload_of(pod, self.store), pod)));
+        shapes
     }
 
     pub(super) fn of_isolation(&self, spell: &Spell) -> Diagnosis {
         let Some(service) = spell.object.as_ref().and_then(|it| it.typed::<Service>().ok()) else {
             return Diagnosis::of(Outcome::Unexplained);
         };
-        let mut suspects = Suspects::new(self, spell.from - self.tolerance, spell.from, &spell.trouble.detail);
+        let mut suspects = Suspects::new(self, self.created(&spell.key, spell.from), spell.from, &spell.trouble.detail);
         let policies = self.past.all_at(Kind::NETWORK_POLICY, &spell.key, spell.from, self.store);
         let good_pods = self
             .past
@@ -168,6 +190,14 @@ impl Search<'_> {
             suspects.needs(workload, &["spec.replicas"], "the budget needs all the pods that are left", is_enough);
         }
         let is_too_tight = budgets.len() != 1 || !spares_one(budgets[0], replicas);
+        if is_too_tight && !suspects.any(Weight::Possible) {
+            let gap = if budgets.is_empty() {
+                "the trace does not show the budget"
+            } else {
+                "the budget has spared no pod since before the trace began"
+            };
+            suspects.hide(gap.into());
+        }
         let mut found = match self.of_pods(workload, None, spell.from, spell.until) {
             _ if is_too_tight => suspects.conclude(),
             Some(found) => found,

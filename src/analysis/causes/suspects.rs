@@ -8,6 +8,7 @@ use super::diagnosis::{Basis, Diagnosis, Evidence, Outcome, inferred, recorded};
 use crate::analysis::fields::FieldChange;
 use crate::analysis::past::paths::overlap;
 use crate::analysis::past::{Edit, Version};
+use crate::analysis::writer::last_written;
 use crate::object::{Key, Time};
 use crate::trace::Scope;
 
@@ -57,7 +58,9 @@ impl<'a> Suspects<'a> {
     }
 
     fn edits(&self, key: &Key) -> Vec<&'a Arc<Edit>> {
-        self.search.past.edits_before(key, self.until).take_while(|edit| edit.time > self.since).collect()
+        // A pod's times are whole seconds, so what was set up for it may seem to come just after it.
+        let is_later = |edit: &&Arc<Edit>| edit.time.since(self.since) > Duration::from_secs(edit.is_creation().into());
+        self.search.past.edits_before(key, self.until).take_while(is_later).collect()
     }
 
     pub fn add(&mut self, edit: &Arc<Edit>, weight: Weight, reason: &'static str) {
@@ -119,7 +122,7 @@ impl<'a> Suspects<'a> {
     /// Declares that the `fields` of `key` are known to differ from when things worked, and finds who last set each by `time`.
     pub fn differ(&mut self, key: &Key, mut fields: Vec<String>, time: Time, weight: Weight, reason: &'static str) {
         for edit in self.search.past.edits_before(key, time) {
-            if fields.is_empty() || (edit.is_creation() && edit.time <= self.since) {
+            if fields.is_empty() || (edit.is_creation() && edit.time <= self.since + Duration::from_secs(1)) {
                 return;
             }
             let Some(narrowed) = narrowed(edit, &fields).filter(|edit| !edit.is_deletion()) else { continue };
@@ -162,7 +165,7 @@ impl<'a> Suspects<'a> {
     fn check_for_earlier_edit(&mut self, key: &Key, fields: &[impl AsRef<str>]) {
         let Search { past, store, .. } = self.search;
         let first = past.at(key, past.start(), store);
-        let written = first.object().and_then(|object| crate::analysis::writer::last_written(object, fields));
+        let written = first.object().and_then(|object| last_written(object, fields));
         if written.is_some_and(|time| self.since > Time::EPOCH && time > self.since && time < past.start()) {
             self.hide(format!("{key} was written shortly before the trace began; an earlier log would show how"));
         }

@@ -1,5 +1,8 @@
 //! Depending through ownership: a pod on its template.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::Search;
@@ -81,7 +84,7 @@ impl Search<'_> {
                 let matters = |change: &FieldChange| fields.iter().any(|field| overlap(&change.path, field));
                 let changed = differences(&good.pod, pod).into_iter().filter(matters).map(|it| in_workload(&it.path));
                 // A pod's creation is dated to the second. Its image can also be changed in place.
-                let made = pod.meta().created.map_or(Time::MAX, |it| it + std::time::Duration::from_secs(1));
+                let made = pod.meta().created.map_or(Time::MAX, |it| it + Duration::from_secs(1));
                 let time = if failure.workload == pod.key() { suspects.until } else { made.min(suspects.until) };
                 suspects.differ(failure.workload, changed.collect(), time, weight, reason);
             }
@@ -94,7 +97,7 @@ impl Search<'_> {
 
     /// Whether `edit`, whose fields the trace does not show, was followed at once by a new revision of its template.
     pub(super) fn made_new_template(&self, edit: &Edit) -> bool {
-        let follows = |made: &&std::sync::Arc<Edit>| {
+        let follows = |made: &&Arc<Edit>| {
             made.is_creation()
                 && made.time >= edit.time
                 && made.time.since(edit.time) < self.tolerance

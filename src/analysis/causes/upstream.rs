@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::{Basis, Diagnosis, Evidence, Outcome, Search, inferred, recorded, template};
 use crate::analysis::past::{Edit, Version, disruption_reason};
+use crate::kinds::conditions;
 use crate::object::tree::Tree;
 use crate::object::views::{Node, Pod, Taint};
 use crate::object::{Key, Kind, Object, Time};
@@ -34,7 +35,15 @@ impl<'a> Search<'a> {
         });
         // A controller only carries out what is asked of it, so its own edit names nobody.
         let is_messenger = edit.is_by_machinery() && !edit.changes("spec.replicas");
-        if found.chain.is_empty() && is_messenger { Diagnosis::of(Outcome::Unexplained) } else { found }
+        // A watch log does not tell a person's deletion from the garbage collector's, if it lacks the owner.
+        let mut owners = edit.before.object().into_iter().flat_map(|it| it.meta().owners.iter());
+        let may_be_collected =
+            edit.is_deletion() && edit.writer.is_none() && owners.any(|it| !self.store.knows(&it.key(&edit.key)));
+        if found.chain.is_empty() && (is_messenger || may_be_collected) {
+            Diagnosis::of(Outcome::Unexplained)
+        } else {
+            found
+        }
     }
 
     /// A diagnosis that leads through `edit`.
@@ -98,7 +107,7 @@ impl<'a> Search<'a> {
         let candidates =
             present.into_iter().flatten().chain(self.past.deleted_pods(node.cluster(), time)).filter(is_on_node);
         let was_waiting = |pod: &&Object| {
-            let scheduled = crate::kinds::conditions(pod).and_then(|all| all.get("PodScheduled"));
+            let scheduled = conditions(pod).and_then(|all| all.get("PodScheduled"));
             pod.meta().created.is_some_and(|it| it <= time)
                 && scheduled.is_none_or(|it| {
                     !it.holds() || it.last_transition_time.is_none_or(|it| it + Duration::from_secs(1) >= time)

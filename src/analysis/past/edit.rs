@@ -1,10 +1,14 @@
 //! A recorded change to what is asked of an object.
 
+use std::time::Duration;
+
 use super::paths;
 use crate::analysis::fields::{FieldChange, intents_between, show_value};
 use crate::analysis::some_of;
 use crate::analysis::writer::{Writer, by};
-use crate::object::{Key, Object, Time};
+use crate::kinds::conditions;
+use crate::object::views::Pod;
+use crate::object::{Key, Kind, Object, Time};
 use crate::store::Change;
 use crate::trace::{Event, Fact, Verb};
 
@@ -77,7 +81,9 @@ impl Edit {
                 Version::Absent,
                 None,
             ),
-            (None, None) if is_write => (Verb::Delete, known(), Version::Absent, None),
+            (None, None) if is_write && is_just_deleted(object, event.time) => {
+                (Verb::Delete, known(), Version::Absent, None)
+            }
             (None, None) => return None,
             (None, Some(_)) if event.request.is_some() && matches!(event.fact, Fact::Modified(_)) => {
                 return is_write.then(|| Self::of_request(event, object.key(), Version::Unknown, known())).flatten();
@@ -90,6 +96,7 @@ impl Edit {
             (Some(before), Some(after)) => {
                 let mut fields = intents_between(before, after);
                 fields.retain(|field| field.path != "spec.nodeName");
+                fields.extend(marked_unready(event, change));
                 let verb = event.request.as_ref().map_or(Verb::Update, |request| request.verb);
                 (verb, Version::Known(before.clone()), known(), Some(Some(fields).filter(|it| !it.is_empty())?))
             }
@@ -146,7 +153,12 @@ impl Edit {
     /// What was done, to follow the object's name: `was deleted by deployer`.
     pub(in crate::analysis) fn phrase(&self) -> String {
         let (action, detail) = self.action();
-        format!("was {action}{}{detail}", by(self.writer.as_ref()))
+        let writer = by(self.writer.as_ref());
+        if detail.starts_with(" (") {
+            format!("was {action}{writer}{detail}")
+        } else {
+            format!("was {action}{detail}{writer}")
+        }
     }
 
     /// `deployer deleted Secret shop/database`.
@@ -169,6 +181,7 @@ impl Edit {
                 "deleted"
             }),
             None | Some([]) => return ("changed", " (the trace does not show how)".into()),
+            Some([field]) if field.path.starts_with("status") => return ("marked", " as unready".into()),
             Some([field]) if field.path.ends_with(RESTARTED_AT) => "restarted",
             Some([field]) if field.path == "spec.unschedulable" => {
                 if field.to == true {
@@ -188,13 +201,28 @@ impl Edit {
     }
 }
 
+/// Whether the deletion of `object` began at `time`, and was not only asked for again. Its own times are whole seconds.
+pub(super) fn is_just_deleted(object: &Object, time: Time) -> bool {
+    object.meta().terminating_since().is_none_or(|since| time.since(since) < Duration::from_secs(2))
+}
+
+/// The change by which a person, and not its kubelet, has marked a pod as unready.
+fn marked_unready(event: &Event, change: &Change) -> Option<FieldChange> {
+    let [was_ready, is_ready] = [change.before()?, change.after()?]
+        .map(|it| it.kind() == Kind::POD && it.view::<Pod>().is_ok_and(Pod::is_ready));
+    let field =
+        || FieldChange { path: "status.conditions[Ready].status".into(), from: "True".into(), to: "False".into() };
+    let field = (was_ready && !is_ready).then(field)?;
+    Writer::of(event, change, std::slice::from_ref(&field))?.is_kubectl().then_some(field)
+}
+
 fn is_eviction(event: &Event) -> bool {
     event.request.as_ref().is_some_and(|request| request.subresource == "eviction")
 }
 
 /// The reason in a pod's `DisruptionTarget` condition.
 pub(in crate::analysis) fn disruption_reason(pod: &Object) -> Option<&str> {
-    let condition = crate::kinds::conditions(pod)?.get("DisruptionTarget").filter(|it| it.holds())?;
+    let condition = conditions(pod)?.get("DisruptionTarget").filter(|it| it.holds())?;
     Some(&condition.reason)
 }
 

@@ -35,14 +35,14 @@ pub(super) struct Past {
     /// In the order of their deletion: other objects, then pods.
     deleted: [VecDeque<Key>; 2],
     workloads: Map<Key, Workload>,
-    /// The latest reason that a pod's volumes were not mounted.
-    mount_failures: Map<Key, Text>,
+    /// The latest reason that a pod's volumes were not mounted, or that a claim was not bound.
+    volume_failures: Map<Key, Text>,
 }
 
 impl Past {
     pub fn new(tolerance: Duration) -> Self {
-        let (edits, workloads, mount_failures) = Default::default();
-        Self { tolerance, start: None, edits, deleted: Default::default(), workloads, mount_failures }
+        let (edits, workloads, volume_failures) = Default::default();
+        Self { tolerance, start: None, edits, deleted: Default::default(), workloads, volume_failures }
     }
 
     pub fn start(&self) -> Time {
@@ -83,7 +83,9 @@ impl Past {
                     .into_iter()
                     .for_each(|it| self.add(Arc::new(it)));
             }
-            Fact::Deleted(unseen) if changes.is_empty() && !is_routine(unseen.kind()) => {
+            Fact::Deleted(unseen)
+                if changes.is_empty() && !is_routine(unseen.kind()) && edit::is_just_deleted(unseen, event.time) =>
+            {
                 let before = if unseen.value_at("/metadata/creationTimestamp").is_some() {
                     Version::Known(unseen.clone())
                 } else {
@@ -122,14 +124,16 @@ impl Past {
         if self.last_edit(key).is_some_and(|last| last.is_deletion()) {
             self.edits.entry(key.kind()).or_default().swap_remove(key);
             self.workloads.swap_remove(key);
-            self.mount_failures.swap_remove(key);
+            self.volume_failures.swap_remove(key);
         }
     }
 
     fn see_warning(&mut self, change: &Change, now: Time, store: &Store) {
         let Some((warning, about)) = change.after().and_then(Warning::of) else { return };
         match warning.reason.as_str() {
-            "FailedMount" | "FailedAttachVolume" => drop(self.mount_failures.insert(about, warning.message.clone())),
+            "FailedMount" | "FailedAttachVolume" | "ProvisioningFailed" => {
+                drop(self.volume_failures.insert(about, warning.message.clone()))
+            }
             // An Event outlives by an hour what it tells of.
             "FailedCreate"
                 if now > self.start()
@@ -198,8 +202,8 @@ impl Past {
         self.workloads.iter().filter(|(it, _)| (it.cluster(), it.namespace()) == (key.cluster(), key.namespace()))
     }
 
-    pub fn mount_failure(&self, pod: &Key) -> Option<&Text> {
-        self.mount_failures.get(pod)
+    pub fn volume_failure(&self, key: &Key) -> Option<&Text> {
+        self.volume_failures.get(key)
     }
 
     /// The edits of `key`, oldest first.

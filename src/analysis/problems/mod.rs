@@ -11,6 +11,7 @@ pub(crate) use cause::Cause;
 pub(crate) use print::Hints;
 use serde::{Serialize, Serializer};
 
+use super::Clock;
 use super::causes::{Evidence, Outcome};
 use super::json::Named;
 use super::symptoms::Symptom;
@@ -66,10 +67,11 @@ pub(super) fn gather(
     findings: &[Notice],
     excused: &[Notice],
     tolerance: Duration,
+    clock: &Clock,
 ) -> Vec<Problem> {
     let (harmless, mut harmful): (Vec<&Symptom>, Vec<_>) = symptoms.iter().partition(|it| it.diagnosis.is_harmless());
     harmful.sort_by_key(|symptom| symptom.spell.from);
-    let mut problems: Vec<Problem> = incidents.iter().map(|it| Problem::of_incident(it, findings)).collect();
+    let mut problems: Vec<Problem> = incidents.iter().map(|it| Problem::of_incident(it, findings, clock)).collect();
 
     let mut groups = Map::<Root, Vec<&Symptom>>::default();
     let mut series = Map::<&Key, (Time, Time)>::default();
@@ -111,7 +113,7 @@ pub(super) fn gather(
                 && it.until.is_none_or(|until| until >= notice.from)
         };
         if !problems.iter().any(is_told) {
-            problems.push(Problem::of_notice(notice));
+            problems.push(Problem::of_notice(notice, clock));
         }
     }
     problems.sort_by_key(|it| (it.severity, it.until.is_some(), it.from, it.worst.0.clone()));
@@ -161,20 +163,20 @@ impl Problem {
         problem
     }
 
-    fn of_incident(incident: &Incident, findings: &[Notice]) -> Self {
+    fn of_incident(incident: &Incident, findings: &[Notice], clock: &Clock) -> Self {
         let members: Vec<&Notice> = incident.findings.iter().map(|index| &findings[*index]).collect();
         Self {
-            summary: incident.failure.to_string(),
+            summary: wording::failure(incident.failure),
             until: incident.until,
             affected: members.iter().map(|finding| finding.object.clone()).collect(),
             cause: Cause::of_incident(incident, members[0]),
-            evidence: members.iter().map(ToString::to_string).collect(),
+            evidence: members.iter().map(|finding| finding.worded(clock)).collect(),
             worst: (members[0].object.clone(), incident.from, incident.until),
-            ..Self::of_notice(members[0])
+            ..Self::of_notice(members[0], clock)
         }
     }
 
-    fn of_notice(notice: &Notice) -> Self {
+    fn of_notice(notice: &Notice, clock: &Clock) -> Self {
         Self {
             summary: format!(
                 "the {} controller could not do its work on {}",
@@ -187,7 +189,7 @@ impl Problem {
             affected: Set::from_iter([notice.object.clone()]),
             cause: None,
             triggers: Vec::new(),
-            evidence: vec![notice.to_string()],
+            evidence: vec![notice.worded(clock)],
             suspects: Vec::new(),
             gaps: Vec::new(),
             worst: (notice.object.clone(), notice.from, notice.until),

@@ -2,6 +2,7 @@
 
 use crate::analysis::causes::Evidence;
 use crate::analysis::symptoms::Symptom;
+use crate::analysis::verify::Failure;
 use crate::kinds::Sign;
 use crate::object::{Key, Kind, Set};
 
@@ -46,6 +47,18 @@ pub(super) fn summary(symptom: &Symptom) -> String {
         }
         workload if spell.sign() == JobFailed && *workload != spell.key => format!("{workload} had failing Jobs"),
         _ => format!("{} {what}", spell.key),
+    }
+}
+
+/// What the controllers did wrong, in a few words that a span of time can follow.
+pub(super) fn failure(failure: Failure) -> String {
+    match failure {
+        Failure::AllSilent { .. } => "no controller wrote anything".into(),
+        Failure::FellBehind { reconciler, .. } => format!("the {reconciler} controller fell behind"),
+        Failure::LeftWrong { reconciler, .. } => format!("the {reconciler} controller left a wrong value in place"),
+        Failure::ImpossibleChange => {
+            "the trace, which may be damaged or mix two clusters, has an impossible change".into()
+        }
     }
 }
 

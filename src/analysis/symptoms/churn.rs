@@ -33,7 +33,9 @@ impl Churn {
         let is_by_person =
             || past.edits(object.key()).last().is_some_and(|it| it.writer.is_some() && !it.is_by_machinery());
         let (what, is_needless) = match object.kind() {
-            Kind::POD => ("pods that went within a minute", change.after().is_none() && is_young && !is_by_person()),
+            Kind::POD => {
+                ("pods that each lasted under a minute", change.after().is_none() && is_young && !is_by_person())
+            }
             Kind::REPLICA_SET => ("ReplicaSets", change.before().is_none() && is_young),
             _ if change.after().is_none() => return self.0.swap_remove(object.key())?.spell,
             _ => return None,
@@ -44,13 +46,17 @@ impl Churn {
 
         let edited =
             past.edits(&key).iter().rfind(|edit| edit.fields.is_none() || edit.changes("spec")).map(|edit| edit.time);
+        // What a change of size or template leaves over goes for a reason.
+        if object.kind() == Kind::POD && edited.map(Time::whole_seconds) > object.meta().created {
+            return None;
+        }
         let fresh = Series { first: now, last: now, count: 0, spell: None };
         let series = self.0.entry(key.clone()).or_insert(fresh.clone());
         let is_over = now.since(series.last) > SHORT || edited > Some(series.first);
         let ended = is_over.then(|| std::mem::replace(series, fresh).spell).flatten();
         (series.last, series.count) = (now, series.count + 1);
         if series.count > allowed {
-            let trouble = Sign::Churn.told(format!("has made {} {what}, without a change to it", series.count));
+            let trouble = Sign::Churn.told(format!("has made {} {what}, though nobody changed it", series.count));
             series.spell = Some(Spell { until: Some(now), ..Spell::new(key, Some(workload), trouble, series.first) });
         }
         ended

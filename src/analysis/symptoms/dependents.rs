@@ -14,17 +14,24 @@ const BY_BACKEND: Index = Index::new("kreplay/backend", |front| {
 
 /// The objects to examine again after `change`.
 pub(super) fn of_change<'a>(change: &Change, store: &'a Store) -> Vec<&'a Object> {
-    let (key, object) = (change.key(), change.object());
+    let serves =
+        |it: &Object| it.view::<Endpoints>().is_ok_and(|it| it.subsets.iter().any(|it| !it.addresses.is_empty()));
+    let is_turn =
+        if change.key().kind() == Kind::ENDPOINTS { change.alters(serves) } else { change.before().is_none() };
+    of(change.object(), is_turn, store)
+}
+
+/// The objects that rest on `object`. Some do so only at a turn: if it is new, or begins or ceases to serve.
+pub(super) fn of<'a>(object: &Object, is_turn: bool, store: &'a Store) -> Vec<&'a Object> {
+    let key = object.key();
     let select = |kind, query| store.select(key.cluster(), kind, query);
     let service = |service: &Key, with_fronts: bool| {
         let fronts = with_fronts.then(|| fronts_of(service, store)).into_iter().flatten();
         store.get(service).into_iter().chain(fronts).collect()
     };
-    let serves =
-        |it: &Object| it.view::<Endpoints>().is_ok_and(|it| it.subsets.iter().any(|it| !it.addresses.is_empty()));
     match key.kind() {
         Kind::SERVICE => fronts_of(key, store),
-        Kind::ENDPOINTS => service(&key.namesake(Kind::SERVICE), change.alters(serves)),
+        Kind::ENDPOINTS => service(&key.namesake(Kind::SERVICE), is_turn),
         Kind::ENDPOINT_SLICE => {
             let owner = key.sibling(Kind::SERVICE, object.labels().get(SERVICE_NAME_LABEL).unwrap_or_default());
             let is_by_hand = store
@@ -37,7 +44,7 @@ pub(super) fn of_change<'a>(change: &Change, store: &'a Store) -> Vec<&'a Object
         Kind::STORAGE_CLASS => select(Kind::PERSISTENT_VOLUME_CLAIM, Query::All),
         Kind::CRON_JOB => select(Kind::JOB, Query::OwnedBy(object)),
         Kind::JOB => object.meta().controller().and_then(|owner| store.get(&owner.key(key))).into_iter().collect(),
-        Kind::DEPLOYMENT if change.before().is_none() => select(Kind::REPLICA_SET, Query::OwnedBy(object)),
+        Kind::DEPLOYMENT if is_turn => select(Kind::REPLICA_SET, Query::OwnedBy(object)),
         _ => Vec::new(),
     }
 }

@@ -18,13 +18,15 @@ use super::causes::{Diagnosis, Evidence, Search};
 use super::past::Past;
 use super::spells::{Spell, Spells};
 use crate::kinds::{self, Sign, Trouble};
-use crate::object::views::Pod;
+use crate::object::views::{Phase, Pod, Service};
 use crate::object::{Key, Kind, Labels, Map, Object, Time};
 use crate::store::{Change, Store};
 use crate::trace::{Event, Fact};
 
 /// A crash loop passes through a healthy moment at every restart, and the kubelet waits up to five minutes between two.
 const MAX_CRASH_INTERVAL: Duration = Duration::from_secs(600);
+
+const MAX_PODS_ASKED: usize = 8;
 
 /// A spell that lasted longer than the tolerance, or is acute.
 #[derive(Clone)]
@@ -57,11 +59,12 @@ impl Symptom {
         self.spell.object.as_ref().map(Object::labels).cloned().unwrap_or_default()
     }
 
-    /// Whether its workload's symptom tells of it too.
+    /// Whether its workload's shortfall tells of it too.
     pub fn is_told_by_owner(&self) -> bool {
         let is_passing = self.diagnosis.is_harmless()
             || matches!(self.spell.sign(), Sign::Unready | Sign::Unscheduled | Sign::Restarting);
-        self.spell.sign().name() == "unready" && self.spell.key != self.spell.workload && is_passing
+        let is_owned_pod = self.spell.sign().name() == "unready" && self.spell.key != self.spell.workload;
+        (is_owned_pod && is_passing) || self.spell.sign() == Sign::Down
     }
 }
 
@@ -98,6 +101,11 @@ impl Symptoms {
                     self.spells.open().map(|it| it.key.clone()).filter(|key| !store.knows(key)).collect();
                 doubted.iter().for_each(|key| self.examine(key, None, None, now, store));
             }
+            Fact::Deleted(unseen) if changes.is_empty() => {
+                dependents::of(unseen, true, store)
+                    .iter()
+                    .for_each(|it| self.examine(it.key(), Some(it), None, now, store));
+            }
             Fact::Listed(scope) => {
                 dependents::of_listing(scope, store)
                     .iter()
@@ -113,15 +121,30 @@ impl Symptoms {
         let unwell: Vec<Key> = self.spells.open().map(|spell| spell.key.clone()).collect();
         unwell.iter().for_each(|key| self.examine(key, store.get(key), None, now, store));
         let noticed = [self.refusals.open(now), self.churn.open(now), self.fights.found()].concat();
-        let open: Vec<Spell> = self.spells.open().cloned().chain(noticed).collect();
+        let open: Vec<Spell> = self.spells.open().map(Spell::as_it_is).chain(noticed).collect();
         open.into_iter().for_each(|spell| self.conclude(spell, now, store));
         std::mem::take(&mut self.over)
     }
 
-    /// The symptoms that `key` has at this moment, however briefly it has had them.
+    /// The symptoms that `key` and a few of the pods behind it have at this moment, however briefly they have had them.
     pub fn current(&self, key: &Key, now: Time, store: &Store) -> Vec<Symptom> {
-        let begun = self.spells.open_of(key).iter().filter(|it| it.from <= now || it.sign() == Sign::HeldDeletion);
-        begun.filter_map(|spell| self.symptom(spell.clone(), now, store)).collect()
+        let selector = store
+            .get(key)
+            .filter(|_| key.kind() == Kind::SERVICE)
+            .and_then(|it| it.typed::<Service>().ok()?.pod_selector());
+        let is_behind = |spell: &&Spell| {
+            let is_selected = |pod: &Object| {
+                selector.is_some_and(|it| it.matches(pod.labels()))
+                    && *key == pod.key().sibling(Kind::SERVICE, key.name())
+            };
+            spell.is_of_pod()
+                && spell.key != *key
+                && spell.from <= now
+                && (spell.workload == *key || spell.object.as_ref().is_some_and(is_selected))
+        };
+        let own = self.spells.open_of(key).iter().filter(|it| it.from <= now || it.sign() == Sign::HeldDeletion);
+        let spells = own.chain(self.spells.open().filter(is_behind).take(MAX_PODS_ASKED));
+        spells.filter_map(|spell| self.symptom(spell.as_it_is(), now, store)).collect()
     }
 
     /// Opens, rewords and ends the spells of `key`, which is now `object`.
@@ -136,14 +159,7 @@ impl Symptoms {
 
         let mut open = Vec::new();
         for (object, trouble) in object.into_iter().cycle().zip(troubles) {
-            let continues = |spell: &mut Spell| {
-                let is_alike = if spell.is_of_pod() {
-                    spell.sign() == trouble.sign
-                } else {
-                    spell.sign().name() == trouble.sign.name()
-                };
-                is_alike && spell.trouble.due == trouble.due
-            };
+            let continues = |spell: &mut Spell| (spell.sign(), spell.trouble.due) == (trouble.sign, trouble.due);
             let known = earlier.extract_if(.., continues).next();
             let mut spell = match known {
                 Some(spell) => self.continued(spell, object, trouble, now),
@@ -183,7 +199,7 @@ impl Symptoms {
         Spell {
             workload: workload.clone(),
             is_old: is_listed
-                && object.meta().created.is_none_or(|it| it + self.tolerance < start)
+                && object.meta().created.is_some_and(|it| it + self.tolerance < start)
                 && trouble.since.is_none_or(|it| it + self.tolerance < now),
             follows_ready: before.is_some_and(was_ready),
             ..Spell::new(object.key().clone(), Some(object), trouble, from)
@@ -196,7 +212,8 @@ impl Symptoms {
             spell.object = Some(object.clone());
             spell.trouble.message = trouble.message.clone();
         }
-        if trouble.missing >= spell.trouble.missing && (trouble.sign == Sign::Down || spell.sign() != Sign::Down) {
+        spell.latest.clone_from(&trouble.detail);
+        if trouble.missing >= spell.trouble.missing {
             spell.trouble = Trouble { message: spell.trouble.message, ..trouble };
         }
         spell
@@ -253,7 +270,7 @@ fn is_finished(pod: &Object) -> bool {
 }
 
 fn has_failed(pod: &Object) -> bool {
-    pod.view::<Pod>().is_ok_and(|pod| pod.status.phase == crate::object::views::Phase::Failed)
+    pod.view::<Pod>().is_ok_and(|pod| pod.status.phase == Phase::Failed)
 }
 
 fn is_of_job(pod: &Object) -> bool {

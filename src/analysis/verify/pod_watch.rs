@@ -1,6 +1,7 @@
 //! Noticing that the watch of pods broke off. Nothing in a plain watch log says so, and every controller then looks wrong.
 
 use super::Notice;
+use crate::analysis::Clock;
 use crate::error::Error;
 use crate::object::{Cluster, Kind, Map, Time};
 use crate::store::Change;
@@ -24,13 +25,13 @@ impl PodWatch {
     }
 
     /// A warning, if any of the `findings` would be false had the watch ended.
-    pub fn warning(&self, findings: &[Notice]) -> Option<Error> {
+    pub fn warning(&self, findings: &[Notice], clock: &Clock) -> Option<Error> {
         let (last, changes) = findings.iter().find_map(|finding| {
             let (last, changes) = self.0.get(&finding.object.cluster())?;
             (*changes > MOST_CHANGES_ALONE && finding.until.is_none_or(|until| until > *last))
                 .then_some((last, changes))
         })?;
-        let warning = Error::new(format!("the watch of pods may have broken off at {}", last.format("%T")))
+        let warning = Error::new(format!("the watch of pods may have broken off at {}", clock.show(*last)))
             .note(format!("no pod changed after that, but ReplicaSets and endpoints did {changes} times"));
         Some(warning.help(format!("findings up to then can be trusted: cut the trace with `convert --to {last}`")))
     }

@@ -15,11 +15,15 @@ use crate::display::printable;
 const MAX_LINES: usize = 25;
 
 impl Verdict {
-    /// `with_controllers` adds how fast each controller was.
+    /// `with_controllers` adds how fast each controller was, and the reconcilers of systems that the cluster lacks.
     pub fn write_text(&self, out: &mut dyn Write, hints: &Hints<'_>, with_controllers: bool) -> io::Result<()> {
         writeln!(out, "{}", self.trace)?;
         self.problems.iter().try_for_each(|problem| problem.write_text(out, hints))?;
-        write_section(out, "Undecided when the trace ended", self.undecided.iter().map(Notice::to_string))?;
+        write_section(
+            out,
+            "Undecided when the trace ended",
+            self.undecided.iter().map(|notice| notice.worded(hints.clock)),
+        )?;
         write_section(out, "Reported by reconcilers", self.reports.iter().cloned())?;
 
         let busy: Vec<_> = self.reconcilers.iter().filter_map(timing_row).collect();
@@ -28,7 +32,9 @@ impl Verdict {
             let heading = ["Controller", "Median", "99th", "Worst", "Writes explained"].map(String::from).into();
             write_aligned(out, [heading].into_iter().chain(busy))?;
         }
-        write_section(out, "Not checked", self.unchecked.iter().cloned())?;
+        let mut unchecked = self.unchecked.clone();
+        unchecked.retain(|line| with_controllers || !self.absent_add_ons.contains(line));
+        write_section(out, "Not checked", unchecked.into_iter())?;
         writeln!(out, "\n{}", self.conclusion())
     }
 

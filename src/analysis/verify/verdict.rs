@@ -7,13 +7,14 @@ use serde::Serialize;
 use super::incidents::{self, Incident};
 use super::reactions::Timing;
 use super::{Detail, Notice, Verifier, throttling};
-use crate::analysis::counted;
 use crate::analysis::problems::{self, Problem};
 use crate::analysis::summary::describe_reading;
 use crate::analysis::symptoms::Symptom;
+use crate::analysis::{Clock, counted};
 use crate::engine::{Activity, Engine, Mode, Observer, Replayed, exact_duration};
 use crate::error::Error;
 use crate::object::{Cluster, Key, Kind, Labels, Map, Set, Time};
+use crate::reconcilers::ADD_ONS;
 use crate::reconcilers::features::{Features, NEWEST_VERSION, OLDEST_VERSION};
 use crate::store::{Filter, Store};
 
@@ -30,6 +31,9 @@ pub(crate) struct Verdict {
     pub(super) reconcilers: Vec<ReconcilerStatus>,
     /// What could not be checked, and so has no all-clear.
     pub(super) unchecked: Vec<String>,
+    /// Those lines of `unchecked` that are about systems which the cluster does not have.
+    #[serde(skip)]
+    pub(super) absent_add_ons: Vec<String>,
     #[serde(skip)]
     pub(super) has_blind_spots: bool,
     /// What the reconcilers reported themselves.
@@ -49,13 +53,14 @@ pub(super) struct ReconcilerStatus {
     pub timing: Timing,
 }
 
-/// What a verdict is to be about. It narrows what is told, and changes no answer.
+/// What a verdict is to be about, and how it shows times. It narrows what is told, and changes no answer.
 pub(crate) struct Selection<'a> {
     pub filter: &'a Filter,
     /// Types, reconcilers and objects to leave out.
     pub ignored: &'a [String],
     /// What was over by then is left out.
     pub from: Time,
+    pub clock: &'a Clock,
 }
 
 impl Selection<'_> {
@@ -89,7 +94,9 @@ impl Verdict {
         let wanted: Set<_> = wants.iter().map(|want| (want.reconciler, want.key.clone())).collect();
         let mut undecided = lateness.finish(end, store, |reconciler, key| wanted.contains(&(reconciler, key.clone())));
 
-        let mut unchecked = unchecked(engine);
+        let is_absent = |it: &Activity| ADD_ONS.contains(&it.reconciler) && matches!(it.mode, Mode::Off(_));
+        let absent_add_ons = unchecked(engine.activity().filter(|it| is_absent(it)));
+        let mut unchecked = [unchecked(engine.activity().filter(|it| !is_absent(it))), absent_add_ons.clone()].concat();
         let is_checked =
             |cluster: &&Cluster| engine.activity().any(|one| one.cluster == **cluster && one.mode == Mode::Shadows);
         unchecked
@@ -142,16 +149,16 @@ impl Verdict {
         };
         let diagnosed: Vec<&Symptom> = diagnosed.iter().filter(|symptom| !is_ignored(symptom)).collect();
         let incidents = incidents::group(&findings, &silences, tolerance, end);
-        let mut problems = problems::gather(&diagnosed, &incidents, &findings, &excused, tolerance);
+        let mut problems = problems::gather(&diagnosed, &incidents, &findings, &excused, tolerance, selection.clock);
 
         [&mut findings, &mut symptoms, &mut undecided].into_iter().for_each(|all| all.retain(|it| selection.has(it)));
         let shown = findings.iter().chain(&symptoms).map(|notice| &notice.object).collect();
         problems.retain(|problem| selection.has_problem(problem, &shown));
         throttling::merge(&mut symptoms, tolerance, end);
-        warnings.extend(verifier.pod_watch.warning(&findings));
+        warnings.extend(verifier.pod_watch.warning(&findings, selection.clock));
 
         Self {
-            trace: describe_reading(&run.reading),
+            trace: describe_reading(&run.reading, selection.clock),
             problems,
             incidents: incidents::group(&findings, &silences, tolerance, end),
             findings,
@@ -159,6 +166,7 @@ impl Verdict {
             undecided,
             reconcilers: statuses(engine, |name| lateness.reactions.timing(name)),
             unchecked,
+            absent_add_ons,
             has_blind_spots: !lateness.blind_spots.is_empty() || bad_clock.is_some(),
             reports: engine.reports().map(String::from).collect(),
             warnings,
@@ -198,11 +206,11 @@ fn why_unchecked(mode: &Mode) -> Option<String> {
 }
 
 /// One line for each reason, naming the reconcilers that it holds for.
-fn unchecked<O: Observer>(engine: &Engine<O>) -> Vec<String> {
+fn unchecked<'a>(activities: impl Iterator<Item = &'a Activity>) -> Vec<String> {
     let mut by_reason = Map::<_, Vec<&str>>::default();
     // A driver that was never called has no output that could be missing.
     let has_gap = |activity: &&Activity| activity.mode != Mode::Drives || activity.reconciles > 0;
-    for Activity { reconciler, cluster, mode, .. } in engine.activity().filter(has_gap) {
+    for Activity { reconciler, cluster, mode, .. } in activities.filter(has_gap) {
         why_unchecked(mode)
             .into_iter()
             .for_each(|reason| by_reason.entry((*cluster, reason)).or_default().push(reconciler));

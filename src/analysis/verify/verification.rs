@@ -41,7 +41,8 @@ impl Replay<'_> {
     /// As [`Replay::run`].
     pub fn verify(self, tolerance: Duration) -> Result<Verification> {
         let run = self.observed_by(Verifier::new(tolerance))?;
-        let everything = Selection { filter: &Filter::default(), ignored: &[], from: Time::default() };
+        let everything =
+            Selection { filter: &Filter::default(), ignored: &[], from: Time::default(), clock: &Clock::UTC };
         let verdict = Verdict::new(run.engine.observer(), &run, &everything);
         Ok(Verification { verdict, span: (run.start(), run.engine.now()) })
     }

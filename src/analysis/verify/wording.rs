@@ -11,38 +11,39 @@ use super::{Detail, Notice};
 use crate::analysis::fields::{between_trees, show_value};
 use crate::analysis::narrate::{changed_fields, phrase, readiness_changes};
 use crate::analysis::writer::by;
-use crate::analysis::{counted, some_of};
+use crate::analysis::{Clock, counted, some_of};
 use crate::api::{Action, Field};
 use crate::object::{Key, Kind, Object, Span};
 use crate::store::Change;
 
-impl Display for Notice {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+impl Notice {
+    pub(crate) fn worded(&self, clock: &Clock) -> String {
         let object = &self.object;
         match &self.detail {
-            Detail::Stalled(late) | Detail::Contradicted(late) | Detail::Undecided(late) => late.fmt(f),
-            Detail::Refused(late, refusal) => write!(f, "{late}; {refusal}"),
-            Detail::Throttled { longest, writes: 1 } => {
-                write!(f, "the {} controller was busy, and a write waited: {longest}", longest.reconciler)
-            }
+            Detail::Stalled(late) | Detail::Contradicted(late) | Detail::Undecided(late) => late.worded(clock),
+            Detail::Refused(late, refusal) => format!("{}; {}", late.worded(clock), refusal.worded(clock)),
             Detail::Throttled { longest, writes } => {
-                write!(
-                    f,
-                    "the {} controller was busy, and {writes} writes waited; at worst: {longest}",
-                    longest.reconciler
-                )
+                let waited =
+                    if *writes == 1 { "a write waited".into() } else { format!("{writes} writes waited; at worst") };
+                format!("the {} controller was busy, and {waited}: {}", longest.reconciler, longest.worded(clock))
             }
             Detail::Invariant(broken) => {
-                write!(f, "{object} {broken} at {}, which the API server never allows", self.from.format("%T"))
+                format!("{object} {broken} at {}, which the API server never allows", clock.show(self.from))
             }
-            Detail::Symptom { text, .. } => write!(f, "{object} {text}"),
+            Detail::Symptom { text, .. } => format!("{object} {text}"),
         }
     }
 }
 
-/// "Endpoints shop/cart kept 10.244.1.3 as ready for 41s after pod cart-x turned unready at 10:42:07".
-impl Display for LateWrite {
+impl Display for Notice {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.worded(&Clock::UTC))
+    }
+}
+
+/// "Endpoints shop/cart kept 10.244.1.3 as ready for 41s after pod cart-x turned unready at 10:42:07".
+impl LateWrite {
+    fn worded(&self, clock: &Clock) -> String {
         let (object, defect) = self.defect();
         let several = |kind: Kind| counted(self.writes.len() as u64, &kind.name().to_lowercase());
         let defect = match (defect, self.writes[0].action()) {
@@ -53,36 +54,33 @@ impl Display for LateWrite {
             (Defect::Outdated, Action::Edit { base, fields, .. }) => describe_edit(base, fields),
             (Defect::Outdated, _) => "was not updated".into(),
         };
-        write!(f, "{object} {defect} for {} ", Span(self.waited))?;
-        let due = self.due.format("%T");
-        match &self.woken_by {
-            Some(_) if self.is_contradiction => write!(f, "after a write at {due} made it wrong"),
-            Some(change) => write!(f, "after {} at {due}", describe_change(change, object)),
-            None => write!(f, "from {due}"),
-        }?;
+        let due = clock.show(self.due);
+        let start = match &self.woken_by {
+            Some(_) if self.is_contradiction => format!("after a write at {due} made it wrong"),
+            Some(change) => format!("after {} at {due}", describe_change(change, object)),
+            None => format!("from {due}"),
+        };
         let settings: Vec<_> =
             self.assumptions.iter().map(|setting| format!("--set {}.{setting}", self.reconciler)).collect();
-        if settings.is_empty() { Ok(()) } else { write!(f, " (assuming {})", settings.join(" ")) }
+        let assuming = if settings.is_empty() { String::new() } else { format!(" (assuming {})", settings.join(" ")) };
+        format!("{object} {defect} for {} {start}{assuming}", Span(self.waited))
     }
 }
 
-impl Display for RefusalEvidence {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+impl RefusalEvidence {
+    fn worded(&self, clock: &Clock) -> String {
         match self {
             Self::Logged { code, message, .. } if message.is_empty() => {
-                write!(f, "the write was tried and refused: status {code}")
+                format!("the write was tried and refused: status {code}")
             }
             Self::Logged { message, .. } | Self::Reported { message } => {
-                write!(f, "the write was tried and refused: {message}")
+                format!("the write was tried and refused: {message}")
             }
             Self::Revoked(revocation) => {
-                let (key, time) = (revocation.change.key(), revocation.time.format("%T"));
+                let (key, time) = (revocation.change.key(), clock.show(revocation.time));
                 let verb = if revocation.change.after().is_none() { "deleted" } else { "narrowed" };
-                write!(
-                    f,
-                    "the write was probably refused, as {key} was {verb}{} at {time}",
-                    by(revocation.writer.as_ref())
-                )
+                let writer = by(revocation.writer.as_ref());
+                format!("the write was probably refused, as {key} was {verb}{writer} at {time}")
             }
         }
     }

@@ -88,14 +88,21 @@ impl Inquiry<'_> {
                 links.push(link(&state, Some(recorded("as it was at its worst")), None));
             }
             None if spell.key == *self.key => links.push(link(&state, None, None)),
-            None => {
-                links.extend([self.first_link(self.state()), link(&state, Some(recorded("it depends on it")), None)])
-            }
+            None => links.extend([
+                self.first_link(self.state()),
+                link(&state, Some(recorded("one of its pods or backends")), None),
+            ]),
         }
-        let mut explanation = self.lay_out(links, diagnosis);
-        if diagnosis.is_harmless() {
-            explanation.notes.insert(0, "so far this is the ordinary course of a start, a rollout or a drain".into());
+        if !diagnosis.is_harmless() {
+            return self.lay_out(links, diagnosis);
         }
+        // Nobody is to blame, but the reader still wants to know where the pod that is starting came from.
+        let last = diagnosis.chain.last().map_or(&spell.key, |link| link.fact.object());
+        let origin =
+            self.search.store.get(last).filter(|it| it.kind() == Kind::POD).and_then(|pod| self.origin_of(pod));
+        let chain = [diagnosis.chain.clone(), origin.map(|origin| origin.chain).unwrap_or_default()].concat();
+        let mut explanation = self.lay_out(links, &Diagnosis { chain, ..diagnosis.clone() });
+        explanation.notes.insert(0, "so far this is the ordinary course of a start, a rollout or a drain".into());
         explanation
     }
 
@@ -179,7 +186,9 @@ impl Inquiry<'_> {
         };
         chain.extend(diagnosis.triggers.iter().map(trigger));
         chain.extend(rest[states..].iter().map(plain));
-        chain.last_mut().into_iter().filter(|_| diagnosis.is_explained()).for_each(|last| last.role = Some("cause"));
+        if let Some((last, cause)) = chain.last_mut().zip(diagnosis.cause()) {
+            (last.role, last.time) = (Some("cause"), Some(cause.fact.time()));
+        }
 
         let mut notes = Vec::new();
         if diagnosis.outcome == Outcome::Unexplained {
@@ -200,9 +209,7 @@ impl Inquiry<'_> {
 
 fn link(fact: &Evidence, basis: Option<Basis>, role: Option<&'static str>) -> Link {
     let (message, time) = match fact {
-        Evidence::State { object, detail, since, .. } => {
-            (detail.clone(), (object.kind() == Kind::NODE).then_some(*since))
-        }
+        Evidence::State { detail, .. } => (detail.clone(), None),
         Evidence::Edit(edit) => (edit.phrase(), Some(edit.time)),
     };
     Link { object: fact.object().clone(), message, time, basis, role }

@@ -1,13 +1,16 @@
 //! What is worth knowing beside the chain.
 
+use std::sync::Arc;
+
 use super::Link;
 use super::chain::Inquiry;
 use super::near_misses::near_misses;
 use crate::analysis::narrate::Warning;
+use crate::analysis::past::Edit;
 use crate::analysis::some_of;
 use crate::engine::Want;
 use crate::object::views::{Endpoint, EndpointSlice, Endpoints, SERVICE_NAME_LABEL, Service};
-use crate::object::{Key, Kind, Map, Span};
+use crate::object::{Key, Kind, Map, Object, Set, Span, Text};
 use crate::store::Query;
 
 /// The most warnings, and the most nearby changes.
@@ -48,8 +51,8 @@ impl Inquiry<'_> {
                 .edits(self.key)
                 .iter()
                 .filter(|edit| chain.iter().all(|link| link.time != Some(edit.time)));
-            let recent: Vec<_> = edits.rev().take(MAX_NOTES).collect();
-            let nearby = |edit: &&std::sync::Arc<crate::analysis::past::Edit>| {
+            let recent: Vec<_> = edits.filter(|edit| !edit.is_by_machinery()).rev().take(MAX_NOTES).collect();
+            let nearby = |edit: &&Arc<Edit>| {
                 format!("nearby, and not known to be a cause: at {} it {}", self.clock.show(edit.time), edit.phrase())
             };
             notes.extend(recent.iter().rev().map(nearby));
@@ -77,20 +80,19 @@ impl Inquiry<'_> {
             Kind::ENDPOINT_SLICE,
             Query::Labelled(key.namespace(), SERVICE_NAME_LABEL, key.name()),
         );
-        let ready = |slice: &'_ crate::object::Object| -> Vec<crate::object::Text> {
+        let ready = |slice: &'_ Object| -> Vec<Text> {
             let endpoints = slice.view::<EndpointSlice>().into_iter().flat_map(|it| &it.endpoints);
             endpoints
                 .filter(|it: &&Endpoint| it.conditions.ready != Some(false))
                 .flat_map(|it| it.addresses.clone())
                 .collect()
         };
-        let managers: crate::object::Set<_> =
+        let managers: Set<_> =
             slices.iter().map(|it| it.labels().get("endpointslice.kubernetes.io/managed-by")).collect();
         // Proxies use all the slices of a Service, whoever keeps them.
         for slice in slices.iter().filter(|_| managers.len() > 1).take(MAX_NOTES) {
             let manager = slice.labels().get("endpointslice.kubernetes.io/managed-by").unwrap_or("nobody");
-            let is_dead =
-                |address: &&crate::object::Text| selector.is_some() && addresses().all(|it| it.ip != **address);
+            let is_dead = |address: &&Text| selector.is_some() && addresses().all(|it| it.ip != **address);
             let listed = ready(slice);
             let dead = match some_of(listed.iter().filter(is_dead), 3) {
                 dead if dead.is_empty() => dead,

@@ -3,9 +3,11 @@
 mod filters;
 mod output;
 mod reconcilers;
+mod time;
 mod traces;
 
 pub(super) use filters::*;
 pub(super) use output::*;
 pub(super) use reconcilers::*;
+pub(super) use time::{When, ZoneArgs};
 pub(super) use traces::*;

@@ -5,9 +5,8 @@ use std::io::Write;
 use super::{Question, check_order};
 use crate::analysis::Difference;
 use crate::cli::Failure;
-use crate::cli::args::OutputArgs;
+use crate::cli::args::{OutputArgs, When};
 use crate::cli::source::Source;
-use crate::trace::Moment;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,12 +18,12 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub(in crate::cli) struct Args {
     /// The earlier moment; spelt as for replay --at
-    #[arg(long, value_name = "TIME")]
-    from: Moment,
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    from: When,
 
     /// The later moment; by default the end
-    #[arg(long, value_name = "TIME")]
-    to: Option<Moment>,
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    to: Option<When>,
 }
 
 impl Question for Args {

@@ -31,6 +31,6 @@ impl Question for Args {
         let run = source.replay(None, History::new(source.locate(self.object)?, self.heartbeats))?;
         let history = run.engine.observer();
         let key = history.key(run.engine.store())?;
-        Ok(output.write(out, |out| history.write_text(out, key), || history.json(key))?)
+        Ok(output.write(out, |out| history.write_text(out, key, &source.clock(&run)), || history.json(key))?)
     }
 }

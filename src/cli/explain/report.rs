@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::verify::JudgementArgs;
-use crate::analysis::{Lanes, Report, Selection, Verdict};
+use crate::analysis::{Lanes, Report, Verdict};
 use crate::cli::Failure;
 use crate::cli::args::warnings_of;
 use crate::cli::source::SourceArgs;
@@ -50,13 +50,11 @@ impl Args {
 
         // Kinds and labels only choose lanes: a verdict on some of a problem's objects would blame the wrong one.
         let namespaces = Filter { namespaces: source.filter.namespaces.clone(), ..Filter::default() };
-        let verdict = self.judgement.verdict(verifier, &run, &namespaces)?;
+        let clock = source.clock(&run);
+        let verdict = JudgementArgs::verdict(verifier, &run, &self.judgement.selection(&namespaces, &clock))?;
         let conclusion = match namespaces.namespaces[..] {
             [] => verdict.conclusion(),
-            _ => {
-                let all = Selection { filter: &Filter::default(), ignored: &self.judgement.ignore, from: run.start() };
-                Verdict::new(verifier, &run, &all).conclusion()
-            }
+            _ => Verdict::new(verifier, &run, &self.judgement.selection(&Filter::default(), &clock)).conclusion(),
         };
         let warnings: Vec<Error> = warnings_of(&run).chain(verdict.warnings.iter().cloned()).collect();
         let report = Report {

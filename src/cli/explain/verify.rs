@@ -5,15 +5,14 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use super::check_order;
-use crate::analysis::{Hints, Selection, Severity, Verdict, Verifier};
-use crate::cli::args::write_json;
+use crate::analysis::{Clock, Hints, Selection, Severity, Verdict, Verifier};
+use crate::cli::args::{When, write_json};
 use crate::cli::source::SourceArgs;
 use crate::cli::{Failure, warn};
 use crate::engine::{Observer, Registry, Replayed};
 use crate::error::Result;
 use crate::object::{Time, parse_duration};
 use crate::store::Filter;
-use crate::trace::Moment;
 
 pub(super) const DEFAULT_TOLERANCE: &str = "15s";
 
@@ -34,11 +33,11 @@ pub(in crate::cli) struct Args {
 
     /// Leave out what was over by then; spelt as for replay --at. Earlier causes are still found
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    from: Option<Moment>,
+    from: Option<When>,
 
     /// Stop reading here
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
-    to: Option<Moment>,
+    to: Option<When>,
 
     /// What makes the exit status 1. Each choice includes those before it
     #[arg(long, value_name = "WHAT", default_value = "findings")]
@@ -86,19 +85,14 @@ impl JudgementArgs {
         Verifier::new(self.tolerance)
     }
 
-    pub fn verdict(&self, verifier: &Verifier, run: &Replayed<impl Observer>, filter: &Filter) -> Result<Verdict> {
-        self.verdict_from(Time::default(), verifier, run, filter)
+    /// All that is not ignored, of the objects that pass `filter`.
+    pub fn selection<'a>(&'a self, filter: &'a Filter, clock: &'a Clock) -> Selection<'a> {
+        Selection { filter, ignored: &self.ignore, from: Time::default(), clock }
     }
 
-    fn verdict_from(
-        &self,
-        from: Time,
-        verifier: &Verifier,
-        run: &Replayed<impl Observer>,
-        filter: &Filter,
-    ) -> Result<Verdict> {
-        verifier.check_namespaces(filter)?;
-        let verdict = Verdict::new(verifier, run, &Selection { filter, ignored: &self.ignore, from });
+    pub fn verdict(verifier: &Verifier, run: &Replayed<impl Observer>, selection: &Selection<'_>) -> Result<Verdict> {
+        verifier.check_namespaces(selection.filter)?;
+        let verdict = Verdict::new(verifier, run, selection);
         verdict.warnings.iter().for_each(warn);
         Ok(verdict)
     }
@@ -111,8 +105,10 @@ impl Args {
         let run = source.replay(self.to, self.judgement.verifier())?;
         start.iter().try_for_each(|start| check_order(start, &run))?;
         let from = start.map(|start| start.engine.now()).unwrap_or_default();
-        let verdict = self.judgement.verdict_from(from, run.engine.observer(), &run, &source.filter)?;
-        let hints = Hints { clock: &source.clock(&run), end: run.engine.now(), trace: &self.source.trace.as_typed() };
+        let clock = source.clock(&run);
+        let selection = Selection { from, ..self.judgement.selection(&source.filter, &clock) };
+        let verdict = JudgementArgs::verdict(run.engine.observer(), &run, &selection)?;
+        let hints = Hints { clock: &clock, end: run.engine.now(), trace: &self.source.trace.as_typed() };
         match self.output {
             Form::Text => verdict.write_text(out, &hints, self.controllers)?,
             Form::Json => write_json(out, &verdict)?,

@@ -7,10 +7,9 @@ use super::Question;
 use super::verify::DEFAULT_TOLERANCE;
 use crate::analysis::{Subject, Why};
 use crate::cli::Failure;
-use crate::cli::args::OutputArgs;
+use crate::cli::args::{OutputArgs, When};
 use crate::cli::source::Source;
 use crate::object::parse_duration;
-use crate::trace::Moment;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -25,8 +24,8 @@ pub(in crate::cli) struct Args {
     object: Subject,
 
     /// Explain the state at this moment, not at the end; spelt as for replay --at
-    #[arg(long, value_name = "TIME")]
-    at: Option<Moment>,
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    at: Option<When>,
 
     /// How long an object may be unwell before that counts as a bad spell
     #[arg(long, value_name = "DURATION", default_value = DEFAULT_TOLERANCE, value_parser = parse_duration)]

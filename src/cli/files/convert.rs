@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use crate::cli::Failure;
-use crate::cli::args::{TraceArgs, warn_about_reading};
+use crate::cli::args::{TraceArgs, When, ZoneArgs, warn_about_reading};
 use crate::cli::progress::Progress;
 use crate::engine::Registry;
 use crate::error::Error;
 use crate::store::{Conversion, Saver, Store};
-use crate::trace::{Draft, Encoding, Moment, Reading};
+use crate::trace::{Draft, Encoding, Reading};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,6 +24,9 @@ pub(in crate::cli) struct Args {
     #[command(flatten)]
     trace: TraceArgs,
 
+    #[command(flatten)]
+    zone: ZoneArgs,
+
     /// Where to write: a name that ends in .jsonl, .jsonl.zst, .jsonl.gz or .kre, or - for standard output
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -32,13 +35,13 @@ pub(in crate::cli) struct Args {
     #[arg(long)]
     redact: bool,
 
-    /// Begin here, with the state at that moment: a time, a time of day in UTC, an offset (90s) or an event ('#120')
-    #[arg(long, value_name = "TIME", help_heading = "Filters")]
-    from: Option<Moment>,
+    /// Begin here, with the state at that moment: a time, a time of day, 90s after the start, -5m from the end, or an event ('#120')
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, help_heading = "Filters")]
+    from: Option<When>,
 
     /// End here
-    #[arg(long, value_name = "TIME", help_heading = "Filters")]
-    to: Option<Moment>,
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, help_heading = "Filters")]
+    to: Option<When>,
 
     /// Only objects in these namespaces
     #[arg(short, long, value_delimiter = ',', help_heading = "Filters")]
@@ -52,8 +55,9 @@ pub(in crate::cli) struct Args {
 impl Args {
     pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
         let (encoding, trace) = (Encoding::of(&self.out)?, self.trace.open()?);
-        let Self { out, redact, from, to, namespace: namespaces, kind: kinds, .. } = self;
-        let conversion = Conversion { from, to, namespaces, kinds, redact };
+        let [from, to] = [self.from, self.to].map(|when| when.map(|it| it.resolve(&trace, &self.zone.tz)).transpose());
+        let Self { out, redact, namespace: namespaces, kind: kinds, .. } = self;
+        let conversion = Conversion { from: from?, to: to?, namespaces, kinds, redact };
         let mut reading = Reading::default();
         let state = write_trace(&out, encoding, registry, |saver| {
             let _progress = Progress::of_reading(&trace);

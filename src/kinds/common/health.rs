@@ -54,7 +54,7 @@ pub(crate) enum Sign {
 
     /// A workload has fewer available pods than it asks for.
     Degraded,
-    /// A workload has none.
+    /// It has none at all, which may hold for only a part of the time that it is degraded.
     Down,
     RollingOut,
     AbandonedRelease,
@@ -86,7 +86,7 @@ pub(crate) enum Sign {
 }
 
 impl Sign {
-    /// The type of symptom, as `docs/incidents.md` lists it.
+    /// The type of symptom, as `docs/problems.md` lists it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Unscheduled
@@ -137,7 +137,7 @@ impl Sign {
 
 impl Trouble {
     pub fn quoting(self, message: &str) -> Self {
-        let detail = if message.is_empty() { self.detail } else { format!("{}: {message}", self.detail) };
+        let detail = if message.is_empty() { self.detail } else { format!("{}: {}", self.detail, message.trim_end()) };
         Self { detail, message: message.into(), ..self }
     }
 
@@ -193,13 +193,12 @@ pub fn by_convention(object: &Object) -> Option<Vec<Trouble>> {
 
 /// The troubles of an object that has so many `pods` available, and so many wanted.
 pub fn of_workload(object: &Object, pods: Option<(i64, i64)>) -> Vec<Trouble> {
-    let shortfall = pods.filter(|(ready, wanted)| ready < wanted).map(|(ready, wanted)| {
-        let sign = if ready > 0 { Sign::Degraded } else { Sign::Down };
-        Trouble {
-            missing: wanted.saturating_sub(ready),
-            ..sign.told(format!("has {ready} of {wanted} pods available"))
-        }
+    let shortfall = pods.filter(|(ready, wanted)| ready < wanted).map(|(ready, wanted)| Trouble {
+        missing: wanted.saturating_sub(ready),
+        ..Sign::Degraded.told(format!("has {ready} of {wanted} pods available"))
     });
+    let down = shortfall.clone().filter(|_| pods.is_some_and(|(ready, _)| ready == 0));
+    let down = down.map(|shortfall| Trouble { sign: Sign::Down, ..shortfall });
     let with_status = |(name, status)| conditions(object)?.get(name).filter(|condition| condition.status == status);
     let refusal = with_status(("ReplicaFailure", "True"))
         .map(|it| Sign::Refused.told("was refused a pod").quoting(&it.message).since(it.last_transition_time));
@@ -211,7 +210,7 @@ pub fn of_workload(object: &Object, pods: Option<(i64, i64)>) -> Vec<Trouble> {
     };
     let failing = FAILING.into_iter().filter_map(with_status).find(is_bad_news);
     let failing = failing.map(|condition| reported(Sign::FailingCondition, condition));
-    [shortfall, refusal, failing, generation_lag(object)].into_iter().flatten().collect()
+    [shortfall, down, refusal, failing, generation_lag(object)].into_iter().flatten().collect()
 }
 
 pub fn reported(sign: Sign, condition: &Condition) -> Trouble {
@@ -220,10 +219,10 @@ pub fn reported(sign: Sign, condition: &Condition) -> Trouble {
     trouble.quoting(message).since(condition.last_transition_time)
 }
 
-/// The trouble of a rollout that has `updated` so many of the `wanted` pods, unless that is all.
-pub fn rolling_out(updated: i64, wanted: i64, has_old_pods: bool) -> Option<Trouble> {
-    let detail = || format!("is stuck in a rollout, with {updated} of {wanted} pods updated");
-    has_old_pods.then(|| Sign::RollingOut.told(detail()))
+/// The trouble of a rollout that has so many `new` pods, and so many `old` ones still to replace.
+pub fn rolling_out(new: i64, old: i64) -> Option<Trouble> {
+    let pods = if old == 1 { "pod" } else { "pods" };
+    (old > 0).then(|| Sign::RollingOut.told(format!("is stuck in a rollout, with {new} new and {old} old {pods}")))
 }
 
 fn generation_lag(object: &Object) -> Option<Trouble> {

@@ -48,7 +48,7 @@ pub(super) fn troubles(pod: Typed<'_, Pod>) -> Vec<Trouble> {
         let reason = unplaced.message.split(". ").next().unwrap_or_default();
         let sign = if unplaced.reason == "SchedulingGated" { Sign::Unscheduled } else { Sign::Unschedulable };
         return vec![sign.told("cannot be scheduled").quoting(reason).since(unplaced.last_transition_time)];
-    } else if pod.spec.node_name.is_empty() {
+    } else if pod.spec.node_name.is_empty() && statuses().next().is_none() && pod.status.phase == Phase::Pending {
         Sign::Unscheduled.told("has not been scheduled, and the scheduler has not said why")
     } else if let Some(pull) = waiting().find(|it| PULL_FAILURES.contains(&it.reason.as_str())) {
         let waits = |it: &&ContainerStatus| it.state.waiting.as_ref().is_some_and(|it| it.reason == pull.reason);

@@ -8,10 +8,13 @@ use crate::trace::Scope;
 
 pub(super) fn troubles(service: Typed<'_, Service>, store: &Store) -> Vec<Trouble> {
     let lacks_address = service.is_load_balancer() && service.status.load_balancer.ingress.is_empty();
+    let endpoints = service.key().namesake(Kind::ENDPOINTS);
     let unreachable = service.pod_selector().and_then(|_| match ready_backend(service, store) {
         Backend::Pod(pod) => undeclared_port(&service, pod).or_else(|| isolated(service, pod, store)),
         Backend::None => no_endpoints(service, store),
         Backend::Other => None,
+        // Where Endpoints are recorded at all, these are only missing from the trace, and so may its pods be.
+        Backend::Unknown if store.is_doubted(&endpoints) || store.covers(&Scope::around(&endpoints)) => None,
         Backend::Unknown => no_endpoints(service, store).filter(|_| selected(service, store).next().is_none()),
     });
     let addressless = lacks_address.then(|| Sign::NoAddress.told("has no load balancer address"));
