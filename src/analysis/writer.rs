@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::fields::FieldChange;
 use crate::object::tree::Tree;
@@ -106,26 +107,60 @@ pub(super) fn by(writer: Option<&Writer>) -> String {
     writer.map(|writer| format!(" by {writer}")).unwrap_or_default()
 }
 
+/// An entry of `managedFields`. Its fields are most of an object's text, and are parsed only if they may matter.
+#[derive(Deserialize)]
+struct Managed<'a> {
+    #[serde(default)]
+    manager: Text,
+    operation: Option<Text>,
+    subresource: Option<Text>,
+    time: Option<Text>,
+    #[serde(borrow, rename = "fieldsV1")]
+    fields: Option<&'a RawValue>,
+}
+
+impl<'a> Managed<'a> {
+    fn all_of(object: &'a Object) -> Vec<Self> {
+        let member = object.members().find(|member| member.in_metadata && member.key == "managedFields");
+        member.and_then(|member| serde_json::from_str(member.text).ok()).unwrap_or_default()
+    }
+
+    fn writer(&self) -> (&Text, &Option<Text>, &Option<Text>) {
+        (&self.manager, &self.operation, &self.subresource)
+    }
+
+    fn text(&self) -> &str {
+        self.fields.map_or("", RawValue::get)
+    }
+
+    /// How many of the `fields` it holds.
+    fn owned(&self, fields: &[FieldChange]) -> usize {
+        let may_own =
+            |field: &FieldChange| field.path.split(['.', '[']).next().is_some_and(|top| self.text().contains(top));
+        if !fields.iter().any(may_own) {
+            return 0;
+        }
+        let set = serde_json::from_str(self.text()).unwrap_or_default();
+        fields.iter().filter(|field| owns(&set, &field.path)).count()
+    }
+}
+
 /// A write takes over the fields that it changes and moves its entry's time. Within one second
 /// that time stands still, and a `scale` has none, so ownership counts first.
 fn manager_behind(before: Option<&Object>, after: &Object, fields: &[FieldChange]) -> Option<Text> {
-    let entries = |object: &Object| object.value_at("/metadata/managedFields").unwrap_or_default();
-    let (earlier, later) = (before.map(entries).unwrap_or_default(), entries(after));
-    let score = |entry: &Value| {
-        let same_writer =
-            |other: &&Value| ["manager", "operation", "subresource"].iter().all(|part| other[part] == entry[part]);
-        let previous = earlier.items("").iter().find(same_writer);
-        let moved = previous.is_none_or(|previous| previous["time"] != entry["time"]);
-        let grew = previous
-            .is_some_and(|previous| previous["fieldsV1"].to_string().len() < entry["fieldsV1"].to_string().len());
-        let owned = fields.iter().filter(|field| owns(&entry["fieldsV1"], &field.path)).count();
-        let time = entry.text("/time").parse::<Time>().ok();
+    let (earlier, later) = (before.map(Managed::all_of).unwrap_or_default(), Managed::all_of(after));
+    let score = |entry: &Managed<'_>| {
+        let previous = earlier.iter().find(|other| other.writer() == entry.writer());
+        let moved = previous.is_none_or(|previous| previous.time != entry.time);
+        let grew = previous.is_some_and(|previous| previous.text().len() < entry.text().len());
+        let owned = entry.owned(fields);
+        let time = entry.time.as_ref().and_then(|time| time.parse::<Time>().ok());
         // Of an object's first version, the first writer of more than its status is the creator.
-        let is_creator = before.is_none() && entry["subresource"].is_null();
+        let is_creator = before.is_none() && entry.subresource.is_none();
         (owned > 0 || moved || grew).then_some((is_creator, owned, moved, grew, time))
     };
-    let scored = later.items("").iter().filter_map(|entry| Some((score(entry)?, entry.text("/manager"))));
-    scored.max_by_key(|(score, _)| *score).map(|(_, manager)| manager.into())
+    let scored = later.iter().filter_map(|entry| Some((score(entry)?, &entry.manager)));
+    scored.max_by_key(|(score, _)| *score).map(|(_, manager)| manager.clone())
 }
 
 /// When the manager of one of these `fields` last wrote `object`.

@@ -87,6 +87,11 @@ impl Source {
         self.play(Some(until), |replay| replay.run())
     }
 
+    /// Replays all of the trace for another observer, without repeating the warnings.
+    pub fn replay_again<O: Observer>(&self, observer: O) -> Result<Replayed<O>> {
+        self.play(None, |replay| replay.observed_by(observer))
+    }
+
     fn play<T>(&self, until: Option<When>, run: impl FnOnce(Replay<'_>) -> Result<T>) -> Result<T> {
         let _progress = Progress::of_reading(&self.trace);
         let until = until.map(|when| when.resolve(&self.trace, &self.zone)).transpose()?;

@@ -66,7 +66,11 @@ impl Cause {
         Self { object, verb: "stop", fields: Vec::new(), writer: None, time, basis, summary }
     }
 
+    pub fn is_component(&self) -> bool {
+        self.object.kind() == COMPONENT
+    }
+
     pub(super) fn is_controller_manager(&self) -> bool {
-        self.object.kind() == COMPONENT && self.object.name() == CONTROLLER_MANAGER
+        self.is_component() && self.object.name() == CONTROLLER_MANAGER
     }
 }

@@ -6,15 +6,16 @@ use serde::Serialize;
 
 use super::contents::{Packs, compressed};
 use super::lane::{Lane, State, Version};
+use crate::analysis::Verdict;
 use crate::analysis::fields::FieldChange;
 use crate::analysis::json::Named;
 use crate::analysis::narrate::{Step, ready_addresses};
 use crate::analysis::writer::Writer;
 use crate::engine::Observer;
 use crate::kinds;
-use crate::object::{Key, Kind, Labels, Map, Object, Time};
+use crate::object::{Key, Kind, Labels, Map, Object, Set, Time};
 use crate::store::{Change, Filter, Store};
-use crate::trace::{Event, Fact};
+use crate::trace::{Event, Fact, Verb};
 
 /// Past this many bytes of differences, before compression, versions keep only their line of text.
 const MAX_CONTENT_BYTES: usize = 128 << 20;
@@ -29,6 +30,8 @@ const MAX_LANES: usize = 50_000;
 #[derive(Clone, Default)]
 pub(crate) struct Lanes {
     filter: Filter,
+    /// These have a lane whatever the filter and the limit.
+    causes: Set<Key>,
     start: Option<Time>,
     lanes: Map<Key, Lane>,
     content_bytes: usize,
@@ -69,6 +72,14 @@ impl Lanes {
         Self { filter, ..Self::default() }
     }
 
+    /// If these lanes lack a cause or a trigger of the `verdict`, new ones that would have all after another replay.
+    pub fn widened_for(&self, verdict: &Verdict) -> Option<Self> {
+        let acts = verdict.problems.iter().flat_map(|it| it.cause.iter().chain(&it.triggers).chain(&it.suspects));
+        let causes: Set<Key> = acts.filter(|act| !act.is_component()).map(|act| act.object.clone()).collect();
+        let lacks_any = causes.iter().any(|key| !self.lanes.contains_key(key));
+        lacks_any.then(|| Self { causes, ..Self::new(self.filter.clone()) })
+    }
+
     pub(super) fn pack(&self) -> io::Result<Packed> {
         // Objects of one kind and workload are alike, and compress best side by side.
         let mut sorted: Map<&Key, &Lane> = self.lanes.iter().collect();
@@ -88,12 +99,14 @@ impl Lanes {
         if self.lanes.contains_key(key) {
             return true;
         }
-        if key.kind() == Kind::LEASE || key.kind().name() == "Event" || !self.filter.passes(key, labels) {
-            return false;
-        }
-        if self.lanes.len() >= MAX_LANES {
-            self.left_out.objects += u64::from(is_new);
-            return false;
+        if !self.causes.contains(key) {
+            if key.kind() == Kind::LEASE || key.kind().name() == "Event" || !self.filter.passes(key, labels) {
+                return false;
+            }
+            if self.lanes.len() >= MAX_LANES {
+                self.left_out.objects += u64::from(is_new);
+                return false;
+            }
         }
         self.lanes.insert(key.clone(), Lane::default());
         true
@@ -141,12 +154,23 @@ impl Lanes {
         Some(position)
     }
 
-    /// An audit entry without a body is still a change, and may be a problem's cause.
-    fn add_unlogged_write(&mut self, event: &Event, key: &Key, store: &Store) {
+    /// An audit entry without a body changes nothing in the store, but may be a problem's cause.
+    fn add_unlogged_write(&mut self, event: &Event, store: &Store) {
+        let Some((key, request)) = event.fact.key().zip(event.request.as_ref()) else { return };
+        let (state, text) = match event.fact {
+            Fact::Deleted(_) => (State::Gone, "was deleted"),
+            Fact::Unknown(_) if request.timed_out => (State::Unknown, "may have been written: the request timed out"),
+            Fact::Unknown(_) if request.verb.deletes() => (State::Unknown, "was asked to be deleted"),
+            Fact::Unknown(_) if request.verb == Verb::Create && request.subresource.is_empty() => {
+                (State::Unknown, "was created")
+            }
+            Fact::Unknown(_) => (State::Unknown, "was changed"),
+            _ => return,
+        };
+        let is_repeat = |lane: &Lane| state == State::Gone && lane.versions.last().is_some_and(|it| it.state == state);
         let labels = store.get(key).map(Object::labels).cloned().unwrap_or_default();
-        if self.admit(key, &labels, false) && self.has_room(key, State::Unknown) {
-            let text = "was written (the log has no body)".into();
-            self.lanes[key].versions.push(version(event, State::Unknown, text, Writer::named_in(event)));
+        if self.admit(key, &labels, false) && !is_repeat(&self.lanes[key]) && self.has_room(key, state) {
+            self.lanes[key].versions.push(version(event, state, text.into(), Writer::named_in(event)));
         }
     }
 
@@ -198,10 +222,8 @@ impl Observer for Lanes {
                 self.count_endpoints(change, event.time, store);
             }
         }
-        if let Fact::Unknown(key) = &event.fact
-            && event.writer.is_some()
-        {
-            self.add_unlogged_write(event, key, store);
+        if changes.is_empty() {
+            self.add_unlogged_write(event, store);
         }
     }
 }

@@ -11,7 +11,7 @@ use std::io::{self, Write};
 pub(crate) use lanes::Lanes;
 use serde_json::json;
 
-use super::Verdict;
+use super::{Clock, Verdict};
 use crate::error::Error;
 use crate::object::Time;
 use crate::store::Filter;
@@ -20,6 +20,7 @@ use crate::store::Filter;
 pub(crate) struct Report<'a> {
     /// The times of the trace's start and end.
     pub span: (Time, Time),
+    pub clock: &'a Clock,
     pub events: u64,
     /// That of the whole trace, whatever the filter.
     pub conclusion: &'a str,
@@ -37,7 +38,7 @@ impl Report<'_> {
         let data = json!({
             "start": self.span.0,
             "end": self.span.1,
-            "zone": "UTC",
+            "zone": self.clock.format(self.span.0, "%:Q"),
             "events": self.events,
             "conclusion": self.conclusion,
             "verdict": self.verdict,

@@ -56,13 +56,17 @@ impl Args {
             [] => verdict.conclusion(),
             _ => Verdict::new(verifier, &run, &self.judgement.selection(&Filter::default(), &clock)).conclusion(),
         };
+        // Only now are the causes known, and a filter may have left them out.
+        let source = source.without_shadows();
+        let widened = lanes.widened_for(&verdict).map(|lanes| source.replay_again(lanes)).transpose()?;
         let warnings: Vec<Error> = warnings_of(&run).chain(verdict.warnings.iter().cloned()).collect();
         let report = Report {
             span: (run.start(), run.engine.now()),
+            clock: &clock,
             events: run.reading.events,
             conclusion: &conclusion,
             verdict: &verdict,
-            lanes,
+            lanes: widened.as_ref().map_or(lanes, |run| run.engine.observer()),
             filter: &source.filter,
             ignored: &self.judgement.ignore,
             warnings: &warnings,

@@ -32,7 +32,7 @@ export async function describeContents(lane, index, isWhole) {
   /** @param {Version | undefined} version */
   const read = (version) => (version?.contents === undefined ? undefined : contentsOf(lane, version.contents));
   const [version, previous] = [lane.versions[index], lane.versions[index - 1]];
-  if (version.state === "unknown") return [note("The audit log has this write without its body. The level RequestResponse would have recorded it.")];
+  if (version.state === "unknown") return [note("The audit log does not have the result of this write, so there is no diff.")];
 
   const [before, after] = await Promise.all([read(previous), read(version)]);
   if (version.state === "gone") return before ? [note("As it last was:"), listing(diffLines(before, undefined, true))] : [];

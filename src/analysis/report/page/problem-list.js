@@ -9,6 +9,7 @@ import { duration, periodOf, timeOf } from "./time.js";
 import { changed, go, view, watch } from "./view.js";
 
 const MAX_AFFECTED = 8;
+const MAX_SENTENCES = 7;
 
 /**
  * An object's kind and name, which lead to it if it has a lane.
@@ -21,7 +22,7 @@ export function objectLink(object, open = (lane) => chooseLane(lane)) {
 }
 
 /** @type {(term: string, ...descriptions: (string | Node)[]) => HTMLElement} */
-const entry = (term, ...descriptions) => element(`div.${term.toLowerCase()}`, element("dt", term), element("dd", ...descriptions));
+const entry = (term, ...descriptions) => element(`div.${term}`, element("dt", term), element("dd", ...descriptions));
 
 /**
  * @param {Problem} problem
@@ -29,7 +30,13 @@ const entry = (term, ...descriptions) => element(`div.${term.toLowerCase()}`, el
  */
 function actEntry(problem, act) {
   const link = button("link", () => chooseProblem(problem, act), element("time", timeOf(act.at)), " ", act.summary);
-  return entry(act.role === "cause" ? "Cause" : "Trigger", link);
+  return entry(act.role, link);
+}
+
+/** @type {(term: string, sentences: string[]) => HTMLElement} */
+function sentenceEntry(term, sentences) {
+  const more = sentences.length > MAX_SENTENCES ? [`and ${sentences.length - MAX_SENTENCES} more, which kreplay verify -o json lists`] : [];
+  return entry(term, ...[...sentences.slice(0, MAX_SENTENCES), ...more].map((sentence) => element("p", sentence)));
 }
 
 /** @param {Problem} problem */
@@ -39,13 +46,14 @@ function affectedEntry({ affected, from, to }) {
   const open = (lane) => chooseLane(lane, clamp(lane.notices.find((notice) => notice.to >= from)?.from ?? Math.round((from + to) / 2), from, to));
   const links = affected.slice(0, MAX_AFFECTED).map((object) => objectLink(object, open));
   const more = affected.length > MAX_AFFECTED ? [element("span", `and ${affected.length - MAX_AFFECTED} more`)] : [];
-  return entry("Affected", ...links, ...more);
+  return entry("affected", ...links, ...more);
 }
 
 /** @param {Problem} problem */
 function problemCard(problem) {
-  const { severity, summary, cause, acts, evidence, affected } = problem;
+  const { severity, summary, cause, acts, evidence, gaps, affected } = problem;
   const toggle = () => (view.problem === problem && view.tab !== "problems" ? closeProblem() : chooseProblem(problem));
+  const isUndecided = acts.some(({ role }) => role === "maybe");
   const card = element(
     `li.problem.${severity}`,
     element("b.severity", severity),
@@ -53,9 +61,10 @@ function problemCard(problem) {
     element("h2", button("link", toggle, summary)),
     element(
       "dl",
-      !cause && entry("Cause", element("span.none", "None was found")),
+      !cause && entry("cause", element("span.none", isUndecided ? "Not found: the trace does not decide among these" : "Not found")),
       ...acts.map((act) => actEntry(problem, act)),
-      evidence.length > 0 && entry("Evidence", ...evidence.map((sentence) => element("p", sentence))),
+      evidence.length > 0 && sentenceEntry("evidence", evidence),
+      gaps.length > 0 && sentenceEntry("unseen", gaps),
       affected.length > 0 && affectedEntry(problem),
     ),
   );

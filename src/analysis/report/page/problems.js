@@ -4,17 +4,11 @@ import { report } from "./data.js";
 import { laneOf } from "./lanes.js";
 import { spanOf } from "./time.js";
 
-/** @type {ReportedProblem[]} */
-const incidents = report.verdict.incidents.map(({ from, until, message, findings }) => {
-  const found = findings.map((position) => report.verdict.findings[position]);
-  const affected = [...new Map(found.map(({ object }) => [JSON.stringify(object), object])).values()];
-  return { from, until, summary: message, severity: "degraded", affected, cause: null, triggers: [], evidence: found.slice(0, 3).map(({ message }) => message) };
-});
-
 /** @type {Problem[]} */
-export const problems = (report.verdict.problems ?? incidents).map((reported, index) => {
+export const problems = report.verdict.problems.map((reported, index) => {
   const cause = reported.cause ? locate(reported.cause, "cause") : undefined;
-  const acts = [...(cause ? [cause] : []), ...reported.triggers.map((trigger) => locate(trigger, "trigger"))];
+  const triggers = reported.triggers.map((trigger) => locate(trigger, "trigger"));
+  const acts = [...(cause ? [cause] : []), ...triggers, ...reported.suspects.map((suspect) => locate(suspect, cause ? "with" : "maybe"))];
   return { ...reported, ...spanOf(reported), number: index + 1, cause, acts };
 });
 

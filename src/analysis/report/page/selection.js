@@ -9,7 +9,7 @@ import { view, windowOf } from "./view.js";
 export function shownWindow() {
   const { window, problem } = view;
   if (window || !problem) return window ?? extent;
-  const from = Math.min(problem.from, ...problem.acts.map(({ at }) => at));
+  const from = Math.max(Math.min(problem.from, ...problem.acts.map(({ at }) => at)), trace.from);
   const margin = Math.max((problem.to - from) / 6, SECOND);
   const first = Math.max(from - margin, extent.from);
   return windowOf(first, Math.min(problem.to + margin, extent.to) - first);
@@ -76,8 +76,13 @@ function leadingSections() {
   const lanesIn = (role) => new Set(told.flatMap(({ acts }) => acts.filter((act) => act.role === role).map(({ lane }) => lane)));
   if (!view.problem) return [["In a problem", lanesIn("cause").union(affected)]];
   // What is both cause and victim stays with the objects that it owns.
-  const [cause, triggers] = [lanesIn("cause").difference(affected), lanesIn("trigger").difference(affected)];
-  return [["Cause", cause], ["Trigger", triggers], [cause.size === 0 && view.problem.cause?.lane ? "Cause and affected" : "Affected", affected]];
+  const culprit = view.problem.cause?.lane;
+  return [
+    ["Cause", lanesIn("cause").difference(affected)],
+    ["Trigger", lanesIn("trigger").difference(affected)],
+    ["Suspects", lanesIn("with").union(lanesIn("maybe")).difference(affected)],
+    [culprit && affected.has(culprit) ? "Cause and affected" : "Affected", affected],
+  ];
 }
 
 /** @returns {Row[]} */

@@ -7,8 +7,7 @@ interface Report {
   events: number;
   conclusion: string;
   verdict: {
-    problems?: ReportedProblem[];
-    incidents: (Period & { message: string; findings: number[] })[];
+    problems: ReportedProblem[];
     findings: ReportedNotice[];
     symptoms: ReportedNotice[];
     undecided: ReportedNotice[];
@@ -60,9 +59,9 @@ interface ReportedAct {
   basis: string;
 }
 
-/** A cause or a trigger. */
+/** A cause, a trigger, or a suspect: a change that came `with` the cause, or that is `maybe` the cause. */
 interface Act extends ReportedAct {
-  role: "cause" | "trigger";
+  role: "cause" | "trigger" | "with" | "maybe";
   at: number;
   lane?: Lane;
   /** The version that it wrote, if it wrote one. */
@@ -75,15 +74,18 @@ interface ReportedProblem extends Period {
   affected: Named[];
   cause: ReportedAct | null;
   triggers: ReportedAct[];
+  suspects: ReportedAct[];
   evidence: string[];
+  /** What the trace would have had to show for a cause to be found. */
+  gaps: string[];
 }
 
-interface Problem extends Span, Pick<ReportedProblem, "summary" | "severity" | "affected" | "evidence"> {
+interface Problem extends Span, Pick<ReportedProblem, "summary" | "severity" | "affected" | "evidence" | "gaps"> {
   /** From 1, worst first. */
   number: number;
   isOver: boolean;
   cause?: Act;
-  /** The cause, if there is one, and then the triggers. */
+  /** The cause, if there is one, then the triggers, then the suspects. */
   acts: Act[];
 }
 
