@@ -250,6 +250,15 @@ def growth(bench: Bench) -> Iterator[Row]:
     yield Row("the memory of that rollout", large.peak_bytes / 2**20, small.peak_bytes / 2**20, "MiB", 10)
 
 
+def report(bench: Bench) -> Iterator[Row]:
+    trace, page = bench.generated(1_500, 50_000), bench.work / "report.html"
+    verify, written = bench.kreplay("verify", trace), bench.kreplay("report", trace, "--out", page)
+    yield Row("`report` of 50,000 events, against `verify`", written.seconds, verify.seconds, "s", 2)
+    yield Row("its memory, against that of `verify`", written.peak_bytes / 2**20, verify.peak_bytes / 2**20, "MiB", 2)
+    as_json = bench.made("1500-50000.jsonl", "convert", trace)
+    yield Row("its size, against the trace as JSON", page.stat().st_size / 1e6, as_json.stat().st_size / 1e6, "MB", 0.04)
+
+
 def commands(bench: Bench) -> Iterator[CommandRow]:
     crowd = ("--pods", 10_000, "--services", 5_000, "--namespaces", 1, "--events", 70_000)
     traces = [bench.generated(150_000, LARGEST_EVENTS), bench.made("crowded.kre", "generate", *crowd)]
@@ -259,7 +268,8 @@ def commands(bench: Bench) -> Iterator[CommandRow]:
 
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row | CommandRow]]] = {
-    group.__name__.replace("_", "-"): group for group in (reading, length, size, scale_up, rollout, recorded_rollout, growth, commands)
+    group.__name__.replace("_", "-"): group
+    for group in (reading, length, size, scale_up, rollout, recorded_rollout, growth, report, commands)
 }
 
 

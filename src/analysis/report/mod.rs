@@ -35,6 +35,7 @@ pub(crate) struct Report<'a> {
 impl Report<'_> {
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         let Filter { namespaces, kinds, selector } = self.filter;
+        let worst = self.verdict.problems.iter().map(|it| json!({"from": it.worst.1, "until": it.worst.2}));
         let data = json!({
             "start": self.span.0,
             "end": self.span.1,
@@ -42,6 +43,7 @@ impl Report<'_> {
             "events": self.events,
             "conclusion": self.conclusion,
             "verdict": self.verdict,
+            "worst": worst.collect::<Vec<_>>(),
             "timeline": self.lanes.pack()?,
             "filter": {"namespaces": namespaces, "kinds": kinds, "selector": selector.to_string()},
             "ignored": self.ignored,

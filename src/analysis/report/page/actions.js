@@ -1,9 +1,9 @@
 // What clicks and keys do to the view.
 
 import { clamp } from "./dom.js";
-import { laneOf, versionAt } from "./lanes.js";
+import { versionAt } from "./lanes.js";
 import { shownMoment, shownProblems, shownVersion, shownWindow } from "./selection.js";
-import { extent, trace } from "./time.js";
+import { extent, middleOf, trace } from "./time.js";
 import { go, view, windowOf } from "./view.js";
 
 /**
@@ -42,11 +42,11 @@ export const stepVersion = (direction) => chooseVersion(shownVersion() + directi
 export const chooseNotice = ({ lane, from }) => lane && chooseLane(lane, from);
 
 /**
- * Shows a problem at its cause or at a trigger. With neither, it shows the first object that suffered.
+ * Shows a problem at its cause or at a trigger. If that is no object it opens none, whose last change would look guilty.
  * @param {Problem} problem
  */
 export function chooseProblem(problem, act = problem.cause) {
-  const place = act?.lane ? pointAt(act.lane, act.at, act.version) : pointAt(problem.affected.map(laneOf).find(Boolean), problem.from);
+  const place = act?.lane ? pointAt(act.lane, act.moment, act.version) : pointAt(undefined, middleOf(problem.worst));
   go({ problem, ...place, isWhole: false, tab: place.lane ? "object" : "timeline" });
 }
 
@@ -73,7 +73,7 @@ export function zoomed(factor, around, { from, to } = shownWindow()) {
 /** @param {number} factor */
 export function zoom(factor) {
   const { from, to } = shownWindow();
-  go({ window: zoomed(factor, clamp(view.moment ?? (from + to) / 2, from, to)) }, "window");
+  go({ window: zoomed(factor, clamp(view.moment ?? middleOf({ from, to }), from, to)) }, "window");
 }
 
 /** A chosen problem has a window of its own, which only another can replace. */

@@ -93,7 +93,7 @@ function blockLines(before, after, isWhole, leading) {
   const shape = shapeOf(after ?? before);
   if (shape === "map") {
     const keys = [...new Set([before, after].flatMap((side) => Object.keys(side ?? {})))].sort();
-    return [...new Set([leading ?? keys[0], ...keys])].flatMap((key) => {
+    return [...new Set([leading ?? [], keys].flat())].flatMap((key) => {
       const lines = entryLines(`${scalar(key)}:`, member(before, key), member(after, key), isWhole);
       return isWhole || hasChange(lines) || key === leading ? lines : [];
     });
@@ -138,4 +138,9 @@ function entryLines(lead, before, after, isWhole) {
  * @param {unknown} after
  * @param {boolean} isWhole whether to keep what did not change; the keys that lead to a change are always kept
  */
-export const diffLines = (before, after, isWhole) => blockLines(before, after, isWhole);
+export function diffLines(before, after, isWhole) {
+  if (isWhole) return blockLines(before, after, true);
+  // The server counts generations in the metadata, which would push what was meant out of sight.
+  const [{ metadata: oldMetadata, ...old }, { metadata, ...now }] = [Object(before), Object(after)];
+  return [...blockLines(old, now, false), ...blockLines({ metadata: oldMetadata }, { metadata }, false)];
+}

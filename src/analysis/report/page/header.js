@@ -36,7 +36,8 @@ export function showHeader() {
 
   const end = `${spansDays ? `${date(trace.to)} ` : ""}${clock(trace.to)}`;
   const span = trace.to > 0 ? `${date(trace.from)} ${clock(trace.from)} to ${end} ${report.zone} · ${duration(trace.to - trace.from)}` : "The trace has no times";
-  byId("conclusion").textContent = report.conclusion;
+  const [headline, ...rest] = report.conclusion.split(/(?<=\.)(?= )/);
+  byId("conclusion").replaceChildren(headline, element("small", ...rest));
   byId("span").replaceChildren(span, element("span", ` · ${counted(report.events, "event")}`));
   byId("masthead").className = worst?.severity ?? "";
 

@@ -44,13 +44,14 @@ function facts(lane, at, index) {
   const [node, addresses, ready] = [nodeOf(lane, at), valueAt(lane.addresses, at), valueAt(lane.ready, at)];
   const trouble = lane.versions[index]?.trouble;
   const findings = noticesAt(lane, at).filter(({ sort }) => sort === "finding" || !trouble);
+  const isTold = view.problem?.acts.some((act) => trouble && act.lane === lane && act.moment === at && act.summary.endsWith(trouble));
   const neighbours = present([
     lane.parent && element("span", "owned by ", objectLink(lane.parent.object)),
     node && element("span.node", "on ", objectLink(node)),
     addresses && element("span", `at ${addresses.join(", ")}`),
     ready !== undefined && element("span", counted(ready, "ready endpoint")),
   ]);
-  const troubles = present([trouble && `It ${trouble}`, ...findings.map(({ message }) => message)]).map((text) => element("p.trouble", text));
+  const troubles = present([trouble && !isTold && `It ${trouble}`, ...findings.map(({ message }) => message)]).map((text) => element("p.trouble", text));
   return element("div.facts", ...troubles, neighbours.length > 0 && element("p.neighbours", ...neighbours));
 }
 
@@ -109,8 +110,7 @@ function lastChange(lane, at, index) {
 function paneBody(lane, at, index) {
   const [standing, change] = [[facts(lane, at, index), lane.object.kind === "Node" && podList(lane, at)], lastChange(lane, at, index)];
   if (actOf(lane, index)) return element("div.body", change, ...standing);
-  // A kubelet that stops and an eviction that is refused write no version.
-  const act = view.problem?.acts.find((act) => act.lane === lane && act.at === at && act.version === undefined);
+  const act = view.problem?.acts.find((act) => act.lane === lane && act.moment === at && act.version === undefined);
   return element("div.body", act && element("p.headline", roleBadge(act), act.summary), ...standing, change);
 }
 

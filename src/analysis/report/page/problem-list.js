@@ -5,7 +5,7 @@ import { button, byId, clamp, counted, element } from "./dom.js";
 import { laneOf, pathOf } from "./lanes.js";
 import { problems } from "./problems.js";
 import { shownProblems } from "./selection.js";
-import { duration, periodOf, timeOf } from "./time.js";
+import { duration, middleOf, periodOf, timeOf } from "./time.js";
 import { changed, go, view, watch } from "./view.js";
 
 const MAX_AFFECTED = 8;
@@ -40,10 +40,10 @@ function sentenceEntry(term, sentences) {
 }
 
 /** @param {Problem} problem */
-function affectedEntry({ affected, from, to }) {
-  // Half way through, most of them are suffering. A pod that was gone by then is shown as it began to.
+function affectedEntry({ affected, worst, from, to }) {
+  // Each is shown as it began to suffer or, with no symptom of its own, in the thick of the problem.
   /** @param {Lane} lane */
-  const open = (lane) => chooseLane(lane, clamp(lane.notices.find((notice) => notice.to >= from)?.from ?? Math.round((from + to) / 2), from, to));
+  const open = (lane) => chooseLane(lane, clamp(lane.notices.find((notice) => notice.to >= from)?.from ?? middleOf(worst), from, to));
   const links = affected.slice(0, MAX_AFFECTED).map((object) => objectLink(object, open));
   const more = affected.length > MAX_AFFECTED ? [element("span", `and ${affected.length - MAX_AFFECTED} more`)] : [];
   return entry("affected", ...links, ...more);
@@ -51,13 +51,13 @@ function affectedEntry({ affected, from, to }) {
 
 /** @param {Problem} problem */
 function problemCard(problem) {
-  const { severity, summary, cause, acts, evidence, gaps, affected } = problem;
+  const { severity, summary, worst, cause, acts, evidence, gaps, affected } = problem;
   const toggle = () => (view.problem === problem && view.tab !== "problems" ? closeProblem() : chooseProblem(problem));
   const isUndecided = acts.some(({ role }) => role === "maybe");
   const card = element(
     `li.problem.${severity}`,
     element("b.severity", severity),
-    element("p.when", element("span", periodOf(problem)), element("span.length", duration(problem.to - problem.from))),
+    element("p.when", element("span", periodOf(worst)), worst.to > worst.from && element("span.length", duration(worst.to - worst.from))),
     element("h2", button("link", toggle, summary)),
     element(
       "dl",

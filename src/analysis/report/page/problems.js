@@ -2,25 +2,30 @@
 
 import { report } from "./data.js";
 import { laneOf } from "./lanes.js";
-import { spanOf } from "./time.js";
+import { middleOf, spanOf } from "./time.js";
 
 /** @type {Problem[]} */
 export const problems = report.verdict.problems.map((reported, index) => {
-  const cause = reported.cause ? locate(reported.cause, "cause") : undefined;
-  const triggers = reported.triggers.map((trigger) => locate(trigger, "trigger"));
-  const acts = [...(cause ? [cause] : []), ...triggers, ...reported.suspects.map((suspect) => locate(suspect, cause ? "with" : "maybe"))];
-  return { ...reported, ...spanOf(reported), number: index + 1, cause, acts };
+  const worst = spanOf(report.worst[index]);
+  const cause = reported.cause ? locate(reported.cause, "cause", worst) : undefined;
+  const triggers = reported.triggers.map((trigger) => locate(trigger, "trigger", worst));
+  const suspects = reported.suspects.map((suspect) => locate(suspect, cause ? "with" : "maybe", worst));
+  return { ...reported, ...spanOf(reported), number: index + 1, worst, cause, acts: [cause ?? [], triggers, suspects].flat() };
 });
 
 /**
- * Finds the version that an act wrote. A controller's answer can fall in the same millisecond.
+ * Finds the version that an act wrote, and the moment to show it at.
  * @param {ReportedAct} act
  * @param {Act["role"]} role
+ * @param {Span} worst
  * @returns {Act}
  */
-function locate(act, role) {
+function locate(act, role, worst) {
   const [lane, at] = [laneOf(act.object), Date.parse(act.time)];
+  // A part that stops writes nothing, and whoever noticed is not to blame. Its victims show only later.
+  if (act.verb === "stop") return { ...act, role, at, lane, moment: middleOf(worst) };
+  // A controller's answer can fall in the same millisecond.
   const candidates = [...(lane?.versions.entries() ?? [])].filter(([, version]) => version.at === at);
   const [version] = candidates.find(([, { writer }]) => act.writer && writer?.includes(act.writer)) ?? candidates[0] ?? [];
-  return { ...act, role, at, lane, version };
+  return { ...act, role, at, lane, version, moment: Math.max(at, lane?.versions[0].at ?? at) };
 }

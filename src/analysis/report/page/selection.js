@@ -10,7 +10,7 @@ export function shownWindow() {
   const { window, problem } = view;
   if (window || !problem) return window ?? extent;
   const from = Math.max(Math.min(problem.from, ...problem.acts.map(({ at }) => at)), trace.from);
-  const margin = Math.max((problem.to - from) / 6, SECOND);
+  const margin = Math.max((problem.to - from) / 6, 5 * SECOND);
   const first = Math.max(from - margin, extent.from);
   return windowOf(first, Math.min(problem.to + margin, extent.to) - first);
 }
@@ -91,9 +91,13 @@ export function shownRows() {
   const acted = new Set(view.problem?.acts.map(({ lane }) => lane));
   /** @param {Lane} lane */
   const isShown = (lane) => acted.has(lane) || (isInNamespace(lane.object) && matches(lane.words) && (lane === view.lane || livesIn(lane, window)));
+  /** @param {Lane} lane */
+  const isLeader = (lane) => lane === view.problem?.cause?.lane && !lane.object.namespace;
   let rest = lanes.filter(isShown);
   const leading = leadingSections().flatMap(([heading, members]) => {
     const taken = rest.filter((lane) => members.has(lane));
+    // Nodes are otherwise last.
+    taken.sort((one, other) => Number(isLeader(other)) - Number(isLeader(one)));
     rest = rest.filter((lane) => !members.has(lane));
     return section(heading, taken, Boolean(view.problem));
   });

@@ -60,7 +60,13 @@ export function duration(length) {
 export const spanOf = ({ from, until }) => ({ from: Date.parse(from), to: until ? Date.parse(until) : trace.to, isOver: until !== null });
 
 /** @param {Span & {isOver: boolean}} span */
-export const periodOf = ({ from, to, isOver }) => `${timeOf(from)} to ${isOver ? timeOf(to) : "the end"}`;
+export function periodOf({ from, to, isOver }) {
+  const [first, last] = [timeOf(from), isOver ? timeOf(to) : "the end"];
+  return first === last ? `at ${first}` : `${first} to ${last}`;
+}
+
+/** @param {Span} span */
+export const middleOf = ({ from, to }) => Math.round((from + to) / 2);
 
 /** @type {(one: Span, other: Span) => boolean} */
 export const overlap = (one, other) => one.from <= other.to && other.from <= one.to;

@@ -55,7 +55,7 @@ function rowLabel({ object }, depth) {
  */
 function backdrop(scale) {
   const { problem, moment } = view;
-  const band = problem && scale.place(`i.band.${problem.severity}`, problem.from, problem.isOver ? problem.to : extent.to);
+  const band = problem && scale.place(`i.band.${problem.severity}`, problem.worst.from, problem.worst.isOver ? problem.worst.to : extent.to);
   const acts = problem?.acts.map(({ role, at }) => scale.place(`i.line.${role}`, at)) ?? [];
   const story = element("div.story", band, ...acts);
   story.style.height = `${(rows.findLastIndex((row) => row.isInvolved) + 1) * rowHeight()}px`;

@@ -13,6 +13,8 @@ interface Report {
     undecided: ReportedNotice[];
     unchecked: string[];
   };
+  /** For each problem, the time for which its summary holds. Lesser symptoms may begin earlier or end later. */
+  worst: Period[];
   timeline: { lanes: string; packs: string[]; leftOut: { contents: number; versions: number; objects: number } };
   filter: { namespaces: string[]; kinds: string[]; selector: string };
   ignored: string[];
@@ -53,7 +55,8 @@ interface Notice extends Span {
 interface ReportedAct {
   summary: string;
   object: Named;
-  fields: string[];
+  /** The API's, or `stop` for a part of the cluster that stopped. */
+  verb: string;
   writer: string | null;
   time: string;
   basis: string;
@@ -63,6 +66,8 @@ interface ReportedAct {
 interface Act extends ReportedAct {
   role: "cause" | "trigger" | "with" | "maybe";
   at: number;
+  /** When to show its object. The act itself may be older than the trace. */
+  moment: number;
   lane?: Lane;
   /** The version that it wrote, if it wrote one. */
   version?: number;
@@ -83,6 +88,7 @@ interface ReportedProblem extends Period {
 interface Problem extends Span, Pick<ReportedProblem, "summary" | "severity" | "affected" | "evidence" | "gaps"> {
   /** From 1, worst first. */
   number: number;
+  worst: Span & { isOver: boolean };
   isOver: boolean;
   cause?: Act;
   /** The cause, if there is one, then the triggers, then the suspects. */
