@@ -97,10 +97,11 @@ fn need_marker(spec: &Spec) -> &'static str {
 
 impl TraceContents {
     /// Takes the census, unless no reconciler is there to need it.
-    pub fn of(trace: &Trace, registry: &Registry) -> Result<Self> {
+    /// An observer needs to know what the trace covers, even if no reconciler does.
+    pub fn of(trace: &Trace, registry: &Registry, is_observed: bool) -> Result<Self> {
         let markers = registry.markers();
         Ok(Self {
-            census: if markers.is_empty() && !trace.needs_census() {
+            census: if markers.is_empty() && !is_observed && !trace.needs_census() {
                 Census::default()
             } else {
                 Census::take(trace, &markers)?

@@ -96,7 +96,7 @@ impl<'a> Replay<'a> {
     }
 
     fn play<O: Observer>(self, observer: O, may_seek: bool) -> Result<Playback<O>> {
-        let contents = TraceContents::of(self.trace, self.registry)?;
+        let contents = TraceContents::of(self.trace, self.registry, !may_seek)?;
         let mut clusters: Set<Cluster> = contents.census.clusters().collect();
         if clusters.is_empty() {
             clusters.extend(self.trace.clusters());
