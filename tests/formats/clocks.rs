@@ -114,3 +114,11 @@ fn a_dump_is_one_moment_with_symptoms_and_no_timed_finding() {
         assert_says(&verdict["symptoms"].to_string(), "shop/stuck");
     }
 }
+
+#[test]
+fn a_list_that_is_followed_by_events_or_by_itself_keeps_its_times() {
+    let changed = with(pod("a", 2), json!({"metadata": {"deletionTimestamp": time(60), "finalizers": ["x"]}}));
+    for later in [watch_event(60, "MODIFIED", changed.clone()), list(&[changed])] {
+        assert_says(&kreplay(&["replay", "-"], lines(&[list(&[pod("a", 1)]), later])).ok(), "10:00:00 to 10:01:00");
+    }
+}

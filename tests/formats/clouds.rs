@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::samples::*;
-use crate::{events, story, trace};
+use crate::support::kreplay;
+use crate::{assert_says, events, story, trace};
 
 fn each(wrap: impl Fn(&Value) -> Value) -> Vec<Value> {
     audit_entries().iter().rev().map(wrap).collect()
@@ -95,5 +96,9 @@ fn aks() {
     let header = rows[0].as_object().unwrap().keys().cloned().collect();
     let cell = |value: &Value| value.as_str().map_or(value.to_string(), String::from);
     let cells = rows.iter().map(|row| row.as_object().unwrap().values().map(cell).collect());
-    assert_read_as_plain(csv([header].into_iter().chain(cells)));
+    let table = csv([header].into_iter().chain(cells));
+    assert_read_as_plain(&*table);
+    assert_read_as_plain(format!("```\n{}```\n", table.replace("AuditId", "AUDITID").replace("Verb", "verb")));
+    let altered = table.replacen("ResponseComplete", "responsecomplete", 1);
+    assert_says(&kreplay(&["replay", "-"], altered).refused(), "`responsecomplete` is no stage");
 }

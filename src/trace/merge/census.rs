@@ -121,15 +121,11 @@ impl Census {
                 moments.entry(given(index)).and_modify(|moment| *moment = time.max(*moment)).or_insert(time);
             }
         }
-        let mut distinct = Set::default();
-        for (&index, &time) in &times.listings {
-            let moment = moments.get(given(index)).copied().unwrap_or(time);
-            // Manifests beside a watch bear no time, and come before it.
-            self.plans[index].corrections.moment =
-                Some(if has_only_listings || time > Time::EPOCH { moment } else { time });
-            distinct.insert(moment);
+        // Manifests beside a watch bear no time, and come before it.
+        for (&index, _) in times.listings.iter().filter(|(_, time)| has_only_listings || **time > Time::EPOCH) {
+            self.plans[index].corrections.moment = moments.get(given(index)).copied();
         }
-        if has_only_listings && distinct.len() > 1 {
+        if has_only_listings && (times.lists_twice || moments.values().min() != moments.values().max()) {
             self.bad_clock = Some("the trace has only listings, and nothing of the time between them");
         }
     }
@@ -152,7 +148,7 @@ impl Times {
     fn see(&mut self, file: &TraceFile, event: &Event, is_listing: bool) {
         let Some(object) = event.fact.object().filter(|_| event.time_inferred) else { return };
         if is_listing {
-            self.lists_twice |= file.given == Given::ByName && !self.listed.insert(object.key().clone());
+            self.lists_twice |= !matches!(file.given, Given::InBundle(_)) && !self.listed.insert(object.key().clone());
         } else if self.suspect.is_none() && file.content != (Content::Events { timed: true }) {
             match kubelet_is_in_step(object) {
                 Some(true) => self.has_good_kubelet = true,

@@ -1,6 +1,6 @@
 //! The events of one file, each with a time that never runs backwards.
 
-use super::file::{Content, Given, TraceFile};
+use super::file::{Given, TraceFile};
 use super::objects::Objects;
 use crate::error::{Error, Result};
 use crate::object::tree::Tree;
@@ -14,6 +14,7 @@ pub(in crate::trace) struct FileEvents {
     items: Items,
     objects: Objects,
     clock: Clock,
+    has_watch_events: bool,
     /// Set by a reader that wants to know where the times jump.
     pub jumps: Option<JumpFinder>,
 }
@@ -25,6 +26,7 @@ impl FileEvents {
             items,
             objects: Objects::new(file.input.cluster, &file.input.name),
             clock: Clock::new(corrections, (file.format == Format::Kwok).then_some(kwok::START)),
+            has_watch_events: false,
             jumps: None,
         }
     }
@@ -36,7 +38,10 @@ impl FileEvents {
                 return Ok(Some(self.date(record, reading)));
             }
             let item = match self.items.next(reading)? {
-                Some(Item::Event(record)) => return Ok(Some(self.date(record, reading))),
+                Some(Item::Event(record)) => {
+                    self.has_watch_events = true;
+                    return Ok(Some(self.date(record, reading)));
+                }
                 Some(item) => item,
                 // The items of a bare array.
                 None if self.objects.has_open_list() => Item::ListEnd(Envelope::default()),
@@ -59,9 +64,9 @@ impl FileEvents {
         Ok(None)
     }
 
-    /// Whether all that has been read is objects of one moment.
+    /// Whether all that has been read is lists and plain objects.
     pub fn is_listing(&self) -> bool {
-        self.file.content == Content::Objects && self.file.format != Format::Kwok && !self.objects.is_watch
+        !self.has_watch_events && self.file.format != Format::Kwok && !self.objects.is_watch
     }
 
     fn take(&mut self, item: Item, reading: &mut Reading) -> Result<()> {

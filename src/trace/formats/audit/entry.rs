@@ -17,6 +17,8 @@ use crate::trace::request::{Request, Verb};
 /// Subresources that take a `create` or any verb, and store nothing.
 const CONNECTIONS: [&str; 6] = ["exec", "attach", "portforward", "proxy", "log", "token"];
 
+const STAGES: [&str; 4] = ["RequestReceived", "ResponseStarted", "ResponseComplete", "Panic"];
+
 /// A line of an audit log.
 pub(in crate::trace) struct Line {
     pub time: Time,
@@ -110,6 +112,9 @@ impl Line {
         let logged: Logged = json::decode(text).map_err(|error| bad(&json::without_position(&error)))?;
         let time = logged.stage_timestamp.or_else(|| logged.timestamp.as_ref()?.as_str()?.parse().ok());
         let time = time.ok_or_else(|| bad("it has no `stageTimestamp`"))?;
+        if let Some(stage) = logged.stage.as_deref().filter(|stage| !STAGES.contains(stage)) {
+            return Err(bad(&format!("`{stage}` is no stage")));
+        }
         let lacks_dots = repair::lacks_dots(text);
         let write = Entry::of_write(logged, lacks_dots);
         Ok(Self { time, cluster: String::new(), write, is_from_gke: false, lacks_dots })

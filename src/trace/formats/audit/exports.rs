@@ -58,6 +58,10 @@ impl Export {
     }
 }
 
+pub(in crate::trace::formats) fn aks_columns() -> impl Iterator<Item = &'static str> {
+    AKS_COLUMNS.into_iter().map(|(column, _)| &column[1..])
+}
+
 fn from_aks_table(row: &Value) -> Value {
     Value::from_fields(AKS_COLUMNS.map(|(column, field)| {
         let value = match row.at(column) {

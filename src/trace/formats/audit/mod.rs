@@ -6,7 +6,7 @@ mod repair;
 mod shipped;
 
 pub(in crate::trace) use entry::{Entry, Line, Target};
-pub(super) use exports::Export;
 pub(in crate::trace) use exports::WHAT_TO_EXPORT;
+pub(super) use exports::{Export, aks_columns};
 pub(in crate::trace) use repair::as_core_event;
 pub(super) use shipped::{entries_in, is_batch};

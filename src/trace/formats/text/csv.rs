@@ -5,8 +5,9 @@ use std::io::{self, Read, Take};
 use csv::{ByteRecord, ReaderBuilder};
 use serde_json::{Map, Value};
 
-use super::lines::{Filler, LINE_COST, MAX_DOCUMENT_BYTES, too_large};
+use super::lines::{self, Filler, LINE_COST, MAX_DOCUMENT_BYTES, too_large};
 use super::transcode::{Fragment, Transcoder, Transcript};
+use crate::trace::formats::audit;
 
 const DELIMITERS: [u8; 3] = *b",;\t";
 
@@ -55,6 +56,7 @@ impl Transcoder for Csv {
                     continue;
                 }
                 Ok(cells) if cells.iter().all(|cell| cell.trim().is_empty()) => continue,
+                Ok(cells) if cells.len() == 1 && lines::is_chatter(cells[0].as_bytes()) => continue,
                 Ok(cells) => {
                     let names = self.columns.iter().cloned().chain((0usize..).map(|number| number.to_string()));
                     let fields: Map<_, _> = names.zip(cells.into_iter().map(Value::from)).collect();
@@ -75,5 +77,6 @@ fn is_telling(name: &str) -> bool {
 fn column(name: &str) -> String {
     // The Azure portal adds the time zone to a column's name.
     let name = name.trim_matches([' ', '"']).trim_end_matches(" [UTC]");
-    if name.starts_with('@') { name.to_lowercase() } else { name.into() }
+    let known = audit::aks_columns().find(|known| known.eq_ignore_ascii_case(name));
+    if name.starts_with('@') { name.to_lowercase() } else { known.unwrap_or(name).into() }
 }
