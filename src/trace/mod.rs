@@ -3,7 +3,7 @@
 //! Each part uses only those before it:
 //!
 //! ```text
-//! event ─► files ─► formats ─► clock ─► sources ─► audit ─► merge
+//! event ─► files ─► formats ─► clock ─► reader ─► audit ─► merge
 //! ```
 
 mod audit;
@@ -14,9 +14,9 @@ mod formats;
 mod inventory;
 mod merge;
 mod moment;
+mod reader;
 mod reading;
 mod request;
-mod sources;
 mod tombstones;
 
 use std::path::Path;
@@ -37,9 +37,9 @@ pub(crate) use merge::Census;
 pub use merge::Events;
 use merge::Sources;
 pub use moment::Moment;
+use reader::{Content, FileEvents, Given, TraceFile};
 pub use reading::Reading;
 pub(crate) use request::Verb;
-use sources::{Content, FileEvents, Given, TraceFile};
 
 use crate::error::{Error, Result};
 use crate::object::Cluster;
@@ -75,7 +75,7 @@ impl Trace {
     /// # Errors
     /// If the path cannot be read.
     pub fn and(mut self, cluster: Cluster, path: impl AsRef<Path>) -> Result<Self> {
-        let files = sources::files_at(cluster, path.as_ref(), &mut self.warnings)?;
+        let files = reader::files_at(cluster, path.as_ref(), &mut self.warnings)?;
         Ok(self.with(files))
     }
 
@@ -87,7 +87,7 @@ impl Trace {
     /// # Errors
     /// If the path cannot be read, or is an audit log itself.
     pub fn baseline(mut self, cluster: Cluster, path: impl AsRef<Path>) -> Result<Self> {
-        let mut files = sources::files_at(cluster, path.as_ref(), &mut self.warnings)?;
+        let mut files = reader::files_at(cluster, path.as_ref(), &mut self.warnings)?;
         for file in &mut files {
             match file.content {
                 Content::Audit => {

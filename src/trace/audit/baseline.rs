@@ -36,7 +36,7 @@ pub(in crate::trace) struct Listing {
 }
 
 /// The writes of the log to one object.
-struct Writes {
+struct WritesToObject {
     /// Whether the object was there before the first.
     existed: bool,
     times: Vec<Time>,
@@ -68,7 +68,7 @@ impl Baseline {
         Ok(Self { warning, ..Self::from_listing(log, listing, &writes, listed_at) })
     }
 
-    fn from_listing(log: &Log, listing: Listing, writes: &Map<Key, Writes>, listed_at: Time) -> Self {
+    fn from_listing(log: &Log, listing: Listing, writes: &Map<Key, WritesToObject>, listed_at: Time) -> Self {
         let (start, end) = log.span;
         let mut baseline = Self::default();
         let scopes: Vec<Scope> =
@@ -129,8 +129,8 @@ impl Listing {
 }
 
 /// When the log wrote each object, and a time by which the listing had not been made.
-fn compare(log: &Log, listing: &Listing) -> Result<(Map<Key, Writes>, Time)> {
-    let mut writes = Map::<Key, Writes>::default();
+fn compare(log: &Log, listing: &Listing) -> Result<(Map<Key, WritesToObject>, Time)> {
+    let mut writes = Map::<Key, WritesToObject>::default();
     let mut listed_at = listing
         .objects
         .values()
@@ -144,7 +144,7 @@ fn compare(log: &Log, listing: &Listing) -> Result<(Map<Key, Writes>, Time)> {
         let named = results.is_empty().then_some(&target).filter(|key| !key.name().is_empty());
         for key in results.iter().map(Object::key).chain(named) {
             let listed = listing.objects.get(key);
-            let written = writes.entry(key.clone()).or_insert(Writes {
+            let written = writes.entry(key.clone()).or_insert(WritesToObject {
                 existed: !entry.creates(),
                 times: Vec::new(),
                 reached_listed: None,

@@ -4,8 +4,8 @@ use super::log::Log;
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Map};
 use crate::trace::formats::Item;
+use crate::trace::reader::TraceFile;
 use crate::trace::reading::Reading;
-use crate::trace::sources::TraceFile;
 
 /// The logs in `files`, sorted by time.
 pub(in crate::trace) fn logs_in(files: &[TraceFile], skip_bad: bool, reading: &mut Reading) -> Result<Vec<Log>> {

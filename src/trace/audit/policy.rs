@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::error::Error;
 use crate::object::json::Cursor;
 use crate::object::{Header, Key, Kind, Map, Object, Set, Time};
-use crate::trace::formats::audit::{Entry, Target};
+use crate::trace::formats::audit::{Entry, ObjectRef};
 use crate::trace::request::Verb;
 
 /// How soon a write to a status follows the write that calls for it.
@@ -72,7 +72,7 @@ impl Policy {
         if !entry.succeeded() {
             return;
         }
-        let Target { api_group, resource, subresource, namespace, name, .. } = &entry.target;
+        let ObjectRef { api_group, resource, subresource, namespace, name, .. } = &entry.target;
         self.has_any_body |= entry.request.is_some() || entry.response.is_some();
         self.has_cluster_start |= entry.creates() && resource == "namespaces" && name == "kube-system";
         // The policies that drop these go by the user, so another's write proves nothing.
@@ -136,7 +136,7 @@ impl Policy {
     }
 
     /// The kind of a resource: as a body gave it, as it is built in, or else as its name suggests.
-    pub fn kind_of(&self, target: &Target) -> Kind {
+    pub fn kind_of(&self, target: &ObjectRef) -> Kind {
         let logged = self.resources.get(&(target.api_group.clone(), target.resource.clone())).copied().flatten();
         let is_meant = |kind: &Kind| kind.group() == target.api_group && kind.plural() == target.resource;
         logged.or_else(|| self.listed.iter().copied().chain(Kind::all_built_in()).find(is_meant)).unwrap_or_else(|| {

@@ -25,11 +25,11 @@ const MAX_CANDIDATES: usize = 256;
 #[derive(Clone, Default)]
 pub(in crate::trace) struct Writers {
     logs: Vec<Arc<Log>>,
-    writes: Map<Key, Vec<Write>>,
+    writes: Map<Key, Vec<AuditedWrite>>,
 }
 
 #[derive(Clone, Copy)]
-struct Write {
+struct AuditedWrite {
     time: Time,
     /// Its number in its log.
     number: usize,
@@ -56,12 +56,12 @@ impl Writers {
             let (number, time, entry) = write?;
             let (target, reach) = (log.key_of(&entry), Reach::of(&entry));
             let removes = entry.removed_uid().is_some();
-            let unversioned = Write { time, number, version: None, reach, removes, is_matched: false };
+            let unversioned = AuditedWrite { time, number, version: None, reach, removes, is_matched: false };
             let results = results(&entry, &target);
             if results.is_empty() && !target.name().is_empty() {
                 let version =
                     entry.response_tree()["metadata"]["resourceVersion"].as_str().and_then(|it| it.parse().ok());
-                self.writes.entry(target).or_default().push(Write { version, ..unversioned });
+                self.writes.entry(target).or_default().push(AuditedWrite { version, ..unversioned });
             }
             for result in results {
                 let write = match entry.verb {
@@ -69,7 +69,7 @@ impl Writers {
                     Verb::DeleteCollection => unversioned,
                     verb => {
                         let removes = result.is_released() || (verb.deletes() && !result.meta().is_terminating());
-                        Write { version: result.meta().version(), removes, ..unversioned }
+                        AuditedWrite { version: result.meta().version(), removes, ..unversioned }
                     }
                 };
                 self.writes.entry(result.key().clone()).or_default().push(write);
@@ -118,16 +118,18 @@ impl Writers {
 }
 
 /// The positions of the writes that may have made `event`, the likeliest first.
-fn candidates(writes: &[Write], event: &Event, before: Option<&Object>) -> Vec<usize> {
+fn candidates(writes: &[AuditedWrite], event: &Event, before: Option<&Object>) -> Vec<usize> {
     let Some(after) = event.fact.object() else { return Vec::new() };
     // An inferred time may be early by any amount.
     let within = |distance: Duration| {
         let start = writes.partition_point(|write| write.time + distance < event.time);
-        let is_near = move |(_, write): &(usize, &Write)| event.time_inferred || write.time <= event.time + distance;
+        let is_near =
+            move |(_, write): &(usize, &AuditedWrite)| event.time_inferred || write.time <= event.time + distance;
         (start..).zip(&writes[start..]).take_while(is_near).take(MAX_CANDIDATES)
     };
     let version = after.meta().version();
-    let is_not_later = |(_, write): &(usize, &Write)| write.version.zip(version).is_none_or(|(own, seen)| own <= seen);
+    let is_not_later =
+        |(_, write): &(usize, &AuditedWrite)| write.version.zip(version).is_none_or(|(own, seen)| own <= seen);
     let near = || within(WITHOUT_VERSION).take_while(is_not_later);
 
     if let Fact::Deleted(_) = event.fact {
@@ -141,8 +143,9 @@ fn candidates(writes: &[Write], event: &Event, before: Option<&Object>) -> Vec<u
         };
     }
     // A listed object was not written when it was listed.
-    let fits =
-        |write: &Write| !write.is_matched && matches!(event.fact, Fact::Added(_)) == (write.reach == Reach::Creation);
+    let fits = |write: &AuditedWrite| {
+        !write.is_matched && matches!(event.fact, Fact::Added(_)) == (write.reach == Reach::Creation)
+    };
     // Later writes that change nothing answer with the same version.
     if let Some((index, write)) = within(WITH_VERSION).find(|(_, write)| version.is_some() && write.version == version)
     {
@@ -152,7 +155,7 @@ fn candidates(writes: &[Write], event: &Event, before: Option<&Object>) -> Vec<u
     unversioned.filter(|(_, write)| write.reach.explains(before, after)).map(|(index, _)| index).collect()
 }
 
-impl Write {
+impl AuditedWrite {
     fn may_remove(&self, last: &Object) -> bool {
         // With a finalizer the object goes by the write that takes it off.
         self.reach == Reach::Deletion || (self.reach == Reach::Rest && last.meta().is_terminating())

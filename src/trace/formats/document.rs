@@ -32,21 +32,21 @@ enum Shape {
 
 /// Reads a document of `cluster`. Looking for the key that tells costs a watch event a few dozen bytes.
 pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster, enclosure: Enclosure) -> Scan<Start> {
-    let (mut scout, mut envelope) = (cursor.clone(), Envelope::default());
-    let shape = scout.find_member(|scout, key| {
+    let (mut lookahead, mut envelope) = (cursor.clone(), Envelope::default());
+    let shape = lookahead.find_member(|lookahead, key| {
         Ok(Some(match key {
-            "object" if scout.peek()? == b'{' => Shape::Watch,
+            "object" if lookahead.peek()? == b'{' => Shape::Watch,
             "auditID" | "requestURI" => Shape::Audit(Export::Plain),
             "protoPayload" | "insertId" => Shape::Audit(Export::CloudLogging),
             "AuditId" => Shape::Audit(Export::AksTable),
-            _ if envelope.may_list_under(key) && scout.peek()? == b'[' => Shape::List,
-            _ => return envelope.read_member(scout, key).map(|()| None),
+            _ if envelope.may_list_under(key) && lookahead.peek()? == b'[' => Shape::List,
+            _ => return envelope.read_member(lookahead, key).map(|()| None),
         }))
     })?;
     let is_reply = envelope.kind.ends_with("List") || matches!(envelope.kind.as_str(), "Status" | "Table");
     Ok(Start::Item(match shape {
         Some(Shape::List) => {
-            *cursor = scout;
+            *cursor = lookahead;
             return Ok(Start::List(envelope));
         }
         Some(Shape::Watch) => Item::Event(watch::read(cursor, cluster)?),

@@ -29,7 +29,7 @@ impl Record {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Refusal {
+struct RefusedWrite {
     verb: Text,
     code: u16,
     message: Text,
@@ -86,7 +86,7 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
         EventType::Modified => Fact::Modified(header.into_object(cluster)?),
         EventType::Deleted => Fact::Deleted(header.into_object(cluster)?),
         EventType::Bookmark => match refused {
-            Some(Refusal { verb, code, message }) => {
+            Some(RefusedWrite { verb, code, message }) => {
                 let key =
                     Key::new(cluster, Kind::of(&header.api_version, &header.kind), &header.namespace, &header.name);
                 Fact::Refused { key, verb, code, message }
@@ -113,7 +113,7 @@ fn bookmark(header: &Header, cluster: Cluster, coverage: Option<Coverage>) -> Fa
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
+struct JsonLine<'a> {
     time: Time,
     #[serde(rename = "timeInferred", skip_serializing_if = "std::ops::Not::not")]
     time_inferred: bool,
@@ -127,7 +127,7 @@ struct Line<'a> {
     request: Option<&'a Request>,
     r#type: EventType,
     #[serde(skip_serializing_if = "Option::is_none")]
-    refused: Option<Refusal>,
+    refused: Option<RefusedWrite>,
     #[serde(skip_serializing_if = "Option::is_none")]
     coverage: Option<Coverage>,
     object: &'a RawValue,
@@ -153,11 +153,11 @@ pub fn write_jsonl(out: &mut impl Write, event: &Event) -> io::Result<()> {
     };
     let refused = match &event.fact {
         Fact::Refused { verb, code, message, .. } => {
-            Some(Refusal { verb: verb.clone(), code: *code, message: message.clone() })
+            Some(RefusedWrite { verb: verb.clone(), code: *code, message: message.clone() })
         }
         _ => None,
     };
-    let line = Line {
+    let line = JsonLine {
         time: event.time,
         time_inferred: event.time_inferred,
         cluster: event.fact.cluster().name(),

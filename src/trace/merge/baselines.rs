@@ -7,8 +7,8 @@ use super::events::Events;
 use super::source::Sources;
 use crate::error::Result;
 use crate::trace::audit::{Baseline, Listing, logs_in};
+use crate::trace::reader::{Content, Given, TraceFile};
 use crate::trace::reading::Reading;
-use crate::trace::sources::{Content, Given, TraceFile};
 
 /// `reading` has what was passed over in choosing the `files`.
 pub(in crate::trace) fn sources_of(files: &[TraceFile], skip_bad: bool, reading: Reading) -> Result<Sources> {

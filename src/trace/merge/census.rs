@@ -10,8 +10,8 @@ use crate::trace::clock::{Corrections, JumpFinder, Stamped, kubelet_is_in_step, 
 use crate::trace::event::{Event, Fact};
 use crate::trace::formats::{Format, native};
 use crate::trace::inventory::{Inventory, Marker};
+use crate::trace::reader::{Content, Given, TraceFile};
 use crate::trace::reading::Reading;
-use crate::trace::sources::{Content, Given, TraceFile};
 
 /// How many of a watch's events are timed against an audit log.
 const COMPARED_EVENTS: usize = 200;
@@ -81,8 +81,8 @@ impl Census {
         let mut lists = (file.format != Format::Native).then(ListFinder::default);
         let (mut latest, mut lags) = (Time::EPOCH, Vec::new());
         // The second pass reports what is passed over.
-        let unheard = &mut Reading::default();
-        while let Some(event) = events.next(unheard)? {
+        let unreported = &mut Reading::default();
+        while let Some(event) = events.next(unreported)? {
             self.inventory.see(&event.fact, markers);
             lists.take_if(|_| event.fact.is_coverage());
             lists.iter_mut().for_each(|lists| lists.see(&event));

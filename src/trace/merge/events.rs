@@ -10,8 +10,8 @@ use super::source::{Source, Sources};
 use crate::error::Result;
 use crate::object::Time;
 use crate::trace::event::{Event, Fact, Origin};
+use crate::trace::reader::FileEvents;
 use crate::trace::reading::Reading;
-use crate::trace::sources::FileEvents;
 use crate::trace::tombstones::Tombstones;
 
 /// A trace's events in order of time. Of equal times, those of the file whose name sorts first come first.

@@ -57,15 +57,15 @@ struct Watch {
     live: Map<Key, u64>,
     /// The position after the watch's last event.
     quiet_since: u64,
-    open: Option<Listing>,
+    open: Option<AddedRun>,
     /// The position after the first list.
     first_list_end: Option<u64>,
     lists_old_objects: bool,
-    relists: Vec<(Listing, Vec<Key>)>,
+    relists: Vec<(AddedRun, Vec<Key>)>,
 }
 
 /// A run of `ADDED` events that may be a list.
-struct Listing {
+struct AddedRun {
     gap_start: u64,
     start: u64,
     end: u64,
@@ -156,7 +156,7 @@ impl Watch {
         let is_listed = seems_listed || last_seen.is_some();
         if self.open.is_none() && (is_listed || follows_error || self.first_list_end.is_none()) {
             let (gap_start, live_before) = (self.quiet_since, self.live.len());
-            self.open = Some(Listing { gap_start, start: position, end: 0, live_before, repeats: 0, follows_error });
+            self.open = Some(AddedRun { gap_start, start: position, end: 0, live_before, repeats: 0, follows_error });
         }
         if let Some(open) = self.open.as_mut().filter(|_| is_listed) {
             open.end = position + 1;
@@ -169,7 +169,7 @@ impl Watch {
         let listing = self.open.take();
         if self.first_list_end.is_none() {
             self.first_list_end = Some(listing.map_or(0, |listing| listing.end));
-        } else if let Some(relist) = listing.filter(Listing::is_relist) {
+        } else if let Some(relist) = listing.filter(AddedRun::is_relist) {
             let missing = self.live.extract_if(.., |_, last_seen| *last_seen < relist.start);
             let missing = missing.map(|(key, _)| key).collect();
             self.relists.push((relist, missing));
@@ -177,7 +177,7 @@ impl Watch {
     }
 }
 
-impl Listing {
+impl AddedRun {
     /// A few repeats prove nothing: files overlap, and lines get doubled.
     fn is_relist(&self) -> bool {
         self.repeats * 2 >= self.live_before && self.repeats >= if self.follows_error { 1 } else { 2 }

@@ -6,8 +6,8 @@ use crate::error::Result;
 use crate::trace::audit::{AuditEvents, Baseline, Log, Writers};
 use crate::trace::clock::Corrections;
 use crate::trace::event::Event;
+use crate::trace::reader::{FileEvents, TraceFile};
 use crate::trace::reading::Reading;
-use crate::trace::sources::{FileEvents, TraceFile};
 
 #[derive(Default)]
 pub(in crate::trace) struct Sources {

@@ -41,7 +41,7 @@ pub(in crate::trace) struct Entry {
     pub impersonator: Option<String>,
     pub agent: String,
     pub verb: Verb,
-    pub target: Target,
+    pub target: ObjectRef,
     /// Whether a selector narrows the request.
     pub is_selective: bool,
     pub code: u16,
@@ -58,7 +58,7 @@ pub(in crate::trace) struct Entry {
 
 #[derive(Clone, Default, Hash, Encode, Decode, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(in crate::trace) struct Target {
+pub(in crate::trace) struct ObjectRef {
     pub api_group: String,
     pub api_version: String,
     pub resource: String,
@@ -79,7 +79,7 @@ struct Logged {
     user: Option<User>,
     impersonated_user: Option<User>,
     user_agent: Option<String>,
-    object_ref: Option<Target>,
+    object_ref: Option<ObjectRef>,
     response_status: Option<Status>,
     request_object: Option<Box<RawValue>>,
     response_object: Option<Box<RawValue>>,
@@ -235,7 +235,7 @@ impl Entry {
     }
 }
 
-impl Target {
+impl ObjectRef {
     /// As an object's `apiVersion`.
     pub fn group_version(&self) -> String {
         format!("{}/{}", self.api_group, self.api_version).trim_start_matches('/').into()

@@ -5,7 +5,7 @@ mod exports;
 mod repair;
 mod shipped;
 
-pub(in crate::trace) use entry::{Entry, Line, Target};
+pub(in crate::trace) use entry::{Entry, Line, ObjectRef};
 pub(in crate::trace) use exports::WHAT_TO_EXPORT;
 pub(super) use exports::{Export, aks_columns};
 pub(in crate::trace) use repair::as_core_event;

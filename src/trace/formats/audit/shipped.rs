@@ -11,9 +11,9 @@ const ID: &str = "auditID";
 
 /// The entries in a JSON value. A record that has one both as text and parsed gives it once.
 pub(in crate::trace::formats) fn entries_in(record: &str) -> Scan<Vec<Line>> {
-    let mut search = Search::default();
-    search.value(record, false)?;
-    let Search { quoted, parsed } = search;
+    let mut finder = EntryFinder::default();
+    finder.value(record, false)?;
+    let EntryFinder { quoted, parsed } = finder;
     // Parsing may have flattened or cut the entry, so the text counts first.
     let mut lines = match quoted.is_empty() {
         true => parsed.into_iter().collect::<Scan<Vec<Line>>>()?,
@@ -47,12 +47,12 @@ pub(super) fn azure_cluster(record: &str) -> Scan<String> {
 }
 
 #[derive(Default)]
-struct Search {
+struct EntryFinder {
     quoted: Vec<Line>,
     parsed: Vec<Scan<Line>>,
 }
 
-impl Search {
+impl EntryFinder {
     fn value(&mut self, value: &str, is_quoted: bool) -> Scan<()> {
         if !value.contains(ID) {
             return Ok(());
