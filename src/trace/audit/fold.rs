@@ -196,7 +196,12 @@ impl AuditEvents {
                 }
             }
         }
-        for object in results {
+        for listed in results {
+            // A write may have come between the server's list and its deletions.
+            let is_later = |held: &&Object| {
+                held.meta().uid == listed.meta().uid && held.meta().version() > listed.meta().version()
+            };
+            let object = self.held.get(listed.key()).filter(is_later).unwrap_or(listed).clone();
             let mut tree = object.tree();
             effects::begin_deletion(object.kind(), &mut tree, &entry.delete_options(), self.now);
             object.with_tree(&tree).into_iter().for_each(|object| self.take_result(object, entry));
