@@ -18,6 +18,7 @@ pub(crate) struct Cell {
     pub heading: &'static str,
     pub text: String,
     /// Whether only `-o wide` shows it.
+    #[cfg_attr(not(feature = "live"), expect(dead_code, reason = "only `serve` leaves the choice to its client"))]
     pub is_wide: bool,
 }
 

@@ -30,6 +30,7 @@ pub(crate) struct Schema {
     /// `x-kubernetes-map-type`, if there is one.
     is_atomic: Option<bool>,
     /// `string`, `integer` and so on; empty for a reference.
+    #[cfg_attr(not(feature = "live"), expect(dead_code, reason = "only the field selectors of `serve` ask"))]
     pub r#type: Text,
     pub default: Option<Value>,
     /// For server-side apply, the fields that identify a list's items; empty for a set, and `None` for an atomic list.
