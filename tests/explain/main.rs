@@ -5,6 +5,7 @@ mod support;
 
 mod causes;
 mod commands;
+mod degraded;
 mod findings;
 mod habits;
 mod healthy;
@@ -33,9 +34,13 @@ fn events_of(folder: &Path) -> Vec<Value> {
     json_lines(&unpack(folder.join("watch.jsonl.zst")))
 }
 
+/// Those with scripted kubelets, and those with real ones.
+fn all_recordings() -> Vec<PathBuf> {
+    [recordings(), folders_in(Path::new("recordings/kubelets"))].concat()
+}
+
 fn healthy_recordings() -> Vec<PathBuf> {
-    let scripted = recordings().into_iter().filter(|folder| !folder.to_string_lossy().contains("stalled"));
-    scripted.chain(folders_in(Path::new("recordings/kubelets"))).collect()
+    all_recordings().into_iter().filter(|folder| !folder.to_string_lossy().contains("stalled")).collect()
 }
 
 /// The verdict on `input`, whose exit status must agree with it.

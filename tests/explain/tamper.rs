@@ -7,8 +7,7 @@ use kreplay::Time;
 use serde_json::{Value, json};
 
 use crate::support::audit::controller_writes;
-use crate::support::recordings;
-use crate::{events_of, sample, verify};
+use crate::{all_recordings, events_of, sample, verify};
 
 /// A wrong IP, port or count, and where it goes.
 const ALTERATIONS: [&str; 9] = [
@@ -22,6 +21,9 @@ const ALTERATIONS: [&str; 9] = [
     "/status/updatedReplicas",
     "/status/fullyLabeledReplicas",
 ];
+
+/// The tamperings that `verify` misses: the recording, and the number, Leases aside, of the event that is dropped. They are always tried.
+const MISSED: [(&str, usize); 1] = [("services", 750)];
 
 /// The part of an object that verification compares.
 fn compared(object: &Value) -> Value {
@@ -89,15 +91,22 @@ fn is_about(finding: &Value, event: &Value, was_dropped: bool) -> bool {
 }
 
 #[test]
-fn nearly_every_tampering_is_reported_on_the_right_object() {
-    let (mut tried, mut missed) = (0, Vec::new());
-    for folder in recordings() {
+fn every_tampering_but_the_known_is_reported_on_the_right_object() {
+    let (mut tried, mut surprises) = (0, Vec::new());
+    for folder in all_recordings() {
         let mut events = events_of(&folder);
         // With Leases, every node would fall silent as the clock runs on, and be reported for that.
         events.retain(|event| event["object"]["kind"] != "Lease");
         let end: Time = events.last().unwrap()["time"].as_str().unwrap().parse().unwrap();
         let later = json!({"time": end + Duration::from_secs(120), "type": "BOOKMARK", "object": {}});
-        for (index, path) in sample(tamperings(&folder, &events), events.len()) {
+        let is_known = |(index, path): (usize, Option<&str>)| {
+            path.is_none() && MISSED.iter().any(|(recording, line)| folder.ends_with(recording) && *line == index + 1)
+        };
+        let (known, others): (Vec<_>, Vec<_>) =
+            tamperings(&folder, &events).into_iter().partition(|case| is_known(*case));
+        assert_eq!(known.len(), MISSED.iter().filter(|(recording, _)| folder.ends_with(recording)).count());
+        assert!(others.len() >= 3, "too little is tried on {}", folder.display());
+        for (index, path) in known.into_iter().chain(sample(others, events.len())) {
             let altered = path.map(|path| {
                 let mut event = events[index].clone();
                 let value = event["object"].pointer_mut(path).unwrap();
@@ -106,24 +115,15 @@ fn nearly_every_tampering_is_reported_on_the_right_object() {
             });
             let verdict = verify(events[..index].iter().chain(&altered).chain(&events[index + 1..]).chain([&later]));
             tried += 1;
-            if !verdict["findings"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|finding| is_about(finding, &events[index], path.is_none()))
-            {
-                let object = &events[index]["object"];
-                missed.push(format!(
-                    "{} #{} {} {} {:?} {path:?}",
-                    folder.display(),
-                    index + 1,
-                    events[index]["type"],
-                    object["kind"],
-                    place(object)
-                ));
+            let findings = verdict["findings"].as_array().unwrap();
+            let is_reported = findings.iter().any(|finding| is_about(finding, &events[index], path.is_none()));
+            if is_reported == is_known((index, path)) {
+                let (outcome, object) = (if is_reported { "reported" } else { "missed" }, &events[index]["object"]);
+                let event = format!("{} {} {:?}", events[index]["type"], object["kind"], place(object));
+                surprises.push(format!("{outcome}: {} #{} {event} {path:?}", folder.display(), index + 1));
             }
         }
     }
-    println!("{} of {tried} reported\n{}", tried - missed.len(), missed.join("\n"));
-    assert!(tried >= 30 && missed.len() * 50 <= tried);
+    println!("{} of {tried} reported", tried - MISSED.len());
+    assert!(surprises.is_empty(), "{}", surprises.join("\n"));
 }

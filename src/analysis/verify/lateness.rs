@@ -9,7 +9,7 @@ use super::refusals::Refusals;
 use super::wait::{Verb, Wait, WriteClass, carries_out};
 use super::{Detail, Notice};
 use crate::analysis::narrate::was_only_listed;
-use crate::api::Write;
+use crate::api::{Action, Write};
 use crate::engine::{ShadowPass, Want};
 use crate::object::{Key, Kind, Map, Object, Time};
 use crate::store::{Change, Store};
@@ -22,7 +22,7 @@ type Task = (&'static str, Key);
 #[derive(Clone)]
 pub(super) struct Overdue {
     pub notice: Notice,
-    /// Whether an object's own timestamp shows when it began. In a trace without times, only such a wait counts.
+    /// Whether an object's own timestamp shows when it began, and when it ended. In a trace without times, only such a wait counts.
     pub is_dated: bool,
 }
 
@@ -166,8 +166,9 @@ impl Lateness {
         } else if late.waited.saturating_sub(busy) <= allowed {
             self.excused.push(notice(late, |longest| Detail::Throttled { longest, writes: 1 }, until, store));
         } else {
-            let is_dated =
-                !wait.is_contradiction && wait.cause.as_ref().is_some_and(|cause| has_timestamp(cause, since));
+            let is_dated = !wait.is_contradiction
+                && wait.cause.as_ref().is_some_and(|cause| has_timestamp(cause, since))
+                && (until.is_none() || leaves_timestamp(&wait.first[0]));
             let detail = if wait.is_contradiction { Detail::Contradicted } else { Detail::Stalled };
             self.found.push(Overdue { notice: notice(late, detail, until, store), is_dated });
         }
@@ -194,6 +195,15 @@ fn is_create_in_terminating_namespace(key: &Key, write: &Write, store: &Store) -
     let namespace = key.sibling(Kind::NAMESPACE, key.namespace());
     let sign = store.get(&namespace).or(store.get(key));
     WriteClass::of(write).1 == Verb::Create && sign.is_some_and(|object| object.meta().is_terminating())
+}
+
+/// Whether the recorded object will show when `write` was made. Without `managedFields` an update does not, so the
+/// versions before it may be dated too early, and seem stale.
+fn leaves_timestamp(write: &Write) -> bool {
+    match write.action() {
+        Action::Edit { base, .. } => base.json().contains(r#""managedFields":"#),
+        _ => true,
+    }
 }
 
 /// Whether `change` wrote `time` into its object, as a condition's `lastTransitionTime` does.
