@@ -189,9 +189,3 @@ fn the_stalled_recordings_give_their_incidents() {
         assert_incident(&Path::new("recordings").join(name), "freeze", "resume");
     }
 }
-
-#[test]
-#[ignore = "needs ../shared"]
-fn every_shared_freeze_of_the_controllers_gives_its_incident() {
-    assert_incident(&shared_incident("outages"), "controllers freezes", "controllers returns");
-}
