@@ -1,6 +1,7 @@
 //! Text from a trace, made fit to be shown.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
 
 /// Whether a terminal would obey `character` instead of showing it, or XML and YAML forbid it.
 pub(crate) fn steers_terminal(character: char) -> bool {
@@ -39,5 +40,45 @@ pub(crate) fn shell_word(text: &str) -> String {
         text.into()
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
+    }
+}
+
+/// Passes each line that `write` writes, with its line break, through `rewrite` to `out`.
+pub(crate) fn by_line(
+    out: &mut dyn Write,
+    rewrite: fn(&str) -> Cow<'_, str>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut lines = Lines { out, rewrite, line: Vec::new() };
+    write(&mut lines)?;
+    lines.end_line()
+}
+
+struct Lines<'a> {
+    out: &'a mut dyn Write,
+    rewrite: fn(&str) -> Cow<'_, str>,
+    line: Vec<u8>,
+}
+
+impl Lines<'_> {
+    fn end_line(&mut self) -> io::Result<()> {
+        self.out.write_all((self.rewrite)(&String::from_utf8_lossy(&self.line)).as_bytes())?;
+        self.line.clear();
+        Ok(())
+    }
+}
+
+impl Write for Lines<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let length = bytes.iter().position(|byte| *byte == b'\n').map_or(bytes.len(), |end| end + 1);
+        self.line.extend_from_slice(&bytes[..length]);
+        if self.line.ends_with(b"\n") {
+            self.end_line()?;
+        }
+        Ok(length)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 }

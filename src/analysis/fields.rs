@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::display::shortened;
 use crate::object::tree::{LAST_APPLIED, Tree, annotation};
-use crate::object::{Map, Member, Object};
+use crate::object::{Map, Member, Object, Set};
 
 /// The longest value that a line of text shows whole.
 const MAX_SHOWN: usize = 100;
@@ -58,7 +58,7 @@ pub(super) fn intents_between(before: &Object, after: &Object) -> Vec<FieldChang
 
 fn between_members(before: &Object, after: &Object, wanted: fn(&Member<'_>) -> bool) -> Vec<FieldChange> {
     let own_part = |object, other: &Object| {
-        let others: Vec<_> = other.members().collect();
+        let others: Set<_> = other.members().collect();
         shown_of(object, |member| wanted(member) && !others.contains(member))
     };
     between_trees(&own_part(before, after), &own_part(after, before))

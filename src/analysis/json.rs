@@ -1,6 +1,7 @@
 //! What all JSON output has in common.
 
 use std::fmt::Write;
+use std::io;
 
 use serde::{Serialize, Serializer};
 use serde_json::ser::PrettyFormatter;
@@ -37,9 +38,12 @@ pub(super) fn named<S: Serializer>(key: &Key, serializer: S) -> Result<S::Ok, S:
 /// Indented as kubectl does, and with nothing left in a string that a terminal would obey.
 pub(crate) fn pretty_json(value: &impl Serialize) -> String {
     let mut bytes = Vec::new();
-    let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, PrettyFormatter::with_indent(b"    "));
-    value.serialize(&mut serializer).expect("our own values have only strings as keys");
+    write_indented(&mut bytes, value).expect("our own values have only strings as keys");
     escape_in_strings(&String::from_utf8_lossy(&bytes), |_| false)
+}
+
+pub(super) fn write_indented(out: &mut dyn io::Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, PrettyFormatter::with_indent(b"    ")))?)
 }
 
 /// `json` with escapes for what a terminal would obey, and for characters that are `unwanted`

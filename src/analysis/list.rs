@@ -2,12 +2,11 @@
 
 use std::io::{self, Write};
 
-use serde_json::{Value, json};
-
-use super::pretty_json;
+use super::json::{escape_in_strings, write_indented};
+use crate::display::by_line;
 use crate::object::Object;
-use crate::object::tree::{Tree, annotation};
-use crate::object::yaml::to_yaml;
+use crate::object::sorted::SortedJson;
+use crate::object::yaml::write_yaml_item;
 use crate::store::Store;
 
 /// Names the reconciler that made or changed an object in this run.
@@ -35,15 +34,19 @@ pub(crate) fn write_list(
         ListFormat::Yaml => {
             writeln!(out, "apiVersion: v1\nitems:{}", if objects.is_empty() { " []" } else { "" })?;
             for item in items {
-                out.write_all(to_yaml(json!([item])).as_bytes())?;
+                write_yaml_item(out, &item)?;
             }
             writeln!(out, "kind: List\nmetadata:\n  resourceVersion: \"\"")
         }
         ListFormat::Json => {
             write!(out, "{{\n    \"apiVersion\": \"v1\",\n    \"items\": [")?;
             for (index, item) in items.enumerate() {
-                let separator = if index == 0 { "" } else { "," };
-                write!(out, "{separator}{}", format!("\n{}", pretty_json(&item)).replace('\n', "\n        "))?;
+                write!(out, "{}\n        ", if index == 0 { "" } else { "," })?;
+                by_line(
+                    out,
+                    |line| escape_in_strings(line, |_| false).replace('\n', "\n        ").into(),
+                    |lines| write_indented(lines, &item),
+                )?;
             }
             let gap = if objects.is_empty() { "" } else { "\n    " };
             writeln!(
@@ -54,16 +57,17 @@ pub(crate) fn write_list(
     }
 }
 
-fn item(object: &Object, store: &Store, managed_fields: bool) -> Value {
-    let mut tree = object.recorded_tree();
-    if !managed_fields {
-        tree.remove("/metadata/managedFields");
+fn item<'a>(object: &'a Object, store: &Store, managed_fields: bool) -> SortedJson<'a> {
+    let mut json = SortedJson::Text(object.json());
+    if !managed_fields && json.map_at(&[]).contains_key("metadata") {
+        json.map_at(&["metadata"]).remove("managedFields");
     }
     let cluster = Some(object.key().cluster().name()).filter(|name| !name.is_empty());
     let derived_by = store.derivation(object.key()).map(|derivation| derivation.reconciler());
     for (name, value) in [(CLUSTER_ANNOTATION, cluster), (DERIVED_ANNOTATION, derived_by)] {
-        value.into_iter().for_each(|value| tree.set(&annotation(name), value));
+        if let Some(value) = value {
+            json.map_at(&["metadata", "annotations"]).insert(name.into(), SortedJson::String(value));
+        }
     }
-    tree.sort_all_objects();
-    tree
+    json
 }

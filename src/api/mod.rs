@@ -21,6 +21,7 @@ use crate::kinds::{self, Admission, Description, Rules, omit_empty};
 pub(crate) use crate::kinds::{Draws, service_catalog};
 pub use crate::kinds::{Reason, Refusal};
 pub use crate::object::Field;
+use crate::object::density::{TOO_DENSE, is_too_dense};
 use crate::object::schema::{ApiResource, Schema};
 use crate::object::tree::Tree;
 use crate::object::{Key, Map, Object, Time};
@@ -213,6 +214,9 @@ impl<'a> Request<'a> {
         tree.set("/metadata/resourceVersion", self.store.next_version(cluster).to_string());
         let object = stored.map_or_else(|| Object::from_tree(cluster, tree), |stored| stored.with_tree(tree));
         let object = object.map_err(Refusal::bad_request)?;
+        if is_too_dense(object.json()) {
+            return Err(Refusal::bad_request(format!("the object {TOO_DENSE}")));
+        }
         Ok(if stored.map_or(self.rules.stays_normalized, Object::is_normalized) {
             object.into_normalized()
         } else {

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::density::{TOO_DENSE, is_too_dense};
 use super::json::{self, Cursor, Fault, FaultKind, Scan};
 use super::shared::memoized;
 use super::views::Namespace;
@@ -137,9 +138,12 @@ impl Object {
     /// The object decoded as a `T`, which is done at most once for each type.
     ///
     /// # Errors
-    /// If the object does not fit `T`.
+    /// If the object does not fit `T`, or has far more values than a cluster stores.
     pub fn view<T: DeserializeOwned + Send + Sync + 'static>(&self) -> Result<&T> {
-        self.decoded(|| self.decode())
+        self.decoded(|| match is_too_dense(self.json()) {
+            true => Err(serde::de::Error::custom(format!("it {TOO_DENSE}"))),
+            false => self.decode(),
+        })
     }
 
     fn decode<T: DeserializeOwned>(&self) -> serde_json::Result<T> {

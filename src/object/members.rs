@@ -5,13 +5,27 @@ use std::borrow::Cow;
 use serde_json::{Map, Value};
 
 use super::Object;
+use super::density::{MAX_TREE_BYTES, is_too_dense, tree_bytes};
 use super::outline::Member;
 use super::tree::unescape;
 
 impl Object {
     /// As [`Object::tree`], with only the members of the object and of its metadata that are `wanted`.
+    ///
+    /// A member that would take the tree past its limit is described in a string.
     pub(crate) fn tree_of(&self, mut wanted: impl FnMut(&Member<'_>) -> bool) -> Value {
         let (mut root, mut metadata) = (Map::new(), Map::new());
+        let mut room = is_too_dense(self.json()).then_some(MAX_TREE_BYTES);
+        let mut parse = |text: &str| match room.map(|room| room.checked_sub(tree_bytes(text))) {
+            Some(None) if text.starts_with(['{', '[']) => {
+                format!("<{} bytes of JSON with the checksum {:08x}>", text.len(), crc32fast::hash(text.as_bytes()))
+                    .into()
+            }
+            left => {
+                room = left.flatten().or(room);
+                parse(text)
+            }
+        };
         for member in self.members() {
             if member.is_metadata() && member.text.starts_with('{') {
                 root.insert(member.key.into(), std::mem::take(&mut metadata).into());

@@ -1,5 +1,6 @@
 //! Kubernetes objects: their keys, their bytes, typed views of them, and patches to them.
 
+pub(crate) mod density;
 mod document;
 mod field;
 mod header;
@@ -17,6 +18,7 @@ mod scan;
 pub(crate) mod schema;
 mod selector;
 mod shared;
+pub(crate) mod sorted;
 mod time;
 pub(crate) mod tree;
 mod typed;

@@ -20,7 +20,7 @@ const INNER: u32 = 1;
 pub(crate) struct Outline(pub Box<[u32]>);
 
 /// A key and its value, at the top of an object or of its metadata.
-#[derive(PartialEq, Eq)]
+#[derive(PartialEq, Eq, Hash)]
 pub(crate) struct Member<'a> {
     pub in_metadata: bool,
     pub key: Cow<'a, str>,

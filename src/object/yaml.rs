@@ -1,50 +1,57 @@
-//! Writing trees as YAML.
+//! Writing JSON as YAML with sorted keys, indented as kubectl does.
+//!
+//! The serializer escapes only control characters. So a NUL is put in front of every other character that a terminal
+//! would obey. That gets its string into double quotes, where the pair is then replaced by an escape.
 
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use serde::Serialize;
 use serde_json::Value;
 
-use crate::display::steers_terminal;
+use super::sorted::SortedJson;
+use crate::display::{by_line, steers_terminal};
 
-/// `tree` as one YAML document with sorted keys, indented as kubectl does.
-pub(crate) fn to_yaml(mut tree: Value) -> String {
-    // Another crate in the build may have switched serde_json to keeping insertion order.
-    tree.sort_all_objects();
-    let yaml = serialize(&tree);
-    let mut reordering: Vec<char> = yaml.chars().filter(|character| reorders_text(*character)).collect();
-    if reordering.is_empty() {
-        return yaml;
-    }
-    // The serializer escapes only control characters. A NUL before each character that reorders text
-    // forces its string into double quotes, where the two can be replaced by an escape.
-    reordering.sort_unstable();
-    reordering.dedup();
-    let escape = |yaml: String, character: &char| {
-        yaml.replace(&format!("\\0{character}"), &format!("\\u{:04X}", u32::from(*character)))
-    };
-    reordering.iter().fold(serialize(&flagged(tree)), escape)
+/// `tree` as one document.
+pub(crate) fn to_yaml(tree: Value) -> String {
+    let (json, mut yaml) = (tree.to_string(), Vec::new());
+    write(&mut yaml, &SortedJson::Text(&json).with_strings(flagged)).expect("every JSON tree can be written as YAML");
+    String::from_utf8(yaml).expect("YAML is text")
 }
 
-fn serialize(tree: &Value) -> String {
+/// Writes `json` as an item of a list.
+pub(crate) fn write_yaml_item(out: &mut dyn Write, json: &SortedJson<'_>) -> io::Result<()> {
+    write(out, &vec![json.with_strings(flagged)])
+}
+
+fn write(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     let options = serde_saphyr::ser_options! { compact_list_indent: true, folded_wrap_chars: usize::MAX };
-    serde_saphyr::to_string_with_options(tree, options).expect("every JSON tree can be written as YAML")
+    by_line(out, flags_to_escapes, |mut lines| {
+        serde_saphyr::to_io_writer_with_options(&mut lines, value, options).map_err(io::Error::other)
+    })
 }
 
-fn reorders_text(character: char) -> bool {
+fn needs_flag(character: char) -> bool {
     steers_terminal(character) && !character.is_control()
 }
 
-/// `tree` with a NUL before each character that reorders text.
-fn flagged(tree: Value) -> Value {
-    let flag = |text: String| -> String {
-        text.chars()
-            .flat_map(|character| reorders_text(character).then_some('\0').into_iter().chain([character]))
-            .collect()
-    };
-    match tree {
-        Value::String(text) => flag(text).into(),
-        Value::Array(items) => items.into_iter().map(flagged).collect(),
-        Value::Object(fields) => {
-            Value::Object(fields.into_iter().map(|(key, value)| (flag(key), flagged(value))).collect())
-        }
-        other => other,
+fn flagged(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return text.into();
     }
+    text.chars().flat_map(|character| needs_flag(character).then_some('\0').into_iter().chain([character])).collect()
+}
+
+fn flags_to_escapes(line: &str) -> Cow<'_, str> {
+    if line.is_ascii() {
+        return line.into();
+    }
+    let mut escaped = String::with_capacity(line.len());
+    for character in line.chars() {
+        match escaped.strip_suffix("\\0").filter(|_| needs_flag(character)).map(str::len) {
+            Some(flag) => escaped.replace_range(flag.., &format!("\\u{:04X}", u32::from(character))),
+            None => escaped.push(character),
+        }
+    }
+    escaped.into()
 }

@@ -8,9 +8,11 @@ use cel::{Context, Env, Program, extensions};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use super::cost::{self, Metered};
 use super::pattern::shown;
 use super::yaml;
 use crate::analysis::counted;
+use crate::display::shortened;
 use crate::error::{Error, Result};
 use crate::object::{Object, Set};
 use crate::store::Target;
@@ -21,17 +23,22 @@ const OLD_SELF: &str = "oldSelf";
 /// Far more than anyone writes by hand. The parser has its own limit on nesting.
 const MAX_SOURCE_BYTES: usize = 10_000;
 
+/// The most that is shown of a text which may be huge.
+const MAX_SHOWN: usize = 300;
+
 static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut environment = Env::stdlib().with_optional_support(true);
     for extension in [extensions::strings, extensions::lists, extensions::math] {
         environment.add_extension(extension).expect("the standard extensions do not clash");
     }
+    cost::declare(&mut environment);
     environment.into()
 });
 
 pub(super) struct Expression {
     source: String,
     program: Program,
+    metered: Metered,
 }
 
 /// An expression, and the lists of objects that it names.
@@ -102,14 +109,21 @@ impl Bound<'_> {
             fields.chain(self.lists.iter().cloned()).collect::<Vec<_>>().join("; ")
         };
         let source = &self.expression.source;
-        let error = match self.expression.program.execute(&scope) {
+        let Some(result) = self.expression.metered.evaluate(&scope) else {
+            return Err(Error::new(format!("`{}` costs more than the limit", shortened(source.clone(), MAX_SHOWN)))
+                .note("an expression may build about 200 MB of values, or take about 3 million steps")
+                .help("narrow its lists with a selector, or split it into several expectations"));
+        };
+        let error = match result {
             Ok(cel::Value::Bool(holds)) => return Ok((!holds).then(|| format!("`{source}` is false: {}", read()))),
             Ok(other) => Error::new(format!("`{source}` gives a {}, not true or false", other.type_of())),
             Err(cel::ExecutionError::NoSuchKey(key)) => {
                 Error::new(format!("`{source}` reads `{key}`, which is absent"))
                     .help("if it may be absent, test it with `has(a.b)` or read it as `a.?b.orValue(0)`")
             }
-            Err(error) => Error::new(format!("`{source}` cannot be evaluated: {error}")),
+            Err(error) => {
+                Error::new(format!("`{source}` cannot be evaluated: {}", shortened(error.to_string(), MAX_SHOWN)))
+            }
         };
         Err(error.note(object.map_or_else(read, |object| format!("{}: {}", object.key(), read()))))
     }
@@ -149,7 +163,8 @@ impl FromStr for Expression {
             let first = errors.errors.first().map(|error| format!(", near column {}: {}", error.pos.1, error.msg));
             Error::new(format!("this is no CEL expression{}", first.unwrap_or_default()))
         })?;
-        Ok(Self { source: source.lines().map(str::trim).collect::<Vec<_>>().join(" "), program })
+        let metered = Metered::new(program.expression().clone());
+        Ok(Self { source: source.lines().map(str::trim).collect::<Vec<_>>().join(" "), program, metered })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Scenarios: steps against a cluster, with expectations and snapshots.
 
 mod condition;
+mod cost;
 mod expect;
 mod explore;
 mod file;

@@ -37,7 +37,7 @@ struct Canon<'a> {
 
 impl Canon<'_> {
     fn object(&self, object: &Object) -> Value {
-        let mut tree = object.tree();
+        let mut tree = object.tree_of(|_| true);
         tree.remove("/metadata/managedFields");
         tree.remove("/metadata/resourceVersion");
         tree.remove(&annotation(LAST_APPLIED));

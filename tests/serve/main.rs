@@ -9,6 +9,7 @@ mod support;
 mod controllers;
 mod guards;
 mod kubectl;
+mod limits;
 mod past;
 mod time;
 mod writable;

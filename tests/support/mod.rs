@@ -72,3 +72,11 @@ pub fn assert_snapshot(folder: &str, name: &str, text: &str) {
         insta::assert_snapshot!(name, text);
     });
 }
+
+/// The program, to be given its arguments. On Linux it aborts if it maps more than 1 GiB.
+pub fn under_a_memory_cap() -> std::process::Command {
+    let cap = if cfg!(target_os = "linux") { "ulimit -v 1048576 && " } else { "" };
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", &format!(r#"{cap}exec "$0" "$@""#), env!("CARGO_BIN_EXE_kreplay")]);
+    command
+}

@@ -145,9 +145,13 @@ pub struct Served {
 
 impl Served {
     pub fn start(arguments: &[&str]) -> Self {
+        Self::start_with(Command::new(env!("CARGO_BIN_EXE_kreplay")), arguments)
+    }
+
+    /// As [`Served::start`], where `command` runs the program.
+    pub fn start_with(mut command: Command, arguments: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
         let kubeconfig = folder.path().join("kubeconfig");
-        let mut command = Command::new(env!("CARGO_BIN_EXE_kreplay"));
         command.arg("serve").args(arguments).arg("--kubeconfig-out").arg(&kubeconfig).stderr(Stdio::piped());
         let mut process = Running(command.spawn().unwrap());
         let (mut stderr, mut said) = (BufReader::new(process.0.stderr.take().unwrap()), String::new());

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::rc::Rc;
 use std::time::Duration;
 
+use http::Method;
 use http::header::AUTHORIZATION;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
@@ -64,7 +65,12 @@ async fn answer(
     if !authorization.is_some_and(|value| credentials.admit(value)) {
         return Err(Status::new(401, "Unauthorized", "every request needs the token in this server's kubeconfig"));
     }
-    Ok(route::answer(server, &Request::new(head, read(body).await?)))
+    let request = Request::new(head, read(body).await?);
+    let response = route::answer(server, &request);
+    if request.method != Method::GET {
+        server.await_effects().await;
+    }
+    Ok(response)
 }
 
 async fn read(mut body: Incoming) -> Result<Vec<u8>, Status> {

@@ -9,6 +9,7 @@
 //! does not read holds only its place in the cache.
 
 mod cache;
+mod capacity;
 mod catalog;
 mod clock;
 mod columns;

@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::response::Status;
+use crate::object::density::{TOO_DENSE, is_too_dense};
 
 const PROTOBUF: &str = "this server reads JSON, not protobuf. In client-go and controller-runtime set `ContentType` of the \
     rest.Config to \"application/json\"; give Kubernetes' own programs --kube-api-content-type=application/json; and in \
@@ -65,6 +66,9 @@ impl Request {
         let json = || serde_json::from_slice(&self.body).map_err(|error| unreadable(&error));
         match self.media() {
             _ if self.body.is_empty() => Ok(Value::Null),
+            _ if str::from_utf8(&self.body).is_ok_and(is_too_dense) => {
+                Err(Status::new(413, "RequestEntityTooLarge", format!("the body {TOO_DENSE}")))
+            }
             media if media.is_empty() || media.ends_with("json") => json(),
             media if media.ends_with("yaml") => json().or_else(|_| {
                 let options = serde_saphyr::options! { with_snippet: false, legacy_octal_numbers: true };

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use tokio::time::Instant;
+
 use super::Serving;
 use crate::engine::{Engine, Observer, Playback, Registry, Replay};
 use crate::error::Result;
@@ -124,16 +126,29 @@ impl Source {
         }
     }
 
-    /// Moves to `time`, or to the end of the trace if that comes first.
-    pub fn advance_to(&mut self, time: Time) -> Result<()> {
+    /// Moves to `time`, or to the end of the trace if that comes first, and returns whether it got there.
+    /// A simulation stops between two steps once `deadline` has passed.
+    pub fn advance_to(&mut self, time: Time, deadline: Instant) -> Result<bool> {
         match self {
             Self::Past(past) => {
                 let playback = &mut past.playback;
                 playback.apply_until(Some(Moment::At(time)))?;
-                playback.engine.advance_to(if playback.next_time().is_some() { time } else { playback.engine.now() })
+                playback.engine.advance_to(if playback.next_time().is_some() {
+                    time
+                } else {
+                    playback.engine.now()
+                })?;
             }
-            Self::Writable(engine) => engine.advance_to(time),
+            Self::Writable(engine) => {
+                while engine.step(time)? {
+                    if Instant::now() > deadline {
+                        return Ok(false);
+                    }
+                }
+                engine.advance_to(time)?;
+            }
         }
+        Ok(true)
     }
 
     /// What has happened since the last call.

@@ -26,8 +26,11 @@ use crate::trace::{Fact, Moment, Scope};
 /// A fast clock passes at most this much of the trace at a time, so that its events never pile up.
 const STRIDE: Duration = Duration::from_secs(1);
 
-/// A clock that is faster than the engine is set back after this much work, so that clients have their turn.
+/// The engine pauses after this much work, so that requests and signals are answered. The clock is set back to it.
 const LONGEST_TURN: Duration = Duration::from_millis(20);
+
+/// The response to a write waits for this many of the changes that it leads to. The rest follow in the background.
+const MAX_AWAITED_CHANGES: usize = 10_000;
 
 pub(super) struct Server {
     state: RefCell<State>,
@@ -46,6 +49,8 @@ pub(super) struct State {
     changed: Rc<Notify>,
     notices: Vec<Notice>,
     reports_told: usize,
+    /// If the engine has paused with work to do, how many changes there have been since it last had none.
+    backlog: Option<usize>,
     /// What ends the run: a damaged trace, a reconciler that never settles, or a full disk.
     failure: Option<Error>,
 }
@@ -66,6 +71,7 @@ impl Server {
             changed: changed.clone(),
             notices: Vec::new(),
             reports_told: 0,
+            backlog: None,
             failure: None,
         };
         state.source.take_events().into_iter().try_for_each(|event| state.logbook.save(event))?;
@@ -85,8 +91,18 @@ impl Server {
         if state.clock.speed != Speed::PAUSED {
             let now = state.clock.now();
             state.advance_to(now);
+        } else if state.backlog.is_some() {
+            state.work();
         }
         state
+    }
+
+    /// Lets the reconcilers answer a write, so that the client's next request finds what it led to.
+    pub async fn await_effects(&self) {
+        while self.state().backlog.is_some_and(|changes| changes < MAX_AWAITED_CHANGES) {
+            tokio::task::yield_now().await;
+            self.state().work();
+        }
     }
 }
 
@@ -106,27 +122,33 @@ impl State {
             .map(|(cluster, catalog)| (*cluster, catalog.clone()))
     }
 
-    /// Lets the reconcilers do all that is due by `time`, and tells the watchers.
-    pub fn advance_to(&mut self, time: Time) {
+    /// Gives the reconcilers a turn at what is due now.
+    pub fn work(&mut self) {
+        self.advance_to(self.source.now());
+    }
+
+    /// Gives the reconcilers a turn at what is due by `time`, and tells the watchers.
+    fn advance_to(&mut self, time: Time) {
         if self.failure.is_none()
             && let Err(failure) = self.try_advance_to(time)
         {
-            self.failure = Some(failure);
+            (self.failure, self.backlog) = (Some(failure), None);
             self.changed.notify_waiters();
         }
     }
 
     fn try_advance_to(&mut self, time: Time) -> Result<()> {
-        let began = Instant::now();
+        let deadline = Instant::now() + LONGEST_TURN;
         loop {
-            let stop = self.source.next_change().map_or(time, |next| time.min(next + STRIDE));
-            self.source.advance_to(stop)?;
-            self.publish()?;
-            if stop == time || self.source.has_ended() {
+            let stop = self.source.next_change().map_or(time, |next| time.min(next.max(self.source.now()) + STRIDE));
+            let has_arrived = self.source.advance_to(stop, deadline)?;
+            let changes = self.publish()?;
+            self.backlog = (!has_arrived).then(|| self.backlog.unwrap_or(0) + changes);
+            if has_arrived && (stop == time || self.source.has_ended()) {
                 break;
             }
-            if began.elapsed() > LONGEST_TURN {
-                self.clock = Clock::new(stop, self.clock.speed);
+            if Instant::now() > deadline {
+                self.clock = Clock::new(self.source.now(), self.clock.speed);
                 break;
             }
         }
@@ -137,8 +159,11 @@ impl State {
         Ok(())
     }
 
-    fn publish(&mut self) -> Result<()> {
-        for event in self.source.take_events() {
+    /// Hands the new events to the watchers and the saved trace. Returns how many there were.
+    fn publish(&mut self) -> Result<usize> {
+        let events = self.source.take_events();
+        let count = events.len();
+        for event in events {
             match &event.fact {
                 Fact::Added(object) | Fact::Modified(object) => self.cache.put(self.shown(object)?),
                 Fact::Deleted(object) => self.cache.remove(self.shown(object)?),
@@ -147,7 +172,7 @@ impl State {
             self.logbook.save(event)?;
             self.changed.notify_waiters();
         }
-        Ok(())
+        Ok(count)
     }
 
     /// Moves a trace to `moment`. Watchers are told the difference if that is later, and otherwise to list again.
@@ -210,7 +235,7 @@ impl State {
     }
 
     pub fn time_to_next_change(&self) -> Option<Duration> {
-        self.clock.time_to(self.source.next_change()?)
+        self.backlog.map(|_| Duration::ZERO).or_else(|| self.clock.time_to(self.source.next_change()?))
     }
 
     pub fn take_notices(&mut self) -> Vec<Notice> {

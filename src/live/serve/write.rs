@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::capacity;
 use super::form::Form;
 use super::read::shown_as;
 use super::request::Request;
@@ -42,8 +43,7 @@ pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_
 
     let replies: Result<Vec<Reply>, Status> =
         writes.iter().map(|write| send(state, request, target, write, is_dry)).collect();
-    // The reconcilers answer at once, so the next request finds what this one led to.
-    state.advance_to(state.source.now());
+    state.work();
     let replies = replies?;
     let failed = |error| Status::new(500, Reason::InternalError, error);
     let shown = |reply: &Reply| state.shown(&reply.object).map_err(failed);
@@ -70,6 +70,7 @@ fn send(
     is_dry: bool,
 ) -> Result<Reply, Status> {
     let Source::Writable(engine) = &mut state.source else { return Err(Status::not_allowed(READ_ONLY)) };
+    capacity::check(engine, write)?;
     if is_dry {
         return Ok(engine.dry_run(write)?);
     }

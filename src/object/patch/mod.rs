@@ -1,8 +1,8 @@
 //! The three kinds of patch.
 
+mod operations;
 mod strategic;
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::Kind;
@@ -51,11 +51,7 @@ impl Patch {
             }
             Self::Strategic(patch @ Value::Object(_)) => strategic::merge(tree, patch, schema_of(tree)),
             Self::Merge(_) | Self::Strategic(_) => Err(PatchError::Malformed("a merge patch must be a map".into())),
-            Self::Json(operations) => {
-                let operations = json_patch::Patch::deserialize(operations)
-                    .map_err(|error| PatchError::Malformed(error.to_string()))?;
-                json_patch::patch(tree, &operations).map_err(|error| PatchError::Inapplicable(error.to_string()))
-            }
+            Self::Json(operations) => operations::apply(tree, operations),
         }
     }
 }
