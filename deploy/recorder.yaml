@@ -8,18 +8,36 @@ apiVersion: v1
 kind: ServiceAccount
 metadata: {name: recorder, namespace: kreplay}
 ---
-# The kinds that `kreplay record` takes by default. Secrets and ConfigMaps are not among them.
+# The kinds that `kreplay record` takes by default. Secrets are not among them. It reads ConfigMaps, and saves only
+# digests of their values.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: kreplay-recorder}
 rules:
 - apiGroups: [""]
-  resources: [namespaces, nodes, pods, services, endpoints, replicationcontrollers, events]
+  resources: [namespaces, nodes, pods, services, endpoints, replicationcontrollers, events, configmaps, serviceaccounts,
+    persistentvolumeclaims, persistentvolumes, resourcequotas, limitranges]
   verbs: [list, watch]
-- {apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [list, watch]}
-- {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
-- {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations, mutatingadmissionpolicies,
+    mutatingadmissionpolicybindings, validatingadmissionpolicies, validatingadmissionpolicybindings]
+  verbs: [list, watch]
+- {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [list, watch]}
+- apiGroups: [apps]
+  resources: [deployments, replicasets, statefulsets, daemonsets, controllerrevisions]
+  verbs: [list, watch]
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+- {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list, watch]}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [list, watch]}
+- {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
+- {apiGroups: [networking.k8s.io], resources: [ingresses, ingressclasses, networkpolicies], verbs: [list, watch]}
+- {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list, watch]}
+- {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [roles, rolebindings, clusterroles, clusterrolebindings]
+  verbs: [list, watch]
+- {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+- {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -45,13 +63,14 @@ spec:
       containers:
       - name: recorder
         image: registry.example.com/kreplay:0.1.0
-        args: [record, --rotate=1h, --keep=24, --out=/traces/cluster.kre]
+        args: [record, --rotate=1h, --keep=24, --out=/traces/cluster.kre, --digest-key=/key/digests]
         resources: {requests: {cpu: 50m, memory: 256Mi}}
         securityContext:
           allowPrivilegeEscalation: false
           readOnlyRootFilesystem: true
           capabilities: {drop: [ALL]}
-        volumeMounts: [{name: traces, mountPath: /traces}]
+        # The key lies apart from the traces, so that it is not handed on with them.
+        volumeMounts: [{name: traces, mountPath: /traces, subPath: traces}, {name: traces, mountPath: /key, subPath: key}]
   volumeClaimTemplates:
   - metadata: {name: traces}
     spec:

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResource;
 use kube::Client;
 
-use super::explain;
+use super::connection::{Connection, Kubeconfig};
 use crate::error::{Error, Result};
 use crate::object::Kind;
 
@@ -52,17 +52,16 @@ impl Resource {
     }
 }
 
-/// A client, and the core group's resources, then those of each other group in its preferred version first.
-pub(super) async fn connect(config: kube::Config) -> Result<(Client, Vec<Resource>)> {
-    let server = config.cluster_url.to_string();
-    let unreachable = |problem: String| {
-        let error = Error::new(format!("cannot reach the cluster at {server}: {problem}"));
-        error.help("see whether `kubectl get namespaces` works with this kubeconfig")
-    };
-    let client = Client::try_from(config).map_err(|error| unreachable(explain(&error)))?;
-    match tokio::time::timeout(TIMEOUT, resources(&client)).await {
-        Ok(resources) => Ok((client, resources.map_err(|error| unreachable(explain(&error)))?)),
-        Err(_) => Err(unreachable("it does not answer".into())),
+/// A connection, and the core group's resources, then those of each other group in its preferred version first.
+pub(super) async fn connect(kubeconfig: Kubeconfig) -> Result<(Connection, Vec<Resource>)> {
+    let help = "see whether `kubectl get namespaces` works with this kubeconfig and context";
+    let connection = Connection::open(kubeconfig).await.map_err(|error| error.help(help))?;
+    match connection.call(TIMEOUT, async |client| resources(&client).await).await {
+        Ok(resources) => Ok((connection, resources)),
+        Err(failure) => {
+            let error = Error::new(format!("cannot reach the cluster at {}: {}", connection.route, failure.message()));
+            Err(error.help(help))
+        }
     }
 }
 

@@ -1,10 +1,12 @@
-//! What this process has of the world outside: the time, signals, and a runtime to wait in.
+//! What this process has of the world outside: the time, random numbers, signals, and a runtime to wait in.
 
 use std::io;
 use std::time::{Duration, SystemTime};
 
 use tokio::runtime::{Builder, Runtime};
+use tokio_rustls::rustls::crypto::{self, CryptoProvider};
 
+use crate::error::{Error, Result};
 use crate::object::Time;
 
 pub(super) fn runtime() -> io::Result<Runtime> {
@@ -16,6 +18,17 @@ pub(super) fn runtime() -> io::Result<Runtime> {
 pub(super) fn wall_clock() -> Time {
     let since = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     Time::EPOCH + Duration::new(since.as_secs(), since.subsec_micros() * 1000)
+}
+
+#[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
+pub(super) fn cryptography() -> CryptoProvider {
+    crypto::ring::default_provider()
+}
+
+pub(super) fn random_key() -> Result<[u8; 32]> {
+    let mut key = [0; 32];
+    cryptography().secure_random.fill(&mut key).map_err(|_| Error::new("the system gives no random numbers"))?;
+    Ok(key)
 }
 
 /// Ctrl-C, or what a kubelet sends to end a pod.

@@ -8,7 +8,7 @@ use super::recent::Pruner;
 use super::{Scenario, Snapshot, Testbed};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
-use crate::trace::Event;
+use crate::trace::{Event, Fact, Scope};
 
 pub(crate) struct Trial {
     pub verdict: Verdict,
@@ -24,6 +24,17 @@ pub(crate) enum Verdict {
     Failed(Error),
     #[cfg_attr(not(feature = "live"), expect(dead_code))]
     Skipped(String),
+}
+
+impl Trial {
+    /// Its events end in a bookmark, which says that nothing more happened during the last `wait`.
+    pub fn of(testbed: &dyn Testbed, verdict: Verdict) -> Self {
+        let mut events = testbed.events().to_vec();
+        if events.last().is_some_and(|last| last.time < testbed.now()) {
+            events.push(Event::new(testbed.now(), Fact::Bookmark(Scope::cluster(testbed.home().cluster))));
+        }
+        Self { events, ..verdict.into() }
+    }
 }
 
 impl From<Verdict> for Trial {
@@ -51,7 +62,7 @@ impl Scenario {
                 simulation.pruner = (!keeps_events && !self.reads_all_events()).then(Pruner::default);
                 let outcome = self.surviving_panics(|| self.run_on(&mut simulation));
                 let verdict = outcome.flatten().map_or_else(Verdict::Failed, Verdict::Passed);
-                Trial { events: simulation.events().to_vec(), ..verdict.into() }
+                Trial::of(&simulation, verdict)
             }
             Err(error) => Verdict::Failed(error).into(),
         }

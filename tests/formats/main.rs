@@ -7,6 +7,8 @@ mod audit;
 mod bundles;
 mod clocks;
 mod clouds;
+#[cfg(feature = "live")]
+mod connect;
 mod convert;
 mod holes;
 mod hostile;

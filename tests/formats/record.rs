@@ -16,20 +16,28 @@ use crate::support::kreplay;
 use crate::{Scratch, assert_says, objects, story, trace};
 
 /// A running recorder, which is ended when dropped.
-struct Recorder {
+pub struct Recorder {
     process: Child,
     log: String,
 }
 
 impl Recorder {
     fn start(scratch: &Scratch, kubeconfig: &str, arguments: &[&str]) -> Self {
+        Self::start_with(&[], scratch, kubeconfig, arguments)
+    }
+
+    pub fn start_with(environment: &[(&str, &str)], scratch: &Scratch, kubeconfig: &str, arguments: &[&str]) -> Self {
         let log = scratch.path(&format!("stderr-{}", arguments.len()));
         let mut command = Command::new(env!("CARGO_BIN_EXE_kreplay"));
-        command.env_clear().args(["record", "--kubeconfig", kubeconfig]).args(arguments);
+        command
+            .env_clear()
+            .envs(environment.iter().copied())
+            .args(["record", "--kubeconfig", kubeconfig])
+            .args(arguments);
         Self { process: command.stderr(File::create(&log).unwrap()).spawn().unwrap(), log }
     }
 
-    fn said(&self) -> String {
+    pub fn said(&self) -> String {
         fs::read_to_string(&self.log).unwrap()
     }
 
@@ -39,7 +47,7 @@ impl Recorder {
     }
 
     /// Presses Ctrl-C, and returns what it said.
-    fn stop(mut self) -> String {
+    pub fn stop(mut self) -> String {
         self.signal("INT");
         assert!(self.process.wait().unwrap().success(), "{}", self.said());
         self.said()
@@ -53,7 +61,7 @@ impl Drop for Recorder {
 }
 
 #[track_caller]
-fn wait_until(mut is_so: impl FnMut() -> bool) {
+pub fn wait_until(mut is_so: impl FnMut() -> bool) {
     let came_true = (0..1800).any(|_| {
         std::thread::sleep(Duration::from_millis(50));
         is_so()
@@ -61,7 +69,7 @@ fn wait_until(mut is_so: impl FnMut() -> bool) {
     assert!(came_true, "gave up waiting");
 }
 
-/// A server with pods, secrets and services. It keeps a watch open if `answer` gives it nothing.
+/// A server with pods, secrets, services and configmaps. It keeps a watch open if `answer` gives it nothing.
 struct Script<F> {
     listener: TcpListener,
     answer: F,
@@ -103,7 +111,12 @@ impl<F: FnMut(&str) -> (u16, String)> Script<F> {
             BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
         let Some(request) = head.first() else { return };
         let resource = |name: &str, kind| json!({"name": name, "singularName": "", "kind": kind, "namespaced": true, "verbs": ["list", "watch"]});
-        let resources = [resource("pods", "Pod"), resource("secrets", "Secret"), resource("services", "Service")];
+        let resources = [
+            resource("pods", "Pod"),
+            resource("secrets", "Secret"),
+            resource("services", "Service"),
+            resource("configmaps", "ConfigMap"),
+        ];
         let (code, body) = match request.strip_prefix("GET ").expect("it only reads").split(' ').next().unwrap() {
             "/apis" => (200, json!({"groups": []}).to_string()),
             "/api/v1" => (200, json!({"groupVersion": "v1", "resources": resources}).to_string()),
@@ -115,7 +128,7 @@ impl<F: FnMut(&str) -> (u16, String)> Script<F> {
     }
 }
 
-fn page(items: &[Value], metadata: Value) -> (u16, String) {
+pub fn page(items: &[Value], metadata: Value) -> (u16, String) {
     let items: Vec<Value> =
         items.iter().map(|item| with(item.clone(), json!({"kind": null, "apiVersion": null}))).collect();
     (200, json!({"metadata": metadata, "items": items}).to_string())
@@ -168,12 +181,12 @@ fn it_pages_resumes_from_bookmarks_and_relists() {
 }
 
 fn quiet_cluster(path: &str) -> (u16, String) {
-    let copy = json!({"kubectl.kubernetes.io/last-applied-configuration": "hunter2"});
+    let copy = json!({"kubectl.kubernetes.io/last-applied-configuration": "hunter2", "token": "hunter2"});
     let secret = with(pod("key", 1), json!({"data": {"password": "hunter2"}, "metadata": {"annotations": copy}}));
     match path {
         _ if path.contains("services") => (403, status(403, "services is forbidden").to_string()),
         _ if path.contains("watch=true") => (200, String::new()),
-        _ => page(&[if path.contains("secrets") { secret } else { pod("a", 1) }], json!({"resourceVersion": "1"})),
+        _ => page(&[if path.contains("pods") { pod("a", 1) } else { secret }], json!({"resourceVersion": "1"})),
     }
 }
 
@@ -198,6 +211,28 @@ fn secrets_lose_their_data_and_a_forbidden_kind_is_a_warning() {
         assert_eq!(fs::read_to_string(&out).unwrap().contains("hunter2"), has_data);
         assert!(objects(&Trace::open(&out).unwrap()).keys().eq(["Secret east:shop/key", "Secret west:shop/key"]));
     }
+}
+
+#[test]
+fn config_maps_have_keyed_digests_unless_they_are_named() {
+    let scratch = Scratch::new();
+    let key = scratch.path("key");
+    let recorded = |name: &str, flags: &[&str]| {
+        let out = scratch.path(name);
+        let mut server = Script::new(quiet_cluster);
+        let recorder = Recorder::start(&scratch, &server.kubeconfig(&scratch), &[&["--out", &out], flags].concat());
+        server.serve_until(|_| recorder.said().contains("Recording"));
+        recorder.stop();
+        let events = crate::support::json_lines(&fs::read_to_string(out).unwrap());
+        assert!(events.iter().all(|event| event["object"]["kind"] != "Secret"));
+        let map = events.iter().find(|event| event["object"]["kind"] == "ConfigMap").unwrap();
+        (map["object"]["data"]["password"].as_str().unwrap().to_owned(), map.to_string().contains("hunter2"))
+    };
+    let (digest, leaks) = recorded("a.jsonl", &["--digest-key", &key]);
+    assert!(digest.starts_with("<hidden ") && !leaks, "{digest}");
+    assert_eq!(recorded("b.jsonl", &["--digest-key", &key]).0, digest);
+    assert_ne!(recorded("c.jsonl", &[]).0, digest);
+    assert_eq!(recorded("d.jsonl", &["--kind", "configmaps,default"]).0, "hunter2");
 }
 
 #[test]

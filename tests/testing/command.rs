@@ -152,3 +152,13 @@ fn a_long_run_forgets_old_events_and_fails_with_the_same_words() {
     assert_has(&whole, "T+8s changed");
     assert_eq!(last_events(&String::from_utf8_lossy(&output.stdout)), last_events(&whole));
 }
+
+#[test]
+fn a_saved_run_lasts_to_the_end_of_its_last_wait() {
+    let project = Project::with(&[("a.yaml", include_str!("cases/rollout-waits.yaml"))]);
+    project.kreplay(&["test", "a.yaml", "--trace-out", "run.jsonl"]).ok();
+    let trace = kreplay::Trace::open(project.0.path().join("run.jsonl")).unwrap();
+    let (start, end) = kreplay::Replay::new(&trace, &kreplay::Registry::default()).run().unwrap().reading.span.unwrap();
+    assert_eq!(end.since(start).as_secs(), 200);
+    assert_has(&project.kreplay(&["verify", "run.jsonl", "-o", "json"]).ok(), "failing-condition");
+}

@@ -10,7 +10,7 @@ use crate::cli::notice::announce;
 use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::live::Destination;
-use crate::live::record::Recording;
+use crate::live::record::{Recording, Selection};
 use crate::object::parse_duration;
 
 const EXAMPLES: &str = "\
@@ -39,13 +39,18 @@ pub(in crate::cli) struct Args {
     #[arg(short, long, value_delimiter = ',')]
     namespace: Vec<String>,
 
-    /// These kinds, spelt as for kubectl. `default` stands for those that are recorded otherwise
+    /// These kinds, spelt as for kubectl. `default` stands for those that are recorded otherwise, among them
+    /// ConfigMaps with digests in place of their values. Name `configmaps` to keep the values
     #[arg(long, value_delimiter = ',', default_value = "default")]
     kind: Vec<String>,
 
     /// Keep the data of Secrets, which is otherwise left out
     #[arg(long)]
     secret_data: bool,
+
+    /// Keep the key of the digests in this file, so that they can be compared across runs. By default it is new each time
+    #[arg(long, value_name = "FILE")]
+    digest_key: Option<PathBuf>,
 
     /// Stop after this long
     #[arg(long = "for", value_name = "DURATION", value_parser = positive_duration)]
@@ -66,12 +71,16 @@ pub(in crate::cli) struct Args {
 
 impl Args {
     pub fn run(self, registry: &Registry) -> Result<ExitCode, Failure> {
-        let recording = Recording {
+        let selection = Selection {
             kubeconfig: self.kubeconfig,
             contexts: self.context,
             namespaces: self.namespace,
             kinds: self.kind,
             secret_data: self.secret_data,
+            digest_key: self.digest_key,
+        };
+        let recording = Recording {
+            selection,
             length: self.length,
             destination: Destination::new(self.out, self.rotate, self.keep)?,
         };

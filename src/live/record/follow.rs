@@ -1,30 +1,38 @@
 //! Listing and watching one kind, through whatever happens to the server.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use futures_util::{AsyncBufReadExt, StreamExt};
-use kube::Client;
 use kube::core::Request;
 use kube::core::params::{ListParams, WatchParams};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use tokio::sync::Notify;
 use tokio::sync::mpsc::Sender;
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::error::Error;
+use crate::live::connection::{Connection, Failure};
 use crate::live::discovery::Resource;
-use crate::live::explain;
-use crate::object::Object;
+use crate::live::process::wall_clock;
 use crate::object::tree::Tree;
-use crate::store::redact::without_secret_data;
+use crate::object::{Object, Time};
+use crate::store::redact::{Digests, without_secret_data};
 use crate::trace::{Fact, Scope};
 
 const PAGE_SIZE: u32 = 500;
 
-/// The server ends each watch after this many seconds, so a longer silence is a dead connection.
-const WATCH_SECONDS: u32 = 75;
-const SILENCE: Duration = Duration::from_secs(90);
+const PAGE_TIMEOUT: Duration = Duration::from_secs(90);
+
+/// The server ends each watch after this many seconds, so a longer silence is a dead connection. It is short so that
+/// one is noticed within the tolerance of `verify`.
+const WATCH_SECONDS: u32 = 10;
+const SILENCE: Duration = Duration::from_secs(15);
+
+/// The server ends every watch with a bookmark. One is saved this often.
+const BOOKMARK_PERIOD: Duration = Duration::from_secs(60);
 
 /// A resumed watch has caught up once it has been quiet for the first of these, or open for the second.
 const CAUGHT_UP: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(5));
@@ -39,21 +47,38 @@ pub(super) enum Report {
     Fact(Fact),
     /// All the objects that are there now.
     List(Scope, Vec<Object>),
-    /// The watch broke, and is tried again.
-    Lost(Scope, Error),
+    /// The watch broke after it last heard from the server at this time, and is tried again.
+    Lost(Scope, Time, Error),
     /// The first list was refused, and is not tried again.
     Refused(Scope, Error),
 }
 
+/// What the watches of one cluster share.
+pub(super) struct Server {
+    connection: Connection,
+    /// Connections seldom die alone, so when one falls silent all are given up, and their gaps begin together.
+    fell_silent: Notify,
+}
+
+/// How much of an object is recorded.
+pub(super) enum Contents {
+    Whole,
+    /// A Secret loses its data. Its other values, and those of a ConfigMap, become digests.
+    Hidden(Digests),
+}
+
 pub(super) struct Watch {
-    client: Client,
+    server: Rc<Server>,
     pub scope: Scope,
     api_version: String,
     request: Request,
-    secret_data: bool,
+    contents: Contents,
     /// The resourceVersion to resume from.
     version: Option<String>,
     state: State,
+    /// When the server last sent anything.
+    heard: Time,
+    last_bookmark: Option<Instant>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,12 +86,6 @@ enum State {
     New,
     Current,
     InGap,
-}
-
-/// Why a request failed. The code is zero if the server gave none.
-struct Failure {
-    code: u16,
-    message: String,
 }
 
 #[derive(Deserialize)]
@@ -82,11 +101,18 @@ struct Line<'a> {
     object: &'a RawValue,
 }
 
+impl Server {
+    pub fn new(connection: Connection) -> Self {
+        Self { connection, fell_silent: Notify::new() }
+    }
+}
+
 impl Watch {
-    pub fn new(client: Client, scope: Scope, resource: &Resource, secret_data: bool) -> Self {
+    pub fn new(server: Rc<Server>, scope: Scope, resource: &Resource, contents: Contents) -> Self {
         let api_version = resource.api_version.clone();
         let request = Request::new(resource.path(&api_version, scope.namespace.as_deref().unwrap_or_default()));
-        Self { client, scope, api_version, request, secret_data, version: None, state: State::New }
+        let (state, heard) = (State::New, wall_clock());
+        Self { server, scope, api_version, request, contents, version: None, state, heard, last_bookmark: None }
     }
 
     /// Returns only if the kind may not be read at all.
@@ -94,29 +120,38 @@ impl Watch {
         let mut pause = FIRST_PAUSE;
         loop {
             let outcome = match self.version.clone() {
-                Some(version) => self.watch(&version, &reports).await,
+                Some(version) => {
+                    let (server, is_current) = (self.server.clone(), self.state == State::Current);
+                    tokio::select! {
+                        outcome = self.watch(&version, &reports) => outcome,
+                        () = server.fell_silent.notified(), if is_current => Err(Failure::Silence),
+                    }
+                }
                 None => self.list(&reports).await,
             };
-            let Err(Failure { code, message }) = outcome else {
+            let Err(failure) = outcome else {
                 pause = FIRST_PAUSE;
                 continue;
             };
-            let scope = self.scope.clone();
-            match (self.state, code) {
+            let (scope, message) = (self.scope.clone(), failure.message());
+            match (self.state, &failure) {
                 // Later refusals may pass: a server that is starting has not loaded its roles yet.
-                (State::New, 403..=405) => {
+                (State::New, Failure::Status(403..=405, _)) => {
                     let warning = Error::new(format!("{scope} are not recorded: {message}"));
                     return send(&reports, Report::Refused(scope, warning)).await;
                 }
                 (State::InGap, _) => {}
-                _ => {
+                (state, _) => {
+                    if state == State::Current && matches!(failure, Failure::Silence) {
+                        self.server.fell_silent.notify_waiters();
+                    }
                     self.state = State::InGap;
                     let warning = Error::new(format!("lost the watch of {scope}: {message}"));
-                    send(&reports, Report::Lost(scope, warning)).await;
+                    send(&reports, Report::Lost(scope, self.heard, warning)).await;
                 }
             }
             // After a restore from backup, the version lies in the server's future.
-            if code == GONE || message.contains("Too large resource version") {
+            if matches!(failure, Failure::Status(GONE, _)) || message.contains("Too large resource version") {
                 self.version = None;
             }
             sleep(pause).await;
@@ -129,7 +164,8 @@ impl Watch {
         let mut parameters = ListParams::default().limit(PAGE_SIZE);
         let version = loop {
             let request = self.request.list(&parameters).map_err(Failure::of)?;
-            let text = timeout(SILENCE, self.client.request_text(request)).await.map_err(Failure::of)??;
+            let get = async |client: kube::Client| client.request_text(request.clone()).await;
+            let text = self.server.connection.call(PAGE_TIMEOUT, get).await?;
             let page: Page = serde_json::from_str(&text).map_err(Failure::of)?;
             for item in page.items.iter().flatten() {
                 objects.push(self.listed_object(item.get())?);
@@ -139,7 +175,7 @@ impl Watch {
                 token => parameters = parameters.continue_token(token),
             }
         };
-        (self.version, self.state) = (Some(version), State::Current);
+        (self.version, self.state, self.heard) = (Some(version), State::Current, wall_clock());
         send(reports, Report::List(self.scope.clone(), objects)).await;
         Ok(())
     }
@@ -147,18 +183,20 @@ impl Watch {
     async fn watch(&mut self, version: &str, reports: &Sender<Report>) -> Result<(), Failure> {
         let request =
             self.request.watch(&WatchParams::default().timeout(WATCH_SECONDS), version).map_err(Failure::of)?;
-        let stream = timeout(SILENCE, self.client.request_stream(request)).await.map_err(Failure::of)??;
-        let mut lines = std::pin::pin!(stream.lines());
-        let (opened, (quiet, longest)) = (Instant::now(), CAUGHT_UP);
+        let (began, (quiet, longest)) = (Instant::now(), CAUGHT_UP);
+        let open = async |client: kube::Client| client.request_stream(request.clone()).await;
+        let mut lines = std::pin::pin!(self.server.connection.call(SILENCE, open).await?.lines());
+        let opened = Instant::now();
+        self.heard = wall_clock();
         loop {
             let line = timeout(if self.state == State::InGap { quiet } else { SILENCE }, lines.next()).await;
             let is_quiet = line.is_err();
             match line {
-                Ok(Some(line)) => send(reports, Report::Fact(self.fact(&line.map_err(Failure::of)?)?)).await,
-                Ok(None) if opened.elapsed() < quiet => return Err(Failure::of("the server closed it at once")),
+                Ok(Some(line)) => self.take(&line.map_err(Failure::of)?, reports).await?,
+                Ok(None) if began.elapsed() < quiet => return Err(Failure::of("the server closed it at once")),
                 Ok(None) => return Ok(()),
                 Err(_) if self.state == State::InGap => {}
-                Err(_) => return Err(Failure::of("the connection fell silent")),
+                Err(_) => return Err(Failure::Silence),
             }
             if self.state == State::InGap && (is_quiet || opened.elapsed() > longest) {
                 self.state = State::Current;
@@ -167,8 +205,21 @@ impl Watch {
         }
     }
 
-    /// What a line of the watch says. The watch can resume after it.
-    fn fact(&mut self, line: &str) -> Result<Fact, Failure> {
+    /// Reports what a line of the watch says. Only then may the watch resume after it.
+    async fn take(&mut self, line: &str, reports: &Sender<Report>) -> Result<(), Failure> {
+        let (fact, version) = self.fact(line)?;
+        let is_bookmark = matches!(fact, Fact::Bookmark(_));
+        self.heard = wall_clock();
+        if !is_bookmark || self.last_bookmark.is_none_or(|last| last.elapsed() >= BOOKMARK_PERIOD) {
+            self.last_bookmark = is_bookmark.then(Instant::now).or(self.last_bookmark);
+            send(reports, Report::Fact(fact)).await;
+        }
+        self.version = version;
+        Ok(())
+    }
+
+    /// What a line says, and its resourceVersion.
+    fn fact(&self, line: &str) -> Result<(Fact, Option<String>), Failure> {
         let Line { r#type, object } = serde_json::from_str(line).map_err(Failure::of)?;
         let fact = match r#type {
             "ADDED" => Fact::Added(self.object(object.get())?),
@@ -178,14 +229,13 @@ impl Watch {
                 let tree: Value = serde_json::from_str(object.get()).map_err(Failure::of)?;
                 if r#type != "BOOKMARK" {
                     let code = tree.at("/code").as_u64().and_then(|code| code.try_into().ok()).unwrap_or(0);
-                    return Err(Failure { code, message: tree.text("/message").into() });
+                    return Err(Failure::Status(code, tree.text("/message").into()));
                 }
-                self.version = Some(tree.text("/metadata/resourceVersion").into());
-                return Ok(Fact::Bookmark(self.scope.clone()));
+                return Ok((Fact::Bookmark(self.scope.clone()), Some(tree.text("/metadata/resourceVersion").into())));
             }
         };
-        self.version = fact.object().map(|object| object.meta().resource_version.to_string());
-        Ok(fact)
+        let version = fact.object().map(|object| object.meta().resource_version.to_string());
+        Ok((fact, version))
     }
 
     /// The items of a built-in kind's list lack their kind. It is put where a watch has it.
@@ -198,20 +248,11 @@ impl Watch {
 
     fn object(&self, json: &str) -> Result<Object, Failure> {
         let object = Object::parse(self.scope.cluster, json);
-        if self.secret_data { object } else { object.and_then(without_secret_data) }.map_err(Failure::of)
-    }
-}
-
-impl Failure {
-    fn of(problem: impl ToString) -> Self {
-        Self { code: 0, message: problem.to_string() }
-    }
-}
-
-impl From<kube::Error> for Failure {
-    fn from(error: kube::Error) -> Self {
-        let code = if let kube::Error::Api(status) = &error { status.code } else { 0 };
-        Self { code, message: explain(&error) }
+        match &self.contents {
+            Contents::Whole => object,
+            Contents::Hidden(digests) => object.and_then(without_secret_data).and_then(|object| digests.hide(&object)),
+        }
+        .map_err(Failure::of)
     }
 }
 

@@ -1,17 +1,17 @@
 //! Recording a real cluster.
 
-mod connect;
 mod follow;
-mod tape;
+mod selection;
+mod writer;
 
 use std::io;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use futures_util::future::{OptionFuture, join_all};
-use tape::Tape;
+pub(crate) use selection::Selection;
 use tokio::sync::mpsc;
 use tokio::time::{self, MissedTickBehavior};
+use writer::Writer;
 
 use super::process::{runtime, stop_signal};
 use super::{Destination, Notice};
@@ -26,11 +26,7 @@ const TICK: Duration = Duration::from_secs(1);
 
 /// What to record, and where to.
 pub(crate) struct Recording {
-    pub kubeconfig: Option<PathBuf>,
-    pub contexts: Vec<String>,
-    pub namespaces: Vec<String>,
-    pub kinds: Vec<String>,
-    pub secret_data: bool,
+    pub selection: Selection,
     pub length: Option<Duration>,
     pub destination: Destination,
 }
@@ -46,9 +42,9 @@ impl Recording {
         registry: &Registry,
         tell: &dyn Fn(Notice),
     ) -> Result<(), E> {
-        let watches = connect::watches(self).await?;
+        let watches = self.selection.watches().await?;
         let mut stop = std::pin::pin!(stop_signal()?);
-        let mut tape = Tape::start(&self.destination, registry, &watches, tell)?;
+        let mut writer = Writer::start(&self.destination, registry, &watches, tell)?;
 
         let (sender, mut reports) = mpsc::channel(BACKLOG);
         let mut following = join_all(watches.into_iter().map(|watch| watch.follow(sender.clone())));
@@ -57,21 +53,21 @@ impl Recording {
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let is_refused = loop {
             tokio::select! {
-                Some(report) = reports.recv() => tape.take(report)?,
-                _ = ticks.tick() => tape.tick::<E>()?,
+                Some(report) = reports.recv() => writer.take(report)?,
+                _ = ticks.tick() => writer.tick::<E>()?,
                 _ = &mut following => break true,
                 Some(()) = &mut time_is_up, if self.length.is_some() => break false,
                 () = &mut stop => break false,
             }
         };
         while let Ok(report) = reports.try_recv() {
-            tape.take(report)?;
+            writer.take(report)?;
         }
         if is_refused {
-            tape.discard();
+            writer.discard();
             let error = Error::new("nothing could be recorded");
             return Err(error.help("ask for the verbs list and watch, or choose a namespace with -n").into());
         }
-        Ok(tape.finish()?)
+        Ok(writer.finish()?)
     }
 }

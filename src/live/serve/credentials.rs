@@ -12,10 +12,11 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 use subtle::ConstantTimeEq;
 use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
-use tokio_rustls::rustls::{ServerConfig, crypto};
 
 use crate::error::{Error, Result};
+use crate::live::process::{cryptography, random_key};
 use crate::object::Cluster;
 use crate::object::yaml::to_yaml;
 use crate::trace::folder_of;
@@ -31,14 +32,10 @@ pub(super) struct Credentials {
 
 impl Credentials {
     pub fn new() -> Result<Self> {
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback does not need")]
-        let provider = Arc::new(crypto::ring::default_provider());
-        let mut token = [0; 32];
-        provider.secure_random.fill(&mut token).map_err(|_| Error::new("the system gives no random numbers"))?;
-
+        let token = random_key()?;
         let made = rcgen::generate_simple_self_signed(["127.0.0.1".into(), "localhost".into()]).map_err(Error::new)?;
         let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
-        let config = ServerConfig::builder_with_provider(provider)
+        let config = ServerConfig::builder_with_provider(cryptography().into())
             .with_safe_default_protocol_versions()
             .and_then(|builder| {
                 builder.with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key.into())

@@ -13,8 +13,8 @@ use super::request::Request;
 use super::response::{Response, Status, respond};
 use super::state::Server;
 use crate::error::{Error, Result};
+use crate::live::connection::{Kubeconfig, explain};
 use crate::live::process::runtime;
-use crate::live::{explain, read_config};
 use crate::object::tree::Tree;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -54,7 +54,8 @@ pub(crate) fn seek(kubeconfig: &Path, at: Option<String>, speed: Option<Speed>) 
         error.help("give the file that a running server wrote with --kubeconfig-out")
     };
     runtime().map_err(Error::new)?.block_on(async {
-        let mut config = read_config(kubeconfig, None).await.map_err(|error| not_ours(&error.one_line()))?;
+        let (mut config, _) =
+            Kubeconfig::at(kubeconfig, None).read().await.map_err(|error| not_ours(&error.one_line()))?;
         // A real cluster may be on loopback too.
         if !KubeconfigFile::is_ours(kubeconfig) || config.cluster_url.host() != Some("127.0.0.1") {
             return Err(not_ours("it is that of another cluster"));

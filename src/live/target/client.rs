@@ -13,9 +13,9 @@ use tokio::runtime::Runtime;
 use super::requests::get;
 use crate::api::{Reason, Refusal};
 use crate::error::{Error, Result};
+use crate::live::connection::{Kubeconfig, explain};
 use crate::live::discovery::{Resource, connect};
 use crate::live::process::runtime;
-use crate::live::{explain, read_config};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -35,7 +35,8 @@ pub(super) struct Client {
 impl Client {
     pub fn connect(kubeconfig: &Path) -> Result<Self> {
         let runtime = runtime().map_err(Error::new)?;
-        let (kube, resources) = runtime.block_on(async { connect(read_config(kubeconfig, None).await?).await })?;
+        let (connection, resources) = runtime.block_on(connect(Kubeconfig::at(kubeconfig, None)))?;
+        let kube = runtime.block_on(connection.client());
         let client = Self { runtime, kube, resources, interrupted: Arc::default() };
 
         // From here on there may be namespaces to remove, so the first Ctrl-C only asks the scenarios to stop.

@@ -14,7 +14,7 @@ use client::Client;
 use sandbox::Sandbox;
 
 use crate::error::{Error, Result};
-use crate::scenario::{Scenario, Testbed, Trial, Verdict};
+use crate::scenario::{Scenario, Trial, Verdict};
 
 /// The namespace controller takes five seconds to begin, and pods have 30 to stop.
 const TIME_TO_REMOVE: Duration = Duration::from_secs(90);
@@ -57,7 +57,7 @@ impl RealCluster {
             (Ok(()), None) => Verdict::Passed(Vec::new()),
             (Err(error), None) => Verdict::Failed(error),
         };
-        Trial { verdict, events: sandbox.events().to_vec(), waited: sandbox.waited }
+        Trial { waited: sandbox.waited, ..Trial::of(&sandbox, verdict) }
     }
 
     /// Waits until the scenarios' namespaces are gone, and tells of those that are not.

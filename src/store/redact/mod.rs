@@ -3,13 +3,18 @@
 //! Of a Secret only what is known to be harmless is kept: its identity, type and labels, and the names of its keys and
 //! annotations. Every other value gives way to a placeholder, which changes when the value does.
 
+#[cfg(feature = "live")]
+mod digests;
 mod messages;
 mod placeholders;
 mod rewrite;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+#[cfg(feature = "live")]
+pub(crate) use digests::Digests;
 use placeholders::Numbers;
+pub(crate) use placeholders::is_placeholder;
 use rewrite::Rewriter;
 
 use crate::error::Result;

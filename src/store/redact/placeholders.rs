@@ -15,6 +15,23 @@ pub(super) enum Place<'a> {
     Quotation,
 }
 
+impl Place<'_> {
+    /// `hash`, fed with what tells this place from others.
+    pub fn hashed(self, hash: Sha256) -> Sha256 {
+        let parts = match self {
+            Self::Entry { object, field, name } => [&object.to_string(), field, name].map(String::from).to_vec(),
+            Self::Variable => vec!["variable".into()],
+            Self::Quotation => vec!["quotation".into()],
+        };
+        parts.iter().fold(hash, |hash, part| hash.chain_update(part).chain_update([0xff]))
+    }
+}
+
+/// Whether `text` stands in place of a value of a ConfigMap or Secret.
+pub(crate) fn is_placeholder(text: &str) -> bool {
+    text.starts_with("<hidden ")
+}
+
 pub(super) trait Placeholders {
     fn placeholder(&mut self, place: Place<'_>, value: &str) -> String;
 }
@@ -32,8 +49,8 @@ pub(super) struct Numbers {
 type Fingerprint = [u8; 32];
 
 impl Numbers {
-    fn number(&mut self, place: &[&str], value: &str) -> u64 {
-        let place = place.iter().fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0xff]));
+    fn number(&mut self, place: Place<'_>, value: &str) -> u64 {
+        let place = place.hashed(Sha256::new());
         *self.of_values.entry(place.clone().chain_update(value).finalize().into()).or_insert_with(|| {
             let count = self.counts.entry(place.finalize().into()).or_default();
             *count += 1;
@@ -44,12 +61,11 @@ impl Numbers {
 
 impl Placeholders for Numbers {
     fn placeholder(&mut self, place: Place<'_>, value: &str) -> String {
+        let number = self.number(place, value);
         match place {
-            Place::Entry { object, field, name } => {
-                format!("<hidden {}>", self.number(&[&object.to_string(), field, name], value))
-            }
-            Place::Variable => format!("redacted-{}", self.number(&["variable"], value)),
-            Place::Quotation => format!("<hidden {}: it quotes a Secret>", self.number(&["quotation"], value)),
+            Place::Entry { .. } => format!("<hidden {number}>"),
+            Place::Variable => format!("redacted-{number}"),
+            Place::Quotation => format!("<hidden {number}: it quotes a Secret>"),
         }
     }
 }

@@ -6,8 +6,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::api::Write;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::object::{Key, Labels, Object, Text};
+use crate::store::redact::is_placeholder;
 
 pub(super) const CONFIG_MAP: &str = "skupper-services";
 
@@ -23,10 +24,16 @@ struct ConfigMap {
 /// A value that is no JSON object counts as absent.
 pub(super) fn read(config_map: Option<&Object>) -> Result<Records> {
     let data = config_map.map(Object::view::<ConfigMap>).transpose()?.into_iter().flat_map(|view| view.data.iter());
+    let data: Vec<_> = data.collect();
+    if data.iter().any(|(_, text)| is_placeholder(text)) {
+        return Err(Error::new(format!(
+            "the values of {CONFIG_MAP} are hidden; `record --kind default,configmaps` keeps them"
+        )));
+    }
     let record = |(address, text): (&str, &str)| {
         Some((address.into(), serde_json::from_str(text).ok().filter(Value::is_object)?))
     };
-    Ok(data.filter_map(record).collect())
+    Ok(data.into_iter().filter_map(record).collect())
 }
 
 /// The addresses at which the two differ.

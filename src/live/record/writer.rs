@@ -13,7 +13,7 @@ use crate::object::{Cluster, Map, Object, Set, Time};
 use crate::store::{Query, Saver};
 use crate::trace::{Event, Fact, Scope};
 
-pub(super) struct Tape<'a> {
+pub(super) struct Writer<'a> {
     destination: &'a Destination,
     registry: &'a Registry,
     tell: &'a dyn Fn(Notice),
@@ -21,6 +21,8 @@ pub(super) struct Tape<'a> {
     path: PathBuf,
     opened: Time,
     now: Time,
+    /// The time of the last event in the file.
+    saved: Time,
     clusters: Set<Cluster>,
     /// The watches that have not had their first list.
     starting: Set<Scope>,
@@ -28,7 +30,7 @@ pub(super) struct Tape<'a> {
     events: u64,
 }
 
-impl<'a> Tape<'a> {
+impl<'a> Writer<'a> {
     pub fn start(
         destination: &'a Destination,
         registry: &'a Registry,
@@ -40,7 +42,20 @@ impl<'a> Tape<'a> {
         let starting: Set<Scope> = watches.iter().map(|watch| watch.scope.clone()).collect();
         let clusters = starting.iter().map(|scope| scope.cluster).collect();
         let lost = Set::default();
-        Ok(Self { destination, registry, tell, saver, path, opened: now, now, clusters, starting, lost, events: 0 })
+        Ok(Self {
+            destination,
+            registry,
+            tell,
+            saver,
+            path,
+            opened: now,
+            now,
+            saved: now,
+            clusters,
+            starting,
+            lost,
+            events: 0,
+        })
     }
 
     pub fn take(&mut self, report: Report) -> io::Result<()> {
@@ -52,13 +67,14 @@ impl<'a> Tape<'a> {
                 self.save(Fact::Listed(scope.clone()))?;
                 self.has_started(&scope)
             }
-            Report::Lost(scope, warning) => {
+            Report::Lost(scope, heard, warning) => {
                 // A server that restarts takes every watch along, and one warning says enough.
                 if self.lost.is_empty() {
                     (self.tell)(Notice::Warning(warning.note("the gap is marked, and recording goes on when it can")));
                 }
                 self.lost.insert(scope.clone());
-                self.save(Fact::Gap(scope))
+                // The file is in order of time, so the gap cannot begin before what other watches have brought since.
+                self.save_at(heard.clamp(self.saved, self.now), Fact::Gap(scope))
             }
             Report::Refused(scope, warning) => {
                 (self.tell)(Notice::Warning(warning));
@@ -75,7 +91,7 @@ impl<'a> Tape<'a> {
             let (path, next) = self.destination.create(self.now, self.registry)?;
             let state = std::mem::replace(&mut self.saver, next).finish()?;
             self.saver.begin_with(&state, self.now)?;
-            (self.path, self.opened) = (path, self.now);
+            (self.path, self.opened, self.saved) = (path, self.now, self.now);
             self.saver.flush()?;
             self.destination.prune().unwrap_or_else(|warning| (self.tell)(Notice::Warning(warning)));
         }
@@ -132,7 +148,12 @@ impl<'a> Tape<'a> {
         if matches!(&fact, Fact::Listed(scope) if self.lost.swap_remove(scope)) && self.lost.is_empty() {
             (self.tell)(Notice::Progress("Every watch has caught up.".into()));
         }
+        self.save_at(self.now, fact)
+    }
+
+    fn save_at(&mut self, time: Time, fact: Fact) -> io::Result<()> {
         self.events += 1;
-        self.saver.save(&Event::new(self.now, fact))
+        self.saved = time;
+        self.saver.save(&Event::new(time, fact))
     }
 }
