@@ -22,10 +22,12 @@ pub mod cli;
 mod display;
 mod engine;
 mod error;
+mod explore;
 mod host;
 mod kinds;
 #[cfg(feature = "live")]
 mod live;
+mod load;
 mod object;
 mod reconcilers;
 mod scenario;
@@ -41,11 +43,12 @@ pub use engine::{
     Registry, Replay, Replayed, Setting, ShadowPass, Spec, Unknown, View, Want,
 };
 pub use error::{Error, Result};
+pub use explore::{Counterexample, Exploration};
 pub use object::views::{Condition, Conditions};
 pub use object::{
     Cluster, Key, Kind, Labels, Meta, Object, OwnerRef, Patch, Resource, Selector, Text, Time, Typed, old_api,
 };
 pub use reconcilers::{GlobalService, GlobalServiceStore};
-pub use scenario::{Counterexample, Exploration, Finished, Scenario, Simulation, Snapshot};
+pub use scenario::{Finished, Scenario, Simulation, Snapshot};
 pub use store::{Change, ClusterVersion, Derivation, Index, Query, Store};
 pub use trace::{Event, Events, Fact, Moment, Origin, Reading, Scope, Trace, write_jsonl};

@@ -10,7 +10,7 @@ use super::notice::announce;
 use super::source::SourceArgs;
 use crate::engine::Registry;
 use crate::live::Destination;
-use crate::live::serve::{Serving, Speed, seek};
+use crate::live::serve::{ServeOptions, Speed, seek};
 
 const SERVE_EXAMPLES: &str = "\
 Examples:
@@ -90,7 +90,7 @@ pub(super) struct SeekArgs {
 impl Command {
     pub fn run(self, registry: Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
         match self {
-            Self::Serve(args) => args.serving(registry)?.run::<Failure>(&warn_about_reading, &announce)?,
+            Self::Serve(args) => args.options(registry)?.run::<Failure>(&warn_about_reading, &announce)?,
             Self::Seek(args) => writeln!(out, "{}", seek(&args.kubeconfig, args.at, args.speed)?)?,
         }
         Ok(ExitCode::SUCCESS)
@@ -98,10 +98,10 @@ impl Command {
 }
 
 impl ServeArgs {
-    fn serving(self, registry: Registry) -> Result<Serving, Failure> {
+    fn options(self, registry: Registry) -> Result<ServeOptions, Failure> {
         let SourceArgs { trace, zone, filter, reconcilers } = self.source;
         let trace = trace.is_given().then(|| trace.open()).transpose()?;
-        Ok(Serving {
+        Ok(ServeOptions {
             registry: reconcilers.choose(registry)?.without(&self.without)?,
             at: self.at.zip(trace.as_ref()).map(|(when, trace)| when.resolve(trace, &zone.tz)).transpose()?,
             trace,

@@ -22,7 +22,7 @@ pub(crate) struct Measurement {
     pub events_per_second: f64,
     pub reconciles: u64,
     pub reconciles_per_second: f64,
-    /// Of the whole process so far, where the system tells.
+    /// The peak memory of the whole process so far, if the system reports it.
     pub peak_memory_bytes: Option<u64>,
     /// Those that ran, the slowest first.
     pub reconcilers: Vec<Cost>,

@@ -1,4 +1,4 @@
-//! Threads and timing, which no run may see.
+//! Threads and timing. They lie outside every run, so that runs stay deterministic.
 
 pub(crate) mod bench;
 pub(crate) mod parallel;

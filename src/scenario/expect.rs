@@ -23,13 +23,13 @@ const MAX_LISTED: usize = 5;
 #[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "Fields")]
 #[schemars(!try_from, with = "Fields")]
-pub(super) enum Expectation {
+pub(crate) enum Expectation {
     /// The step before was refused for this reason.
     Refused(Reason),
     State(Box<Check>),
 }
 
-pub(super) struct Check {
+pub(crate) struct Check {
     object: Option<Target>,
     matches: Option<Value>,
     condition: Option<Condition>,

@@ -10,7 +10,7 @@ use serde_json::Value;
 use serde_saphyr::Spanned;
 
 use super::expect::Expectation;
-use super::explore::Leeway;
+use super::explore_options::ExploreOptions;
 use super::invariant::Invariant;
 use super::manifests::Manifests;
 use super::schema::{self, ShortOrLong, choices};
@@ -27,7 +27,7 @@ use crate::trace::Moment;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(title = "kreplay scenario")]
-pub(super) struct File {
+pub(crate) struct File {
     /// The behaviour that the scenario is about, in a sentence.
     pub name: String,
     /// Where objects go that name no namespace. It is created before the first step.
@@ -52,7 +52,7 @@ pub(super) struct File {
     pub invariants: Vec<Spanned<Invariant>>,
     /// What `explore` does with this scenario, and what it and the step `recover` let pass.
     #[serde(default)]
-    pub explore: Leeway,
+    pub explore: ExploreOptions,
     /// What happens, in order.
     #[schemars(with = "Vec<Step>")]
     pub steps: Vec<Spanned<Step>>,
@@ -60,7 +60,7 @@ pub(super) struct File {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Start {
+pub(crate) struct Start {
     /// Files or folders beside the scenario. `CLUSTER=FILE` names a file's cluster.
     pub traces: Vec<String>,
     /// An RFC 3339 time, a time of day, an offset such as `90s`, or an event such as `'#120'`. By default, the end.
@@ -71,7 +71,7 @@ pub(super) struct Start {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Step {
+pub(crate) enum Step {
     /// Create or update objects: a manifest, the name of a file of them, or a list of either.
     Apply(#[schemars(with = "schema::Manifests")] Manifests),
     /// The steps after this go to the cluster of this name.
@@ -129,7 +129,7 @@ impl Step {
 #[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "PatchFields")]
 #[schemars(!try_from, with = "PatchFields")]
-pub(super) struct PatchStep {
+pub(crate) struct PatchStep {
     pub object: Target,
     pub subresource: Option<Subresource>,
     pub patch: Patch,
@@ -154,7 +154,7 @@ struct PatchFields {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(super) struct DeleteStep {
+pub(crate) struct DeleteStep {
     pub object: Target,
     /// What becomes of the dependents. `background` unless given, as with kubectl.
     #[serde(default)]
@@ -166,7 +166,7 @@ pub(super) struct DeleteStep {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct SnapshotStep {
+pub(crate) struct SnapshotStep {
     /// A part of the file's name: letters, digits, `-` and `_`.
     #[serde(deserialize_with = "yaml::parsed")]
     #[schemars(with = "String")]
@@ -176,7 +176,7 @@ pub(super) struct SnapshotStep {
     pub of: Vec<Target>,
 }
 
-pub(super) struct SnapshotName(pub String);
+pub(crate) struct SnapshotName(pub String);
 
 impl TryFrom<PatchFields> for PatchStep {
     type Error = &'static str;

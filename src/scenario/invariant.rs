@@ -15,7 +15,7 @@ use crate::store::{Change, Home, Store, Target};
 #[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "Fields")]
 #[schemars(!try_from, with = "Fields")]
-pub(super) struct Invariant {
+pub(crate) struct Invariant {
     name: String,
     object: Option<Target>,
     condition: Condition,
@@ -53,7 +53,7 @@ impl Invariant {
 
 /// Folds a testbed's events again, one at a time, to see the states between two steps.
 #[derive(Clone, Default)]
-pub(super) struct Monitor<'a> {
+pub(crate) struct Monitor<'a> {
     watched: Vec<Watched<'a>>,
     store: Store,
     folded: usize,

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 /// A manifest, the name of a file of them, or a list of either. Files are read once.
 #[derive(Deserialize)]
 #[serde(transparent)]
-pub(super) struct Manifests {
+pub(crate) struct Manifests {
     written: Value,
     #[serde(skip)]
     loaded: OnceLock<Result<Vec<Value>>>,

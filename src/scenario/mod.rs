@@ -1,47 +1,52 @@
 //! Scenarios: steps against a cluster, with expectations and snapshots.
 
+mod apply;
 mod condition;
 mod cost;
 mod expect;
-mod explore;
+mod explore_options;
 mod file;
 mod invariant;
-mod load;
 mod manifests;
 mod pattern;
 mod recent;
+pub(crate) mod recovery;
 mod runner;
 mod schema;
 mod simulation;
 mod snapshot;
 mod start;
+mod steps;
+mod test_run;
 mod testbed;
-mod trial;
 mod world;
 mod yaml;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use explore::Explorer;
-pub use explore::{Counterexample, Exploration};
+#[cfg(feature = "live")]
+pub(crate) use apply::Applied;
+pub(crate) use expect::Expectation;
 use file::File;
-pub(crate) use load::{Load, LoadActivity};
+pub(crate) use file::Step;
+pub use runner::Finished;
 use serde_json::Value;
+pub(crate) use simulation::START;
 pub use simulation::Simulation;
 pub use snapshot::Snapshot;
+pub(crate) use start::split_trace;
+pub(crate) use test_run::{TestResult, TestRun};
 pub(crate) use testbed::Testbed;
-pub(crate) use trial::{Trial, Verdict};
 
-use crate::engine::Registry;
 use crate::error::Result;
 use crate::trace::files_under;
 
 /// A scenario file that has been read. `docs/scenarios.md` describes the format.
 pub struct Scenario {
-    path: PathBuf,
-    file: File,
+    pub(crate) path: PathBuf,
+    pub(crate) file: File,
     /// The file as it was written, for saving a variant of it.
-    tree: Value,
+    pub(crate) tree: Value,
 }
 
 impl Scenario {
@@ -76,7 +81,7 @@ impl Scenario {
 
     /// The JSON Schema of scenario files.
     pub fn schema() -> String {
-        schema::schema()
+        schema::of::<File>()
     }
 
     /// The behaviour that the scenario is about, in a sentence.
@@ -89,13 +94,9 @@ impl Scenario {
         self.file.namespace.as_deref().unwrap_or("default")
     }
 
-    /// Runs the steps with the reconcilers of `registry`.
-    ///
-    /// # Errors
-    /// At the first step that fails. The error has that step's line and column.
-    pub fn run(&self, registry: &Registry) -> Result<Finished> {
-        let mut simulation = self.simulation(registry)?;
-        Ok(Finished { snapshots: self.run_on(&mut simulation)?, simulation })
+    /// Whether it is one run under faults, and so leaves nothing to explore.
+    pub(crate) fn lists_faults(&self) -> bool {
+        self.file.steps.iter().any(|step| matches!(step.value, Step::Fault(_) | Step::Recover))
     }
 
     /// Gives the setting `name` this `value`, as if the file did.
@@ -105,18 +106,9 @@ impl Scenario {
     }
 
     /// Where the files that it names are looked for.
-    fn folder(&self) -> &Path {
+    pub(crate) fn folder(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }
-}
-
-/// A scenario that ran to its end.
-#[non_exhaustive]
-pub struct Finished {
-    /// The cluster as the last step left it.
-    pub simulation: Simulation,
-    /// What the `snapshot` steps took, in order.
-    pub snapshots: Vec<Snapshot>,
 }
 
 /// A file that is damaged, or has one of its two keys misspelt, must fail and not be passed over.

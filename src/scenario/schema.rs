@@ -8,11 +8,9 @@ use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::file::File;
-
 /// Draft 7 is the latest that the YAML language server supports in full.
-pub(super) fn schema() -> String {
-    let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<File>().to_value();
+pub(super) fn of<T: JsonSchema>() -> String {
+    let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<T>().to_value();
     schema.sort_all_objects();
     format!("{schema:#}\n")
 }

@@ -6,20 +6,21 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::apply::{self, Applied};
 use super::recent::Pruner;
-use super::{Testbed, yaml};
-use crate::api::{Outcome, Refusal, Write};
+use super::yaml;
+use crate::api::{Outcome, Write};
 use crate::engine::{Engine, Fault, Observer, Outside, Registry};
 use crate::error::{Error, Result};
 use crate::object::tree::{Tree, annotation};
 use crate::object::views::Node;
-use crate::object::{Cluster, Key, Kind, Map, Object, Patch, Set, Time};
+use crate::object::{Cluster, Key, Kind, Object, Patch, Set, Time};
 use crate::store::{Home, Store, Target};
 use crate::trace::Event;
 use crate::world::SILENT_ANNOTATION;
 
 /// 2026-01-01T00:00:00Z.
-pub(super) const START: Time = Time::from_unix_seconds(1_767_225_600);
+pub(crate) const START: Time = Time::from_unix_seconds(1_767_225_600);
 
 /// It outlasts client-go's longest back-off.
 const TIME_FOR_RETRIES: Duration = Duration::from_secs(20 * 60);
@@ -39,11 +40,11 @@ const TIME_FOR_RETRIES: Duration = Duration::from_secs(20 * 60);
 /// ```
 #[derive(Clone)]
 pub struct Simulation {
-    pub(super) engine: Engine<Vec<Event>>,
+    pub(crate) engine: Engine<Vec<Event>>,
     cluster: Cluster,
     pub(super) namespace: String,
-    pub(super) start: Time,
-    applied: Map<Key, Value>,
+    pub(crate) start: Time,
+    pub(super) applied: Applied,
     /// What the cluster came with.
     background: Set<Key>,
     /// `None` while all events are kept.
@@ -102,7 +103,7 @@ impl Simulation {
             cluster: engine.clusters().first().copied().unwrap_or_default(),
             namespace: "default".into(),
             start: engine.now(),
-            applied: Map::default(),
+            applied: Applied::default(),
             pruner: None,
             background: engine.store().objects().filter(brought).map(|object| object.key().clone()).collect(),
             engine,
@@ -123,7 +124,11 @@ impl Simulation {
     /// # Errors
     /// If it is no manifest, the server refuses it, or a reconciler never settles.
     pub fn apply(&mut self, manifest: &impl Serialize) -> Result<()> {
-        self.try_apply(serde_json::to_value(manifest).map_err(Error::new)?)?.map(Error::new).map_or(Ok(()), Err)
+        let manifest = serde_json::to_value(manifest).map_err(Error::new)?;
+        let key = self.key_of(&manifest)?;
+        self.write(&self.applied.write(&key, &manifest, self.engine.store()))?.map_err(Error::new)?;
+        self.applied.remember(key, manifest);
+        Ok(())
     }
 
     /// Applies each manifest in YAML or JSON text.
@@ -212,6 +217,11 @@ impl Simulation {
         Home { cluster: self.cluster, namespace: &self.namespace }
     }
 
+    /// Where `manifest` would be applied.
+    pub(crate) fn key_of(&self, manifest: &Value) -> Result<Key> {
+        apply::key_of(manifest, self.engine.store(), self.home())
+    }
+
     pub(super) fn found(&self, target: &Target) -> Result<Vec<&Object>> {
         target.find(self.engine.store(), self.home())
     }
@@ -225,41 +235,4 @@ impl Simulation {
 fn has_fallen_silent(object: &Object) -> bool {
     let is_unknown = |node: &Node| node.status.conditions.get("Ready").is_some_and(|ready| ready.status == "Unknown");
     object.kind() == Kind::NODE && object.view().is_ok_and(is_unknown)
-}
-
-impl Testbed for Simulation {
-    fn home(&self) -> Home<'_> {
-        self.home()
-    }
-
-    fn now(&self) -> Time {
-        self.engine.now()
-    }
-
-    fn store(&self) -> &Store {
-        self.engine.store()
-    }
-
-    fn events(&self) -> &[Event] {
-        self.engine.observer()
-    }
-
-    fn applied(&mut self) -> &mut Map<Key, Value> {
-        &mut self.applied
-    }
-
-    /// The reconcilers run after the last write, so that all are made on the state that was read.
-    fn send(&mut self, writes: &[Write]) -> Result<Option<Refusal>> {
-        let refusal = writes.iter().find_map(|write| self.engine.write(write).err());
-        self.engine.settle()?;
-        Ok(refusal)
-    }
-
-    fn wait(&mut self, duration: Duration) -> Result<()> {
-        self.wait(duration)
-    }
-
-    fn simulation(&mut self) -> Option<&mut Self> {
-        Some(self)
-    }
 }

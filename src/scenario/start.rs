@@ -82,7 +82,7 @@ fn fork(Start { traces, at }: &Start, folder: &Path, registry: &Registry) -> Res
 }
 
 /// The cluster and the path in `CLUSTER=FILE`, or in a plain `FILE`.
-pub(super) fn split_trace<'a>(entry: &'a str, folder: &Path) -> (&'a str, PathBuf) {
+pub(crate) fn split_trace<'a>(entry: &'a str, folder: &Path) -> (&'a str, PathBuf) {
     let (cluster, path) = entry.split_once('=').filter(|_| !folder.join(entry).exists()).unwrap_or(("", entry));
     (cluster, folder.join(path))
 }

@@ -2,13 +2,11 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::Simulation;
+use super::apply::Applied;
 use crate::api::{Refusal, Write};
-use crate::error::{Error, Result};
-use crate::object::tree::Tree;
-use crate::object::{Key, Kind, Map, Patch, Time};
+use crate::error::Result;
+use crate::object::Time;
 use crate::store::{Home, Store};
 use crate::trace::Event;
 
@@ -24,8 +22,9 @@ pub(crate) trait Testbed {
     /// Everything that has happened to the kinds that are followed.
     fn events(&self) -> &[Event];
 
-    /// The last manifest of each object, for removing the fields that the next one drops.
-    fn applied(&mut self) -> &mut Map<Key, Value>;
+    fn applied(&self) -> &Applied;
+
+    fn applied_mut(&mut self) -> &mut Applied;
 
     /// Makes the writes up to the first that is refused.
     fn send(&mut self, writes: &[Write]) -> Result<Option<Refusal>>;
@@ -50,44 +49,45 @@ pub(crate) trait Testbed {
     fn simulation(&mut self) -> Option<&mut Simulation> {
         None
     }
+}
 
-    /// Where `manifest` would be applied.
-    fn key_of(&self, manifest: &Value) -> Result<Key> {
-        let [version, kind, namespace, name] =
-            ["/apiVersion", "/kind", "/metadata/namespace", "/metadata/name"].map(|path| manifest.text(path));
-        if [version, kind, name].contains(&"") {
-            return Err(Error::new("a manifest needs `apiVersion`, `kind` and `metadata.name`"));
-        }
-        let (kind, home) = (Kind::of(version, kind), self.home());
-        if let Some(meant) = kind.likely_meant() {
-            let error = Error::new(format!("{version} has no kind `{}`", kind.name()));
-            return Err(error.help(format!("did you mean `{}`?", meant.name())));
-        }
-        let namespace = Some(namespace).filter(|name| !name.is_empty()).unwrap_or(home.namespace);
-        let namespace = if self.store().is_namespaced(home.cluster, kind) { namespace } else { "" };
-        Ok(Key::new(home.cluster, kind, namespace, name))
+impl Testbed for Simulation {
+    fn home(&self) -> Home<'_> {
+        self.home()
     }
 
-    /// Creates or updates an object as `kubectl apply` does.
-    fn try_apply(&mut self, manifest: Value) -> Result<Option<Refusal>> {
-        let kind = self.key_of(&manifest)?.kind();
-        // Following a custom kind is what tells whether it has namespaces.
-        self.follow(
-            &kind.qualify(kind.name()),
-            Some(manifest.text("/metadata/namespace")).filter(|it| !it.is_empty()),
-        )?;
-        let key = self.key_of(&manifest)?;
+    fn now(&self) -> Time {
+        self.engine.now()
+    }
 
-        let write = if self.store().get(&key).is_none() {
-            Write::create(&key, manifest.clone())
-        } else {
-            let previous = self.applied().get(&key).unwrap_or(&Value::Null);
-            Write::patch(&key, Patch::three_way(kind, previous, &manifest))
-        };
-        let refusal = self.send(&[write])?;
-        if refusal.is_none() {
-            self.applied().insert(key, manifest);
-        }
+    fn store(&self) -> &Store {
+        self.engine.store()
+    }
+
+    fn events(&self) -> &[Event] {
+        self.engine.observer()
+    }
+
+    fn applied(&self) -> &Applied {
+        &self.applied
+    }
+
+    fn applied_mut(&mut self) -> &mut Applied {
+        &mut self.applied
+    }
+
+    /// The reconcilers run after the last write, so that all are made on the state that was read.
+    fn send(&mut self, writes: &[Write]) -> Result<Option<Refusal>> {
+        let refusal = writes.iter().find_map(|write| self.engine.write(write).err());
+        self.engine.settle()?;
         Ok(refusal)
+    }
+
+    fn wait(&mut self, duration: Duration) -> Result<()> {
+        self.wait(duration)
+    }
+
+    fn simulation(&mut self) -> Option<&mut Self> {
+        Some(self)
     }
 }

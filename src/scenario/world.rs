@@ -18,7 +18,7 @@ use crate::world::{BEHAVIOUR_ANNOTATION, BrokerServers, Cloud, SILENT_ANNOTATION
 /// Something that happens outside the API.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum WorldStep {
+pub(crate) enum WorldStep {
     /// The readiness probes of these pods fail.
     Unready(Target),
     /// They pass again.
@@ -38,7 +38,7 @@ pub(super) enum WorldStep {
 /// How the cloud answers from now on.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct CloudStep {
+pub(crate) struct CloudStep {
     /// How long a new load balancer takes to get its address.
     #[serde(deserialize_with = "exact_duration::deserialize")]
     #[schemars(with = "String", transform = without_default)]
@@ -50,7 +50,7 @@ pub(super) struct CloudStep {
 /// How a service broker answers from now on. Give one of `catalog`, `body` and `fails`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct BrokerStep {
+pub(crate) struct BrokerStep {
     /// `NAME`, or `NAMESPACE/NAME` for the broker of one namespace.
     name: String,
     /// An Open Service Broker catalog.

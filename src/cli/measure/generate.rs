@@ -9,7 +9,7 @@ use crate::cli::progress::Progress;
 use crate::cli::{Failure, warn};
 use crate::engine::Registry;
 use crate::error::Error;
-use crate::scenario::{Load, LoadActivity};
+use crate::load::{Load, LoadActivity};
 use crate::trace::Encoding;
 
 const EXAMPLES: &str = "\

@@ -8,7 +8,7 @@ use similar::TextDiff;
 use crate::display::printable;
 use crate::error::{Error, Result};
 use crate::object::Map;
-use crate::scenario::{Snapshot, Trial, Verdict};
+use crate::scenario::{Snapshot, TestResult, TestRun};
 
 const CONTEXT_LINES: usize = 4;
 
@@ -38,25 +38,25 @@ pub(super) struct Remark {
     pub diff: String,
 }
 
-pub(super) struct Judge {
+pub(super) struct SnapshotChecker {
     update: bool,
     /// The scenario that each snapshot file belongs to.
     owners: Map<PathBuf, PathBuf>,
 }
 
-impl Judge {
+impl SnapshotChecker {
     pub fn new(update: bool) -> Self {
         Self { update, owners: Map::default() }
     }
 
-    pub fn judge(&mut self, path: &Path, outcome: Result<(String, Trial)>, time: Duration) -> Case {
+    pub fn case(&mut self, path: &Path, outcome: Result<(String, TestRun)>, time: Duration) -> Case {
         let (name, waited) =
-            outcome.as_ref().map(|(name, trial)| (printable(name).into(), trial.waited)).unwrap_or_default();
-        let (status, remarks) = match outcome.map(|(_, trial)| trial.verdict) {
+            outcome.as_ref().map(|(name, test_run)| (printable(name).into(), test_run.waited)).unwrap_or_default();
+        let (status, remarks) = match outcome.map(|(_, test_run)| test_run.result) {
             Err(error) => (Status::Unreadable, vec![error.into()]),
-            Ok(Verdict::Failed(error)) => (Status::Failed, vec![error.into()]),
-            Ok(Verdict::Skipped(reason)) => (Status::Skipped, vec![Error::new(reason).into()]),
-            Ok(Verdict::Passed(snapshots)) => {
+            Ok(TestResult::Failed(error)) => (Status::Failed, vec![error.into()]),
+            Ok(TestResult::Skipped(reason)) => (Status::Skipped, vec![Error::new(reason).into()]),
+            Ok(TestResult::Passed(snapshots)) => {
                 let results: Vec<_> = snapshots.iter().map(|snapshot| self.compare(path, snapshot)).collect();
                 let status = if results.iter().all(Result::is_ok) { Status::Passed } else { Status::Failed };
                 (status, results.into_iter().filter_map(|result| result.unwrap_or_else(Some)).collect())

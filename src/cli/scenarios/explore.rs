@@ -15,16 +15,17 @@ use std::{fs, thread};
 
 use clap::ValueEnum;
 
-use super::findings::{self, Finding, Outcome};
+use super::explored::{self, Explored, Outcome};
 use super::scenario_files;
 use crate::cli::args::setting;
 use crate::cli::progress::Progress;
 use crate::cli::{BAD_INPUT, Failure};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
+use crate::explore::{Counterexample, Exploration, Explorer};
 use crate::host::parallel::{in_order, on_large_stack};
 use crate::object::parse_duration;
-use crate::scenario::{Counterexample, Exploration, Explorer, Scenario};
+use crate::scenario::Scenario;
 use crate::trace::replace_file;
 
 const EXAMPLES: &str = "\
@@ -115,21 +116,21 @@ impl Args {
         for path in scenario_files(&self.paths)? {
             let start = Instant::now();
             let outcome = on_large_stack(|| self.explore(&path, registry))?.unwrap_or_else(Outcome::Unusable);
-            all.push(Finding { path, outcome, time: start.elapsed() });
+            all.push(Explored { path, outcome, time: start.elapsed() });
             if self.output == Form::Text {
-                findings::write_one(out, &all[all.len() - 1])?;
+                explored::write_one(out, &all[all.len() - 1])?;
             }
         }
         match self.output {
-            Form::Text => findings::write_summary(out, &all)?,
-            Form::Json => findings::write_json(out, &all)?,
+            Form::Text => explored::write_summary(out, &all)?,
+            Form::Json => explored::write_json(out, &all)?,
         }
-        if all.iter().all(|finding| matches!(finding.outcome, Outcome::ListsFaults)) {
+        if all.iter().all(|explored| matches!(explored.outcome, Outcome::ListsFaults)) {
             return Err(Error::new("nothing was explored")
                 .help("run a scenario that lists faults with `kreplay test`")
                 .into());
         }
-        let status = |finding: &Finding| match &finding.outcome {
+        let status = |explored: &Explored| match &explored.outcome {
             Outcome::Unusable(_) => BAD_INPUT,
             Outcome::Broken(_) | Outcome::Explored { saved: Some(_), .. } => 1,
             _ => 0,
@@ -157,10 +158,10 @@ impl Args {
         let (start, mut exploration) = (Instant::now(), Exploration::default());
         let jobs = self.jobs.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
         let (progress, runs) = self.progress(start);
-        let stop = in_order(self.seeds(), jobs, &explorer, Explorer::run, |outing| {
+        let stop = in_order(self.seeds(), jobs, &explorer, Explorer::run, |result| {
             runs.fetch_add(1, Relaxed);
             let is_late = self.time.is_some_and(|time| start.elapsed() >= time);
-            match outing.map(|outing| exploration.add(outing, &explorer)) {
+            match result.map(|result| exploration.add(result, &explorer)) {
                 Ok(false) if !is_late => ControlFlow::Continue(()),
                 outcome => ControlFlow::Break(outcome.err()),
             }

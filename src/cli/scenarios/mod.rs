@@ -2,7 +2,7 @@
 
 mod case;
 mod explore;
-mod findings;
+mod explored;
 mod junit;
 mod test;
 mod text;

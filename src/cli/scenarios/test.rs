@@ -10,13 +10,13 @@ use std::time::{Duration, Instant};
 
 use clap::ValueEnum;
 
-use super::case::{Case, Judge, Status};
+use super::case::{Case, SnapshotChecker, Status};
 use super::{junit, scenario_files, text};
 use crate::cli::{BAD_INPUT, Failure, warn};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::host::parallel::in_order;
-use crate::scenario::{Scenario, Trial, Verdict};
+use crate::scenario::{Scenario, TestResult, TestRun};
 use crate::store::Saver;
 use crate::trace::replace_file;
 use crate::trace::{Encoding, Event, Origin};
@@ -104,7 +104,7 @@ impl Args {
             cluster.finish().iter().for_each(warn);
             return status;
         }
-        self.test(&files, registry, &|scenario| scenario.try_out(registry, self.trace_out.is_some()), out)
+        self.test(&files, registry, &|scenario| scenario.run_as_test(registry, self.trace_out.is_some()), out)
     }
 
     fn files(&self) -> Result<Vec<PathBuf>> {
@@ -127,17 +127,17 @@ impl Args {
         out: &mut dyn Write,
     ) -> Result<ExitCode, Failure> {
         let start = Instant::now();
-        let (mut judge, mut cases) = (Judge::new(self.update), Vec::new());
+        let (mut checker, mut cases) = (SnapshotChecker::new(self.update), Vec::new());
         let attempt = |(): &(), path: &'a PathBuf| {
             let start = Instant::now();
             let outcome = Scenario::open(path).map(|scenario| (scenario.name().to_owned(), run(&scenario)));
             (path, outcome, start.elapsed())
         };
-        let mut conclude = |(path, outcome, time): (&PathBuf, Result<(String, Trial)>, Duration)| {
-            if let (Some(file), Ok((_, trial))) = (&self.trace_out, &outcome) {
-                save(trial, file, registry)?;
+        let mut conclude = |(path, outcome, time): (&PathBuf, Result<(String, TestRun)>, Duration)| {
+            if let (Some(file), Ok((_, test_run))) = (&self.trace_out, &outcome) {
+                save(test_run, file, registry)?;
             }
-            let case = judge.judge(path, outcome, time);
+            let case = checker.case(path, outcome, time);
             if self.output == Form::Text {
                 text::write_case(out, &case)?;
             }
@@ -155,10 +155,10 @@ impl Args {
     }
 }
 
-type Run<'a> = dyn Fn(&Scenario) -> Trial + Sync + 'a;
+type Run<'a> = dyn Fn(&Scenario) -> TestRun + Sync + 'a;
 
-fn save(trial: &Trial, path: &Path, registry: &Registry) -> Result<()> {
-    if trial.events.is_empty() || matches!(trial.verdict, Verdict::Skipped(_)) {
+fn save(test_run: &TestRun, path: &Path, registry: &Registry) -> Result<()> {
+    if test_run.events.is_empty() || matches!(test_run.result, TestResult::Skipped(_)) {
         warn(&Error::new("not written, as the scenario did not run").at(path.display()));
         return Ok(());
     }
@@ -166,7 +166,10 @@ fn save(trial: &Trial, path: &Path, registry: &Registry) -> Result<()> {
     replace_file(path, |file| {
         let mut saver = Saver::new(encoding, Box::new(file), registry.markers())?;
         // What the run knew to be complete is a fact of the trace, and not left for its reader to infer.
-        trial.events.iter().try_for_each(|event| saver.save(&Event { origin: Origin::Recorded, ..event.clone() }))?;
+        test_run
+            .events
+            .iter()
+            .try_for_each(|event| saver.save(&Event { origin: Origin::Recorded, ..event.clone() }))?;
         saver.finish().map(drop)
     })
 }

@@ -132,7 +132,7 @@ impl Cache {
         }
     }
 
-    /// Goes on to these objects, by the fewest changes.
+    /// Replaces all objects by these, and tells watchers only the differences.
     pub fn advance_to(&mut self, objects: impl Iterator<Item = Object>) {
         let objects: BTreeMap<Key, Object> = objects.map(|object| (object.key().clone(), object)).collect();
         let gone = self.feeds.values().flat_map(Feed::objects).filter(|held| !objects.contains_key(held.key()));

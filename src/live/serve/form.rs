@@ -64,7 +64,7 @@ impl Form {
         }
     }
 
-    /// A list up to the bracket behind which its items go.
+    /// The JSON of a list, up to the `[` of its items.
     pub fn list_opening(&self, metadata: &Value) -> String {
         let (api_version, kind) = self.type_of_list();
         let items = match &self.shape {

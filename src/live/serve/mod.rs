@@ -17,58 +17,44 @@ mod credentials;
 mod discovery;
 mod form;
 mod listen;
-mod logbook;
+mod options;
 mod read;
 mod request;
 mod response;
 mod route;
+mod run_log;
 mod seek;
 mod selection;
 mod source;
 mod state;
+mod target;
 mod watch;
 mod write;
 
 use std::io;
 use std::net::Ipv4Addr;
-use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
 pub(crate) use clock::Speed;
 use credentials::{Credentials, KubeconfigFile};
-use logbook::Logbook;
+pub(crate) use options::ServeOptions;
+use run_log::RunLog;
 pub(crate) use seek::seek;
 use source::Source;
 use state::Server;
 use tokio::net::TcpListener;
 use tokio::task::{LocalSet, spawn_local};
 
+use super::Notice;
 use super::process::{runtime, stop_signal};
-use super::{Destination, Notice};
-use crate::engine::Registry;
 use crate::error::Error;
-use crate::store::Filter;
-use crate::trace::{Moment, Reading, Trace};
+use crate::trace::Reading;
 
 /// The longest that the saved trace lags behind the run.
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
 
-/// What to serve, and how.
-pub(crate) struct Serving {
-    /// Without one, the cluster starts empty and is writable.
-    pub trace: Option<Trace>,
-    pub registry: Registry,
-    pub at: Option<Moment>,
-    pub speed: Option<Speed>,
-    pub writable: bool,
-    pub filter: Filter,
-    pub secret_data: bool,
-    pub kubeconfig: PathBuf,
-    pub trace_out: Option<Destination>,
-}
-
-impl Serving {
+impl ServeOptions {
     /// Serves until the process is asked to stop. `loaded` is told what was read of the trace.
     pub fn run<E: From<Error> + From<io::Error>>(
         self,
@@ -89,8 +75,8 @@ impl Serving {
         let mut stop = std::pin::pin!(stop_signal()?);
         let credentials = Credentials::new()?;
         let _kubeconfig = KubeconfigFile::write(&self.kubeconfig, address, &credentials, &source.clusters())?;
-        let logbook = Logbook::open(self.trace_out.as_ref(), &self.registry, source.now(), self.secret_data)?;
-        let server = Rc::new(Server::new(&self, source, logbook)?);
+        let run_log = RunLog::open(self.trace_out.as_ref(), &self.registry, source.now(), self.secret_data)?;
+        let server = Rc::new(Server::new(&self, source, run_log)?);
         spawn_local(listen::accept(listener, credentials, server.clone()));
 
         let (what, path) = (server.state().describe(), self.kubeconfig.display());

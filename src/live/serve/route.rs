@@ -8,46 +8,12 @@ use serde_json::json;
 use super::request::Request;
 use super::response::{Response, Status, respond, respond_with};
 use super::state::Server;
+use super::target::Target;
 use super::{catalog, discovery, read, seek, watch, write};
-use crate::object::schema::ApiResource;
-use crate::object::{Cluster, Key, Kind};
+use crate::object::Kind;
 
 /// The subresources that need a running container, or a network.
 const RUNTIME: [&str; 6] = ["log", "exec", "attach", "ephemeralcontainers", "portforward", "proxy"];
-
-/// What a request for objects is about. A part that its path does not have is empty.
-pub(super) struct Target<'a> {
-    pub cluster: Cluster,
-    pub resource: Rc<ApiResource>,
-    pub namespace: &'a str,
-    pub name: &'a str,
-    pub subresource: &'a str,
-}
-
-impl Target<'_> {
-    pub fn key(&self) -> Key {
-        self.key_of(self.name)
-    }
-
-    pub fn key_of(&self, name: &str) -> Key {
-        Key::new(self.cluster, self.resource.kind, self.namespace, name)
-    }
-
-    /// As RBAC and the audit log name it.
-    pub fn verb(&self, request: &Request) -> &'static str {
-        match request.method {
-            Method::GET if request.flag("watch") => "watch",
-            Method::GET if self.name.is_empty() => "list",
-            Method::GET => "get",
-            Method::POST => "create",
-            Method::PUT => "update",
-            Method::PATCH => "patch",
-            Method::DELETE if self.name.is_empty() => "deletecollection",
-            Method::DELETE => "delete",
-            _ => "other",
-        }
-    }
-}
 
 pub(super) fn answer(server: &Rc<Server>, request: &Request) -> Response {
     route(server, request).unwrap_or_else(Response::from)
@@ -89,7 +55,7 @@ fn route(server: &Rc<Server>, request: &Request) -> Result<Response, Status> {
 
     let target = Target { cluster, resource, namespace, name, subresource };
     let response = carry_out(server, request, &target);
-    server.state().logbook.count(request.client(), target.verb(request), &target, response.is_err());
+    server.state().run_log.count(request.client(), target.verb(request), &target, response.is_err());
     response
 }
 

@@ -22,7 +22,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// What is left out stays as it is.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Setting {
+struct ClockSetting {
     at: Option<String>,
     speed: Option<f64>,
 }
@@ -33,7 +33,7 @@ pub(super) fn answer(server: &Server, request: &Request) -> Result<Response, Sta
     match request.method {
         Method::GET => {}
         Method::PUT => {
-            let Setting { at, speed } = Setting::deserialize(request.tree()?).map_err(Status::bad_request)?;
+            let ClockSetting { at, speed } = ClockSetting::deserialize(request.tree()?).map_err(Status::bad_request)?;
             let speed = speed.map(Speed::try_from).transpose().map_err(refused)?;
             at.into_iter().try_for_each(|moment| state.seek(moment.parse()?)).map_err(refused)?;
             speed.into_iter().for_each(|speed| state.set_speed(speed));
@@ -46,7 +46,7 @@ pub(super) fn answer(server: &Server, request: &Request) -> Result<Response, Sta
 
 /// Sets the clock of the server that wrote `kubeconfig`, and returns what it then shows.
 pub(crate) fn seek(kubeconfig: &Path, at: Option<String>, speed: Option<Speed>) -> Result<String> {
-    let setting = json!(Setting { at, speed: speed.map(f64::from) }).to_string().into_bytes();
+    let setting = json!(ClockSetting { at, speed: speed.map(f64::from) }).to_string().into_bytes();
     let request = http::Request::put("/kreplay/clock").body(setting).map_err(Error::new)?;
     let not_ours = |problem: &str| {
         let error =

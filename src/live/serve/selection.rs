@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::request::Request;
 use super::response::Status;
-use super::route::Target;
+use super::target::Target;
 use crate::error::Error;
 use crate::kinds;
 use crate::object::schema::{ApiResource, Schema};

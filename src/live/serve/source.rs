@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Serving;
+use super::options::ServeOptions;
 use crate::engine::{Engine, Observer, Playback, Registry, Replay};
 use crate::error::Result;
 use crate::live::process::wall_clock;
@@ -15,21 +15,21 @@ use crate::store::{Change, Store};
 use crate::trace::{Event, Fact, Moment, Reading, Trace};
 
 pub(super) enum Source {
-    Past(Box<Past>),
+    Recorded(Box<Recorded>),
     Writable(Box<Engine<Vec<Event>>>),
 }
 
-pub(super) struct Past {
+pub(super) struct Recorded {
     trace: Trace,
     registry: Registry,
-    playback: Playback<Effective>,
+    playback: Playback<AppliedEvents>,
 }
 
 /// Once it is switched on, gathers the events that changed an object.
 #[derive(Default)]
-struct Effective(Option<Vec<Event>>);
+struct AppliedEvents(Option<Vec<Event>>);
 
-impl Observer for Effective {
+impl Observer for AppliedEvents {
     fn event(&mut self, event: &Event, changes: &[Change], _store: &Store) {
         if let Some(events) = self.0.as_mut().filter(|_| !changes.is_empty()) {
             events.push(event.clone());
@@ -37,9 +37,9 @@ impl Observer for Effective {
     }
 }
 
-impl Past {
+impl Recorded {
     fn at(trace: &Trace, registry: &Registry, moment: Option<Moment>) -> Result<Self> {
-        let mut playback = Replay::new(trace, registry).until(moment).begin(Effective::default())?;
+        let mut playback = Replay::new(trace, registry).until(moment).begin(AppliedEvents::default())?;
         playback.engine.observer_mut().0 = Some(Vec::new());
         Ok(Self { trace: trace.clone(), registry: registry.clone(), playback })
     }
@@ -56,18 +56,18 @@ impl Past {
 }
 
 impl Source {
-    pub fn open(serving: &Serving) -> Result<(Self, Option<Reading>)> {
-        let Serving { registry, at, .. } = serving;
-        let (mut engine, reading) = match &serving.trace {
-            Some(trace) if !serving.writable => {
+    pub fn open(options: &ServeOptions) -> Result<(Self, Option<Reading>)> {
+        let ServeOptions { registry, at, .. } = options;
+        let (mut engine, reading) = match &options.trace {
+            Some(trace) if !options.writable => {
                 // A trace that is to be played would have nothing left at its end.
-                let past = Past::at(trace, registry, at.or(serving.speed.map(|_| Moment::Offset(Duration::ZERO))))?;
+                let past = Recorded::at(trace, registry, at.or(options.speed.map(|_| Moment::Offset(Duration::ZERO))))?;
                 let reading = past.playback.reading();
-                return Ok((Self::Past(Box::new(past)), Some(reading)));
+                return Ok((Self::Recorded(Box::new(past)), Some(reading)));
             }
             Some(trace) => {
                 let mut past = Replay::new(trace, &Registry::default()).until(*at).run()?;
-                if !serving.secret_data {
+                if !options.secret_data {
                     forget_secret_data(&mut past.engine)?;
                 }
                 (Simulation::fork(registry, &past.engine)?.engine().clone(), Some(past.reading))
@@ -81,14 +81,14 @@ impl Source {
 
     pub fn store(&self) -> &Store {
         match self {
-            Self::Past(past) => past.playback.engine.store(),
+            Self::Recorded(past) => past.playback.engine.store(),
             Self::Writable(engine) => engine.store(),
         }
     }
 
     pub fn now(&self) -> Time {
         match self {
-            Self::Past(past) => past.playback.engine.now(),
+            Self::Recorded(past) => past.playback.engine.now(),
             Self::Writable(engine) => engine.now(),
         }
     }
@@ -96,7 +96,7 @@ impl Source {
     /// There is at least one.
     pub fn clusters(&self) -> Vec<Cluster> {
         let run = match self {
-            Self::Past(past) => past.playback.engine.clusters(),
+            Self::Recorded(past) => past.playback.engine.clusters(),
             Self::Writable(engine) => engine.clusters(),
         };
         // Without a census the engine knows only of the clusters that the command line names.
@@ -109,19 +109,21 @@ impl Source {
 
     pub fn reports(&self) -> Vec<&str> {
         match self {
-            Self::Past(past) => past.playback.engine.reports().collect(),
+            Self::Recorded(past) => past.playback.engine.reports().collect(),
             Self::Writable(engine) => engine.reports().collect(),
         }
     }
 
     pub fn has_ended(&self) -> bool {
-        matches!(self, Self::Past(past) if past.playback.next_time().is_none())
+        matches!(self, Self::Recorded(past) if past.playback.next_time().is_none())
     }
 
     /// When something next happens without a client's doing.
     pub fn next_change(&self) -> Option<Time> {
         match self {
-            Self::Past(past) => past.playback.next_time().into_iter().chain(past.playback.engine.next_deadline()).min(),
+            Self::Recorded(past) => {
+                past.playback.next_time().into_iter().chain(past.playback.engine.next_deadline()).min()
+            }
             Self::Writable(engine) => engine.next_deadline(),
         }
     }
@@ -130,7 +132,7 @@ impl Source {
     /// A simulation stops between two steps once `deadline` has passed.
     pub fn advance_to(&mut self, time: Time, deadline: Instant) -> Result<bool> {
         match self {
-            Self::Past(past) => {
+            Self::Recorded(past) => {
                 let playback = &mut past.playback;
                 playback.apply_until(Some(Moment::At(time)))?;
                 playback.engine.advance_to(if playback.next_time().is_some() {
@@ -154,7 +156,7 @@ impl Source {
     /// What has happened since the last call.
     pub fn take_events(&mut self) -> Vec<Event> {
         match self {
-            Self::Past(past) => past.playback.engine.observer_mut().0.replace(Vec::new()).unwrap_or_default(),
+            Self::Recorded(past) => past.playback.engine.observer_mut().0.replace(Vec::new()).unwrap_or_default(),
             Self::Writable(engine) => std::mem::take(engine.observer_mut()),
         }
     }

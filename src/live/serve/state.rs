@@ -8,11 +8,11 @@ use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-use super::Serving;
 use super::cache::Cache;
 use super::catalog::Catalog;
 use super::clock::{Clock, Speed};
-use super::logbook::Logbook;
+use super::options::ServeOptions;
+use super::run_log::RunLog;
 use super::source::Source;
 use crate::analysis::{DERIVED_ANNOTATION, counted};
 use crate::error::{Error, Result};
@@ -42,7 +42,7 @@ pub(super) struct State {
     pub source: Source,
     pub cache: Cache,
     pub clock: Clock,
-    pub logbook: Logbook,
+    pub run_log: RunLog,
     pub filter: Rc<Filter>,
     secret_data: bool,
     catalogs: Map<Cluster, Rc<Catalog>>,
@@ -56,17 +56,17 @@ pub(super) struct State {
 }
 
 impl Server {
-    pub fn new(serving: &Serving, source: Source, logbook: Logbook) -> Result<Self> {
+    pub fn new(options: &ServeOptions, source: Source, run_log: RunLog) -> Result<Self> {
         let speed =
-            serving.speed.unwrap_or(if matches!(source, Source::Past(_)) { Speed::PAUSED } else { Speed::REAL });
+            options.speed.unwrap_or(if matches!(source, Source::Recorded(_)) { Speed::PAUSED } else { Speed::REAL });
         let changed = Rc::new(Notify::new());
         let mut state = State {
             clock: Clock::new(source.now(), speed),
             source,
             cache: Cache::default(),
-            logbook,
-            filter: Rc::new(serving.filter.clone()),
-            secret_data: serving.secret_data,
+            run_log,
+            filter: Rc::new(options.filter.clone()),
+            secret_data: options.secret_data,
             catalogs: Map::default(),
             changed: changed.clone(),
             notices: Vec::new(),
@@ -74,7 +74,7 @@ impl Server {
             backlog: None,
             failure: None,
         };
-        state.source.take_events().into_iter().try_for_each(|event| state.logbook.save(event))?;
+        state.source.take_events().into_iter().try_for_each(|event| state.run_log.save(event))?;
         let objects = state.shown_objects()?;
         state.cache.restart_with(objects.into_iter());
         Ok(Self { state: RefCell::new(state), changed })
@@ -169,7 +169,7 @@ impl State {
                 Fact::Deleted(object) => self.cache.remove(self.shown(object)?),
                 _ => {}
             }
-            self.logbook.save(event)?;
+            self.run_log.save(event)?;
             self.changed.notify_waiters();
         }
         Ok(count)
@@ -177,10 +177,10 @@ impl State {
 
     /// Moves a trace to `moment`. Watchers are told the difference if that is later, and otherwise to list again.
     pub fn seek(&mut self, moment: Moment) -> Result<()> {
-        let Source::Past(past) = &self.source else {
+        let Source::Recorded(past) = &self.source else {
             return Err(Error::new("a writable cluster has no other moments; only its speed can change"));
         };
-        let moved = Source::Past(Box::new(past.moved_to(moment)?));
+        let moved = Source::Recorded(Box::new(past.moved_to(moment)?));
         let was = std::mem::replace(&mut self.source, moved).now();
         let objects = self.shown_objects()?.into_iter();
         if self.source.now() > was {
@@ -199,15 +199,16 @@ impl State {
 
     /// Whether a list of `scope`, which is empty or not, may lack objects that were there.
     pub fn may_lack(&self, scope: &Scope, is_empty: bool) -> bool {
-        matches!(&self.source, Source::Past(past) if is_empty || past.knows_coverage())
+        matches!(&self.source, Source::Recorded(past) if is_empty || past.knows_coverage())
             && !self.source.store().covers(scope)
     }
 
     /// `object` as clients see it.
     pub fn shown(&self, object: &Object) -> Result<Object> {
-        let is_past = matches!(self.source, Source::Past(_));
-        let object = if is_past && !self.secret_data { without_secret_data(object.clone())? } else { object.clone() };
-        let derivation = self.source.store().derivation(object.key()).filter(|_| is_past);
+        let is_recorded = matches!(self.source, Source::Recorded(_));
+        let object =
+            if is_recorded && !self.secret_data { without_secret_data(object.clone())? } else { object.clone() };
+        let derivation = self.source.store().derivation(object.key()).filter(|_| is_recorded);
         if derivation.is_none() && !object.is_old() && object.kind() != Kind::LEASE {
             return Ok(object);
         }
@@ -229,7 +230,7 @@ impl State {
     pub fn describe(&self) -> String {
         let objects = counted(self.source.store().kinds().map(|(.., count)| count as u64).sum::<u64>(), "object");
         match self.source {
-            Source::Past(_) => format!("{objects} as of {},", self.clock),
+            Source::Recorded(_) => format!("{objects} as of {},", self.clock),
             Source::Writable(_) => format!("a writable cluster of {objects} from {},", self.clock),
         }
     }
@@ -248,14 +249,14 @@ impl State {
 
     /// Makes the saved trace readable up to now, and says whether the run can go on.
     pub fn checkpoint(&mut self) -> Result<()> {
-        self.failure.clone().map_or_else(|| self.logbook.flush(), Err)
+        self.failure.clone().map_or_else(|| self.run_log.flush(), Err)
     }
 
     /// Ends the saved trace, and returns the lines that sum a writable run up.
     pub fn finish(&mut self) -> Result<Vec<String>> {
         match self.source {
-            Source::Past(_) => Ok(Vec::new()),
-            Source::Writable(_) => self.logbook.finish(self.source.now(), &self.source.clusters()),
+            Source::Recorded(_) => Ok(Vec::new()),
+            Source::Writable(_) => self.run_log.finish(self.source.now(), &self.source.clusters()),
         }
     }
 }

@@ -10,9 +10,9 @@ use super::cache::Change;
 use super::form::Form;
 use super::request::Request;
 use super::response::{CHUNK_BYTES, Response, Status, stream};
-use super::route::Target;
 use super::selection::Selection;
 use super::state::Server;
+use super::target::Target;
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Kind, Object, Time};
 

@@ -8,10 +8,10 @@ use super::form::Form;
 use super::read::shown_as;
 use super::request::Request;
 use super::response::{Response, Status, respond};
-use super::route::Target;
 use super::selection::Selection;
 use super::source::Source;
 use super::state::State;
+use super::target::Target;
 use crate::api::{DeleteOptions, Propagation, Reason, Reply, Subresource, Write};
 use crate::object::Patch;
 use crate::object::tree::Tree;
@@ -21,7 +21,7 @@ const READ_ONLY: &str = "this server shows a trace, and the past cannot be chang
     start `kreplay serve` with --writable to go on from this moment";
 
 pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_>) -> Result<Response, Status> {
-    if let Source::Past(_) = state.source {
+    if let Source::Recorded(_) = state.source {
         return Err(Status::not_allowed(READ_ONLY));
     }
     let (form, body) = (Form::negotiate(request, &target.resource)?, request.tree()?);
@@ -70,7 +70,7 @@ fn send(
     is_dry: bool,
 ) -> Result<Reply, Status> {
     let Source::Writable(engine) = &mut state.source else { return Err(Status::not_allowed(READ_ONLY)) };
-    capacity::check(engine, write)?;
+    capacity::check(engine, &target.resource, write)?;
     if is_dry {
         return Ok(engine.dry_run(write)?);
     }

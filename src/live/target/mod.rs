@@ -2,19 +2,19 @@
 
 mod backlog;
 mod client;
-mod mirror;
+mod informer;
+mod namespace;
 mod requests;
-mod sandbox;
 
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use client::Client;
-use sandbox::Sandbox;
+use namespace::TestNamespace;
 
 use crate::error::{Error, Result};
-use crate::scenario::{Scenario, Trial, Verdict};
+use crate::scenario::{Scenario, TestResult, TestRun};
 
 /// The namespace controller takes five seconds to begin, and pods have 30 to stop.
 const TIME_TO_REMOVE: Duration = Duration::from_secs(90);
@@ -42,22 +42,22 @@ impl RealCluster {
         Ok(Self { client, limits, namespaces: Mutex::default() })
     }
 
-    pub fn run(&self, scenario: &Scenario) -> Trial {
+    pub fn run(&self, scenario: &Scenario) -> TestRun {
         if let Some(reason) = scenario.needs_simulation(self.limits.waiting) {
-            return Verdict::Skipped(reason).into();
+            return TestResult::Skipped(reason).into();
         }
-        let mut sandbox = match Sandbox::create(&self.client, scenario.namespace(), self.limits.patience) {
-            Ok(sandbox) => sandbox,
-            Err(error) => return Verdict::Failed(error).into(),
+        let mut namespace = match TestNamespace::create(&self.client, scenario.namespace(), self.limits.patience) {
+            Ok(namespace) => namespace,
+            Err(error) => return TestResult::Failed(error).into(),
         };
-        self.namespaces.lock().unwrap_or_else(PoisonError::into_inner).push(sandbox.path());
-        let outcome = sandbox.prepare().and_then(|()| scenario.run_on(&mut sandbox));
-        let verdict = match (outcome.and(sandbox.remove()), sandbox.skipped.take()) {
-            (_, Some(reason)) => Verdict::Skipped(reason),
-            (Ok(()), None) => Verdict::Passed(Vec::new()),
-            (Err(error), None) => Verdict::Failed(error),
+        self.namespaces.lock().unwrap_or_else(PoisonError::into_inner).push(namespace.path());
+        let outcome = namespace.prepare().and_then(|()| scenario.run_on(&mut namespace));
+        let result = match (outcome.and(namespace.remove()), namespace.skipped.take()) {
+            (_, Some(reason)) => TestResult::Skipped(reason),
+            (Ok(()), None) => TestResult::Passed(Vec::new()),
+            (Err(error), None) => TestResult::Failed(error),
         };
-        Trial { waited: sandbox.waited, ..Trial::of(&sandbox, verdict) }
+        TestRun { waited: namespace.waited, ..TestRun::of(&namespace, result) }
     }
 
     /// Waits until the scenarios' namespaces are gone, and tells of those that are not.

@@ -12,11 +12,11 @@ use crate::trace::Event;
 
 /// Folds a run's events again, to see the states between its steps.
 #[derive(Clone, Default)]
-pub(super) struct Ledger {
+pub(super) struct Tally {
     store: Store,
     folded: usize,
     pub aliases: Aliases,
-    stocks: Map<Item, Stock>,
+    counts: Map<Item, Count>,
 }
 
 /// Something of which there can be several, since generated names count as one.
@@ -28,15 +28,15 @@ pub(super) struct Item {
 }
 
 #[derive(Clone, Default)]
-struct Stock {
+struct Count {
     count: i64,
-    withdrawals: i64,
-    /// The withdrawal that left fewest.
-    low: Option<Withdrawal>,
+    removals: i64,
+    /// The removal that left fewest.
+    low: Option<Removal>,
 }
 
 #[derive(Clone)]
-pub(super) struct Withdrawal {
+pub(super) struct Removal {
     left: i64,
     /// The object as it was before.
     pub object: Object,
@@ -44,7 +44,7 @@ pub(super) struct Withdrawal {
     pub event: usize,
 }
 
-impl Ledger {
+impl Tally {
     /// Fails if one of the new events does what the API server never allows.
     pub fn catch_up(&mut self, events: &[Event]) -> Result<()> {
         while let Some(event) = events.get(self.folded) {
@@ -59,12 +59,12 @@ impl Ledger {
         Ok(())
     }
 
-    /// What this run took away more of than `calm` did, and left fewer of than `calm` ever had to do with.
-    pub fn losses<'a>(&'a self, calm: &'a Self) -> impl Iterator<Item = (&'a Item, &'a Withdrawal)> {
-        self.stocks.iter().filter_map(|(item, stock)| {
-            let (low, kept) = (stock.low.as_ref()?, calm.stocks.get(item)?);
+    /// The items that this run removed more often than the run without faults, and left fewer of than that ever did.
+    pub fn losses<'a>(&'a self, fault_free: &'a Self) -> impl Iterator<Item = (&'a Item, &'a Removal)> {
+        self.counts.iter().filter_map(|(item, held)| {
+            let (low, kept) = (held.low.as_ref()?, fault_free.counts.get(item)?);
             let floor = kept.low.as_ref().map_or(kept.count, |low| low.left);
-            (low.left < floor && stock.withdrawals > kept.withdrawals).then_some((item, low))
+            (low.left < floor && held.removals > kept.removals).then_some((item, low))
         })
     }
 
@@ -84,13 +84,13 @@ impl Ledger {
             }
         }
         for (item, difference) in balance {
-            let stock = self.stocks.entry(item).or_default();
-            stock.count += difference;
-            stock.withdrawals -= difference.min(0);
+            let held = self.counts.entry(item).or_default();
+            held.count += difference;
+            held.removals -= difference.min(0);
             if let Some(object) = change.before().filter(|_| difference < 0)
-                && stock.low.as_ref().is_none_or(|low| stock.count < low.left)
+                && held.low.as_ref().is_none_or(|low| held.count < low.left)
             {
-                stock.low = Some(Withdrawal { left: stock.count, object: object.clone(), event: self.folded });
+                held.low = Some(Removal { left: held.count, object: object.clone(), event: self.folded });
             }
         }
     }
@@ -121,7 +121,7 @@ impl Ledger {
     }
 }
 
-/// Writes what a withdrawal of it is.
+/// Writes what a removal of it is.
 impl fmt::Display for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.endpoint, self.holder.kind()) {

@@ -4,19 +4,39 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::Counterexample;
-use super::run::{Failed, Line, Run};
 use crate::display::{printable, shortened};
 use crate::engine::{FaultType, FiredFault, exact_duration};
+use crate::error::Error;
 use crate::object::tree::Tree;
 use crate::object::yaml::to_yaml;
-use crate::scenario::file::Step;
-use crate::scenario::start::split_trace;
-use crate::scenario::{Scenario, Testbed};
+use crate::scenario::recovery::{Failed, Line, Run};
+use crate::scenario::{Scenario, Step, split_trace};
 
 const MAX_SENTENCE_LENGTH: usize = 140;
 
-/// A scenario that is yet to be given a place.
+/// A run that goes wrong, and that no longer does if any one of its faults or steps is left out.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Counterexample {
+    /// The seed that found it.
+    pub seed: u64,
+    /// How many faults it takes.
+    pub faults: usize,
+    /// The steps and faults, a sentence each.
+    pub story: Vec<String>,
+    /// What is wrong.
+    pub problem: Error,
+    scenario: Saved,
+}
+
+impl Counterexample {
+    /// The text of a scenario that repeats it, for a file in `folder`. It has its manifests in it.
+    pub fn scenario(&self, folder: impl AsRef<Path>) -> String {
+        self.scenario.text(folder.as_ref())
+    }
+}
+
+/// A scenario that has no file yet.
 #[derive(Clone, Debug)]
 pub(super) struct Saved {
     heading: Vec<String>,
@@ -25,19 +45,19 @@ pub(super) struct Saved {
     folder: PathBuf,
 }
 
-pub(super) fn tell(seed: u64, Failed { run, breach }: &Failed<'_>) -> Counterexample {
+pub(super) fn tell(seed: u64, Failed { run, violation }: &Failed<'_>) -> Counterexample {
     let (scenario, story) = (run.scenario, story(run));
     let steps = run.played.iter().flat_map(|(line, ..)| steps_of(line, scenario)).chain([json!("recover")]);
     let mut tree = scenario.tree.clone();
     tree.set("/name", format!("{}, under faults", scenario.name()));
     tree.set("/steps", steps.collect::<Value>());
     let numbered = story.iter().zip(1..).map(|(sentence, number)| format!("{number}. {sentence}"));
-    let heading = numbered.chain(breach.error.to_string().lines().take(1).map(String::from)).collect();
+    let heading = numbered.chain(violation.error.to_string().lines().take(1).map(String::from)).collect();
     Counterexample {
         seed,
         faults: run.played.iter().filter(|(line, ..)| line.is_fault()).count(),
         story,
-        problem: breach.error.clone(),
+        problem: violation.error.clone(),
         scenario: Saved { heading, tree, folder: scenario.folder().into() },
     }
 }

@@ -13,7 +13,7 @@ pub(super) struct Placer {
 }
 
 impl Reconciler for Placer {
-    /// Its name makes it take the place of the world's own.
+    /// It has the name of the built-in scheduler, and so replaces it.
     fn spec(&self) -> Spec {
         Spec::new("scheduler").reads(PODS).reads(NODES).stands_in(|_| Vec::new())
     }

@@ -1,32 +1,23 @@
 //! Running a scenario under many faults, to find the smallest run that goes wrong.
 //!
-//! A seed picks faults ([`draw`]), and the steps are taken around them ([`rehearsal`]). What comes of
-//! that is a script of steps, waits and faults. The oracles hold its run against that of the same
-//! script without faults, and a script that fails is shrunk and written down as a scenario.
+//! A seed picks faults ([`draw`]), and the steps are taken around them ([`mod@reference`]). What comes of that is a
+//! script of steps, waits and faults. A script that does not recover is shrunk, and written down as a scenario.
 
-mod aliases;
 mod draw;
-mod ending;
-mod footing;
-mod ledger;
-mod oracle;
-mod rehearsal;
-mod run;
+mod reference;
 mod shrink;
 mod story;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
-pub(super) use oracle::Leeway;
-use rehearsal::Rehearsal;
-pub(super) use run::recover;
+use reference::Reference;
+pub use story::Counterexample;
 
-use super::Scenario;
-use super::file::Step;
 use crate::engine::{FaultType, Registry};
 use crate::error::{Error, Result};
 use crate::object::Set;
+use crate::scenario::Scenario;
+use crate::scenario::recovery::Script;
 
 /// What came of [`Scenario::explore`].
 #[derive(Clone, Debug, Default)]
@@ -40,35 +31,20 @@ pub struct Exploration {
     orderings: Set<u64>,
 }
 
-/// A run that goes wrong, and that no longer does if any one of its faults or steps is left out.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Counterexample {
-    /// The seed that found it.
-    pub seed: u64,
-    /// How many faults it takes.
-    pub faults: usize,
-    /// The steps and faults, a sentence each.
-    pub story: Vec<String>,
-    /// What is wrong.
-    pub problem: Error,
-    scenario: story::Saved,
-}
-
 /// Runs seeds on one scenario.
 #[derive(Clone)]
 pub(crate) struct Explorer<'a> {
-    rehearsal: Rehearsal<'a>,
-    odds: draw::Odds,
+    reference: Reference<'a>,
+    picker: draw::FaultPicker,
 }
 
 /// What came of one seed.
-pub(crate) struct Outing {
+pub(crate) struct SeedResult {
     seed: u64,
     fired: Vec<FaultType>,
     /// A hash of who changed what, in which order.
     ordering: u64,
-    failing: Option<run::Script>,
+    failing: Option<Script>,
 }
 
 impl Scenario {
@@ -92,11 +68,6 @@ impl Scenario {
         }
         Ok(exploration)
     }
-
-    /// Whether it is one run under faults, and so leaves nothing to explore.
-    pub(crate) fn lists_faults(&self) -> bool {
-        self.file.steps.iter().any(|step| matches!(step.value, Step::Fault(_) | Step::Recover))
-    }
 }
 
 impl<'a> Explorer<'a> {
@@ -109,23 +80,25 @@ impl<'a> Explorer<'a> {
             return Err(at_file(Error::new("lists its own faults").help("run it with `kreplay test`")));
         }
         let start = scenario.simulation(registry)?;
-        let rehearse = || scenario.run_on(&mut start.clone()).and_then(|_| Rehearsal::new(scenario, start));
-        Ok(match scenario.surviving_panics(rehearse).flatten() {
-            Ok(rehearsal) => Ok(Self { odds: draw::Odds::new(&rehearsal, victims).map_err(at_file)?, rehearsal }),
+        let run_reference = || scenario.run_on(&mut start.clone()).and_then(|_| Reference::new(scenario, start));
+        Ok(match scenario.surviving_panics(run_reference).flatten() {
+            Ok(reference) => {
+                Ok(Self { picker: draw::FaultPicker::new(&reference, victims).map_err(at_file)?, reference })
+            }
             Err(error) => Err(at_file(error).note("this is without any fault")),
         })
     }
 
-    pub fn run(&self, seed: u64) -> Result<Outing> {
+    pub fn run(&self, seed: u64) -> Result<SeedResult> {
         let attempt = || {
-            let (mut run, calm) = self.rehearsal.improvise(&self.odds.draw(seed));
-            let suspect = calm.judge(&mut run).map(|_| run.script());
-            // The script may wait where the scenario does not, so the verdict is that of its own calm run.
-            let failing = suspect.filter(|script| self.rehearsal.start().trial(script).is_some());
+            let (mut run, fault_free) = self.reference.play_with(&self.picker.draw(seed));
+            let suspect = fault_free.judge(&mut run).map(|_| run.script());
+            // The script may wait where the scenario does not, so the verdict is that of its own fault-free run.
+            let failing = suspect.filter(|script| self.reference.start().failure_of(script).is_some());
             let fired = run.simulation.engine.fired_faults().iter().map(|strike| strike.fault.r#type).collect();
-            Outing { seed, fired, ordering: run.ordering(), failing }
+            SeedResult { seed, fired, ordering: run.ordering(), failing }
         };
-        let scenario = self.rehearsal.start().scenario;
+        let scenario = self.reference.start().scenario;
         scenario.surviving_panics(attempt).map_err(|error| error.help(format!("repeat it with --first-seed {seed}")))
     }
 }
@@ -142,19 +115,12 @@ impl Exploration {
     }
 
     /// Counts a run, and returns whether it went wrong.
-    pub(crate) fn add(&mut self, outing: Outing, explorer: &Explorer<'_>) -> bool {
+    pub(crate) fn add(&mut self, result: SeedResult, explorer: &Explorer<'_>) -> bool {
         self.runs += 1;
-        self.orderings.insert(outing.ordering);
-        outing.fired.into_iter().for_each(|r#type| *self.fired.entry(r#type).or_default() += 1);
-        let shrunk = outing.failing.and_then(|script| shrink::shrink(explorer.rehearsal.start(), script));
-        self.failure = shrunk.map(|failed| story::tell(outing.seed, &failed));
+        self.orderings.insert(result.ordering);
+        result.fired.into_iter().for_each(|r#type| *self.fired.entry(r#type).or_default() += 1);
+        let shrunk = result.failing.and_then(|script| shrink::shrink(explorer.reference.start(), script));
+        self.failure = shrunk.map(|failed| story::tell(result.seed, &failed));
         self.failure.is_some()
-    }
-}
-
-impl Counterexample {
-    /// The text of a scenario that repeats it, for a file in `folder`. It has its manifests in it.
-    pub fn scenario(&self, folder: impl AsRef<Path>) -> String {
-        self.scenario.text(folder.as_ref())
     }
 }

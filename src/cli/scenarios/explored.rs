@@ -11,13 +11,13 @@ use super::text::{INDENT, brief, write_status};
 use crate::analysis::counted;
 use crate::display::printable;
 use crate::error::Error;
+use crate::explore::Exploration;
 use crate::object::Map;
-use crate::scenario::Exploration;
 
 const LEEWAY: &str =
     "If a step only came too soon, put an `expect` before it. If this ending is right too, use `explore.mayDiffer`.";
 
-pub(super) struct Finding {
+pub(super) struct Explored {
     pub path: PathBuf,
     pub outcome: Outcome,
     pub time: Duration,
@@ -49,7 +49,7 @@ impl Outcome {
     }
 }
 
-pub(super) fn write_one(out: &mut dyn Write, Finding { path, outcome, time }: &Finding) -> io::Result<()> {
+pub(super) fn write_one(out: &mut dyn Write, Explored { path, outcome, time }: &Explored) -> io::Result<()> {
     write_status(out, outcome.status(), &printable(&path.to_string_lossy()))?;
     let details = match outcome {
         Outcome::ListsFaults => ": it lists its own faults".into(),
@@ -80,10 +80,10 @@ pub(super) fn write_one(out: &mut dyn Write, Finding { path, outcome, time }: &F
     out.flush()
 }
 
-pub(super) fn write_summary(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
-    let count = |status| findings.iter().filter(|finding| finding.outcome.status() == status).count();
+pub(super) fn write_summary(out: &mut dyn Write, all: &[Explored]) -> io::Result<()> {
+    let count = |status| all.iter().filter(|explored| explored.outcome.status() == status).count();
     let (passed, skipped) = (count(Status::Passed), count(Status::Skipped));
-    let explorations = || findings.iter().filter_map(|finding| finding.outcome.exploration());
+    let explorations = || all.iter().filter_map(|explored| explored.outcome.exploration());
     let mut fired = Map::<String, u64>::default();
     explorations().flat_map(Exploration::fired).for_each(|(name, count)| *fired.entry(name).or_default() += count);
     if !fired.is_empty() {
@@ -93,15 +93,15 @@ pub(super) fn write_summary(out: &mut dyn Write, findings: &[Finding]) -> io::Re
     writeln!(
         out,
         "\n{passed} passed, {} failed, {skipped} skipped: {} and {} in {}",
-        findings.len() - passed - skipped,
+        all.len() - passed - skipped,
         counted(explorations().map(|exploration| exploration.runs).sum::<u64>(), "run"),
         counted(explorations().map(Exploration::orderings).sum::<usize>() as u64, "distinct ordering"),
-        brief(findings.iter().map(|finding| finding.time).sum()),
+        brief(all.iter().map(|explored| explored.time).sum()),
     )
 }
 
-pub(super) fn write_json(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
-    let entry = |Finding { path, outcome, time }: &Finding| {
+pub(super) fn write_json(out: &mut dyn Write, all: &[Explored]) -> io::Result<()> {
+    let entry = |Explored { path, outcome, time }: &Explored| {
         let status = match outcome.status() {
             Status::Passed => "passed",
             Status::Failed => "failed",
@@ -127,5 +127,5 @@ pub(super) fn write_json(out: &mut dyn Write, findings: &[Finding]) -> io::Resul
         }
         entry
     };
-    writeln!(out, "{:#}", json!({"scenarios": findings.iter().map(entry).collect::<Value>()}))
+    writeln!(out, "{:#}", json!({"scenarios": all.iter().map(entry).collect::<Value>()}))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::route::Target;
+use super::target::Target;
 use crate::analysis::write_aligned;
 use crate::engine::Registry;
 use crate::error::{Error, Result};
@@ -15,21 +15,21 @@ use crate::store::Saver;
 use crate::store::redact::without_secret_data;
 use crate::trace::{Event, Fact, Origin, Scope};
 
-pub(super) struct Logbook {
+pub(super) struct RunLog {
     trace: Option<(PathBuf, Saver)>,
     secret_data: bool,
     /// How many there were of each, and how many of those were refused.
-    requests: BTreeMap<Sort, (u64, u64)>,
+    requests: BTreeMap<RequestType, (u64, u64)>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Sort {
+struct RequestType {
     client: String,
     resource: String,
     verb: &'static str,
 }
 
-impl Logbook {
+impl RunLog {
     pub fn open(destination: Option<&Destination>, registry: &Registry, now: Time, secret_data: bool) -> Result<Self> {
         let trace = destination.map(|destination| destination.create(now, registry)).transpose()?;
         Ok(Self { trace, secret_data, requests: BTreeMap::new() })
@@ -38,7 +38,7 @@ impl Logbook {
     pub fn count(&mut self, client: &str, verb: &'static str, target: &Target<'_>, is_refused: bool) {
         let whole = target.resource.kind.qualify(&target.resource.plural);
         let resource = if target.subresource.is_empty() { whole } else { format!("{whole}/{}", target.subresource) };
-        let (count, refused) = self.requests.entry(Sort { client: client.into(), resource, verb }).or_default();
+        let (count, refused) = self.requests.entry(RequestType { client: client.into(), resource, verb }).or_default();
         *count += 1;
         *refused += u64::from(is_refused);
     }
@@ -65,7 +65,7 @@ impl Logbook {
 
     /// Ends the trace with a bookmark that has the counts, and returns them as the lines of a table.
     pub fn finish(&mut self, now: Time, clusters: &[Cluster]) -> Result<Vec<String>> {
-        let requests = self.requests.iter().map(|(Sort { client, resource, verb }, (count, refused))| {
+        let requests = self.requests.iter().map(|(RequestType { client, resource, verb }, (count, refused))| {
             json!({"client": client, "verb": verb, "resource": resource, "count": count, "refused": refused})
         });
         let mut counts = Some(json!({"metadata": {}, "requests": requests.collect::<Vec<_>>()}).to_string().into());
@@ -83,7 +83,7 @@ impl Logbook {
     fn table(&self) -> Vec<String> {
         let headings = (!self.requests.is_empty())
             .then(|| ["CLIENT", "VERB", "RESOURCE", "REQUESTS", "REFUSED"].map(Into::into).into());
-        let rows = self.requests.iter().map(|(Sort { client, resource, verb }, (count, refused))| {
+        let rows = self.requests.iter().map(|(RequestType { client, resource, verb }, (count, refused))| {
             vec![client.clone(), verb.to_string(), resource.clone(), count.to_string(), refused.to_string()]
         });
         let mut text = Vec::new();

@@ -6,20 +6,20 @@ use std::time::Duration;
 
 use foldhash::quality::FixedState;
 
-use super::footing::Footing;
-use super::ledger::Ledger;
-use super::oracle::{Breach, Calm, Oracle};
+use super::tally::Tally;
+use super::violation::{Oracle, Violation};
 use crate::engine::Fault;
-use crate::error::{Error, Result};
-use crate::object::Time;
+use crate::error::Result;
+use crate::object::{Object, Time};
 use crate::scenario::file::Step;
-use crate::scenario::runner::Progress;
+use crate::scenario::steps::Progress;
 use crate::scenario::{Scenario, Simulation, Testbed};
+use crate::store::{Home, Target};
 
-pub(super) type Script = Vec<Line>;
+pub(crate) type Script = Vec<Line>;
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Line {
+pub(crate) enum Line {
     /// The scenario's step of this index, and the refusal that is expected of it.
     Step(usize),
     Wait(Duration),
@@ -27,23 +27,17 @@ pub(super) enum Line {
 }
 
 #[derive(Clone)]
-pub(super) struct Run<'a> {
+pub(crate) struct Run<'a> {
     pub scenario: &'a Scenario,
     pub simulation: Simulation,
-    progress: Progress<'a>,
-    pub ledger: Ledger,
+    pub(super) progress: Progress<'a>,
+    pub(super) tally: Tally,
     /// Each line that was played, when, and how many faults had struck before it.
     pub played: Vec<(Line, Time, usize)>,
     /// When the last line was over.
     pub script_end: Time,
     /// What went wrong before the end. Nothing is played after it.
-    pub breach: Option<Breach>,
-}
-
-/// A script's run that went wrong.
-pub(super) struct Failed<'a> {
-    pub run: Run<'a>,
-    pub breach: Breach,
+    pub violation: Option<Violation>,
 }
 
 impl Line {
@@ -65,15 +59,15 @@ impl Line {
 impl<'a> Run<'a> {
     pub fn new(scenario: &'a Scenario, mut simulation: Simulation) -> Result<Self> {
         let progress = Progress::begin(scenario, &mut simulation)?;
-        let (ledger, script_end) = (Ledger::default(), simulation.now());
-        let mut run = Self { scenario, simulation, progress, ledger, played: Vec::new(), script_end, breach: None };
+        let (tally, script_end) = (Tally::default(), simulation.now());
+        let mut run = Self { scenario, simulation, progress, tally, played: Vec::new(), script_end, violation: None };
         run.check(Ok(()))?;
         Ok(run)
     }
 
     /// An error means that the line does not fit the state. That is no fault of a reconciler.
     pub fn play(&mut self, line: &Line) -> Result<()> {
-        if self.breach.is_some() {
+        if self.violation.is_some() {
             return Ok(());
         }
         let before = (line.clone(), self.simulation.now(), self.simulation.engine.fired_faults().len());
@@ -91,45 +85,35 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Takes in the new events. Of an `outcome` only an error that is no breach is passed on.
+    /// Takes in the new events. Of an `outcome` only an error that is no violation is passed on.
     pub fn check(&mut self, outcome: Result<()>) -> Result<()> {
-        let broken = self.ledger.catch_up(self.simulation.events());
+        let broken = self.tally.catch_up(self.simulation.events());
         let invariant = broken.and_then(|()| self.progress.check_invariants(&self.simulation));
-        let breach = match (invariant, outcome) {
-            (Err(error), _) => Breach::new(Oracle::Invariant, None, error),
-            (_, Err(error)) if self.simulation.engine.has_failed() => Breach::new(Oracle::Settles, None, error),
+        let violation = match (invariant, outcome) {
+            (Err(error), _) => Violation::new(Oracle::Invariant, None, error),
+            (_, Err(error)) if self.simulation.engine.has_failed() => Violation::new(Oracle::Settles, None, error),
             (_, outcome) => return outcome,
         };
-        self.breach.get_or_insert(breach);
+        self.violation.get_or_insert(violation);
         Ok(())
     }
 
     /// When the last line and the last fault were over.
-    pub fn calm_since(&self) -> Time {
+    pub fn last_fault_end(&self) -> Time {
         let ends = self.simulation.engine.fired_faults().iter().map(|strike| strike.time + strike.fault.r#for);
         ends.fold(self.script_end, Time::max)
     }
 
-    /// Plays `script` from here with its faults and without. Returns the run with them, if it goes wrong.
-    pub fn trial(&self, script: &[Line]) -> Option<Failed<'a>> {
-        let (mut run, calm) = self.beside_calm(script, true).ok()?;
-        calm.judge(&mut run).map(|breach| Failed { run, breach })
+    /// The lists of fields that the scenario leaves free in `object`. An empty one frees all of it.
+    pub(super) fn free_fields(&self, object: &Object) -> impl Iterator<Item = &[String]> {
+        let entries = self.scenario.file.explore.may_differ.iter();
+        entries.filter(|entry| self.names(&entry.object, object)).map(|entry| entry.fields.as_slice())
     }
 
-    /// With `is_strict`, each step must find its objects as it does in the calm run.
-    fn beside_calm(&self, script: &[Line], is_strict: bool) -> Result<(Self, Calm<'a>)> {
-        let (mut run, mut calm) = (self.clone(), self.clone());
-        for line in script {
-            if is_strict && run.breach.is_none() && Footing::of(line, &run) != Footing::of(line, &calm) {
-                return Err(Error::new("a step finds other objects than it does without faults"));
-            }
-            run.play(line)?;
-            if !line.is_fault() {
-                calm.play(line)?;
-            }
-        }
-        calm.progress.finish()?;
-        Ok((run, Calm::new(calm)))
+    /// A target without `--cluster` stands for all clusters here.
+    pub(super) fn names(&self, target: &Target, object: &Object) -> bool {
+        let home = Home { cluster: object.key().cluster(), namespace: self.scenario.namespace() };
+        target.place(self.simulation.store(), home).is_ok_and(|place| target.fits(&place, object))
     }
 
     pub fn script(&self) -> Script {
@@ -144,14 +128,4 @@ impl<'a> Run<'a> {
         }
         hasher.finish()
     }
-}
-
-/// The step `recover`, at `index`: judges the steps so far, and returns the simulation once it has settled.
-pub(in crate::scenario) fn recover(scenario: &Scenario, start: &Simulation, index: usize) -> Result<Simulation> {
-    let steps = scenario.file.steps[..index].iter().enumerate();
-    let script: Script = steps.filter_map(|(index, step)| Line::of(index, &step.value)).collect();
-    let without_faults = |error: Error| error.note("this is in the run without faults");
-    let (mut run, calm) = Run::new(scenario, start.clone())?.beside_calm(&script, false).map_err(without_faults)?;
-    calm.check().map_err(without_faults)?;
-    calm.judge(&mut run).map_or(Ok(run.simulation), |breach| Err(breach.error))
 }

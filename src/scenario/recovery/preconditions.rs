@@ -1,9 +1,9 @@
-//! What a step finds when it is taken. On another footing it is another step, with another right ending.
+//! The state of the objects that a step acts on. If a fault has changed it, the two runs may rightly end differently.
 
 use serde::Deserialize;
 
 use super::aliases::stem;
-use super::ending::is_history;
+use super::end_state::is_retired_replica_set;
 use super::run::{Line, Run};
 use crate::object::views::nullable;
 use crate::object::{Key, Kind, Object, Text};
@@ -11,12 +11,11 @@ use crate::scenario::Testbed;
 use crate::scenario::file::Step;
 use crate::store::{Query, Store};
 
-/// The objects that a step acts on.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(super) struct Footing(Vec<Standing>);
+pub(crate) struct Preconditions(Vec<ObjectState>);
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Standing {
+struct ObjectState {
     key: Key,
     is_terminating: bool,
     finalizers: Vec<Text>,
@@ -56,7 +55,7 @@ struct Condition {
     status: Text,
 }
 
-impl Footing {
+impl Preconditions {
     pub fn of(line: &Line, run: &Run<'_>) -> Self {
         let Line::Step(index) = line else { return Self::default() };
         let (step, simulation) = (&run.scenario.file.steps[*index].value, &run.simulation);
@@ -82,9 +81,10 @@ impl Footing {
     }
 
     fn new<'a>(objects: impl Iterator<Item = &'a Object>) -> Self {
-        let mut standings: Vec<Standing> = objects.filter(|object| !is_history(object)).map(Standing::of).collect();
-        standings.sort();
-        Self(standings)
+        let mut states: Vec<ObjectState> =
+            objects.filter(|object| !is_retired_replica_set(object)).map(ObjectState::of).collect();
+        states.sort();
+        Self(states)
     }
 }
 
@@ -106,7 +106,7 @@ fn workloads_over<'a>(object: &'a Object, store: &'a Store) -> impl Iterator<Ite
     owners.filter(|owner| owner.kind() == Kind::DEPLOYMENT)
 }
 
-impl Standing {
+impl ObjectState {
     fn of(object: &Object) -> Self {
         let workloads = [Kind::POD, Kind::NODE, Kind::REPLICA_SET, Kind::REPLICATION_CONTROLLER, Kind::DEPLOYMENT];
         let progress = |Workload { status: observed }: &Workload| {

@@ -10,15 +10,15 @@ use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::trace::{Event, Fact, Scope};
 
-pub(crate) struct Trial {
-    pub verdict: Verdict,
-    /// All that happened up to any failure, if that was asked for.
+pub(crate) struct TestRun {
+    pub result: TestResult,
+    /// All that happened up to the end or a failure, if that was asked for.
     pub events: Vec<Event>,
     /// The real time that `wait` steps took.
     pub waited: Duration,
 }
 
-pub(crate) enum Verdict {
+pub(crate) enum TestResult {
     /// Every step went well. The snapshots have yet to be compared.
     Passed(Vec<Snapshot>),
     Failed(Error),
@@ -26,26 +26,26 @@ pub(crate) enum Verdict {
     Skipped(String),
 }
 
-impl Trial {
+impl TestRun {
     /// Its events end in a bookmark, which says that nothing more happened during the last `wait`.
-    pub fn of(testbed: &dyn Testbed, verdict: Verdict) -> Self {
+    pub fn of(testbed: &dyn Testbed, result: TestResult) -> Self {
         let mut events = testbed.events().to_vec();
         if events.last().is_some_and(|last| last.time < testbed.now()) {
             events.push(Event::new(testbed.now(), Fact::Bookmark(Scope::cluster(testbed.home().cluster))));
         }
-        Self { events, ..verdict.into() }
+        Self { events, ..result.into() }
     }
 }
 
-impl From<Verdict> for Trial {
-    fn from(verdict: Verdict) -> Self {
-        Self { verdict, events: Vec::new(), waited: Duration::ZERO }
+impl From<TestResult> for TestRun {
+    fn from(result: TestResult) -> Self {
+        Self { result, events: Vec::new(), waited: Duration::ZERO }
     }
 }
 
 impl Scenario {
     /// Turns a panic, whose message is on standard error already, into this scenario's failure.
-    pub(super) fn surviving_panics<T>(&self, run: impl FnOnce() -> T) -> Result<T> {
+    pub(crate) fn surviving_panics<T>(&self, run: impl FnOnce() -> T) -> Result<T> {
         catch_unwind(AssertUnwindSafe(run)).map_err(|_| Error::new("a reconciler panicked").at(self.path.display()))
     }
 
@@ -56,15 +56,15 @@ impl Scenario {
     }
 
     /// As [`Scenario::run`], but a run that fails has its events too. Unless it `keeps_events`, old ones may be dropped.
-    pub(crate) fn try_out(&self, registry: &Registry, keeps_events: bool) -> Trial {
+    pub(crate) fn run_as_test(&self, registry: &Registry, keeps_events: bool) -> TestRun {
         match self.simulation(registry) {
             Ok(mut simulation) => {
                 simulation.pruner = (!keeps_events && !self.reads_all_events()).then(Pruner::default);
                 let outcome = self.surviving_panics(|| self.run_on(&mut simulation));
-                let verdict = outcome.flatten().map_or_else(Verdict::Failed, Verdict::Passed);
-                Trial::of(&simulation, verdict)
+                let result = outcome.flatten().map_or_else(TestResult::Failed, TestResult::Passed);
+                TestRun::of(&simulation, result)
             }
-            Err(error) => Verdict::Failed(error).into(),
+            Err(error) => TestResult::Failed(error).into(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The state that a run ends in, without what tells only of the way there.
+//! The state that a run ends in, without the fields that depend on how it got there.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::aliases::Aliases;
-use super::oracle::{Breach, Oracle};
 use super::run::Run;
+use super::violation::{Oracle, Violation};
 use crate::error::Error;
 use crate::object::tree::Tree;
 use crate::object::views::ReplicaSet;
@@ -40,7 +40,7 @@ const INCIDENTAL: [&str; 20] = [
 ];
 
 #[derive(Clone)]
-pub(super) struct Ending {
+pub(super) struct EndState {
     /// By their key, with any generated name replaced by its alias.
     groups: BTreeMap<Key, Group>,
     inventory: Vec<String>,
@@ -49,35 +49,37 @@ pub(super) struct Ending {
 #[derive(Clone, Default)]
 struct Group {
     objects: Vec<Object>,
-    essence: OnceCell<Vec<Value>>,
+    comparable: OnceCell<Vec<Value>>,
 }
 
-impl Ending {
+impl EndState {
     pub fn of(run: &Run<'_>) -> Self {
         let mut groups = BTreeMap::<Key, Group>::new();
-        let counts = |object: &&Object| !is_history(object) && run.free_fields(object).all(|fields| !fields.is_empty());
+        let counts = |object: &&Object| {
+            !is_retired_replica_set(object) && run.free_fields(object).all(|fields| !fields.is_empty())
+        };
         for object in run.simulation.store().objects().filter(counts) {
-            groups.entry(run.ledger.aliases.key(object.key())).or_default().objects.push(object.clone());
+            groups.entry(run.tally.aliases.key(object.key())).or_default().objects.push(object.clone());
         }
         let mut inventory = run.simulation.engine.inventory();
         inventory.sort();
         Self { groups, inventory }
     }
 
-    /// The first way in which the ending of `run` differs from this one, which is that of `calm`.
-    pub fn compare(&self, calm: &Run<'_>, run: &Run<'_>) -> Option<Breach> {
+    /// The first way in which the end state of `run` differs from this one, which is that of `fault_free`.
+    pub fn compare(&self, fault_free: &Run<'_>, run: &Run<'_>) -> Option<Violation> {
         let (actual, none) = (Self::of(run), Group::default());
         let keys: BTreeSet<&Key> = self.groups.keys().chain(actual.groups.keys()).collect();
-        let breaches = keys.into_iter().filter_map(|key| {
-            let [wanted, found] = [self, &actual].map(|ending| ending.groups.get(key).unwrap_or(&none));
-            (wanted.objects != found.objects).then(|| differ(key, (wanted, calm), (found, run)))?
+        let violations = keys.into_iter().filter_map(|key| {
+            let [wanted, found] = [self, &actual].map(|end_state| end_state.groups.get(key).unwrap_or(&none));
+            (wanted.objects != found.objects).then(|| differ(key, (wanted, fault_free), (found, run)))?
         });
         // What is missing or left over is usually the cause of the other differences.
-        breaches.min_by_key(|breach| breach.oracle).or_else(|| self.compare_inventories(&actual))
+        violations.min_by_key(|violation| violation.oracle).or_else(|| self.compare_inventories(&actual))
     }
 
-    fn compare_inventories(&self, actual: &Self) -> Option<Breach> {
-        let count = |ending: &Self, item: &String| ending.inventory.iter().filter(|own| *own == item).count();
+    fn compare_inventories(&self, actual: &Self) -> Option<Violation> {
+        let count = |end_state: &Self, item: &String| end_state.inventory.iter().filter(|own| *own == item).count();
         let (item, wanted, found) = (self.inventory.iter().chain(&actual.inventory))
             .map(|item| (item, count(self, item), count(actual, item)))
             .find(|(_, wanted, found)| wanted != found)?;
@@ -85,12 +87,12 @@ impl Ending {
     }
 }
 
-fn differ(key: &Key, (wanted, calm): (&Group, &Run<'_>), (found, run): (&Group, &Run<'_>)) -> Option<Breach> {
-    let (ours, theirs) = (found.essence(run), wanted.essence(calm));
+fn differ(key: &Key, (wanted, fault_free): (&Group, &Run<'_>), (found, run): (&Group, &Run<'_>)) -> Option<Violation> {
+    let (ours, theirs) = (found.comparable(run), wanted.comparable(fault_free));
     if ours == theirs {
         return None;
     }
-    let mut breach = if ours.len() == theirs.len() {
+    let mut violation = if ours.len() == theirs.len() {
         let lacking = |own: &'_ [Value], other: &[Value]| own.iter().find(|it| !other.contains(it)).cloned();
         let (before, after) = (theirs.iter().zip(ours)).find(|(before, after)| before != after)?;
         let fields = differences(
@@ -98,28 +100,28 @@ fn differ(key: &Key, (wanted, calm): (&Group, &Run<'_>), (found, run): (&Group, 
             &lacking(ours, theirs).unwrap_or(after.clone()),
         );
         let error = Error::new(format!("{key} ends differently than without faults"));
-        Breach::new(Oracle::SameEnding, Some(key), error.note(format!("without -> with faults:{fields}")))
+        Violation::new(Oracle::SameEnding, Some(key), error.note(format!("without -> with faults:{fields}")))
     } else {
         miscount(key, Some(key), theirs.len(), ours.len())
     };
     let mut keys = run.simulation.events().iter().rev().filter_map(|event| Some(event.fact.object()?.key()));
-    if let Some(last) = keys.find(|own| own.kind() == key.kind() && run.ledger.aliases.key(own) == *key) {
-        breach.error = breach.error.note(last_events(run.simulation.events(), last));
+    if let Some(last) = keys.find(|own| own.kind() == key.kind() && run.tally.aliases.key(own) == *key) {
+        violation.error = violation.error.note(last_events(run.simulation.events(), last));
     }
-    Some(breach)
+    Some(violation)
 }
 
-fn miscount(what: impl std::fmt::Display, key: Option<&Key>, wanted: usize, found: usize) -> Breach {
+fn miscount(what: impl std::fmt::Display, key: Option<&Key>, wanted: usize, found: usize) -> Violation {
     let (oracle, verb) =
         if found > wanted { (Oracle::NoLeak, "has leaked") } else { (Oracle::NoneMissing, "is missing") };
     let error = Error::new(format!("{what} {verb}: the run ends with {found}, and without faults with {wanted}"));
-    Breach::new(oracle, key, error)
+    Violation::new(oracle, key, error)
 }
 
 impl Group {
-    fn essence(&self, run: &Run<'_>) -> &[Value] {
-        self.essence.get_or_init(|| {
-            let mut trees: Vec<Value> = self.objects.iter().map(|object| essence(object, run)).collect();
+    fn comparable(&self, run: &Run<'_>) -> &[Value] {
+        self.comparable.get_or_init(|| {
+            let mut trees: Vec<Value> = self.objects.iter().map(|object| comparable(object, run)).collect();
             if self.objects.first().is_some_and(|object| object.kind() == Kind::ENDPOINT_SLICE) {
                 trees = unpacked(trees);
             }
@@ -129,31 +131,31 @@ impl Group {
     }
 }
 
-fn essence(object: &Object, run: &Run<'_>) -> Value {
+fn comparable(object: &Object, run: &Run<'_>) -> Value {
     let mut tree = object.tree();
     run.free_fields(object).flatten().for_each(|path| drop(tree.remove(path)));
-    tree.set("/metadata/name", run.ledger.aliases.name(object.name()).as_str());
+    tree.set("/metadata/name", run.tally.aliases.name(object.name()).as_str());
     if object.kind() == Kind::SERVICE && tree.at("/spec/clusterIP") != "None" {
         tree.remove("/spec/clusterIP");
     }
     for condition in tree.items_mut("/status/conditions") {
         condition.as_object_mut().into_iter().for_each(|it| it.retain(|name, _| name == "type" || name == "status"));
     }
-    distil(&mut tree, &run.ledger.aliases);
+    normalize(&mut tree, &run.tally.aliases);
     tree
 }
 
-fn distil(tree: &mut Value, aliases: &Aliases) {
+fn normalize(tree: &mut Value, aliases: &Aliases) {
     match tree {
         Value::Object(fields) => {
             fields.retain(|name, _| !INCIDENTAL.contains(&name.as_str()));
-            fields.values_mut().for_each(|value| distil(value, aliases));
+            fields.values_mut().for_each(|value| normalize(value, aliases));
             // Go writes these, or leaves them out, as it happens.
             fields.retain(|_, value| *value != false && value.as_object().is_none_or(|inner| !inner.is_empty()));
             fields.sort_keys();
         }
         Value::Array(items) => {
-            items.iter_mut().for_each(|item| distil(item, aliases));
+            items.iter_mut().for_each(|item| normalize(item, aliases));
             sort(items);
         }
         Value::String(text) if text.as_bytes().get(10) == Some(&b'T') && text.parse::<Time>().is_ok() => {
@@ -163,7 +165,7 @@ fn distil(tree: &mut Value, aliases: &Aliases) {
         Value::String(text) if text.starts_with('{') => {
             if let Ok(embedded) = text.parse() {
                 *tree = embedded;
-                distil(tree, aliases);
+                normalize(tree, aliases);
             }
         }
         // Such as a list in an annotation.
@@ -200,7 +202,7 @@ fn unpacked(slices: Vec<Value>) -> Vec<Value> {
 }
 
 /// A Deployment's controller that skips a template makes no ReplicaSet for it.
-pub(super) fn is_history(object: &Object) -> bool {
+pub(super) fn is_retired_replica_set(object: &Object) -> bool {
     object.kind() == Kind::REPLICA_SET
         && object.meta().controller().is_some()
         && object.view::<ReplicaSet>().is_ok_and(|set| set.replicas() == 0 && set.status.replicas == 0)

@@ -13,11 +13,11 @@ use actions::Users;
 use placer::Placer;
 use recorder::Recorder;
 
-use super::simulation::START;
 use crate::api::Write;
 use crate::engine::{Engine, Registry};
 use crate::error::{Error, Result};
 use crate::object::Cluster;
+use crate::scenario::START;
 use crate::store::Saver;
 use crate::trace::Event;
 use crate::world::nodes::DEFAULT_NODES;

@@ -25,7 +25,7 @@ use crate::trace::{Event, Fact, Scope};
 type Delivery = Result<(Time, String)>;
 
 /// The namespace goes by the scenario's name for it here, so that expectations read as they do in a simulation.
-pub(super) struct Mirror<'a> {
+pub(super) struct Informer<'a> {
     client: &'a Client,
     pub real_namespace: String,
     pub namespace: String,
@@ -40,7 +40,7 @@ pub(super) struct Mirror<'a> {
     receiver: UnboundedReceiver<Delivery>,
 }
 
-impl<'a> Mirror<'a> {
+impl<'a> Informer<'a> {
     pub fn new(client: &'a Client, real_namespace: &str, namespace: &str) -> Result<Self> {
         let (sender, receiver) = mpsc::unbounded_channel();
         Ok(Self {

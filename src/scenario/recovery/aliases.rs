@@ -47,7 +47,7 @@ impl Aliases {
         self.names.get(text).map(Text::to_string).or_else(owned)
     }
 
-    /// Tells what referred to `object` from what refers to a successor of the same name.
+    /// Gives a deleted object another alias than a successor of the same name has.
     pub fn retire(&mut self, object: &Object) {
         self.claim("former uid", [&object.meta().uid], object.key());
     }

@@ -1,0 +1,43 @@
+//! What a request for objects is about.
+
+use std::rc::Rc;
+
+use http::Method;
+
+use super::request::Request;
+use crate::object::schema::ApiResource;
+use crate::object::{Cluster, Key};
+
+/// A part that the path does not have is empty.
+pub(super) struct Target<'a> {
+    pub cluster: Cluster,
+    pub resource: Rc<ApiResource>,
+    pub namespace: &'a str,
+    pub name: &'a str,
+    pub subresource: &'a str,
+}
+
+impl Target<'_> {
+    pub fn key(&self) -> Key {
+        self.key_of(self.name)
+    }
+
+    pub fn key_of(&self, name: &str) -> Key {
+        Key::new(self.cluster, self.resource.kind, self.namespace, name)
+    }
+
+    /// As RBAC and the audit log name it.
+    pub fn verb(&self, request: &Request) -> &'static str {
+        match request.method {
+            Method::GET if request.flag("watch") => "watch",
+            Method::GET if self.name.is_empty() => "list",
+            Method::GET => "get",
+            Method::POST => "create",
+            Method::PUT => "update",
+            Method::PATCH => "patch",
+            Method::DELETE if self.name.is_empty() => "deletecollection",
+            Method::DELETE => "delete",
+            _ => "other",
+        }
+    }
+}
