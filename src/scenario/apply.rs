@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
-use crate::api::Write;
+use crate::api::{Reason, Refusal, Write};
 use crate::error::{Error, Result};
 use crate::object::tree::Tree;
 use crate::object::{Key, Kind, Map, Patch};
 use crate::store::{Home, Store};
+
+const OWNERS: &str = "/metadata/ownerReferences";
 
 /// The last manifest of each object, for removing the fields that the next one drops.
 #[derive(Clone, Default)]
@@ -42,4 +44,25 @@ pub(super) fn key_of(manifest: &Value, store: &Store, home: Home<'_>) -> Result<
     let namespace = Some(namespace).filter(|name| !name.is_empty()).unwrap_or(home.namespace);
     let namespace = if store.is_namespaced(home.cluster, kind) { namespace } else { "" };
     Ok(Key::new(home.cluster, kind, namespace, name))
+}
+
+/// The kinds of the owners that `body` names without a uid.
+pub(super) fn kinds_of_named_owners(body: &Value) -> Vec<Kind> {
+    let named = body.items(OWNERS).iter().filter(|owner| owner.get("uid").is_none());
+    named.map(|owner| Kind::of(owner.text("/apiVersion"), owner.text("/kind"))).collect()
+}
+
+/// Gives each owner that `body` names without a uid that of the object with this name. `key` is the dependent's.
+pub(super) fn fill_in_owner_uids(body: &mut Value, key: &Key, store: &Store) -> Result<(), Refusal> {
+    for owner in body.items_mut(OWNERS).iter_mut().filter(|owner| owner.get("uid").is_none()) {
+        let kind = Kind::of(owner.text("/apiVersion"), owner.text("/kind"));
+        let namespace = if store.is_namespaced(key.cluster(), kind) { key.namespace() } else { "" };
+        let named = Key::new(key.cluster(), kind, namespace, owner.text("/name"));
+        let Some(found) = store.get(&named) else {
+            let why = format!("metadata.ownerReferences.uid: Required value: there is no {named} to take it from");
+            return Err(Refusal::new(Reason::Invalid, why));
+        };
+        owner.set("/uid", found.meta().uid.as_str());
+    }
+    Ok(())
 }

@@ -72,7 +72,7 @@ pub(crate) struct Start {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Step {
-    /// Create or update objects: a manifest, the name of a file of them, or a list of either.
+    /// Create or update objects: a manifest, the name of a file or folder of them, or a list of either.
     Apply(#[schemars(with = "schema::Manifests")] Manifests),
     /// The steps after this go to the cluster of this name.
     Cluster(String),

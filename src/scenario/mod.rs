@@ -19,6 +19,7 @@ mod start;
 mod steps;
 mod test_run;
 mod testbed;
+mod unused;
 mod world;
 mod yaml;
 
@@ -37,6 +38,7 @@ pub use snapshot::Snapshot;
 pub(crate) use start::split_trace;
 pub(crate) use test_run::{TestResult, TestRun};
 pub(crate) use testbed::Testbed;
+pub(crate) use unused::unused_snapshots;
 
 use crate::error::Result;
 use crate::trace::files_under;

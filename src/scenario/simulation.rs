@@ -124,8 +124,9 @@ impl Simulation {
     /// # Errors
     /// If it is no manifest, the server refuses it, or a reconciler never settles.
     pub fn apply(&mut self, manifest: &impl Serialize) -> Result<()> {
-        let manifest = serde_json::to_value(manifest).map_err(Error::new)?;
+        let mut manifest = serde_json::to_value(manifest).map_err(Error::new)?;
         let key = self.key_of(&manifest)?;
+        apply::fill_in_owner_uids(&mut manifest, &key, self.engine.store()).map_err(Error::new)?;
         self.write(&self.applied.write(&key, &manifest, self.engine.store()))?.map_err(Error::new)?;
         self.applied.remember(key, manifest);
         Ok(())

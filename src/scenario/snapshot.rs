@@ -27,10 +27,20 @@ pub struct Snapshot {
     pub stem: String,
 }
 
-impl Snapshot {
-    /// `scenarios/pods/rollback.yaml` keeps `done` in `snapshots/scenarios/pods-rollback-done.snap`.
-    /// A scenario that lies in no folder `scenarios` has its `snapshots` beside it.
-    pub(super) fn new(scenario: &Path, name: &str, text: String) -> Self {
+/// Where a scenario keeps its snapshots.
+///
+/// `scenarios/pods/rollback.yaml` keeps `done` in `snapshots/scenarios/pods-rollback-done.snap`.
+/// A scenario that lies in no folder `scenarios` has its `snapshots` beside it.
+pub(super) struct Location {
+    /// All the scenarios that share `folder` lie in or below this.
+    pub root: PathBuf,
+    pub folder: PathBuf,
+    /// How the names of its files begin.
+    pub prefix: String,
+}
+
+impl Location {
+    pub fn of(scenario: &Path) -> Self {
         let scenario = scenario.canonicalize().unwrap_or_else(|_| scenario.into());
         let is_project = |folder: &&Path| [".git", "Cargo.toml"].iter().any(|mark| folder.join(mark).exists());
         let mut folders = scenario.ancestors().skip(1).take_while(|folder| !is_project(folder));
@@ -38,9 +48,20 @@ impl Snapshot {
             Some(root) => (root, root.with_file_name("snapshots").join("scenarios")),
             None => (scenario.parent().unwrap_or(&scenario), scenario.with_file_name("snapshots")),
         };
-        let below = scenario.strip_prefix(root).unwrap_or(&scenario).with_extension("");
-        let parts: Vec<_> = below.iter().map(|part| part.to_string_lossy()).chain([name.into()]).collect();
-        Self { name: name.into(), text, folder, stem: parts.join("-") }
+        let prefix = prefix_of(&scenario.strip_prefix(root).unwrap_or(&scenario).with_extension(""));
+        Self { root: root.into(), folder, prefix }
+    }
+}
+
+/// `pods-rollback-` for `pods/rollback`.
+pub(super) fn prefix_of(below_root: &Path) -> String {
+    below_root.iter().map(|part| format!("{}-", part.to_string_lossy())).collect()
+}
+
+impl Snapshot {
+    pub(super) fn new(scenario: &Path, name: &str, text: String) -> Self {
+        let Location { folder, prefix, .. } = Location::of(scenario);
+        Self { name: name.into(), text, folder, stem: prefix + name }
     }
 
     pub(crate) fn path(&self) -> PathBuf {

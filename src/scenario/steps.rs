@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
-use super::apply::key_of;
+use super::apply::{fill_in_owner_uids, key_of, kinds_of_named_owners};
 use super::expect::{Expectation, check_refusal};
 use super::file::{DeleteStep, PatchStep, SnapshotStep, Step};
 use super::invariant::{Invariant, Monitor};
@@ -80,9 +80,7 @@ impl<'a> Runner<'a, '_> {
     fn take(&mut self, step: &'a Step, place: &str) -> Result<()> {
         match step {
             Step::Apply(manifests) => self.apply(manifests),
-            Step::Patch(PatchStep { object, subresource, patch }) => self.write_each(object, |key| {
-                subresource.iter().copied().fold(Write::patch(key, patch.clone()), Write::to)
-            }),
+            Step::Patch(step) => self.patch(step),
             Step::Delete(DeleteStep { object, cascade, grace_seconds }) => {
                 let propagation = cascade.or(Some(Propagation::Background));
                 let options = DeleteOptions { propagation, grace_seconds: *grace_seconds, ..DeleteOptions::default() };
@@ -111,18 +109,45 @@ impl<'a> Runner<'a, '_> {
         Ok(())
     }
 
-    fn apply_one(&mut self, manifest: Value) -> Result<()> {
+    fn apply_one(&mut self, mut manifest: Value) -> Result<()> {
         let kind = key_of(&manifest, self.testbed.store(), self.testbed.home())?.kind();
         // Following a custom kind is what tells whether it has namespaces.
         let namespace = Some(manifest.text("/metadata/namespace")).filter(|name| !name.is_empty());
         self.testbed.follow(&kind.qualify(kind.name()), namespace)?;
         let key = key_of(&manifest, self.testbed.store(), self.testbed.home())?;
+        self.follow_owners(&manifest)?;
+        if let Err(refusal) = fill_in_owner_uids(&mut manifest, &key, self.testbed.store()) {
+            self.progress.refusal = Some(refusal);
+            return Ok(());
+        }
 
         self.send(&[self.testbed.applied().write(&key, &manifest, self.testbed.store())])?;
         if self.progress.refusal.is_none() {
             self.testbed.applied_mut().remember(key, manifest);
         }
         Ok(())
+    }
+
+    fn patch(&mut self, PatchStep { object, subresource, patch }: &PatchStep) -> Result<()> {
+        let mut writes = Vec::new();
+        for key in self.keys(object)? {
+            let mut patch = patch.clone();
+            if let Patch::Merge(body) | Patch::Strategic(body) = &mut patch {
+                self.follow_owners(body)?;
+                if let Err(refusal) = fill_in_owner_uids(body, &key, self.testbed.store()) {
+                    self.progress.refusal = Some(refusal);
+                    return Ok(());
+                }
+            }
+            writes.push(subresource.iter().copied().fold(Write::patch(&key, patch), Write::to));
+        }
+        self.send(&writes)
+    }
+
+    fn follow_owners(&mut self, body: &Value) -> Result<()> {
+        kinds_of_named_owners(body)
+            .into_iter()
+            .try_for_each(|kind| self.testbed.follow(&kind.qualify(kind.name()), None))
     }
 
     fn happen(&mut self, step: &WorldStep) -> Result<()> {
@@ -163,14 +188,18 @@ impl<'a> Runner<'a, '_> {
         Ok(())
     }
 
-    /// A named object is written to even if it is missing, so that the server's refusal can be expected.
     fn write_each(&mut self, target: &Target, write: impl Fn(&Key) -> Write) -> Result<()> {
-        self.follow([target])?;
-        let writes = match target.name {
-            Some(_) => vec![write(&target.place(self.testbed.store(), self.testbed.home())?)],
-            None => self.existing(target)?.iter().map(|object| write(object.key())).collect(),
-        };
+        let writes: Vec<Write> = self.keys(target)?.iter().map(write).collect();
         self.send(&writes)
+    }
+
+    /// A named object is written to even if it is missing, so that the server's refusal can be expected.
+    fn keys(&mut self, target: &Target) -> Result<Vec<Key>> {
+        self.follow([target])?;
+        Ok(match target.name {
+            Some(_) => vec![target.place(self.testbed.store(), self.testbed.home())?],
+            None => self.existing(target)?.iter().map(|object| object.key().clone()).collect(),
+        })
     }
 
     fn send(&mut self, writes: &[Write]) -> Result<()> {

@@ -162,3 +162,44 @@ fn a_saved_run_lasts_to_the_end_of_its_last_wait() {
     assert_eq!(end.since(start).as_secs(), 200);
     assert_has(&project.kreplay(&["verify", "run.jsonl", "-o", "json"]).ok(), "failing-condition");
 }
+
+#[test]
+fn snapshots_that_no_scenario_takes_are_told() {
+    let scenario = "{name: a, steps: [snapshot: done]}";
+    let project = Project::with(&[("scenarios/pods/a.yaml", scenario), ("scenarios/pods-b.yaml", scenario)]);
+    assert_eq!(project.kreplay(&["test", "--update"]).stderr, "");
+    for stem in ["pods-a-renamed", "pods-deleted-done", "other-done", "pods-a__rust"] {
+        project.write(&format!("snapshots/scenarios/{stem}.snap"), "");
+    }
+    let told = |path| {
+        let run = project.kreplay(&["test", path]);
+        assert_eq!(run.status, 0, "{}", run.stdout);
+        let stem =
+            |line: &str| Some(line.strip_prefix("warning: snapshots/scenarios/")?.split_once(".snap")?.0.to_owned());
+        run.stderr.lines().filter_map(stem).collect::<Vec<_>>()
+    };
+    assert_eq!(told("scenarios"), ["other-done", "pods-a-renamed", "pods-deleted-done"]);
+    assert_eq!(told("scenarios/pods"), ["pods-a-renamed", "pods-deleted-done"]);
+    assert_eq!(told("scenarios/pods/a.yaml"), [""; 0]);
+}
+
+#[test]
+fn a_folder_is_applied_in_the_order_of_its_names() {
+    let map = |value: &str| {
+        format!(
+            r#"{{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {{"name": "a"}}, "data": {{"k": "{value}"}}}}"#
+        )
+    };
+    let project = Project::with(&[
+        ("a.yaml", "{name: a, steps: [apply: app, expect: {object: cm/a, matches: {data: {k: last}}}]}"),
+        ("b.yaml", "{name: b, steps: [apply: app/docs]}"),
+        ("app/1.yml", &map("first")),
+        ("app/2.json", &map("last")),
+        ("app/3.yaml", "# nothing yet"),
+        ("app/overlay/4.yaml", &map("nested")),
+        ("app/README.md", "text"),
+        ("app/docs/README.md", "text"),
+    ]);
+    project.kreplay(&["test", "a.yaml"]).ok();
+    assert_has(&project.kreplay(&["test", "b.yaml"]).stdout, "app/docs: holds no manifest");
+}

@@ -16,7 +16,8 @@ use crate::cli::{BAD_INPUT, Failure, warn};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::host::parallel::in_order;
-use crate::scenario::{Scenario, TestResult, TestRun};
+use crate::object::Set;
+use crate::scenario::{Scenario, TestResult, TestRun, unused_snapshots};
 use crate::store::Saver;
 use crate::trace::replace_file;
 use crate::trace::{Encoding, Event, Origin};
@@ -104,7 +105,21 @@ impl Args {
             cluster.finish().iter().for_each(warn);
             return status;
         }
-        self.test(&files, registry, &|scenario| scenario.run_as_test(registry, self.trace_out.is_some()), out)
+        let status =
+            self.test(&files, registry, &|scenario| scenario.run_as_test(registry, self.trace_out.is_some()), out)?;
+        self.warn_of_unused_snapshots()?;
+        Ok(status)
+    }
+
+    fn warn_of_unused_snapshots(&self) -> Result<()> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let folders = self.paths.iter().filter(|path| path.is_dir());
+        let unused = folders.map(|folder| unused_snapshots(folder)).collect::<Result<Vec<_>>>()?;
+        for file in unused.iter().flatten().collect::<Set<_>>() {
+            let warning = Error::new("no scenario takes this snapshot").help("delete it, unless a test in Rust does");
+            warn(&warning.at(file.strip_prefix(&here).unwrap_or(file).display()));
+        }
+        Ok(())
     }
 
     fn files(&self) -> Result<Vec<PathBuf>> {
