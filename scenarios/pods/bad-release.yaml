@@ -2,7 +2,7 @@ name: a release that never turns ready stops within its limits, and misses its d
 steps:
   - apply: ../manifests/web.yaml
   - wait: 2s
-  - patch: {object: deployment/web, merge: {spec: {progressDeadlineSeconds: 8}}}
+  - patch: {object: deployment/web, merge: {spec: {progressDeadlineSeconds: 25}}}
   - patch:
       object: deployment/web
       strategic: {spec: {template: {spec: {containers: [{name: app, image: "example.com/web:broken"}]}}}}
@@ -18,7 +18,7 @@ steps:
   - expect:
       object: deployment/web
       matches: {status: {conditions: [{type: Available, status: "True"}, {reason: ReplicaSetUpdated}]}}
-  - wait: 9s
+  - wait: 26s
   - expect:
       object: deployment/web
       matches: {status: {unavailableReplicas: 2, conditions: [{type: Available}, {status: "False", reason: ProgressDeadlineExceeded}]}}

@@ -6,7 +6,7 @@ steps:
       metadata: {name: web}
       spec:
         replicas: 1
-        minReadySeconds: 10
+        minReadySeconds: 25
         selector: {matchLabels: {app: web}}
         template:
           metadata: {labels: {app: web}}
@@ -16,7 +16,7 @@ steps:
   - expect:
       object: deployment/web
       matches: {status: {readyReplicas: 1, availableReplicas: null}}
-  - wait: 9s
+  - wait: 24s
   - expect:
       object: deployment/web
       matches: {status: {availableReplicas: 1}}

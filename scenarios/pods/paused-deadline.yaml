@@ -2,12 +2,12 @@ name: time spent paused does not count towards the deadline, and a pause does no
 steps:
   - apply: ../manifests/web.yaml
   - wait: 2s
-  - patch: {object: deployment/web, merge: {spec: {progressDeadlineSeconds: 6}}}
+  - patch: {object: deployment/web, merge: {spec: {progressDeadlineSeconds: 12}}}
   - patch:
       object: deployment/web
       strategic: {spec: {template: {spec: {containers: [{name: app, image: "example.com/web:broken"}]}}}}
   - patch: {object: deployment/web, merge: {spec: {paused: true}}}
-  - wait: 8s
+  - wait: 14s
   - expect:
       object: deployment/web
       matches: {status: {conditions: [{type: Available}, {type: Progressing, reason: DeploymentPaused}]}}
@@ -15,7 +15,7 @@ steps:
   - expect:
       object: deployment/web
       matches: {status: {conditions: [{type: Available}, {type: Progressing, reason: DeploymentResumed}]}}
-  - wait: 7s
+  - wait: 13s
   - expect:
       object: deployment/web
       matches: {status: {conditions: [{type: Available}, {type: Progressing, reason: ProgressDeadlineExceeded}]}}

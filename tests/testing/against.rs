@@ -2,16 +2,16 @@
 
 use std::process::{Child, Command, Stdio};
 
+use kreplay::Scenario;
 use serde_json::Value;
 
 use crate::support::cluster::RealCluster;
 use crate::{Project, assert_has, support};
 
-/// How many of the bundled scenarios must pass on the real control plane.
-const FEWEST_REAL: usize = 60;
+const REQUIRED: &str = include_str!("real-cluster.txt");
 
-/// How many of them may fail side by side, if they then pass alone.
-const MOST_REPEATED: usize = 4;
+/// Its 130 pods would hold up the scheduler and the kubelets for the others, some of which have deadlines.
+const CROWDING: &str = "scenarios/services/large-service.yaml";
 
 #[test]
 fn only_the_named_kubeconfig_is_used() {
@@ -62,25 +62,21 @@ fn files_with<'a>(verdict: &'a str, output: &'a str) -> impl Iterator<Item = &'a
 }
 
 fn the_bundled_scenarios_pass(kubeconfig: &str) {
-    let against = |paths: &[&str], jobs| {
-        let options = ["--against", kubeconfig, "--jobs", jobs, "--max-wait", "30s", "--timeout", "1m"];
-        support::kreplay(&[&["test"], paths, &options[..]].concat(), "")
+    let against = |paths: &[&str]| {
+        let options = ["--against", kubeconfig, "--jobs", "8", "--max-wait", "30s", "--timeout", "1m"];
+        let run = support::kreplay(&[&["test"], paths, &options[..]].concat(), "");
+        assert_eq!((run.status, run.stderr.as_str()), (0, ""), "{}", run.stdout);
+        println!("real: {}", run.stdout.lines().last().unwrap());
+        run.stdout
     };
-    let real = against(&["scenarios/pods", "scenarios/services"], "8");
-    let failed: Vec<&str> = files_with("FAIL", &real.stdout).collect();
-    assert_eq!((real.status, real.stderr.as_str()), (i32::from(!failed.is_empty()), ""), "{}", real.stdout);
-    // Some set deadlines of seconds, which a crowded machine can miss. If the simulator is wrong, they fail alone too.
-    assert!(failed.len() <= MOST_REPEATED, "{}", real.stdout);
-    if !failed.is_empty() {
-        println!("repeated alone: {failed:?}");
-        let alone = against(&failed, "1");
-        assert_eq!((alone.status, alone.stderr.as_str()), (0, ""), "{}", alone.stdout);
-    }
-    let arguments: Vec<&str> = ["test"].into_iter().chain(files_with("ok", &real.stdout)).collect();
-    assert!(arguments.len() > FEWEST_REAL, "{}", real.stdout);
+    let files = ["scenarios/pods", "scenarios/services"].map(|folder| Scenario::files_in(folder).unwrap()).concat();
+    let others: Vec<&str> = files.iter().map(|file| file.to_str().unwrap()).filter(|file| *file != CROWDING).collect();
+    let output = against(&others) + &against(&[CROWDING]);
 
-    let simulated = support::kreplay(&arguments, "").ok();
-    println!("real: {}\nsimulated: {}", real.stdout.lines().last().unwrap(), simulated.lines().last().unwrap());
+    let passed: Vec<&str> = files_with("ok", &output).collect();
+    let missing: Vec<&str> = REQUIRED.lines().filter(|line| !line.starts_with('#') && !passed.contains(line)).collect();
+    assert_eq!(missing, [""; 0], "{output}");
+    println!("simulated: {}", support::kreplay(&[&["test"], &passed[..]].concat(), "").ok().lines().last().unwrap());
 }
 
 fn failures_and_skips_are_told(kubeconfig: &str) {

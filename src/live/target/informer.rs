@@ -1,6 +1,7 @@
 //! A store that watches keep up with a namespace of a real cluster.
 #![expect(clippy::disallowed_methods, reason = "a real cluster runs on the wall clock")]
 
+use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use futures_util::{AsyncBufReadExt, StreamExt};
@@ -21,8 +22,8 @@ use crate::object::{Cluster, Kind, Map, Object, Time};
 use crate::store::Store;
 use crate::trace::{Event, Fact, Scope};
 
-/// A line of a watch, or why there will be no more.
-type Delivery = Result<(Time, String)>;
+/// An event of a watch, or why there will be no more.
+type Delivery = Result<(Time, Value)>;
 
 /// The namespace goes by the scenario's name for it here, so that expectations read as they do in a simulation.
 pub(super) struct Informer<'a> {
@@ -90,19 +91,9 @@ impl<'a> Informer<'a> {
 
         let version = list.text("/metadata/resourceVersion");
         self.versions.insert(resource.kind, version.parse().unwrap_or(0));
-        let request = get(&format!("{path}watch=true&resourceVersion={version}"))?;
-        let (kube, sender, plural) = (self.client.kube.clone(), self.sender.clone(), resource.plural.clone());
+        let (kube, sender, version) = (self.client.kube.clone(), self.sender.clone(), version.to_owned());
         let watch = async move {
-            let error = match kube.request_stream(request).await {
-                Ok(stream) => {
-                    let mut lines = std::pin::pin!(stream.lines());
-                    while let Some(Ok(line)) = lines.next().await {
-                        let _ = sender.send(Ok((wall_clock(), line)));
-                    }
-                    Error::new(format!("the watch of {plural} broke off"))
-                }
-                Err(error) => Error::new(explain(&error)),
-            };
+            let Err(error) = watch(&kube, &path, version, &sender).await;
             let _ = sender.send(Err(error));
         };
         self.watches.spawn_on(watch, self.client.runtime.handle());
@@ -134,8 +125,7 @@ impl<'a> Informer<'a> {
     }
 
     fn take(&mut self, delivery: Delivery) -> Result<()> {
-        let (time, line) = delivery?;
-        let event: Value = serde_json::from_str(&line).map_err(Error::new)?;
+        let (time, event) = delivery?;
         let fact = match event.text("/type") {
             "ADDED" => Fact::Added,
             "MODIFIED" => Fact::Modified,
@@ -160,5 +150,27 @@ impl<'a> Informer<'a> {
     /// The real name has a random ending, so wherever it stands it means the namespace.
     fn renamed(&self, tree: &Value) -> Result<Object> {
         Object::parse(Cluster::default(), &tree.to_string().replace(&self.real_namespace, &self.namespace))
+    }
+}
+
+/// Sends on the events of a watch from `version`. A busy server closes the watch of a slow reader, so it is resumed.
+async fn watch(
+    kube: &kube::Client,
+    path: &str,
+    mut version: String,
+    sender: &UnboundedSender<Delivery>,
+) -> Result<Infallible> {
+    loop {
+        let request = get(&format!("{path}watch=true&resourceVersion={version}"))?;
+        let stream = kube.request_stream(request).await.map_err(|error| Error::new(explain(&error)))?;
+        let mut lines = std::pin::pin!(stream.lines());
+        // A line that is cut off comes again.
+        while let Some(Ok(line)) = lines.next().await
+            && let Ok(event) = serde_json::from_str::<Value>(&line)
+        {
+            version = event.at("/object/metadata/resourceVersion").as_str().map_or(version, String::from);
+            let _ = sender.send(Ok((wall_clock(), event)));
+        }
+        tokio::time::sleep(POLL).await;
     }
 }
