@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 use super::PatchError;
 use crate::object::schema::{PatchStrategy, Schema};
 use crate::object::tree::Tree;
+use crate::object::{self, Set};
 
 const DIRECTIVE: &str = "$patch";
 const RETAIN_KEYS: &str = "$retainKeys";
@@ -35,6 +36,13 @@ impl<'a> Identity<'a> {
         }
     }
 
+    /// As [`Identity::position`], for many items. A search for each would let one large patch block a server.
+    fn positions<'v>(self, items: &'v [Value]) -> impl Fn(&Value) -> Option<usize> + use<'a, 'v> {
+        let first: object::Map<&Value, usize> =
+            items.iter().enumerate().rev().map(|(at, item)| (self.of(item), at)).collect();
+        move |item| first.get(self.of(item)).copied()
+    }
+
     fn position(self, items: &[Value], item: &Value) -> Option<usize> {
         items.iter().position(|candidate| self.of(candidate) == self.of(item))
     }
@@ -58,12 +66,14 @@ pub(super) fn merge(target: &mut Value, patch: &Value, schema: &Schema) -> Resul
         (Some(unknown), _) => return Err(PatchError::Malformed(format!("unknown patch type: {unknown}"))),
     };
     if let Some(kept) = patch[RETAIN_KEYS].as_array() {
-        merged.retain(|key, _| kept.iter().any(|kept| kept == key));
+        let kept: Set<&str> = kept.iter().filter_map(Value::as_str).collect();
+        merged.retain(|key, _| kept.contains(key.as_str()));
     }
     for (key, value) in fields {
         if let Some(list) = key.strip_prefix(DELETE_VALUES) {
             if let Some(Value::Array(items)) = merged.get_mut(list) {
-                items.retain(|item| !value.items("").contains(item));
+                let deleted: Set<&Value> = value.items("").iter().collect();
+                items.retain(|item| !deleted.contains(item));
             }
         } else if let Some(list) = key.strip_prefix(SET_ORDER) {
             if let (false, Some(Value::Array(items)), Some(identity)) =
@@ -98,31 +108,37 @@ fn merge_list(
     name: &str,
 ) -> Result<Vec<Value>, PatchError> {
     let is_replacement = |change: &Value| change[DIRECTIVE] == "replace";
-    let mut items = if changes.iter().any(is_replacement) { Vec::new() } else { present.to_vec() };
+    let mut items =
+        if changes.iter().any(is_replacement) { Vec::new() } else { present.iter().cloned().map(Some).collect() };
+    let mut places = object::Map::<&Value, Vec<usize>>::default();
+    for (index, item) in present[..items.len()].iter().enumerate() {
+        places.entry(identity.of(item)).or_default().push(index);
+    }
     for change in changes.iter().filter(|change| !is_replacement(change)) {
         if identity.of(change).is_null() {
             return Err(PatchError::NoMergeKey(name.into()));
         }
+        let places = places.entry(identity.of(change)).or_default();
         if change[DIRECTIVE] == "delete" {
-            items.retain(|item| identity.of(item) != identity.of(change));
+            places.drain(..).for_each(|index| items[index] = None);
             continue;
         }
-        let index = identity.position(&items, change).unwrap_or_else(|| {
-            items.push(Value::Null);
-            items.len() - 1
-        });
-        merge(&mut items[index], change, parent.field(name).item())?;
+        if places.is_empty() {
+            places.push(items.len());
+            items.push(None);
+        }
+        merge(items[places[0]].get_or_insert_default(), change, parent.field(name).item())?;
     }
 
     // Items that the patch names take its order. The others stay behind those they followed before.
-    let (mut named, others): (Vec<_>, Vec<_>) =
-        items.into_iter().partition(|item| identity.position(order, item).is_some());
-    named.sort_by_cached_key(|item| identity.position(order, item));
+    let (in_order, in_present) = (identity.positions(order), identity.positions(present));
+    let (mut named, others): (Vec<_>, Vec<_>) = items.into_iter().flatten().partition(|item| in_order(item).is_some());
+    named.sort_by_cached_key(&in_order);
     let mut others = others.into_iter().peekable();
     let mut ordered = Vec::new();
     for item in named {
-        let was_at = identity.position(present, &item);
-        while let Some(earlier) = others.next_if(|other| identity.position(present, other) < was_at) {
+        let was_at = in_present(&item);
+        while let Some(earlier) = others.next_if(|other| in_present(other) < was_at) {
             ordered.push(earlier);
         }
         ordered.push(item);
