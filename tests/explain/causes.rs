@@ -2,11 +2,14 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use ::kreplay::Time;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{folders_in, json_lines, kreplay, unpack};
+use crate::effort;
+use crate::support::{folders_in, kreplay, unpack};
 
 /// The kinds that only an audit log shows, or whose fault only its refusals do.
 const ONLY_AUDITED: [&str; 6] =
@@ -18,8 +21,8 @@ struct Fault {
     namespace: String,
     victim: String,
     cause: String,
-    from: kreplay::Time,
-    until: kreplay::Time,
+    from: Time,
+    until: Time,
     writer: Option<String>,
 }
 
@@ -62,7 +65,7 @@ impl Fault {
 
     /// A watch may be told of a change a little after its writer was.
     fn is(&self, change: &Value) -> bool {
-        let time = change["time"].as_str().map(|time| time.parse::<kreplay::Time>().unwrap());
+        let time = change["time"].as_str().map(|time| time.parse::<Time>().unwrap());
         time.is_some_and(|time| time >= self.from && time.since(self.until).as_secs() == 0)
             && name(&change["object"]) == self.cause
     }
@@ -85,8 +88,12 @@ fn check_audit_log(incident: &Path) {
     for problem in all.iter().filter(|problem| problem["cause"]["writer"].is_string()) {
         assert!(faults.iter().any(|fault| fault.is(&problem["cause"])), "nobody staged {problem:#}");
     }
+    // The native log is read much faster, and must keep all that tells a cause.
+    let folder = TempDir::new().unwrap();
+    let native = folder.path().join("audit.kre").display().to_string();
+    kreplay(&["convert", &log, "--out", &native], "").ok();
     for fault in faults.iter().filter(|fault| !fault.victim.is_empty()) {
-        let explanation = answer(&["why", &fault.victim, "-n", &fault.namespace, &log]);
+        let explanation = answer(&["why", &fault.victim, "-n", &fault.namespace, &native]);
         assert!(fault.is(explanation["chain"].as_array().unwrap().last().unwrap()), "{fault:?}: {explanation:#}");
     }
 }
@@ -105,14 +112,12 @@ fn check_watch_log(incident: &Path) {
 }
 
 /// The problems in the audit log from `start` on, with a listing from then as the baseline, and with one from the end.
-fn problems_after(incident: &Path, start: kreplay::Time) -> [Vec<Value>; 2] {
+fn problems_after(incident: &Path, start: Time) -> [Vec<Value>; 2] {
     let folder = TempDir::new().unwrap();
     let [log, before] = ["audit.jsonl", "before.json"].map(|name| folder.path().join(name).display().to_string());
     let text = unpack(file(incident, "audit.jsonl"));
-    let is_kept = |(_, entry): &(&str, Value)| {
-        entry["stageTimestamp"].as_str().unwrap().parse::<kreplay::Time>().unwrap() >= start
-    };
-    let kept: Vec<&str> = text.lines().zip(json_lines(&text)).filter(is_kept).map(|(line, _)| line).collect();
+    let time = |entry: &str| entry.rsplit_once(r#""stageTimestamp":""#)?.1.split('"').next()?.parse::<Time>().ok();
+    let kept: Vec<&str> = text.lines().filter(|entry| time(entry).unwrap() >= start).collect();
     fs::write(&log, kept.join("\n") + "\n").unwrap();
     let listing =
         answer(&["replay", &file(incident, "watch.jsonl"), "--at", &start.to_string(), "--show-managed-fields"]);
@@ -157,10 +162,13 @@ fn every_shared_fault_has_its_cause() {
 fn every_shared_fault_is_named_by_a_log_cut_just_before_it_and_by_none_cut_after() {
     for incident in incidents_in("../shared/incidents") {
         let faults = faults_of(&incident);
-        for fault in &faults {
-            problems_after(&incident, fault.from).iter().for_each(|all| fault.assert_named(all));
+        // `KREPLAY_EFFORT=100` cuts before each fault.
+        for (first, fault) in faults.iter().enumerate().take(effort()) {
+            for all in problems_after(&incident, fault.from) {
+                faults[first..].iter().for_each(|later| later.assert_named(&all));
+            }
         }
-        let end = faults.last().unwrap().until + std::time::Duration::from_secs(1);
+        let end = faults.last().unwrap().until + Duration::from_secs(1);
         for problem in problems_after(&incident, end).concat() {
             assert_eq!(problem["cause"], Value::Null, "{problem:#}");
         }

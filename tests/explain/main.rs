@@ -62,10 +62,13 @@ fn messages(notices: &Value) -> Vec<&str> {
 /// A seeded choice of `cases` for a trace of `length` events, so that a test replays about 1,500 events of each trace,
 /// and at least three cases of even the longest. `KREPLAY_EFFORT=100` multiplies that.
 fn sample<T>(mut cases: Vec<T>, length: usize) -> Vec<T> {
-    let effort: usize = std::env::var("KREPLAY_EFFORT").map_or(1, |effort| effort.parse().unwrap());
     let mut random = ChaCha8Rng::seed_from_u64(length as u64);
-    while cases.len() > (1500 * effort / length).max(3) {
+    while cases.len() > (1500 * effort() / length).max(3) {
         cases.remove((random.next_u64() % cases.len() as u64) as usize);
     }
     cases
+}
+
+fn effort() -> usize {
+    std::env::var("KREPLAY_EFFORT").map_or(1, |effort| effort.parse().unwrap())
 }

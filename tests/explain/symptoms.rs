@@ -104,7 +104,7 @@ fn two_writers_that_undo_each_other_are_a_fight_and_one_is_not() {
 }
 
 #[test]
-fn a_shortage_is_told_at_its_worst() {
+fn a_shortage_that_has_ended_is_told_at_its_worst() {
     let with_ready = |(second, ready)| {
         event(second, "MODIFIED", &widget(&json!({"status": {"replicas": 9, "readyReplicas": ready}})))
     };
@@ -113,5 +113,5 @@ fn a_shortage_is_told_at_its_worst() {
         messages(&verify(&events)["symptoms"]).concat()
     };
     assert_eq!(told(&[(0, 7), (10, 2), (20, 8), (30, 9)]), "Widget shop/w has 2 of 9 pods available");
-    assert_eq!(told(&[(0, 7), (10, 2), (20, 8)]), "Widget shop/w has 2 of 9 pods available");
+    assert_eq!(told(&[(0, 7), (10, 2), (20, 8)]), "Widget shop/w has 8 of 9 pods available");
 }

@@ -68,5 +68,8 @@ fn a_namespace_has_time_for_each_object() {
     // An audit log shows the deletion of a collection only when it is over.
     let verdict = collect("namespace", &namespace, |_| Some(115_000));
     assert_eq!(messages(&verdict["findings"]), [""; 0]);
-    assert!(verdict["undecided"].to_string().contains("ReplicaSet shop/cart was not deleted for 1m45s"), "{verdict:#}");
+    assert!(
+        verdict["undecided"].to_string().contains("ReplicaSet shop/cart was not deleted for 5s after pod"),
+        "{verdict:#}"
+    );
 }

@@ -126,7 +126,8 @@ impl Search<'_> {
         let by_refusal = refusal.map(|(message, time)| {
             let good = self.past.workload(workload).and_then(|it| it.last_good_pod(time));
             let failure = Failure { sign: Sign::Refused, workload, pod: None, good, has_worked: false };
-            let detail = Sign::Refused.told("was refused a pod").quoting(message).detail;
+            let what = if message.starts_with("jobs.batch") { "Job" } else { "pod" };
+            let detail = Sign::Refused.told(format!("was refused a {what}")).quoting(message).detail;
             let state = Evidence::State { object: workload.clone(), workload: workload.clone(), detail, since: time };
             (time, self.of_refusal(&failure, message, time).reached_through(state, recorded("the API server said so")))
         });

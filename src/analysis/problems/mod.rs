@@ -126,7 +126,7 @@ impl Problem {
         ranked.sort_by_key(|it| {
             (it.spell.is_of_pod(), severity(it), prominence(it), Reverse(it.spell.length(Time::MAX)))
         });
-        let (worst, first) = (ranked[0], members[0]);
+        let worst = ranked[0];
         let cause =
             members.iter().filter_map(|it| it.diagnosis.cause()).min_by_key(|link| link.basis.r#type != "recorded");
         let triggered =
@@ -142,11 +142,18 @@ impl Problem {
         suspects.dedup_by_key(|suspect| (suspect.time, suspect.object.clone()));
         let gaps =
             members.iter().filter(|it| it.diagnosis.outcome == Outcome::Unexplained).flat_map(|it| &it.diagnosis.gaps);
+        // Pods and Jobs come and go while their workload goes on failing.
+        let is_series = worst.spell.is_of_pod() || worst.spell.sign() == Sign::JobFailed;
+        let is_alike =
+            |it: &&&Symptom| (it.spell.sign(), &it.spell.workload) == (worst.spell.sign(), &worst.spell.workload);
+        let series: Vec<&Symptom> =
+            if is_series { members.iter().filter(is_alike).copied().collect() } else { vec![worst] };
+        let [(from, until), (worst_from, worst_until)] = [members, &series].map(span);
         let mut problem = Self {
             summary: wording::summary(worst),
             severity: severity(worst),
-            from: first.spell.from,
-            until: members.iter().try_fold(first.spell.from, |latest, it| Some(latest.max(it.spell.until?))),
+            from,
+            until,
             affected: Set::default(),
             cause: cause.map(Cause::of_link),
             triggers: triggered
@@ -157,7 +164,7 @@ impl Problem {
             evidence: wording::evidence(&ranked),
             suspects,
             gaps: gaps.cloned().collect::<Set<_>>().into_iter().collect(),
-            worst: (worst.spell.key.clone(), worst.spell.from, worst.spell.until),
+            worst: (worst.spell.key.clone(), worst_from, worst_until),
         };
         ranked.iter().for_each(|symptom| problem.add_affected(symptom));
         problem
@@ -224,6 +231,12 @@ impl Problem {
     }
 }
 
+/// From the start of the first of `symptoms`, which are in order, to the end of the last.
+fn span(symptoms: &[&Symptom]) -> (Time, Option<Time>) {
+    let from = symptoms[0].spell.from;
+    (from, symptoms.iter().try_fold(from, |latest, it| Some(latest.max(it.spell.until?))))
+}
+
 /// Whether `part` is `whole`, or is named as the ReplicaSets, pods, Endpoints or slices of it are.
 fn is_part_of(part: &Key, whole: &Key) -> bool {
     (part.cluster(), part.namespace()) == (whole.cluster(), whole.namespace())
@@ -248,7 +261,7 @@ pub(super) fn severity(symptom: &Symptom) -> Severity {
 /// Among symptoms of one severity, the lowest is what people would first ask about.
 fn prominence(symptom: &Symptom) -> u8 {
     match symptom.spell.sign() {
-        Sign::DeletedInUse | Sign::NodeNotReady | Sign::NodePressure | Sign::EvictionRefused => 0,
+        Sign::NodeNotReady | Sign::NodePressure | Sign::EvictionRefused => 0,
         Sign::NoEndpoints | Sign::Isolated | Sign::UndeclaredPort => 1,
         Sign::Down | Sign::Degraded | Sign::RollingOut | Sign::JobFailed => 2,
         Sign::HeldDeletion if symptom.spell.key.kind() == Kind::NAMESPACE => 2,

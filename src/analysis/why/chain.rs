@@ -88,10 +88,9 @@ impl Inquiry<'_> {
                 links.push(link(&state, Some(recorded("as it was at its worst")), None));
             }
             None if spell.key == *self.key => links.push(link(&state, None, None)),
-            None => links.extend([
-                self.first_link(self.state()),
-                link(&state, Some(recorded("one of its pods or backends")), None),
-            ]),
+            None => {
+                links.extend([self.first_link(self.state()), link(&state, Some(recorded("it depends on it")), None)])
+            }
         }
         if !diagnosis.is_harmless() {
             return self.lay_out(links, diagnosis);
