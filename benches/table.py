@@ -16,7 +16,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -231,7 +231,7 @@ def growth(bench: Bench) -> Iterator[Row]:
             for number, pod in enumerate(listing["items"]):
                 del pod["metadata"]["resourceVersion"]
                 pod["status"]["conditions"] = [{"type": "Ready", "status": "False"}]
-                time = datetime(2026, 1, 1, 0, 1, tzinfo=timezone.utc) + timedelta(milliseconds=300 * number)
+                time = datetime(2026, 1, 1, 0, 1, tzinfo=UTC) + timedelta(milliseconds=300 * number)
                 print(json.dumps({"time": time.isoformat(), "type": "MODIFIED", "object": pod}), file=out)
         return bench.kreplay("verify", trace, "--ignore", "stalled").seconds
 
