@@ -30,6 +30,7 @@ mod live;
 mod load;
 mod object;
 mod reconcilers;
+mod save;
 mod scenario;
 mod store;
 mod trace;

@@ -281,7 +281,7 @@ impl<O: Observer> Engine<O> {
     fn commit(&mut self, event: &Event) {
         debug_assert_eq!(self.store.revision(), self.commits, "the store is the fold of the committed events");
         self.commits += 1;
-        if let Some(known_again) = event.fact.object().filter(|object| self.store.is_doubted(object.key())) {
+        if let Some(known_again) = event.fact.object().filter(|object| self.store.is_marked_unknown(object.key())) {
             self.agenda.unpark(Some(known_again.kind()));
         }
         let changes: Vec<_> = self.store.apply(event).collect();

@@ -113,7 +113,7 @@ impl<'a> View<'a> {
         let kind = kind.into();
         self.require(kind, self.has_listed(kind, query.namespace()))?;
         let objects = self.select(kind, query);
-        self.require(kind, !objects.iter().any(|object| self.store.is_doubted(object.key())))?;
+        self.require(kind, !objects.iter().any(|object| self.store.is_marked_unknown(object.key())))?;
         Ok(objects)
     }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::object::Time;
-use crate::store::Saver;
+use crate::save::Saver;
 use crate::trace::{Encoding, folder_of};
 
 /// In a rotated file's name. It sorts by time.

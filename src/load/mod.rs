@@ -17,8 +17,8 @@ use crate::api::Write;
 use crate::engine::{Engine, Registry};
 use crate::error::{Error, Result};
 use crate::object::Cluster;
+use crate::save::Saver;
 use crate::scenario::START;
-use crate::store::Saver;
 use crate::trace::Event;
 use crate::world::nodes::DEFAULT_NODES;
 

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::Simulator;
 use crate::object::Time;
-use crate::store::{Query, Saver};
+use crate::save::Saver;
+use crate::store::Query;
 use crate::trace::{Event, Fact, Scope};
 
 /// The least time between two events. A simulated controller takes none, and a trace in which

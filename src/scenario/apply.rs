@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
+use super::target::Home;
 use crate::api::{Reason, Refusal, Write};
 use crate::error::{Error, Result};
 use crate::object::tree::Tree;
 use crate::object::{Key, Kind, Map, Patch};
-use crate::store::{Home, Store};
+use crate::store::Store;
 
 const OWNERS: &str = "/metadata/ownerReferences";
 

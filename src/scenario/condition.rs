@@ -10,12 +10,12 @@ use serde_json::Value;
 
 use super::cost::{self, Metered};
 use super::pattern::shown;
+use super::target::Target;
 use super::yaml;
 use crate::analysis::counted;
 use crate::display::shortened;
 use crate::error::{Error, Result};
 use crate::object::{Object, Set};
-use crate::store::Target;
 
 const SELF: &str = "self";
 const OLD_SELF: &str = "oldSelf";

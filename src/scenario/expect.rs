@@ -11,11 +11,12 @@ use super::condition::{Condition, Expression};
 use super::pattern::{is_vacuous, mismatch};
 use super::recent::last_events;
 use super::schema::choices;
+use super::target::Target;
 use crate::analysis::counted;
 use crate::api::{Reason, Refusal};
 use crate::error::{Error, Result};
 use crate::object::{Key, Object};
-use crate::store::{Query, Target};
+use crate::store::Query;
 
 /// How many objects a failure tells of.
 const MAX_LISTED: usize = 5;

@@ -14,13 +14,13 @@ use super::explore_options::ExploreOptions;
 use super::invariant::Invariant;
 use super::manifests::Manifests;
 use super::schema::{self, ShortOrLong, choices};
+use super::target::Target;
 use super::world::WorldStep;
 use super::yaml::{self, short_or_long};
 use crate::api::{Propagation, Subresource};
 use crate::engine::{Fault, exact_duration};
 use crate::error::{Error, Result};
 use crate::object::Patch;
-use crate::store::Target;
 use crate::trace::Moment;
 
 /// Steps against a cluster, with expectations and snapshots.

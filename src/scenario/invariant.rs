@@ -8,9 +8,10 @@ use serde::Deserialize;
 use super::Testbed;
 use super::condition::{Condition, Expression};
 use super::recent::last_events;
+use super::target::{Home, Target};
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Key, Object, Span};
-use crate::store::{Change, Home, Store, Target};
+use crate::store::{Change, Store};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(try_from = "Fields")]

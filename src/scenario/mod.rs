@@ -17,6 +17,7 @@ mod simulation;
 mod snapshot;
 mod start;
 mod steps;
+mod target;
 mod test_run;
 mod testbed;
 mod unused;
@@ -36,6 +37,8 @@ pub(crate) use simulation::START;
 pub use simulation::Simulation;
 pub use snapshot::Snapshot;
 pub(crate) use start::split_trace;
+#[cfg(feature = "live")]
+pub(crate) use target::Home;
 pub(crate) use test_run::{TestResult, TestRun};
 pub(crate) use testbed::Testbed;
 pub(crate) use unused::unused_snapshots;

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::apply::{self, Applied};
 use super::recent::Pruner;
+use super::target::{Home, Target};
 use super::yaml;
 use crate::api::{Outcome, Write};
 use crate::engine::{Engine, Fault, Observer, Outside, Registry};
@@ -15,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::object::tree::{Tree, annotation};
 use crate::object::views::Node;
 use crate::object::{Cluster, Key, Kind, Object, Patch, Set, Time};
-use crate::store::{Home, Store, Target};
+use crate::store::Store;
 use crate::trace::Event;
 use crate::world::SILENT_ANNOTATION;
 

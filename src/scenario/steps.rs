@@ -9,13 +9,13 @@ use super::expect::{Expectation, check_refusal};
 use super::file::{DeleteStep, PatchStep, SnapshotStep, Step};
 use super::invariant::{Invariant, Monitor};
 use super::manifests::Manifests;
+use super::target::Target;
 use super::world::WorldStep;
 use super::{Scenario, Simulation, Snapshot, Testbed, yaml};
 use crate::api::{DeleteOptions, Propagation, Refusal, Subresource, Write};
 use crate::error::{Error, Result};
 use crate::object::tree::Tree;
 use crate::object::{Key, Kind, Object, Patch};
-use crate::store::Target;
 use crate::world::set_readiness;
 
 /// What one step leaves for the next.

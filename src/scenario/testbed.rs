@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use super::Simulation;
 use super::apply::Applied;
+use super::target::Home;
 use crate::api::{Refusal, Write};
 use crate::error::Result;
 use crate::object::Time;
-use crate::store::{Home, Store};
+use crate::store::Store;
 use crate::trace::Event;
 
 /// The defaults are those of a simulation, which sees everything and never lags.

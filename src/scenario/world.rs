@@ -7,12 +7,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Simulation;
+use super::target::Target;
 use crate::api::Write;
 use crate::engine::exact_duration;
 use crate::error::{Error, Result};
 use crate::object::{Kind, Object, Patch};
 use crate::reconcilers::brokers::CatalogReply;
-use crate::store::Target;
 use crate::world::{BEHAVIOUR_ANNOTATION, BrokerServers, Cloud, SILENT_ANNOTATION, set_readiness};
 
 /// Something that happens outside the API.

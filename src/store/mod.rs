@@ -6,10 +6,9 @@ mod filter;
 mod index;
 mod query;
 pub(crate) mod redact;
-mod save;
+mod restate;
 mod snapshot;
 mod table;
-mod target;
 mod version;
 
 pub use change::Change;
@@ -17,9 +16,7 @@ use coverage::Coverage;
 pub(crate) use filter::Filter;
 pub use index::Index;
 pub use query::Query;
-pub(crate) use save::*;
 use table::{Entry, Table};
-pub(crate) use target::{Home, Target};
 pub use version::ClusterVersion;
 
 use crate::object::schema::{ApiResource, Definition};
@@ -73,7 +70,7 @@ impl Store {
             Fact::Deleted(object) => before = self.delete(object),
             Fact::Listed(scope) => self.list(scope),
             Fact::Gap(scope) => self.coverage.mark(scope, false, self.revision),
-            Fact::Unknown(key) => self.doubt(key),
+            Fact::Unknown(key) => self.mark_unknown(key),
             Fact::Bookmark(_) | Fact::WatchError(..) | Fact::Refused { .. } => {}
         }
         let replaced = before.take_if(|before| after.as_ref().is_some_and(|after| !same_object(before, after)));
@@ -109,7 +106,7 @@ impl Store {
 
     /// Whether [`Store::get`] can be relied on for `key`, be the object there or not.
     pub fn knows(&self, key: &Key) -> bool {
-        if self.is_doubted(key) {
+        if self.is_marked_unknown(key) {
             return false;
         }
         let scope = Scope::around(key);
@@ -131,7 +128,7 @@ impl Store {
         self.revision
     }
 
-    pub(crate) fn is_doubted(&self, key: &Key) -> bool {
+    pub(crate) fn is_marked_unknown(&self, key: &Key) -> bool {
         !self.unknown.is_empty() && self.unknown.contains(key)
     }
 
@@ -159,34 +156,34 @@ impl Store {
         self.tables.get(&(key.cluster(), key.kind()))?.get(key)
     }
 
-    /// A list settles what was never seen: it is absent. A held object stays in doubt until its next event.
+    /// A list settles what was never seen: it is absent. A held object stays unknown until its next event.
     fn list(&mut self, scope: &Scope) {
         self.coverage.mark(scope, true, self.revision);
         if self.coverage.has_unseen(scope) {
             let is_absent = |key: &&Key| scope.contains(&Scope::around(key)) && self.entry(key).is_none();
             let absent: Vec<Key> = self.unknown.iter().filter(is_absent).cloned().collect();
-            absent.iter().for_each(|key| self.end_doubt(key));
+            absent.iter().for_each(|key| self.clear_unknown(key));
         }
     }
 
-    fn doubt(&mut self, key: &Key) {
+    fn mark_unknown(&mut self, key: &Key) {
         if self.unknown.insert(key.clone()) && self.entry(key).is_none() {
             self.coverage.count_unseen(key, 1);
         }
     }
 
-    fn end_doubt(&mut self, key: &Key) {
+    fn clear_unknown(&mut self, key: &Key) {
         if self.unknown.swap_remove(key) && self.entry(key).is_none() {
             self.coverage.count_unseen(key, -1);
         }
     }
 
-    /// Takes in that `object` has been seen, and returns its table.
-    fn sight(&mut self, object: &Object) -> &mut Table {
+    /// Notes that `object` has been seen, and returns its table.
+    fn table_for(&mut self, object: &Object) -> &mut Table {
         let key = object.key();
         let highest = self.versions.entry(key.cluster()).or_default();
         *highest = object.meta().version().unwrap_or(0).max(*highest);
-        self.end_doubt(key);
+        self.clear_unknown(key);
         let place = (key.cluster(), key.kind());
         let known = self.tables.get_index_of(&place);
         let index = known.unwrap_or_else(|| self.tables.insert_sorted(place, Table::default()).0);
@@ -194,13 +191,13 @@ impl Store {
     }
 
     fn put(&mut self, object: &Object, origin: Origin) -> (Option<Object>, Option<Object>) {
-        let (revision, was_doubted) = (self.revision, self.is_doubted(object.key()));
+        let (revision, was_unknown) = (self.revision, self.is_marked_unknown(object.key()));
         if origin == Origin::Recorded && ClusterVersion::SHOWN_BY.contains(&object.kind()) {
             self.cluster_versions.entry(object.key().cluster()).or_default().see(object);
         }
-        let table = self.sight(object);
+        let table = self.table_for(object);
         let held = table.get(object.key()).filter(|held| same_object(&held.object, object));
-        if let Some(held) = held.filter(|_| !was_doubted) {
+        if let Some(held) = held.filter(|_| !was_unknown) {
             let versions = object.meta().version().zip(held.object.meta().version());
             // A version that a reconciler was issued says nothing about the recorded ones.
             let is_outdated = held.derivation.is_none() && versions.is_some_and(|(new, held)| new < held);
@@ -217,7 +214,7 @@ impl Store {
     }
 
     fn delete(&mut self, object: &Object) -> Option<Object> {
-        let table = self.sight(object);
+        let table = self.table_for(object);
         // The late deletion of an earlier object of this name must not take its successor.
         let held = &table.get(object.key())?.object;
         let is_late = !same_object(held, object) && object.meta().version() <= held.meta().version();

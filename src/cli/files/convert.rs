@@ -9,7 +9,8 @@ use crate::cli::args::{TraceArgs, When, ZoneArgs, warn_about_reading};
 use crate::cli::progress::Progress;
 use crate::engine::Registry;
 use crate::error::Error;
-use crate::store::{Conversion, Saver, Store};
+use crate::save::{Conversion, Saver};
+use crate::store::Store;
 use crate::trace::{Draft, Encoding, Reading};
 
 const EXAMPLES: &str = "\

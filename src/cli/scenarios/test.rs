@@ -17,8 +17,8 @@ use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::host::parallel::in_order;
 use crate::object::Set;
+use crate::save::Saver;
 use crate::scenario::{Scenario, TestResult, TestRun, unused_snapshots};
-use crate::store::Saver;
 use crate::trace::replace_file;
 use crate::trace::{Encoding, Event, Origin};
 

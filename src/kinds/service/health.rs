@@ -14,7 +14,7 @@ pub(super) fn troubles(service: Typed<'_, Service>, store: &Store) -> Vec<Troubl
         Backend::None => no_endpoints(service, store),
         Backend::Other => None,
         // Where Endpoints are recorded at all, these are only missing from the trace, and so may its pods be.
-        Backend::Unknown if store.is_doubted(&endpoints) || store.covers(&Scope::around(&endpoints)) => None,
+        Backend::Unknown if store.is_marked_unknown(&endpoints) || store.covers(&Scope::around(&endpoints)) => None,
         Backend::Unknown => no_endpoints(service, store).filter(|_| selected(service, store).next().is_none()),
     });
     let addressless = lacks_address.then(|| Sign::NoAddress.told("has no load balancer address"));

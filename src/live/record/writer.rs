@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 use crate::live::process::wall_clock;
 use crate::live::{Destination, Notice};
 use crate::object::{Cluster, Map, Object, Set, Time};
-use crate::store::{Query, Saver};
+use crate::save::Saver;
+use crate::store::Query;
 use crate::trace::{Event, Fact, Scope};
 
 pub(super) struct Writer<'a> {

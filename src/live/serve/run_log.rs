@@ -11,7 +11,7 @@ use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::live::Destination;
 use crate::object::{Cluster, Time};
-use crate::store::Saver;
+use crate::save::Saver;
 use crate::store::redact::without_secret_data;
 use crate::trace::{Event, Fact, Origin, Scope};
 

@@ -14,8 +14,9 @@ use crate::live::discovery::Resource;
 use crate::live::process::wall_clock;
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Key, Kind, Patch, Time};
+use crate::scenario::Home;
 use crate::scenario::{Applied, Testbed};
-use crate::store::{Home, Store};
+use crate::store::Store;
 use crate::trace::Event;
 
 /// A step is over once the cluster has no backlog, and the namespace has been still for this long.

@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::object::{Object, Time};
 use crate::scenario::file::Step;
 use crate::scenario::steps::Progress;
+use crate::scenario::target::{Home, Target};
 use crate::scenario::{Scenario, Simulation, Testbed};
-use crate::store::{Home, Target};
 
 pub(crate) type Script = Vec<Line>;
 

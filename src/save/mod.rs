@@ -7,9 +7,9 @@ use std::io::{self, Write};
 
 pub(crate) use convert::Conversion;
 
-use super::Store;
 use crate::object::Time;
-use crate::trace::{Encoding, Event, Fact, Marker, TraceWriter};
+use crate::store::Store;
+use crate::trace::{Encoding, Event, Marker, TraceWriter};
 
 /// A trace that is being written, with the state that it has come to.
 pub(crate) struct Saver {
@@ -49,19 +49,5 @@ impl Saver {
     /// Ends the file, and returns the state at its end.
     pub fn finish(self) -> io::Result<Store> {
         self.writer.finish().map(|()| self.store)
-    }
-}
-
-impl Store {
-    /// The fewest facts that lead an empty store to know what this one does.
-    fn restate(&self) -> Vec<Fact> {
-        let entries = self.objects().filter_map(|object| self.entry(object.key()));
-        let mut facts: Vec<_> = entries.map(|entry| (entry.revision, Fact::Added(entry.object.clone()))).collect();
-        facts.extend(self.coverage.marks().map(|(scope, mark)| {
-            (mark.revision, if mark.listed { Fact::Listed(scope.clone()) } else { Fact::Gap(scope.clone()) })
-        }));
-        // An object that was seen after a gap began is known, so the order matters.
-        facts.sort_by_key(|(revision, _)| *revision);
-        facts.into_iter().map(|(_, fact)| fact).chain(self.unknown.iter().cloned().map(Fact::Unknown)).collect()
     }
 }

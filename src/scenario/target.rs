@@ -8,11 +8,11 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
-use super::{Query, Store};
 use crate::error::{Error, Result};
 use crate::object::schema::Definition;
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Key, Kind, Object, Selector};
+use crate::store::{Query, Store};
 
 /// One object (`svc/cart -n shop`) or several (`pods -l app=cart --first 1`).
 #[derive(Clone, Debug, Default)]

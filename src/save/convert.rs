@@ -71,7 +71,7 @@ impl Conversion {
         match (before, self.from) {
             (None, _) => {
                 // A file that says nothing of its coverage would be taken for a watch from its start.
-                if must_state_coverage && saver.store.coverage.marks().next().is_none() {
+                if must_state_coverage && !saver.store.has_coverage() {
                     let cluster = census.clusters().next().unwrap_or_default();
                     saver.save(&Event::new(saver.time, Fact::Gap(Scope::cluster(cluster))))?;
                 }
