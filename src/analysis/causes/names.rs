@@ -40,7 +40,10 @@ impl Search<'_> {
                 && matches!(kind, Kind::CONFIG_MAP | Kind::SECRET);
             // What the good pods did without is the template's doing, whenever it went missing.
             let is_new = known.as_ref().is_some_and(|known| !known.contains(&reference));
-            if is_new && is_read {
+            // A container that keeps running keeps the environment that it started with.
+            let is_same_run =
+                failure.sign == Sign::Unready && failure.good.map(|it| it.pod.key()) == failure.pod.map(Object::key);
+            if (is_new && is_read) || (is_same_run && reference.usage == Usage::Environment) {
                 continue;
             }
             if (is_running && is_read) || (is_needed && reference.usage == Usage::ImagePull) {

@@ -8,7 +8,7 @@ use super::suspects::{Suspects, Weight};
 use super::{Diagnosis, Evidence, Outcome, Search, recorded};
 use crate::analysis::past::{DISORDER, disruption};
 use crate::analysis::spells::Spell;
-use crate::kinds::Sign;
+use crate::kinds::{self, Sign};
 use crate::object::tree::Tree;
 use crate::object::views::{Node, Pod, Taint};
 use crate::object::{Key, Kind, Object, Selector, Text, Time};
@@ -33,8 +33,11 @@ impl Search<'_> {
     /// Suspects whatever took a suitable node, or the room on one, from `pod`.
     pub(super) fn suspect_placement(&self, suspects: &mut Suspects<'_>, failure: &Failure<'_>, pod: &Object) {
         let message = suspects.message;
-        if !message.contains("olume") || message.contains(',') {
-            self.past.edited(Kind::NODE, pod.key()).for_each(|node| self.suspect_node(suspects, node, failure, pod));
+        let wishes = self.wishes_of(pod);
+        if !message.contains("unbound") && (!message.contains("to bind") || message.contains(',')) {
+            self.past
+                .edited(Kind::NODE, pod.key())
+                .for_each(|node| self.suspect_node(suspects, node, failure, &wishes));
         }
         let deletions = self.past.workload(failure.workload).into_iter().flat_map(|it| &it.deletions);
         let preemptions = deletions.filter(|it| it.before.object().and_then(disruption) == Some("preempted"));
@@ -44,38 +47,52 @@ impl Search<'_> {
             suspects.add(preemption, Weight::Certain, "the pod replaces it");
         }
         if message.contains("Insufficient") || message.contains("Too many pods") {
-            self.suspect_rivals(suspects, failure, pod);
+            self.suspect_rivals(suspects, failure, &wishes);
         }
         if LACK_OF_ROOM.iter().any(|words| message.contains(words)) {
             self.suspect_scale_up(suspects, failure.workload);
         }
     }
 
-    /// The trace may not show a node as it was before an edit, so only the fields that keep `pod` off it are looked at.
-    fn suspect_node(&self, suspects: &mut Suspects<'_>, node: &Key, failure: &Failure<'_>, pod: &Object) {
+    fn wishes_of<'p>(&self, pod: &'p Object) -> Wishes<'p> {
+        let named = |user: &Object, kind| {
+            let references =
+                kinds::of(user.kind()).references(user).into_iter().filter(move |it| it.target.kind() == kind);
+            references.filter_map(|it| self.past.latest(&it.target, self.store))
+        };
+        let volumes = named(pod, Kind::PERSISTENT_VOLUME_CLAIM).flat_map(|claim| named(claim, Kind::PERSISTENT_VOLUME));
+        let of_volumes = volumes.filter_map(|volume| volume.value_at("/spec/nodeAffinity/required/nodeSelectorTerms"));
+        Wishes { pod, affinities: pod.value_at(REQUIRED_TERMS).into_iter().chain(of_volumes).collect() }
+    }
+
+    /// The trace may not show a node as it was before an edit, so only the fields that keep the pod off it are looked at.
+    fn suspect_node(&self, suspects: &mut Suspects<'_>, node: &Key, failure: &Failure<'_>, wishes: &Wishes<'_>) {
         let was_used =
             failure.good.is_some_and(|good| good.pod.view::<Pod>().is_ok_and(|it| it.spec.node_name == node.name()));
         let known = self.past.latest(node, self.store);
-        let (selector, terms) =
-            (pod.value_at("/spec/nodeSelector").unwrap_or_default(), pod.value_at(REQUIRED_TERMS).unwrap_or_default());
-        let required =
-            terms.items("").iter().flat_map(|term| term.items("/matchExpressions")).map(|it| it.text("/key"));
-        let labels = selector.as_object().into_iter().flat_map(|all| all.keys().map(String::as_str)).chain(required);
+        let terms = wishes.affinities.iter().flat_map(|terms| terms.items(""));
+        let required = terms.flat_map(|term| term.items("/matchExpressions")).map(|it| it.text("/key"));
+        let selector = wishes.pod.view::<Pod>().into_iter().flat_map(|pod| pod.spec.node_selector.iter());
+        let labels = selector.map(|(label, _)| label).chain(required);
         let mut fields: Vec<String> = labels.map(|label| format!("metadata.labels.{label}")).collect();
-        if was_used || known.is_some_and(|node| has_labels_for(node, pod)) {
+        if was_used || known.is_some_and(|node| wishes.are_met_by_labels(node)) {
             fields.extend(["spec.taints".into(), "spec.unschedulable".into()]);
         }
         if was_used || known.is_some() {
             suspects.needs(node, &fields, "the pod could have run on it", |it| {
-                it.passes(Some(false), |node| suits(node, pod))
+                it.passes(Some(false), |node| wishes.are_met_by(node))
             });
         }
     }
 
-    /// Suspects the workloads that have since filled the nodes which suit `pod`.
-    fn suspect_rivals(&self, suspects: &mut Suspects<'_>, failure: &Failure<'_>, pod: &Object) {
-        let nodes =
-            self.store.select(pod.key().cluster(), Kind::NODE, Query::All).into_iter().filter(|node| suits(node, pod));
+    /// Suspects the workloads that have since filled the nodes which suit the pod.
+    fn suspect_rivals(&self, suspects: &mut Suspects<'_>, failure: &Failure<'_>, wishes: &Wishes<'_>) {
+        let pod = wishes.pod;
+        let nodes = self
+            .store
+            .select(pod.key().cluster(), Kind::NODE, Query::All)
+            .into_iter()
+            .filter(|node| wishes.are_met_by(node));
         let neighbours =
             nodes.flat_map(|node| self.store.select(pod.key().cluster(), Kind::POD, Query::OnNode(node.name())));
         let (since, until, message) = (suspects.since, suspects.until, suspects.message);
@@ -108,31 +125,40 @@ impl Search<'_> {
     }
 }
 
-/// Whether `pod` may be placed on `node`, if there is room.
-fn suits(node: &Object, pod: &Object) -> bool {
-    let (Ok(view), Ok(wishes)) = (node.view::<Node>(), pod.view::<Pod>()) else { return false };
-    let cordon = view.spec.unschedulable.then(|| Taint::new("node.kubernetes.io/unschedulable", "NoSchedule"));
-    let is_tolerated = |taint: &Taint| {
-        taint.effect == "PreferNoSchedule" || wishes.spec.tolerations.iter().any(|it| it.tolerates(taint))
-    };
-    let has_capacity =
-        |(resource, amount): (&Text, &i128)| view.status.allocatable.get(resource).is_none_or(|room| room.0 >= *amount);
-    view.spec.taints.iter().chain(&cordon).all(is_tolerated)
-        && wishes.requests().iter().all(has_capacity)
-        && has_labels_for(node, pod)
+/// What a pod asks of a node.
+struct Wishes<'a> {
+    pod: &'a Object,
+    /// The required terms of its own node affinity and of its volumes'. One term of each must hold.
+    affinities: Vec<Value>,
 }
 
-/// Whether `node` meets the node selector and the required node affinity of `pod`.
-fn has_labels_for(node: &Object, pod: &Object) -> bool {
-    let meets = |term: &Value| {
-        let by_labels =
-            Selector::deserialize(&Value::from_fields([("/matchExpressions", term["matchExpressions"].clone())]));
-        let names_it = |field: &Value| {
-            field.items("/values").iter().any(|name| name == node.name()) == (field["operator"] == "In")
+impl Wishes<'_> {
+    /// Whether the pod may be placed on `node`, if there is room.
+    fn are_met_by(&self, node: &Object) -> bool {
+        let (Ok(view), Ok(pod)) = (node.view::<Node>(), self.pod.view::<Pod>()) else { return false };
+        let cordon = view.spec.unschedulable.then(|| Taint::new("node.kubernetes.io/unschedulable", "NoSchedule"));
+        let is_tolerated = |taint: &Taint| {
+            taint.effect == "PreferNoSchedule" || pod.spec.tolerations.iter().any(|it| it.tolerates(taint))
         };
-        term.items("/matchFields").iter().all(names_it)
-            && by_labels.is_ok_and(|selector| selector.matches(node.labels()))
-    };
-    pod.view::<Pod>().is_ok_and(|pod| node.labels().includes(&pod.spec.node_selector))
-        && pod.value_at(REQUIRED_TERMS).is_none_or(|terms| terms.items("").iter().any(meets))
+        let has_capacity = |(resource, amount): (&Text, &i128)| {
+            view.status.allocatable.get(resource).is_none_or(|room| room.0 >= *amount)
+        };
+        view.spec.taints.iter().chain(&cordon).all(is_tolerated)
+            && pod.requests().iter().all(has_capacity)
+            && self.are_met_by_labels(node)
+    }
+
+    fn are_met_by_labels(&self, node: &Object) -> bool {
+        let meets = |term: &Value| {
+            let by_labels =
+                Selector::deserialize(&Value::from_fields([("/matchExpressions", term["matchExpressions"].clone())]));
+            let names_it = |field: &Value| {
+                field.items("/values").iter().any(|name| name == node.name()) == (field["operator"] == "In")
+            };
+            term.items("/matchFields").iter().all(names_it)
+                && by_labels.is_ok_and(|selector| selector.matches(node.labels()))
+        };
+        self.pod.view::<Pod>().is_ok_and(|pod| node.labels().includes(&pod.spec.node_selector))
+            && self.affinities.iter().all(|terms| terms.items("").iter().any(meets))
+    }
 }

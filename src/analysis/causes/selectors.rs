@@ -130,6 +130,11 @@ impl Search<'_> {
                 shapes.extend(found.map(|(workload, shape)| (workload, PodShape { until: deletion.time, ..shape })));
             }
         }
+        let edits = self.past.edited(Kind::POD, key).flat_map(|pod| self.past.edits_before(pod, time));
+        for relabelling in edits.filter(|edit| edit.changes("metadata.labels")) {
+            let found = relabelling.before.object().and_then(|pod| shape(&relabelling.key, pod));
+            shapes.extend(found.map(|(pod, shape)| (pod, PodShape { until: relabelling.time, ..shape })));
+        }
         let templates = WORKLOADS.into_iter().flat_map(|kind| self.past.all_at(kind, key, time, self.store));
         shapes.extend(templates.filter_map(|workload| shape(workload.key(), &workload)));
         // One pod stands for the others of its controller.

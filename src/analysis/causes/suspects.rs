@@ -221,6 +221,10 @@ fn is_quoted(edit: &Edit, message: &str) -> bool {
 fn is_one_act(earlier: &Edit, later: &Edit) -> bool {
     let within = |limit| earlier.writer == later.writer && later.time.since(earlier.time) <= limit;
     match &later.writer {
+        // These take one object at a time.
+        Some(writer) if matches!(writer.name(), "kubectl-patch" | "kubectl-edit" | "kubectl-set") => {
+            earlier.key == later.key && within(ONE_COMMAND)
+        }
         Some(writer) => within(if writer.is_user() { ONE_RELEASE } else { ONE_COMMAND }),
         None => (&earlier.key, earlier.time) == (&later.key, later.time),
     }

@@ -11,7 +11,7 @@ use super::{Detail, Notice};
 use crate::analysis::narrate::was_only_listed;
 use crate::api::{Action, Write};
 use crate::engine::{ShadowPass, Want};
-use crate::object::{Key, Kind, Map, Object, Time};
+use crate::object::{Key, Kind, Map, Object, Set, Time};
 use crate::store::{Change, Store};
 use crate::trace::Event;
 
@@ -31,6 +31,8 @@ pub(super) struct Lateness {
     tolerance: Duration,
     start: Option<Time>,
     times_are_inferred: bool,
+    /// The objects with an edit that bears no time, and so may have been seen long before it was made.
+    edited_undated: Set<Key>,
     waits: Map<Task, BTreeMap<WriteClass, Wait>>,
     /// The tasks that cannot be checked because a kind is unknown, and since when.
     blind: Map<Task, (Time, Kind)>,
@@ -51,6 +53,7 @@ impl Lateness {
             tolerance,
             start: None,
             times_are_inferred: false,
+            edited_undated: Set::default(),
             waits: Map::default(),
             blind: Map::default(),
             refusals: Refusals::default(),
@@ -64,6 +67,8 @@ impl Lateness {
 
     /// Takes in a recorded event.
     pub fn see(&mut self, event: &Event, changes: &[Change]) {
+        let undated = changes.iter().filter(|change| event.time_inferred && is_undated_edit(change));
+        self.edited_undated.extend(undated.map(|change| change.key().clone()));
         self.start.get_or_insert(event.time);
         self.times_are_inferred |= event.time_inferred;
         self.refusals.see(event, changes);
@@ -166,7 +171,10 @@ impl Lateness {
         } else if late.waited.saturating_sub(busy) <= allowed {
             self.excused.push(notice(late, |longest| Detail::Throttled { longest, writes: 1 }, until, store));
         } else {
+            let node = store.get(key).and_then(|pod| pod.value_at("/spec/nodeName"));
+            let node = node.and_then(|name| Some(key.sibling(Kind::NODE, name.as_str()?)));
             let is_dated = !wait.is_contradiction
+                && ![key].into_iter().chain(&node).any(|key| self.edited_undated.contains(key))
                 && wait.cause.as_ref().is_some_and(|cause| has_timestamp(cause, since))
                 && (until.is_none() || leaves_timestamp(&wait.first[0]));
             let detail = if wait.is_contradiction { Detail::Contradicted } else { Detail::Stalled };
@@ -204,6 +212,13 @@ fn leaves_timestamp(write: &Write) -> bool {
         Action::Edit { base, .. } => base.json().contains(r#""managedFields":"#),
         _ => true,
     }
+}
+
+/// Only `managedFields` say when a spec was changed. A pod's is changed by its binding, which a condition dates.
+fn is_undated_edit(change: &Change) -> bool {
+    change.key().kind() != Kind::POD
+        && change.alters_any(&["/spec"])
+        && !change.object().json().contains(r#""managedFields":"#)
 }
 
 /// Whether `change` wrote `time` into its object, as a condition's `lastTransitionTime` does.
