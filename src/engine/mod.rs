@@ -47,7 +47,7 @@ pub use view::{Unknown, View};
 pub use wants::Want;
 use wants::Wants;
 pub use worker::Activity;
-use worker::{Surroundings, Worker};
+use worker::{ViewInputs, Worker};
 
 use crate::api::{Server, Write};
 use crate::error::{Error, Result};
@@ -306,7 +306,7 @@ impl<O: Observer> Engine<O> {
         for task in self.wants.tasks_writing(change.key()) {
             self.agenda.wake(task.clone(), false, Some(change));
         }
-        let around = Surroundings { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
+        let around = ViewInputs { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
         for worker in self.workers.iter_mut().filter(|worker| worker.watches(change.key())) {
             worker.observe(change, around, &mut self.agenda);
         }

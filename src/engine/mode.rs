@@ -113,7 +113,7 @@ impl TraceContents {
     pub fn assign(&self, registry: &Registry, clusters: &[Cluster]) -> Vec<Worker> {
         let (mut workers, choices): (Vec<Worker>, Vec<Choice>) = registry.workers(clusters).into_iter().unzip();
         // What one driver makes is an input of the next, so this repeats until nothing more is made.
-        let mut made = Made::default();
+        let mut made = DrivenKinds::default();
         loop {
             for (worker, &choice) in workers.iter_mut().zip(&choices) {
                 if choice != Choice::LeftOut && !worker.spec.stands_in {
@@ -146,12 +146,12 @@ impl TraceContents {
     }
 
     /// Whether anything in the trace can give the reconciler work.
-    pub fn calls_for(&self, spec: &Spec) -> bool {
+    pub fn has_work_for(&self, spec: &Spec) -> bool {
         let marker = spec.called_for_by.map(|_| need_marker(spec));
         marker.is_none_or(|marker| self.census.marks.iter().any(|(name, ..)| *name == marker))
     }
 
-    fn mode(&self, worker: &Worker, choice: Choice, clusters: &[Cluster], made: &Made) -> WorkerMode {
+    fn mode(&self, worker: &Worker, choice: Choice, clusters: &[Cluster], made: &DrivenKinds) -> WorkerMode {
         let (spec, cluster) = (&worker.spec, worker.cluster());
         let lacking = |kinds: &[Kind]| {
             let was_seen = kinds.iter().any(|kind| self.census.has_seen(cluster, *kind));
@@ -172,9 +172,9 @@ impl TraceContents {
         let has_driven_input = made.any(cluster, |kind, only_derived| !only_derived && spec.reads_kind(kind));
         let is_marked = |kind| self.census.marks.contains(&(spec.name, cluster, kind));
         // If the log only lacks their bodies, the real objects exist, and derived ones would be mistaken for them.
-        let is_made = |kind| is_marked(kind) || self.census.lacks_bodies(cluster, kind);
+        let is_applied = |kind| is_marked(kind) || self.census.lacks_bodies(cluster, kind);
         let only_derives = spec.creations().next().is_some() && spec.creations().all(|(_, only_derived)| only_derived);
-        let fills_in = only_derives && (has_driven_input || !spec.creations().any(|(kind, _)| is_made(kind)));
+        let fills_in = only_derives && (has_driven_input || !spec.creations().any(|(kind, _)| is_applied(kind)));
         if choice == Choice::Drive || fills_in {
             WorkerMode::Drives
         } else if has_driven_input {
@@ -189,7 +189,7 @@ impl TraceContents {
     }
 
     /// Whether the worker gets to know all objects of `kind`, from the trace or from a driver.
-    fn has(&self, worker: &Worker, kind: Kind, clusters: &[Cluster], made: &Made) -> bool {
+    fn has(&self, worker: &Worker, kind: Kind, clusters: &[Cluster], made: &DrivenKinds) -> bool {
         clusters.iter().filter(|cluster| worker.sees(**cluster)).any(|&cluster| {
             self.census.has_listed(cluster, kind)
                 || (!self.census.has_seen(cluster, kind) && made.any(cluster, |own, _| own == kind))
@@ -199,9 +199,9 @@ impl TraceContents {
 
 /// The kinds of which drivers make objects, and whether those are only derived.
 #[derive(Default)]
-struct Made(Set<(Cluster, Kind, bool)>);
+struct DrivenKinds(Set<(Cluster, Kind, bool)>);
 
-impl Made {
+impl DrivenKinds {
     fn any(&self, cluster: Cluster, test: impl Fn(Kind, bool) -> bool) -> bool {
         self.0.iter().any(|&(place, kind, only_derived)| place == cluster && test(kind, only_derived))
     }

@@ -6,7 +6,7 @@ use super::agenda::{Task, Wakeup};
 use super::outside::Calls;
 use super::shadow::Shadowing;
 use super::view::Obstacle;
-use super::worker::Surroundings;
+use super::worker::ViewInputs;
 use super::writes::PlanInFlight;
 use super::{Context, Engine, Observer, Plan, Unknown};
 use crate::api::Write;
@@ -29,10 +29,10 @@ impl<O: Observer> Engine<O> {
             return Ok(());
         }
         let (plan, calls) = self.call_reconciler(task);
-        let calls_return = self.after_calls(task.worker, calls);
+        let calls_finish_at = self.after_calls(task.worker, calls);
         let plan = match plan {
             Ok(plan) => plan,
-            Err(Unknown(obstacle)) => return self.put_off(task, wakeup, obstacle),
+            Err(Unknown(obstacle)) => return self.postpone(task, wakeup, obstacle),
         };
         self.check_settles(task, wakeup, &plan)?;
         plan.reports.iter().for_each(|report| self.report(task, format!("{}: {report}", task.key)));
@@ -42,8 +42,8 @@ impl<O: Observer> Engine<O> {
         worker.activity.calls += calls.made;
 
         let is_derived = |write: &Write| matches!(self.store.derivation(write.key()), Some(Derivation::Created(_)));
-        let is_made = |write: &Write| worker.drives() || (worker.tends() && is_derived(write));
-        let (made, writes): (Vec<_>, Vec<_>) = plan.writes.into_iter().partition(is_made);
+        let is_applied = |write: &Write| worker.drives() || (worker.tends() && is_derived(write));
+        let (made, writes): (Vec<_>, Vec<_>) = plan.writes.into_iter().partition(is_applied);
         if worker.shadows() {
             let listed = self.usage.listed.get();
             self.shadow(
@@ -53,7 +53,7 @@ impl<O: Observer> Engine<O> {
             );
         }
         let plan = PlanInFlight { task: task.clone(), writes: made.into(), retry: plan.retry, again: plan.again };
-        match calls_return {
+        match calls_finish_at {
             Some(time) => self.delay(plan, time),
             None => self.carry_out(plan),
         }
@@ -62,7 +62,7 @@ impl<O: Observer> Engine<O> {
 
     fn call_reconciler(&mut self, task: &Task) -> (Result<Plan, Unknown>, Calls) {
         self.usage.listed.set(0);
-        let around = Surroundings { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
+        let around = ViewInputs { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
         let worker = &mut self.workers[task.worker];
         worker.activity.reconciles += 1;
         worker.errors.swap_remove(&task.key);
@@ -79,7 +79,7 @@ impl<O: Observer> Engine<O> {
     }
 
     /// Deals with a reconcile that gave no plan.
-    fn put_off(&mut self, task: &Task, wakeup: &Wakeup, obstacle: Obstacle) -> Result<()> {
+    fn postpone(&mut self, task: &Task, wakeup: &Wakeup, obstacle: Obstacle) -> Result<()> {
         // No finding may rest on what is unknown, so the want ends.
         if self.workers[task.worker].shadows() {
             let unknown = if let Obstacle::Uncovered(kind) = obstacle { Some(kind) } else { None };

@@ -73,7 +73,7 @@ impl<O: Observer> Playback<O> {
             if let Some(redactor) = &self.redactor {
                 redactor.redact(&mut event.fact)?;
             }
-            if !self.doubts_own_kind(&event.fact) {
+            if !self.is_unknown_of_derived_kind(&event.fact) {
                 self.engine.apply(event)?;
             }
             self.next = self.events.next().transpose()?;
@@ -96,7 +96,7 @@ impl<O: Observer> Playback<O> {
         Replayed { reading: self.reading(), engine: self.engine }
     }
 
-    fn doubts_own_kind(&self, fact: &Fact) -> bool {
+    fn is_unknown_of_derived_kind(&self, fact: &Fact) -> bool {
         matches!(fact, Fact::Unknown(key) if self.own_scopes.contains(&Scope::kind(key.cluster(), key.kind())))
     }
 }

@@ -105,7 +105,7 @@ impl<'a> Replay<'a> {
         let mut workers = contents.assign(self.registry, &clusters);
         for worker in workers.iter_mut().filter(|worker| worker.shadows() && !worker.tends()) {
             match self.shadowed {
-                // Judged by placeholders, its real controller would be blamed for no fault.
+                // It would see redacted values, and so make false findings.
                 _ if self.redactor.is_some() && needs_secrets(&worker.spec) => {
                     worker.set_mode(WorkerMode::Off("it needs the contents of Secrets, which are hidden".into()));
                 }
@@ -131,7 +131,7 @@ impl<'a> Replay<'a> {
 
     /// The events from a checkpoint on. No checkpoint holds what a driver makes, so with one all have to be played.
     fn seek(self, workers: &[Worker], contents: &TraceContents) -> Result<Option<Events>> {
-        let has_driver = workers.iter().any(|worker| worker.drives() && contents.calls_for(&worker.spec));
+        let has_driver = workers.iter().any(|worker| worker.drives() && contents.has_work_for(&worker.spec));
         let Some(until) = self.until.filter(|_| !has_driver) else { return Ok(None) };
         self.trace.events_near(until, if workers.iter().any(Worker::shadows) { LEAD_IN } else { Duration::ZERO })
     }

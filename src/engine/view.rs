@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 
 use super::Spec;
 use super::usage::Usage;
-use super::worker::Surroundings;
+use super::worker::ViewInputs;
 use crate::error::Error;
 use crate::object::{Cluster, Key, Kind, Object, Resource, Time, Typed};
 use crate::store::{Query, Store};
@@ -50,8 +50,8 @@ pub struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(around: Surroundings<'a>, spec: &'a Spec, unrecorded: &'a [Kind], cluster: Cluster) -> Self {
-        let Surroundings { store, clusters, usage, now } = around;
+    pub(super) fn new(around: ViewInputs<'a>, spec: &'a Spec, unrecorded: &'a [Kind], cluster: Cluster) -> Self {
+        let ViewInputs { store, clusters, usage, now } = around;
         Self { store, spec, unrecorded, clusters, cluster, now, usage }
     }
 

@@ -54,7 +54,7 @@ pub(super) struct Worker {
 
 /// The parts of the engine that a [`View`] is made of.
 #[derive(Clone, Copy)]
-pub(super) struct Surroundings<'a> {
+pub(super) struct ViewInputs<'a> {
     pub store: &'a Store,
     pub clusters: &'a [Cluster],
     pub usage: &'a Usage,
@@ -129,13 +129,13 @@ impl Worker {
         self.faults.as_mut()?.cache.as_mut()
     }
 
-    pub fn view<'a>(&'a self, around: Surroundings<'a>) -> View<'a> {
+    pub fn view<'a>(&'a self, around: ViewInputs<'a>) -> View<'a> {
         let store = self.cache().map_or(around.store, |cache| &cache.store);
-        View::new(Surroundings { store, ..around }, &self.spec, &self.unrecorded, self.cluster())
+        View::new(ViewInputs { store, ..around }, &self.spec, &self.unrecorded, self.cluster())
     }
 
     /// Tells the reconciler of a change to the store, unless a fault holds that back.
-    pub fn observe(&mut self, change: &Change, around: Surroundings<'_>, agenda: &mut Agenda) {
+    pub fn observe(&mut self, change: &Change, around: ViewInputs<'_>, agenda: &mut Agenda) {
         match self.cache_mut() {
             Some(cache) => {
                 cache.receive(change, around.now).into_iter().for_each(|fact| self.deliver(fact, around, agenda));
@@ -145,15 +145,15 @@ impl Worker {
     }
 
     /// Folds `fact` into its cache, and tells the reconciler.
-    pub fn deliver(&mut self, fact: Fact, around: Surroundings<'_>, agenda: &mut Agenda) {
+    pub fn deliver(&mut self, fact: Fact, around: ViewInputs<'_>, agenda: &mut Agenda) {
         let Some(mut cache) = self.faults.as_mut().and_then(|faults| faults.cache.take()) else { return };
         for change in cache.store.apply(&Event::new(around.now, fact)) {
-            self.notify(&change, Surroundings { store: &cache.store, ..around }, agenda);
+            self.notify(&change, ViewInputs { store: &cache.store, ..around }, agenda);
         }
         self.faults.get_or_insert_default().cache = Some(cache);
     }
 
-    fn notify(&mut self, change: &Change, around: Surroundings<'_>, agenda: &mut Agenda) {
+    fn notify(&mut self, change: &Change, around: ViewInputs<'_>, agenda: &mut Agenda) {
         let mut queue = Queue { agenda, worker: self.index, change, now: around.now, shadows: self.shadows() };
         let view = View::new(around, &self.spec, &self.unrecorded, self.activity.cluster);
         self.reconciler.observe(change, &view, &mut queue);

@@ -51,7 +51,10 @@ impl<O: Observer> Engine<O> {
     /// Returns the refusal that the reconciler was told of.
     fn send(&mut self, task: &Task, write: &Write, delivery: Delivery) -> Option<Refusal> {
         let worker = &mut self.workers[task.worker];
-        debug_assert!(worker.drives() || worker.tends(), "a shadow's writes are never made");
+        debug_assert!(
+            worker.drives() || worker.tends(),
+            "only a driver's writes, and those to derived objects, are applied"
+        );
         let name = worker.spec.name;
         let outcome = match &delivery {
             Delivery::Refused(refusal) => Err(refusal.clone()),

@@ -6,7 +6,7 @@ use super::{Fault, FaultType};
 use crate::api::{Action, Reason, Refusal, Write};
 use crate::engine::agenda::{Blocker, TICK, Task, Wakeup};
 use crate::engine::outside::{CallFault, Calls};
-use crate::engine::worker::{Surroundings, Worker};
+use crate::engine::worker::{ViewInputs, Worker};
 use crate::engine::writes::PlanInFlight;
 use crate::engine::{Activity, Engine, Observer};
 use crate::error::{Error, Result};
@@ -229,7 +229,7 @@ impl<O: Observer> Engine<O> {
     }
 
     fn deliver(&mut self, index: usize, facts: Vec<Fact>) {
-        let around = Surroundings { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
+        let around = ViewInputs { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
         for fact in facts {
             self.workers[index].deliver(fact, around, &mut self.agenda);
         }

@@ -105,8 +105,9 @@ impl Reconciler for EndpointsController {
         };
         let may_be_an_old_edit =
             !self.active.contains(key) && !looks_outdated(current, &routes(service, &pods, features));
-        let is_asleep = may_be_an_old_edit || has_finished_unnoticed(targets(&current.subsets), &pods, &service);
-        Ok(self.batch_period.plan(writes).within(if is_asleep { Duration::MAX } else { Duration::ZERO }))
+        let is_controller_unwoken =
+            may_be_an_old_edit || has_finished_unnoticed(targets(&current.subsets), &pods, &service);
+        Ok(self.batch_period.plan(writes).within(if is_controller_unwoken { Duration::MAX } else { Duration::ZERO }))
     }
 }
 

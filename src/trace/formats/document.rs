@@ -54,13 +54,13 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster, enclosure: Enclosu
         None if envelope.has_name || is_reply || envelope.api_version.starts_with(kwok::GROUP) => {
             read_object(cursor, envelope, cluster, enclosure)?
         }
-        None if envelope.kind.is_empty() => read_shipped(cursor)?,
+        None if envelope.kind.is_empty() => read_wrapped_audit(cursor)?,
         None => entries_or(audit::entries_in(cursor.raw()?)?, "has no `metadata.name`"),
     }))
 }
 
 /// Reads a value that is of some other program, and may have audit entries inside.
-pub(super) fn read_shipped(cursor: &mut Cursor<'_>) -> Scan<Item> {
+pub(super) fn read_wrapped_audit(cursor: &mut Cursor<'_>) -> Scan<Item> {
     Ok(entries_or(audit::entries_in(cursor.raw()?)?, NO_EVENT))
 }
 

@@ -78,7 +78,7 @@ impl Events {
 
     fn try_next(&mut self) -> Result<Option<Event>> {
         while let Some(event) = self.next_in_time()? {
-            if self.streams.len() == 1 || self.is_news(&event.fact) {
+            if self.streams.len() == 1 || self.is_not_stale(&event.fact) {
                 if event.origin == Origin::Recorded {
                     self.reading.count(&event);
                 }
@@ -119,7 +119,7 @@ impl Events {
     }
 
     /// Whether `fact` is not about an object whose later deletion another file has shown.
-    fn is_news(&mut self, fact: &Fact) -> bool {
+    fn is_not_stale(&mut self, fact: &Fact) -> bool {
         if let Fact::Deleted(object) = fact {
             self.gone.insert(object);
         }

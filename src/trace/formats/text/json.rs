@@ -129,7 +129,9 @@ impl Json {
                 return Ok(Some(self.cut_off(0)));
             }
             match self.rest()[0] {
-                b'{' | b'"' => return Ok(Some(self.scan(document::read_shipped)?.map_or_else(identity, Parsed::Item))),
+                b'{' | b'"' => {
+                    return Ok(Some(self.scan(document::read_wrapped_audit)?.map_or_else(identity, Parsed::Item)));
+                }
                 b'[' => self.batch_depth += 1,
                 b']' | b'}' => self.batch_depth -= 1,
                 _ => {}
