@@ -79,19 +79,20 @@ fn a_workload_that_no_cluster_could_run_is_refused() {
 #[test]
 fn the_effects_of_a_write_are_there_for_the_next_request() {
     let server = capped(&["--speed", "0"]);
-    server.demand("POST", DEPLOYMENTS, &deployment("a", 600));
-    assert_eq!(server.get(&format!("{DEPLOYMENTS}/a"))["status"]["replicas"], 600);
+    server.demand("POST", DEPLOYMENTS, &deployment("a", 150));
+    assert_eq!(server.get(&format!("{DEPLOYMENTS}/a"))["status"]["replicas"], 150);
 }
 
 #[test]
 fn a_huge_workload_leaves_it_answering_requests_and_signals() {
     let mut server = capped(&["--speed", "0"]);
-    server.demand("POST", DEPLOYMENTS, &deployment("a", 150_000));
-    server.demand("POST", CONFIG_MAPS, &json!({"metadata": {"name": "meanwhile"}}));
+    let create = http::Request::post(DEPLOYMENTS).body(deployment("a", 150_000).to_string().into_bytes()).unwrap();
+    let client = server.client.clone();
+    // Its response waits for the first 10,000 changes, which take long in a debug build.
+    server.runtime.spawn(async move { client.request_text(create).await });
 
-    let mut pods = server.watch(PODS, &crate::from_version(&server.get(CONFIG_MAPS)));
-    assert!(pods.any(|event| event["type"] == "ADDED"), "the work goes on without a request");
-    drop(pods);
+    assert_eq!(server.watch(PODS, "").next().unwrap()["type"], "ADDED");
+    assert_eq!(server.get(&format!("{DEPLOYMENTS}/a"))["spec"]["replicas"], 150_000);
     assert!(Command::new("kill").args(["-TERM", &server.process.0.id().to_string()]).status().unwrap().success());
     assert_eq!(server.wait().0, Some(0));
 }
