@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { kreplay, labels, object, open, recording, report, reportOf, shownWindow, text, texts, typeWindow } from "./support.js";
+import { kreplay, object, open, recording, report, reportOf, shownWindow, text, texts, typeWindow } from "./support.js";
 
 const trace = recording("stalled-controllers");
 const stalled = report([trace]);
@@ -15,7 +15,8 @@ test("a filter is stated, and leaves the verdict that of the whole trace", async
     const page = await open(report([trace, ...flags]));
     assert.deepEqual(await verdict(page), whole);
     assert.ok((await text(page, "#caveats")).includes(flags.join(" ")));
-    const shown = await labels(page);
+    // A cause has a lane whatever the filter.
+    const shown = await page.locator(".row:not(:has(.pin)) .label").evaluateAll((all) => all.map((label) => label.title));
     assert.ok(shown.length > 0 && shown.every((label) => lane.test(label)), shown.join());
   }
 });
@@ -42,6 +43,13 @@ test("a trace of several days has dates in its span, on its axis and in its wind
   await typeWindow(page, "2026-03-02 22:00", "2026-03-03 02:00");
   assert.deepEqual(await shownWindow(page), ["2026-03-02 22:00:00", "2026-03-03 02:00:00"]);
   assert.deepEqual((await texts(page, ".tick")).slice(0, 5), ["Mar 222:00", "22:30", "23:00", "23:30", "Mar 300:00"]);
+});
+
+test("--tz is the zone in which times are shown and typed", async () => {
+  const page = await open(report([trace, "--tz", "Asia/Kolkata"]));
+  assert.match(await text(page, "#span"), /^2026-12-25 13:30:21 to 13:31:35 Asia\/Kolkata/);
+  await typeWindow(page, "13:30:30", "13:31");
+  assert.match(page.url(), /from=2026-12-25T08:00:30.000Z&to=2026-12-25T08:01:00.000Z/);
 });
 
 test("it follows the system's theme, and the button overrides that", async () => {

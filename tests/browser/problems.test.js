@@ -19,7 +19,7 @@ test("the first screen has each problem with its severity, span, cause and trigg
   for (const [index, { severity, summary, cause, triggers }] of problems.entries()) {
     const shown = page.locator(".problem").nth(index);
     const [words, box] = [await shown.innerText(), await shown.boundingBox()];
-    const acts = [cause ?? [], triggers].flat().map(({ time, summary }) => `${time.slice(11, 19)} ${summary}`);
+    const acts = [cause ?? [], triggers].flat().map(({ time, summary }) => `${time.slice(11, 19)} ${summary.replaceAll("->", "→")}`);
     assert.deepEqual([severity.toUpperCase(), summary, ...acts].filter((part) => !words.includes(part)), []);
     assert.match(words, /08:16:\d\d to the end/);
     assert.ok(box.y + box.height <= page.viewportSize().height);

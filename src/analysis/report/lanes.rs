@@ -158,7 +158,7 @@ impl Lanes {
     fn add_unlogged_write(&mut self, event: &Event, store: &Store) {
         let Some((key, request)) = event.fact.key().zip(event.request.as_ref()) else { return };
         let (state, text) = match event.fact {
-            Fact::Deleted(_) => (State::Gone, "was deleted"),
+            Fact::Deleted(_) if store.get(key).is_none() => (State::Gone, "was deleted"),
             Fact::Unknown(_) if request.timed_out => (State::Unknown, "may have been written: the request timed out"),
             Fact::Unknown(_) if request.verb.deletes() => (State::Unknown, "was asked to be deleted"),
             Fact::Unknown(_) if request.verb == Verb::Create && request.subresource.is_empty() => {

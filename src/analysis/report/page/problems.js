@@ -15,12 +15,13 @@ export const problems = report.verdict.problems.map((reported, index) => {
 
 /**
  * Finds the version that an act wrote, and the moment to show it at.
- * @param {ReportedAct} act
+ * @param {ReportedAct} reported
  * @param {Act["role"]} role
  * @param {Span} worst
  * @returns {Act}
  */
-function locate(act, role, worst) {
+function locate(reported, role, worst) {
+  const act = { ...reported, summary: reported.summary.replaceAll(" -> ", " → ") };
   const [lane, at] = [laneOf(act.object), Date.parse(act.time)];
   // A part that stops writes nothing, and whoever noticed is not to blame. Its victims show only later.
   if (act.verb === "stop") return { ...act, role, at, lane, moment: middleOf(worst) };
