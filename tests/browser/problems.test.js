@@ -62,7 +62,7 @@ test("a cause that the filter leaves out still has its diff", async () => {
 
 test("where nobody is to blame, no writer is shown as the cause", async () => {
   const frozen = await open(report([recording("stalled-controllers")]));
-  await card(frozen, "kube-controller-manager").locator("h2").click();
+  await frozen.locator(".problem .cause", { hasText: "kube-controller-manager" }).getByRole("button").click();
   assert.deepEqual([await text(frozen, "#pane"), await text(frozen, ".flag.cause")], ["", "cause 08:00:36"]);
 
   const silent = await open(report([recording("node-outage", "audit")]));
