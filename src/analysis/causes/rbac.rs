@@ -43,6 +43,13 @@ impl Search<'_> {
             is_anything_known |= !bindings.is_empty();
             for key in self.past.edited(kind, &place) {
                 let grants = |version: &Version| match version {
+                    // If its role was edited too, that is judged on its own.
+                    Version::Known(binding)
+                        if denial.is_bound_by(binding)
+                            && !self.past.edits(&role_of(binding)).iter().all(|it| it.is_creation()) =>
+                    {
+                        Some(true)
+                    }
                     Version::Known(binding) if denial.is_bound_by(binding) => self
                         .past
                         .at(&role_of(binding), time, self.store)
