@@ -37,7 +37,7 @@ fn without_the_servers_times_kubelets_are_believed_only_if_their_pods_vouch_for_
         }
         verify(&["-"], &lines(&events))
     };
-    assert!(findings(&verify_with(0).0).iter().any(|finding| finding.contains("Endpoints shop/cart")));
+    assert!(findings(&verify_with(0).0).iter().any(|finding| finding.contains("was short of 1 pod")));
     for skew in [600, -600] {
         let (verdict, warnings) = verify_with(skew);
         assert_eq!(findings(&verdict), [""; 0]);

@@ -184,7 +184,9 @@ proptest! {
 }
 
 #[test]
-fn a_tar_archive_is_named_as_one() {
+fn a_damaged_tar_archive_is_refused() {
     let header = format!("{:\0<257}{:\0<255}", "audit.log", "ustar");
-    assert!(kreplay(&["replay", "-"], gzip(&(header + &recording()))).refused().contains("is a tar archive"));
+    assert!(
+        kreplay(&["replay", "-"], gzip(&(header + &recording()))).refused().contains("unpack it, and name the folder")
+    );
 }

@@ -21,7 +21,7 @@ Exits with 1 if there is a finding against a controller, unless --fail-on says m
 
 Examples:
   kreplay verify incident.jsonl
-  kreplay verify audit.log -n shop --from 10:30 --fail-on outage
+  kreplay verify audit.log -n shop --from 10:45 --fail-on outage
   kreplay verify audit.log --tolerance 1m --ignore pod-gc,shop/canary-* -o json";
 
 /// Say what broke, which change broke it, and who made that change
