@@ -173,7 +173,11 @@ impl Lateness {
         } else {
             let node = store.get(key).and_then(|pod| pod.value_at("/spec/nodeName"));
             let node = node.and_then(|name| Some(key.sibling(Kind::NODE, name.as_str()?)));
+            // The last event of a deleted owner or namespace bears no time, and so is seen before what it owned was made.
+            let follows_early_deletion = matches!(wait.first[0].action(), Action::Delete(_))
+                && wait.cause.as_ref().is_some_and(|cause| cause.before().is_none());
             let is_dated = !wait.is_contradiction
+                && !follows_early_deletion
                 && ![key].into_iter().chain(&node).any(|key| self.edited_undated.contains(key))
                 && wait.cause.as_ref().is_some_and(|cause| has_timestamp(cause, since))
                 && (until.is_none() || leaves_timestamp(&wait.first[0]));
