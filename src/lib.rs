@@ -40,8 +40,8 @@ mod world;
 pub use analysis::{Notice, Verification};
 pub use api::{Action, DeleteOptions, Field, Outcome, Propagation, Reason, Refusal, Reply, Subresource, Write};
 pub use engine::{
-    Activity, Context, Engine, Fault, FaultType, FiredFault, Mode, Observer, Output, Outside, Plan, Queue, Reconciler,
-    Registry, Replay, Replayed, Setting, ShadowPass, Spec, Unknown, View, Want,
+    Activity, ApiEvent, Context, Engine, Fault, FaultType, FiredFault, Mode, Observer, Output, Outside, Plan, Queue,
+    Reconciler, Registry, Replay, Replayed, Setting, ShadowPass, Spec, Unknown, View, Want,
 };
 pub use error::{Error, Result};
 pub use explore::{Counterexample, Exploration};

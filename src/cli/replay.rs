@@ -10,6 +10,8 @@ use super::source::SourceArgs;
 use super::{Failure, warn};
 use crate::analysis::{ListFormat, TableForm, write_list, write_summary, write_tables};
 use crate::engine::Registry;
+use crate::kinds::remove_implicit_fields;
+use crate::store::Derivation;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -71,7 +73,14 @@ impl Args {
             }
             Form::Yaml => write_list(out, ListFormat::Yaml, store, &objects, self.show_managed_fields)?,
             Form::Json => write_list(out, ListFormat::Json, store, &objects, self.show_managed_fields)?,
-            Form::Snapshot => out.write_all(store.snapshot(objects, run.start()).as_bytes())?,
+            Form::Snapshot => {
+                let snapshot = store.trimmed_snapshot(objects, run.start(), |object, tree| {
+                    if matches!(store.derivation(object.key()), Some(Derivation::Created(_))) {
+                        remove_implicit_fields(object.kind(), tree, &[]);
+                    }
+                });
+                out.write_all(snapshot.as_bytes())?;
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -4,6 +4,7 @@ mod agenda;
 mod clients;
 mod context;
 mod driven;
+mod events;
 mod faults;
 mod mode;
 mod observer;
@@ -28,6 +29,8 @@ mod writes;
 use agenda::{Agenda, Work};
 pub use context::Context;
 use driven::DrivenOutputs;
+pub use events::ApiEvent;
+use events::Recorder;
 pub(crate) use faults::exact_duration;
 pub use faults::{Fault, FaultType, FiredFault};
 pub use mode::Mode;
@@ -72,6 +75,8 @@ pub struct Engine<O = ()> {
     wants: Wants,
     usage: Usage,
     outside: outside::Services,
+    /// `None` in a run that records no Events.
+    recorder: Option<Recorder>,
     /// What reconcilers reported, and their errors.
     reports: Set<String>,
     fired_faults: Vec<FiredFault>,
@@ -104,6 +109,7 @@ impl<O: Observer> Engine<O> {
             wants: Wants::default(),
             usage: Usage::default(),
             outside: registry.outside.clone(),
+            recorder: None,
             reports: Set::default(),
             fired_faults: Vec::new(),
             commits: 0,
@@ -144,6 +150,7 @@ impl<O: Observer> Engine<O> {
         self.run_until(time)?;
         // The caller may ask what the shadows want now.
         self.agenda.end_rests();
+        self.expire_events();
         self.run_until(time)
     }
 

@@ -52,7 +52,8 @@ impl<O: Observer> Engine<O> {
                 Shadowing { writes, delay: plan.delay, assumptions: &plan.assumptions, listed, unknown: None },
             );
         }
-        let plan = PlanInFlight { task: task.clone(), writes: made.into(), retry: plan.retry, again: plan.again };
+        let Plan { events, retry, again, .. } = plan;
+        let plan = PlanInFlight { task: task.clone(), writes: made.into(), events, retry, again };
         match calls_finish_at {
             Some(time) => self.delay(plan, time),
             None => self.carry_out(plan),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use dyn_clone::DynClone;
 
-use super::{Context, Queue, Setting, Spec, Unknown, View};
+use super::{ApiEvent, Context, Queue, Setting, Spec, Unknown, View};
 use crate::api::{Outcome, Write};
 use crate::object::{Key, Time};
 use crate::store::Change;
@@ -41,6 +41,12 @@ pub trait Reconciler: DynClone + Send + Sync + 'static {
     /// Learns the outcome of a write that was planned for `key`, before the change is observed.
     /// A shadow's writes are never made, so it never learns any.
     fn written(&mut self, _key: &Key, _write: &Write, _outcome: &Outcome, _now: Time) {}
+
+    /// The Event to record about the outcome of a write that was planned for `key`, such as `FailedCreate`.
+    /// The view does not show the write yet. Other Events belong in the [plan](Plan::record).
+    fn event_for(&self, _key: &Key, _write: &Write, _outcome: &Outcome, _view: &View<'_>) -> Option<ApiEvent> {
+        None
+    }
 }
 
 dyn_clone::clone_trait_object!(Reconciler);
@@ -53,6 +59,7 @@ dyn_clone::clone_trait_object!(Reconciler);
 #[must_use]
 pub struct Plan {
     pub(super) writes: Vec<Write>,
+    pub(super) events: Vec<ApiEvent>,
     pub(super) again: Option<Time>,
     pub(super) retry: bool,
     pub(super) delay: Duration,
@@ -69,6 +76,12 @@ impl Plan {
     /// Adds writes after the others.
     pub fn and(mut self, writes: impl IntoIterator<Item = Write>) -> Self {
         self.writes.extend(writes);
+        self
+    }
+
+    /// Records Events once all writes have been accepted. They are no writes: a shadow drops them, and no fault strikes them.
+    pub fn record(mut self, events: impl IntoIterator<Item = ApiEvent>) -> Self {
+        self.events.extend(events);
         self
     }
 

@@ -12,6 +12,7 @@ use crate::store::Change;
 #[must_use]
 pub struct Spec {
     pub(super) name: &'static str,
+    pub(super) component: &'static str,
     pub(super) family: Option<&'static str>,
     /// Of each group, at least one kind must be recorded.
     pub(super) required: Vec<Vec<Kind>>,
@@ -91,6 +92,7 @@ impl Spec {
     pub fn new(name: &'static str) -> Self {
         Self {
             name,
+            component: name,
             family: None,
             required: Vec::new(),
             optional: Vec::new(),
@@ -110,6 +112,11 @@ impl Spec {
     /// Puts it in a family, by whose name several reconcilers are chosen at once.
     pub fn family(self, family: &'static str) -> Self {
         Self { family: Some(family), ..self }
+    }
+
+    /// Its [Events](super::ApiEvent) name this `component` as their source. By default that is its own name.
+    pub fn records_as(self, component: &'static str) -> Self {
+        Self { component, ..self }
     }
 
     /// It cannot work without `kind`. The first such kind is its primary one, whose keys it reconciles.

@@ -24,6 +24,7 @@ impl<O: Observer> Engine<O> {
     pub fn simulate(registry: &Registry, clusters: &[Cluster], start: Time, seed: u64, observer: O) -> Result<Self> {
         let workers = registry.workers_in(&WorkerMode::Drives, clusters);
         let mut engine = Self::new(registry, workers, clusters.to_vec(), start, seed, observer);
+        engine.record_events(true);
         for &cluster in clusters {
             engine.commit(&Event::inferred(start, Fact::Listed(Scope::cluster(cluster))));
             for name in SYSTEM_NAMESPACES {
@@ -40,6 +41,7 @@ impl<O: Observer> Engine<O> {
         let (now, store) = (past.now, &past.store);
         let workers = registry.workers_in(&WorkerMode::Drives, &past.clusters);
         let mut engine = Self::new(registry, workers, past.clusters.clone(), now, past.seed, observer);
+        engine.record_events(true);
 
         let objects = store.objects().cloned().map(|object| Event::new(now, Fact::Added(object)));
         let lists = past.clusters.iter().map(|&cluster| Fact::Listed(Scope::cluster(cluster)));

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use super::agenda::Task;
 use super::faults::Delivery;
-use super::{Engine, Observer};
+use super::worker::ViewInputs;
+use super::{ApiEvent, Engine, Observer};
 use crate::api::{Refusal, Write};
 use crate::object::Time;
 use crate::trace::Origin;
@@ -14,6 +15,7 @@ use crate::trace::Origin;
 pub(super) struct PlanInFlight {
     pub task: Task,
     pub writes: VecDeque<Write>,
+    pub events: Vec<ApiEvent>,
     pub retry: bool,
     pub again: Option<Time>,
 }
@@ -29,11 +31,13 @@ impl<O: Observer> Engine<O> {
             }
             if let Some(refusal) = self.send(&plan.task, &write, delivery) {
                 plan.writes.clear();
+                plan.events.clear();
                 plan.retry |= !refusal.namespace_terminating;
             }
             let Some(rest) = self.after_write(plan) else { return };
             plan = rest;
         }
+        plan.events.iter().for_each(|event| self.record(plan.task.worker, event));
         if plan.retry {
             self.back_off(&plan.task);
         } else {
@@ -63,6 +67,10 @@ impl<O: Observer> Engine<O> {
         let lost_reply = if let Delivery::ReplyLost(refusal) = delivery { Some(Err(refusal)) } else { None };
         let told = lost_reply.as_ref().unwrap_or(&outcome);
         worker.reconciler.written(&task.key, write, told, self.now);
+        let event = self.recorder.as_ref().and_then(|_| {
+            let around = ViewInputs { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
+            worker.reconciler.event_for(&task.key, write, told, &worker.view(around))
+        });
         match &outcome {
             Ok(reply) => {
                 worker.activity.writes += u64::from(!reply.facts.is_empty());
@@ -76,6 +84,7 @@ impl<O: Observer> Engine<O> {
                 }
             }
         }
+        event.iter().for_each(|event| self.record(task.worker, event));
         told.as_ref().err().cloned()
     }
 }

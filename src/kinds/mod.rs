@@ -36,6 +36,7 @@ pub(crate) use common::columns::{Cell, NAME, Row};
 pub(crate) use common::description::{Admission, Description, Rules, content_differs};
 pub(crate) use common::draws::Draws;
 pub(crate) use common::health::{Sign, Trouble, conditions};
+pub(crate) use common::implicit::{ImplicitField, remove_items};
 pub(crate) use common::omit_empty::omit_empty;
 pub(crate) use common::reference::{Reference, Usage};
 pub use common::refusal::{Reason, Refusal};
@@ -99,6 +100,12 @@ pub(crate) fn row(object: &Object, now: Time, is_wide: bool) -> Vec<Cell> {
         row.age();
     }
     row.into_cells()
+}
+
+/// Takes the [implicit fields](Description::implicit_fields) out of the `tree` of an object, but for those `shown`.
+pub(crate) fn remove_implicit_fields(kind: Kind, tree: &mut serde_json::Value, shown: &[String]) {
+    let fields = of(kind).implicit_fields().iter();
+    fields.filter(|field| !shown.iter().any(|name| name == field.name)).for_each(|field| (field.remove)(tree));
 }
 
 /// The kinds that pass requests on to Services.

@@ -5,10 +5,12 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, text_or};
 use crate::kinds::common::health;
-use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Sign, Trouble};
+use crate::kinds::{
+    Admission, Description, FieldErrors, ImplicitField, NameFormat, Refusal, Row, Rules, Sign, Trouble,
+};
 use crate::object::Object;
 use crate::object::tree::Tree;
-use crate::object::views::{Condition, NOT_READY_TAINT, Node, Taint};
+use crate::object::views::{Condition, NOT_READY_TAINT, Node, PLATFORM_LABELS, Taint};
 use crate::store::Store;
 
 pub(super) struct Nodes;
@@ -83,6 +85,10 @@ impl Description for Nodes {
         Ok(())
     }
 
+    fn implicit_fields(&self) -> &'static [ImplicitField] {
+        &[ImplicitField { name: "platformLabels", remove: remove_platform_labels }]
+    }
+
     fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
         let conditions = &object.view::<Node>().ok()?.status.conditions;
         let unready = conditions.get("Ready").filter(|ready| !ready.holds());
@@ -90,5 +96,13 @@ impl Description for Nodes {
         let pressure = conditions.0.iter().filter(is_pressure).find(|it| it.holds());
         let signs = [(Sign::NodeNotReady, unready), (Sign::NodePressure, pressure)];
         Some(signs.into_iter().filter_map(|(sign, condition)| Some(health::reported(sign, condition?))).collect())
+    }
+}
+
+/// A user who labels a node by hand hardly sets all of them.
+fn remove_platform_labels(node: &mut Value) {
+    let Some(labels) = node.pointer_mut("/metadata/labels").and_then(Value::as_object_mut) else { return };
+    if PLATFORM_LABELS.iter().all(|(key, _)| labels.contains_key(*key)) {
+        labels.retain(|key, value| !PLATFORM_LABELS.contains(&(key, value.as_str().unwrap_or_default())));
     }
 }

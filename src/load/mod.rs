@@ -78,6 +78,7 @@ impl Load {
     fn build(&self, registry: Registry, worked: impl Fn(u64)) -> Result<Simulator> {
         let registry = registry.with(Placer { nodes: self.nodes });
         let mut engine = Engine::simulate(&registry, &[Cluster::default()], START, self.seed, Vec::new())?;
+        engine.record_events(false);
         engine.keep_full_metadata();
         engine.name_managers(real_name);
         for number in DEFAULT_NODES..self.nodes {

@@ -15,6 +15,7 @@ use super::target::Target;
 use crate::analysis::counted;
 use crate::api::{Reason, Refusal};
 use crate::error::{Error, Result};
+use crate::kinds::remove_implicit_fields;
 use crate::object::{Key, Object};
 use crate::store::Query;
 
@@ -114,7 +115,7 @@ impl Check {
         let (mut passing, mut failing) = (Vec::new(), Vec::new());
         for object in find(target)? {
             let with_events = |error| with_last_events(error, testbed, object.key());
-            match self.matches.as_ref().and_then(|pattern| mismatch(pattern, &object.tree(), "")) {
+            match self.matches.as_ref().and_then(|pattern| mismatch_of(pattern, object)) {
                 Some(why) => failing.push((object, why)),
                 None => match violation(Some(object)).map_err(with_events)? {
                     Some(why) => failing.push((object, why)),
@@ -136,6 +137,14 @@ impl Check {
         let notes = culprits.iter().take(MAX_LISTED).map(|(object, why)| format!("{}: {why}", object.key()));
         Err(with_last_events(notes.fold(Error::new(message), Error::note), testbed, first.key()))
     }
+}
+
+/// A pattern may spell out the implicit fields or not. Otherwise a token volume would make every list of volumes too long.
+fn mismatch_of(pattern: &Value, object: &Object) -> Option<String> {
+    let mut tree = object.tree();
+    let why = mismatch(pattern, &tree, "")?;
+    remove_implicit_fields(object.kind(), &mut tree, &[]);
+    mismatch(pattern, &tree, "").and(Some(why))
 }
 
 /// Tells what there is of the kind instead, and what became of the last object that fitted.

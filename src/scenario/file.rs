@@ -20,7 +20,7 @@ use super::yaml::{self, short_or_long};
 use crate::api::{Propagation, Subresource};
 use crate::engine::{Fault, exact_duration};
 use crate::error::{Error, Result};
-use crate::object::Patch;
+use crate::object::{Kind, Patch};
 use crate::trace::Moment;
 
 /// Steps against a cluster, with expectations and snapshots.
@@ -110,6 +110,20 @@ pub(crate) enum Step {
     Recover,
 }
 
+impl File {
+    /// Whether any step or invariant names `kind`.
+    pub fn names(&self, kind: Kind) -> bool {
+        let in_steps = self.steps.iter().flat_map(|step| match &step.value {
+            Step::Expect(Expectation::State(check)) => check.targets().collect(),
+            Step::Invariant(invariant) => invariant.targets().collect(),
+            Step::Snapshot(snapshot) => snapshot.of.iter().collect(),
+            step => Vec::from_iter(step.target()),
+        });
+        let in_invariants = self.invariants.iter().flat_map(|invariant| invariant.value.targets());
+        in_steps.chain(in_invariants).any(|target| kind.is_called(&target.kind))
+    }
+}
+
 impl Step {
     /// The existing objects that it acts on.
     pub fn target(&self) -> Option<&Target> {
@@ -174,6 +188,9 @@ pub(crate) struct SnapshotStep {
     /// By default, everything that a new cluster does not have.
     #[serde(default)]
     pub of: Vec<Target>,
+    /// Fields that a cluster adds by itself, and that are otherwise left out, such as `imageID`.
+    #[serde(default)]
+    pub show: Vec<String>,
 }
 
 pub(crate) struct SnapshotName(pub String);
@@ -204,7 +221,7 @@ impl FromStr for SnapshotStep {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Ok(Self { name: name.parse()?, of: Vec::new() })
+        Ok(Self { name: name.parse()?, of: Vec::new(), show: Vec::new() })
     }
 }
 

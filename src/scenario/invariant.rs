@@ -67,6 +67,7 @@ struct Watched<'a> {
     place: String,
     cluster: Cluster,
     namespace: String,
+    is_real: bool,
     was_evaluated: bool,
 }
 
@@ -75,8 +76,9 @@ impl<'a> Monitor<'a> {
     pub fn add(&mut self, invariant: &'a Invariant, place: String, testbed: &dyn Testbed) -> Result<()> {
         self.catch_up(testbed)?;
         (self.store, self.folded) = (testbed.store().clone(), testbed.events().len());
-        let Home { cluster, namespace } = testbed.home();
-        let mut watched = Watched { invariant, place, cluster, namespace: namespace.into(), was_evaluated: false };
+        let Home { cluster, namespace, is_real } = testbed.home();
+        let mut watched =
+            Watched { invariant, place, cluster, namespace: namespace.into(), is_real, was_evaluated: false };
         watched.check(&self.store, None).map_err(|error| error.at(&watched.place))?;
         self.watched.push(watched);
         Ok(())
@@ -119,7 +121,7 @@ impl<'a> Monitor<'a> {
 
 impl Watched<'_> {
     fn home(&self) -> Home<'_> {
-        Home { cluster: self.cluster, namespace: &self.namespace }
+        Home { cluster: self.cluster, namespace: &self.namespace, is_real: self.is_real }
     }
 
     /// Evaluates what `change` can have broken, or without one everything.

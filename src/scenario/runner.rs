@@ -26,6 +26,7 @@ impl Scenario {
     /// At the first step that fails. The error has that step's line and column.
     pub fn run(&self, registry: &Registry) -> Result<Finished> {
         let mut simulation = self.simulation(registry)?;
+        simulation.engine.record_events(true);
         Ok(Finished { snapshots: self.run_on(&mut simulation)?, simulation })
     }
 

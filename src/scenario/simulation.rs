@@ -1,6 +1,7 @@
 //! A simulated cluster, with the verbs of kubectl.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -13,9 +14,10 @@ use super::yaml;
 use crate::api::{Outcome, Write};
 use crate::engine::{Engine, Fault, Observer, Outside, Registry};
 use crate::error::{Error, Result};
+use crate::kinds::remove_implicit_fields;
 use crate::object::tree::{Tree, annotation};
 use crate::object::views::Node;
-use crate::object::{Cluster, Key, Kind, Object, Patch, Set, Time};
+use crate::object::{Cluster, Key, Kind, Map, Object, Patch, Set, Text, Time};
 use crate::store::Store;
 use crate::trace::Event;
 use crate::world::SILENT_ANNOTATION;
@@ -48,6 +50,8 @@ pub struct Simulation {
     pub(super) applied: Applied,
     /// What the cluster came with.
     background: Set<Key>,
+    /// The uids of the objects of the trace that it started from. None of their fields is its own doing.
+    recorded: Arc<Map<Key, Text>>,
     /// `None` while all events are kept.
     pub(super) pruner: Option<Pruner>,
 }
@@ -107,6 +111,7 @@ impl Simulation {
             applied: Applied::default(),
             pruner: None,
             background: engine.store().objects().filter(brought).map(|object| object.key().clone()).collect(),
+            recorded: Arc::new(recorded.objects().map(|it| (it.key().clone(), it.meta().uid.clone())).collect()),
             engine,
         })
     }
@@ -174,9 +179,10 @@ impl Simulation {
         self.found(&target.parse()?)
     }
 
-    /// A [snapshot](crate::Store::snapshot) of everything that a new cluster does not have.
+    /// A [snapshot](crate::Store::snapshot) of everything that a new cluster does not have, but for what a cluster
+    /// adds by itself, such as Events, default accounts and their token volumes.
     pub fn snapshot(&self) -> String {
-        self.snapshot_of(self.engine.store().objects().filter(|object| !self.background.contains(object.key())))
+        self.snapshot_of(self.foreground(), &[])
     }
 
     /// Checks that no reconciler keeps returning an error, as a scenario does at its end.
@@ -211,12 +217,28 @@ impl Simulation {
         self.engine.settle()
     }
 
-    pub(super) fn snapshot_of<'a>(&self, objects: impl IntoIterator<Item = &'a Object>) -> String {
-        self.engine.store().snapshot(objects, self.start)
+    /// The objects that are there because of what was done to the cluster.
+    pub(super) fn foreground(&self) -> Vec<&Object> {
+        let store = self.engine.store();
+        let is_background = |object: &Object| {
+            self.background.contains(object.key())
+                || self.engine.is_recorded_event(object.key())
+                || self.home().is_implicit(object, store)
+        };
+        store.objects().filter(|object| !is_background(object)).collect()
+    }
+
+    /// Of the implicit fields it has only those that are `shown`.
+    pub(super) fn snapshot_of(&self, objects: Vec<&Object>, shown: &[String]) -> String {
+        self.engine.store().trimmed_snapshot(objects, self.start, |object, tree| {
+            if self.recorded.get(object.key()) != Some(&object.meta().uid) {
+                remove_implicit_fields(object.kind(), tree, shown);
+            }
+        })
     }
 
     pub(super) fn home(&self) -> Home<'_> {
-        Home { cluster: self.cluster, namespace: &self.namespace }
+        Home { cluster: self.cluster, namespace: &self.namespace, is_real: false }
     }
 
     /// Where `manifest` would be applied.

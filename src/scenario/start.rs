@@ -9,7 +9,7 @@ use super::file::{Start, Step};
 use super::{Scenario, Simulation};
 use crate::engine::{Registry, Replay};
 use crate::error::{Error, Result};
-use crate::object::{Cluster, Span};
+use crate::object::{Cluster, Kind, Span};
 use crate::trace::Trace;
 
 impl Scenario {
@@ -34,6 +34,7 @@ impl Scenario {
                     .help("remove `clusters`, and name them there as CLUSTER=FILE"));
             }
         };
+        simulation.engine.record_events(file.names(Kind::EVENT));
         if let Some(namespace) = &file.namespace {
             simulation.namespace.clone_from(namespace);
             // Backwards, to end in the first.

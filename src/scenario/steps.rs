@@ -14,8 +14,9 @@ use super::world::WorldStep;
 use super::{Scenario, Simulation, Snapshot, Testbed, yaml};
 use crate::api::{DeleteOptions, Propagation, Refusal, Subresource, Write};
 use crate::error::{Error, Result};
+use crate::kinds;
 use crate::object::tree::Tree;
-use crate::object::{Key, Kind, Object, Patch};
+use crate::object::{Key, Kind, Object, Patch, Set};
 use crate::world::set_readiness;
 
 /// What one step leaves for the next.
@@ -177,13 +178,19 @@ impl<'a> Runner<'a, '_> {
         self.progress.monitor.add(invariant, place.into(), self.testbed)
     }
 
-    fn snapshot(&mut self, SnapshotStep { name, of }: &SnapshotStep) -> Result<()> {
+    fn snapshot(&mut self, SnapshotStep { name, of, show }: &SnapshotStep) -> Result<()> {
         let Some(simulation) = self.testbed.simulation() else { return Ok(()) };
         if self.progress.snapshots.iter().any(|snapshot| snapshot.name == name.0) {
             return Err(Error::new(format!("there is a snapshot `{}` already", name.0)));
         }
         let chosen = of.iter().map(|target| simulation.found(target)).collect::<Result<Vec<_>>>()?;
-        let text = if of.is_empty() { simulation.snapshot() } else { simulation.snapshot_of(chosen.concat()) };
+        let objects = if of.is_empty() { simulation.foreground() } else { chosen.concat() };
+        let fields = objects.iter().flat_map(|object| kinds::of(object.kind()).implicit_fields());
+        let hidden: Set<&str> = fields.map(|field| field.name).collect();
+        if let Some(name) = show.iter().find(|name| !hidden.contains(name.as_str())) {
+            return Err(Error::unknown_name("hidden field", name, hidden));
+        }
+        let text = simulation.snapshot_of(objects, show);
         self.progress.snapshots.push(Snapshot::new(&self.scenario.path, &name.0, text));
         Ok(())
     }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
+use crate::kinds;
 use crate::object::schema::Definition;
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Key, Kind, Object, Selector};
@@ -35,6 +36,15 @@ pub(crate) struct Target {
 pub(crate) struct Home<'a> {
     pub cluster: Cluster,
     pub namespace: &'a str,
+    /// Whether the store follows a real cluster, and so cannot tell who has written to an object.
+    pub is_real: bool,
+}
+
+impl Home<'_> {
+    /// Whether the cluster made `object` by itself, so that only its name selects it.
+    pub fn is_implicit(self, object: &Object, store: &Store) -> bool {
+        kinds::of(object.kind()).is_implicit(object) && (self.is_real || store.has_one_author(object.key()))
+    }
 }
 
 impl Target {
@@ -45,7 +55,7 @@ impl Target {
             Some(_) => store.get(&place).into_iter().collect(),
             None => store.select(place.cluster(), place.kind(), Query::Matching(place.namespace(), &self.selector)),
         };
-        found.retain(|object| self.has_fields(object));
+        found.retain(|object| self.has_fields(object) && (self.name.is_some() || !home.is_implicit(object, store)));
         if let Some(count) = self.first {
             found.retain(|object| !object.meta().is_terminating());
             found.truncate(count);

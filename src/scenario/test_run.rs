@@ -8,6 +8,7 @@ use super::recent::Pruner;
 use super::{Scenario, Snapshot, Testbed};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
+use crate::object::Kind;
 use crate::trace::{Event, Fact, Scope};
 
 pub(crate) struct TestRun {
@@ -59,6 +60,7 @@ impl Scenario {
     pub(crate) fn run_as_test(&self, registry: &Registry, keeps_events: bool) -> TestRun {
         match self.simulation(registry) {
             Ok(mut simulation) => {
+                simulation.engine.record_events(keeps_events || self.file.names(Kind::EVENT));
                 simulation.pruner = (!keeps_events && !self.reads_all_events()).then(Pruner::default);
                 let outcome = self.surviving_panics(|| self.run_on(&mut simulation));
                 let result = outcome.flatten().map_or_else(TestResult::Failed, TestResult::Passed);

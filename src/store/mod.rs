@@ -124,6 +124,11 @@ impl Store {
         self.cluster_versions.get(&cluster).copied().unwrap_or_default()
     }
 
+    /// Whether a reconciler of this run created the object, and nobody else has written to it.
+    pub(crate) fn has_one_author(&self, key: &Key) -> bool {
+        self.entry(key).is_some_and(|entry| entry.has_one_author)
+    }
+
     pub(crate) fn revision(&self) -> u64 {
         self.revision
     }
@@ -210,7 +215,9 @@ impl Store {
             (Some(held), Origin::Derived(by)) => held.derivation.or(Some(Derivation::Amended(by))),
             (held, _) => held.and_then(|held| held.derivation),
         };
-        (table.insert(Entry { object: object.clone(), revision, derivation }), Some(object.clone()))
+        let has_one_author = held.is_none_or(|held| held.has_one_author)
+            && matches!(origin, Origin::Derived(by) if derivation == Some(Derivation::Created(by)));
+        (table.insert(Entry { object: object.clone(), revision, derivation, has_one_author }), Some(object.clone()))
     }
 
     fn delete(&mut self, object: &Object) -> Option<Object> {

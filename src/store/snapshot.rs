@@ -16,6 +16,16 @@ impl Store {
     /// Keys are sorted. `managedFields`, resourceVersions and kubectl's last-applied copy are left
     /// out. A uid is shown as the name of its object, and a time as its distance from `start`.
     pub fn snapshot<'a>(&self, objects: impl IntoIterator<Item = &'a Object>, start: Time) -> String {
+        self.trimmed_snapshot(objects, start, |_, _| ())
+    }
+
+    /// As [`Store::snapshot`], of what `trim` leaves of each object's tree.
+    pub(crate) fn trimmed_snapshot<'a>(
+        &self,
+        objects: impl IntoIterator<Item = &'a Object>,
+        start: Time,
+        trim: impl Fn(&Object, &mut Value),
+    ) -> String {
         let canon = Canon {
             names: self.objects().map(|object| (object.meta().uid.as_str(), object.key())).collect(),
             start: start.whole_seconds(),
@@ -24,7 +34,9 @@ impl Store {
         for object in objects {
             let derived = self.derivation(object.key()).map(|by| format!(", derived by {}", by.reconciler()));
             let title = format!("{}{}", object.key(), derived.unwrap_or_default());
-            let _ = write!(snapshot, "--- # {}\n{}", printable(&title), to_yaml(canon.object(object)));
+            let mut tree = object.tree_of(|_| true);
+            trim(object, &mut tree);
+            let _ = write!(snapshot, "--- # {}\n{}", printable(&title), to_yaml(canon.object(tree)));
         }
         snapshot
     }
@@ -36,8 +48,7 @@ struct Canon<'a> {
 }
 
 impl Canon<'_> {
-    fn object(&self, object: &Object) -> Value {
-        let mut tree = object.tree_of(|_| true);
+    fn object(&self, mut tree: Value) -> Value {
         tree.remove("/metadata/managedFields");
         tree.remove("/metadata/resourceVersion");
         tree.remove(&annotation(LAST_APPLIED));

@@ -18,6 +18,8 @@ pub(super) struct Entry {
     /// The store's revision when this version arrived.
     pub revision: u64,
     pub derivation: Option<Derivation>,
+    /// Whether one reconciler has written every version.
+    pub has_one_author: bool,
 }
 
 /// The indexes that have been asked for: a list that a query can extend through a shared reference.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::api::Write;
 use crate::engine::{Unknown, View};
 use crate::object::tree::Tree;
-use crate::object::views::{Condition, LEASES, NODE_LEASE_NAMESPACE, NODES, Node, ZONE_LABEL};
+use crate::object::views::{Condition, LEASES, NODE_LEASE_NAMESPACE, NODES, Node, PLATFORM_LABELS, ZONE_LABEL};
 use crate::object::{Cluster, Key, Object, Patch, Time, Typed};
 
 /// While a node has this annotation, its kubelet does nothing.
@@ -38,8 +38,9 @@ pub(crate) fn node_key(cluster: Cluster, number: u32) -> Key {
 pub(crate) fn registration(cluster: Cluster, number: u32) -> Value {
     let (key, zone) = (node_key(cluster, number), ["zone-a", "zone-b", "zone-c"][number as usize % 3]);
     let address = Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits() + number);
+    let labels = [("kubernetes.io/hostname", key.name()), (ZONE_LABEL, zone)].into_iter().chain(PLATFORM_LABELS);
     json!({
-        "metadata": {"labels": {"kubernetes.io/hostname": key.name(), ZONE_LABEL: zone}},
+        "metadata": {"labels": Value::from_iter(labels)},
         "status": {"addresses": [{"type": "InternalIP", "address": address}]},
     })
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::columns::Row;
 use super::draws::Draws;
 use super::health::{self, Trouble};
+use super::implicit::ImplicitField;
 use super::reference::Reference;
 use super::refusal::Refusal;
 use super::validation::{FieldErrors, NameFormat};
@@ -96,6 +97,17 @@ pub(crate) trait Description {
     /// The objects that it names and depends on. Those of a pod template count as its pods'.
     fn references(&self, _object: &Object) -> Vec<Reference> {
         Vec::new()
+    }
+
+    /// Whether every cluster or namespace gets `object` by itself, as with the ServiceAccount `default`. Scenarios see
+    /// such an object only if they name it, or once someone other than its creator has written to it.
+    fn is_implicit(&self, _object: &Object) -> bool {
+        false
+    }
+
+    /// The fields that a cluster adds by itself, and that snapshots leave out unless they name them.
+    fn implicit_fields(&self) -> &'static [ImplicitField] {
+        &[]
     }
 
     /// Where its pod template is, if it has one.

@@ -4,6 +4,7 @@ pub mod columns;
 pub mod description;
 pub mod draws;
 pub mod health;
+pub mod implicit;
 pub mod omit_empty;
 pub mod reference;
 pub mod refusal;

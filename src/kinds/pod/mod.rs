@@ -2,6 +2,7 @@
 
 mod columns;
 mod health;
+mod implicit;
 mod references;
 mod spec;
 
@@ -9,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, Reference, Refusal, Row, Rules, Trouble};
+use crate::kinds::{Admission, Description, FieldErrors, ImplicitField, Reference, Refusal, Row, Rules, Trouble};
 use crate::object::Object;
 use crate::object::tree::Tree;
 use crate::object::views::{Container, NOT_READY_TAINT, Pod, PodSpec, Taint, Toleration, UNREACHABLE_TAINT};
@@ -153,6 +154,10 @@ impl Description for Pods {
 
     fn references(&self, object: &Object) -> Vec<Reference> {
         references(object.key(), &object.value_at("/spec").unwrap_or_default())
+    }
+
+    fn implicit_fields(&self) -> &'static [ImplicitField] {
+        implicit::FIELDS
     }
 
     /// A pod is its own template.

@@ -168,7 +168,7 @@ impl<'a> TestNamespace<'a> {
 
 impl Testbed for TestNamespace<'_> {
     fn home(&self) -> Home<'_> {
-        Home { cluster: Cluster::default(), namespace: &self.informer.namespace }
+        Home { cluster: Cluster::default(), namespace: &self.informer.namespace, is_real: true }
     }
 
     fn now(&self) -> Time {

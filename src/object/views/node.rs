@@ -13,6 +13,14 @@ pub(crate) const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
 pub(crate) const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
 pub(crate) const NODE_LEASE_NAMESPACE: &str = "kube-node-lease";
 
+/// What a kubelet labels its node with, beside the host's name, on the commonest platform.
+pub(crate) const PLATFORM_LABELS: [(&str, &str); 4] = [
+    ("kubernetes.io/os", "linux"),
+    ("kubernetes.io/arch", "amd64"),
+    ("beta.kubernetes.io/os", "linux"),
+    ("beta.kubernetes.io/arch", "amd64"),
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Node {

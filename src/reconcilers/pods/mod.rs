@@ -2,6 +2,7 @@
 
 mod claim;
 mod deployment;
+mod events;
 mod garbage_collector;
 mod namespace;
 mod node_lifecycle;

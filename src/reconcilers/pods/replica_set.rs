@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::claim::{claim, queue_claimants};
-use super::{FAMILY, victims};
+use super::{FAMILY, events, victims};
 use crate::api::{Action, Outcome, Write};
-use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::engine::{ApiEvent, Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
 use crate::object::tree::Tree;
 use crate::object::views::{Condition, DEPLOYMENTS, PODS, Pod, ReplicaSet, ReplicaSetStatus};
 use crate::object::{Key, Kind, Labels, Map, Object, Time, Typed, seconds};
@@ -29,6 +29,7 @@ pub(super) struct ReplicaSetController {
 impl Reconciler for ReplicaSetController {
     fn spec(&self) -> Spec {
         controller_manager("replica-set", FAMILY)
+            .records_as("replicaset-controller")
             .reads_any(KINDS)
             .reads_optional(DEPLOYMENTS)
             .owns(Output::objects(PODS, |pod| is_controlled_by(pod, &KINDS)))
@@ -85,6 +86,10 @@ impl Reconciler for ReplicaSetController {
         let refusal = outcome.as_ref().err().filter(|refusal| !refusal.namespace_terminating);
         let failure = refusal.map(|refusal| Condition::new(FAILURE, true, now).because(reason, &refusal.message));
         self.failures.insert(key.clone(), failure);
+    }
+
+    fn event_for(&self, key: &Key, write: &Write, outcome: &Outcome, view: &View<'_>) -> Option<ApiEvent> {
+        events::pod_written(view.peek(key)?, write, outcome)
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::FAMILY;
 use crate::api::Write;
-use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::engine::{ApiEvent, Context, Plan, Queue, Reconciler, Spec, Unknown, View};
 use crate::object::views::{Condition, NODES, Node, PODS, Pod, Taint};
 use crate::object::{Key, Kind, Map, Object, Time, seconds};
 use crate::reconcilers::features::{Feature, Features};
@@ -20,7 +20,7 @@ pub(super) struct TaintEviction {
 
 impl Reconciler for TaintEviction {
     fn spec(&self) -> Spec {
-        controller_manager("taint-eviction", FAMILY).reads(PODS).reads(NODES)
+        controller_manager("taint-eviction", FAMILY).records_as("taint-eviction-controller").reads(PODS).reads(NODES)
     }
 
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
@@ -64,7 +64,12 @@ impl Reconciler for TaintEviction {
             .because("DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint");
         let explanation = (!Features::of(cx).may_lack(Feature::DisruptionConditions))
             .then(|| Write::change_status(pod.object(), |tree| disrupted.set_on_pod(tree)));
-        Ok(Plan::none().and(explanation).and([Write::delete(pod.object())]))
+        let event = ApiEvent::normal(
+            pod.object(),
+            "TaintManagerEviction",
+            format!("Marking for deletion Pod {}/{}", key.namespace(), key.name()),
+        );
+        Ok(Plan::none().and(explanation).and([Write::delete(pod.object())]).record([event]))
     }
 }
 

@@ -7,8 +7,10 @@ use serde_json::Value;
 
 use super::aliases::Aliases;
 use super::run::Run;
+use super::tally::is_history;
 use super::violation::{Oracle, Violation};
 use crate::error::Error;
+use crate::kinds::remove_implicit_fields;
 use crate::object::tree::Tree;
 use crate::object::views::ReplicaSet;
 use crate::object::{Key, Kind, Object, Time};
@@ -56,7 +58,9 @@ impl EndState {
     pub fn of(run: &Run<'_>) -> Self {
         let mut groups = BTreeMap::<Key, Group>::new();
         let counts = |object: &&Object| {
-            !is_retired_replica_set(object) && run.free_fields(object).all(|fields| !fields.is_empty())
+            !is_retired_replica_set(object)
+                && !is_history(object)
+                && run.free_fields(object).all(|fields| !fields.is_empty())
         };
         for object in run.simulation.store().objects().filter(counts) {
             groups.entry(run.tally.aliases.key(object.key())).or_default().objects.push(object.clone());
@@ -134,6 +138,7 @@ impl Group {
 fn comparable(object: &Object, run: &Run<'_>) -> Value {
     let mut tree = object.tree();
     run.free_fields(object).flatten().for_each(|path| drop(tree.remove(path)));
+    remove_implicit_fields(object.kind(), &mut tree, &[]);
     tree.set("/metadata/name", run.tally.aliases.name(object.name()).as_str());
     if object.kind() == Kind::SERVICE && tree.at("/spec/clusterIP") != "None" {
         tree.remove("/spec/clusterIP");

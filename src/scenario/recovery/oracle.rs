@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::end_state::{EndState, is_retired_replica_set};
 use super::run::Run;
+use super::tally::is_history;
 use super::violation::{Oracle, Violation};
 use crate::engine::FaultType;
 use crate::error::{Error, Result};
@@ -150,7 +151,7 @@ impl Run<'_> {
         let since = self.last_fault_end() + horizon / 2;
         let late = self.simulation.events().iter().rev().take_while(|event| event.time > since);
         let mut writes = Map::default();
-        for object in late.filter_map(|event| event.fact.object()) {
+        for object in late.filter_map(|event| event.fact.object()).filter(|object| !is_history(object)) {
             *writes.entry(self.tally.aliases.key(object.key())).or_default() += 1;
         }
         writes

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::aliases::stem;
 use super::end_state::is_retired_replica_set;
 use super::run::{Line, Run};
+use super::tally::is_history;
 use crate::object::views::nullable;
 use crate::object::{Key, Kind, Object, Text};
 use crate::scenario::Testbed;
@@ -81,8 +82,10 @@ impl Preconditions {
     }
 
     fn new<'a>(objects: impl Iterator<Item = &'a Object>) -> Self {
-        let mut states: Vec<ObjectState> =
-            objects.filter(|object| !is_retired_replica_set(object)).map(ObjectState::of).collect();
+        let mut states: Vec<ObjectState> = objects
+            .filter(|object| !is_retired_replica_set(object) && !is_history(object))
+            .map(ObjectState::of)
+            .collect();
         states.sort();
         Self(states)
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use foldhash::quality::FixedState;
 
-use super::tally::Tally;
+use super::tally::{Tally, is_history};
 use super::violation::{Oracle, Violation};
 use crate::engine::Fault;
 use crate::error::Result;
@@ -112,7 +112,7 @@ impl<'a> Run<'a> {
 
     /// A target without `--cluster` stands for all clusters here.
     pub(super) fn names(&self, target: &Target, object: &Object) -> bool {
-        let home = Home { cluster: object.key().cluster(), namespace: self.scenario.namespace() };
+        let home = Home { cluster: object.key().cluster(), namespace: self.scenario.namespace(), is_real: false };
         target.place(self.simulation.store(), home).is_ok_and(|place| target.fits(&place, object))
     }
 
@@ -122,7 +122,7 @@ impl<'a> Run<'a> {
 
     pub fn ordering(&self) -> u64 {
         let mut hasher = FixedState::default().build_hasher();
-        for event in self.simulation.events() {
+        for event in self.simulation.events().iter().filter(|event| !event.fact.object().is_some_and(is_history)) {
             (&event.writer, discriminant(&event.fact), event.fact.object().map(|object| object.key()))
                 .hash(&mut hasher);
         }

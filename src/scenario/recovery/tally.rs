@@ -10,6 +10,11 @@ use crate::object::{Key, Kind, Map, Object, Text};
 use crate::store::{Change, Store};
 use crate::trace::Event;
 
+/// Events tell how a run got to its end, so runs are not compared by them.
+pub(super) fn is_history(object: &Object) -> bool {
+    object.kind() == Kind::EVENT
+}
+
 /// Folds a run's events again, to see the states between its steps.
 #[derive(Clone, Default)]
 pub(super) struct Tally {
@@ -103,7 +108,7 @@ impl Tally {
         };
         let itself = Item { holder: holder.clone(), endpoint: None };
         match object.kind() {
-            _ if object.meta().is_terminating() => Vec::new(),
+            _ if object.meta().is_terminating() || is_history(object) => Vec::new(),
             Kind::ENDPOINTS => {
                 let subsets = object.view::<Endpoints>().into_iter().flat_map(|endpoints| &endpoints.subsets);
                 let ready = subsets.flat_map(|subset| &subset.addresses);

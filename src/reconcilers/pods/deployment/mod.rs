@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use super::FAMILY;
 use super::claim::{claim, queue_claimants};
-use crate::engine::{Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::api::{Outcome, Write};
+use crate::engine::{ApiEvent, Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
 use crate::object::views::{DEPLOYMENTS, Deployment, PODS, Pod, REPLICA_SETS, ReplicaSet};
 use crate::object::{Key, Kind, Object, Typed};
 use crate::reconcilers::marks::{controller_manager, is_controlled_by};
@@ -46,6 +47,7 @@ pub(super) struct DeploymentController;
 impl Reconciler for DeploymentController {
     fn spec(&self) -> Spec {
         controller_manager("deployment", FAMILY)
+            .records_as("deployment-controller")
             .reads(DEPLOYMENTS)
             .reads_optional(PODS)
             .owns(Output::objects(REPLICA_SETS, |set| is_controlled_by(set, &[Kind::DEPLOYMENT])))
@@ -106,6 +108,15 @@ impl Reconciler for DeploymentController {
             .and(rollout.publish(&status, rollout.new.map(revisions::revision)))
             .again_at(deadline)
             .within(delay))
+    }
+
+    fn event_for(&self, key: &Key, write: &Write, outcome: &Outcome, view: &View<'_>) -> Option<ApiEvent> {
+        let set = &outcome.as_ref().ok().filter(|_| write.key().kind() == Kind::REPLICA_SET)?.object;
+        let replicas = |set: &Object| set.view().map_or(0, ReplicaSet::replicas);
+        let (from, to) = (view.peek(set.key()).map_or(0, replicas), replicas(set));
+        let direction = (from != to).then_some(if from < to { "up" } else { "down" })?;
+        let message = format!("Scaled {direction} replica set {} from {from} to {to}", set.name());
+        Some(ApiEvent::normal(view.peek(key)?, "ScalingReplicaSet", message))
     }
 }
 

@@ -8,8 +8,8 @@ use serde_json::json;
 
 use self::eviction::Limits;
 use super::FAMILY;
-use crate::api::{Subresource, Write};
-use crate::engine::{Context, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
+use crate::api::{Outcome, Subresource, Write};
+use crate::engine::{ApiEvent, Context, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
 use crate::object::views::{
     Condition, LEASES, NODE_LEASE_NAMESPACE, NODES, NOT_READY_TAINT, Node, PODS, Pod, Taint, UNREACHABLE_TAINT,
 };
@@ -66,7 +66,11 @@ impl Default for NodeLifecycle {
 
 impl Reconciler for NodeLifecycle {
     fn spec(&self) -> Spec {
-        controller_manager("node-lifecycle", FAMILY).reads(NODES).reads_optional(LEASES).reads_optional(PODS)
+        controller_manager("node-lifecycle", FAMILY)
+            .records_as("node-controller")
+            .reads(NODES)
+            .reads_optional(LEASES)
+            .reads_optional(PODS)
     }
 
     fn settings(&mut self) -> Vec<Setting<'_>> {
@@ -117,7 +121,9 @@ impl Reconciler for NodeLifecycle {
         let (setting, grace_period) = self.grace_period(node, cx);
         let deadline = self.last_sign_of_life(key, cx)?.map(|heard| heard + grace_period);
         if deadline.is_some_and(|deadline| deadline <= cx.now()) && !is_silent(node.object()) {
-            let plan = Plan::from(mark_unknown(node, cx.now()));
+            let message = format!("Node {} status is now: NodeNotReady", key.name());
+            let event = node.is_ready().then(|| ApiEvent::normal(node.object(), "NodeNotReady", message));
+            let plan = Plan::from(mark_unknown(node, cx.now())).record(event);
             return Ok(plan.within(self.monitor_period).assuming(setting, grace_period));
         }
         // It acts in one look on what it found in the last.
@@ -134,6 +140,11 @@ impl Reconciler for NodeLifecycle {
         // The real controller marks pods only as it turns a ready node to `Unknown`. A first list does not show whether it did.
         let marks_pods = is_silent(node.object()) && self.was_ready.get(key).copied().unwrap_or(!cx.is_shadow());
         Ok(if marks_pods { plan.and(mark_pods_unready(node, cx)) } else { plan })
+    }
+
+    fn event_for(&self, _key: &Key, write: &Write, outcome: &Outcome, _view: &View<'_>) -> Option<ApiEvent> {
+        let pod = &outcome.as_ref().ok().filter(|_| write.key().kind() == Kind::POD)?.object;
+        Some(ApiEvent::warning(pod, "NodeNotReady", "Node is not ready"))
     }
 }
 
