@@ -23,6 +23,7 @@ mod display;
 mod engine;
 mod error;
 mod explore;
+mod expression;
 mod host;
 mod kinds;
 #[cfg(feature = "live")]

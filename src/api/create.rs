@@ -40,7 +40,7 @@ impl Request<'_> {
         if self.store.get(&key).is_some() {
             return Err(Refusal::already_exists(&key));
         }
-        Ok(Reply { code: 201, object: object.clone(), facts: vec![Fact::Added(object)] })
+        Ok(Reply::new(201, object.clone(), vec![Fact::Added(object)]))
     }
 
     fn create_current(&self, key: &Key, mut tree: Value) -> Result<Object, Refusal> {

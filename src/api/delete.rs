@@ -54,7 +54,7 @@ impl Request<'_> {
     pub(super) fn remove(&self, object: Object) -> Reply {
         let others = self.kind.removed_with(&object, self.store);
         let facts = [&object].into_iter().chain(others).cloned().map(Fact::Deleted).collect();
-        Reply { code: 200, object, facts }
+        Reply::new(200, object, facts)
     }
 
     pub(super) fn check_preconditions(&self, stored: &Object, options: &DeleteOptions) -> Result<(), Refusal> {

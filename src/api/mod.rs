@@ -17,7 +17,7 @@ pub(crate) use subresources::scale_of;
 pub use write::{Action, DeleteOptions, Propagation, Subresource, Write};
 pub(crate) use write::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
 
-use crate::kinds::{self, Admission, Description, Rules, omit_empty};
+use crate::kinds::{self, Admission, Description, Rules, Warnings, omit_empty};
 pub(crate) use crate::kinds::{Draws, service_catalog};
 pub use crate::kinds::{Reason, Refusal};
 pub use crate::object::Field;
@@ -41,15 +41,21 @@ pub struct Reply {
     pub object: Object,
     /// What the write changed. Empty if it changed nothing.
     pub facts: Vec<Fact>,
+    /// What the server warns of, such as a field that it does not know.
+    pub warnings: Vec<String>,
 }
 
 impl Reply {
+    fn new(code: u16, object: Object, facts: Vec<Fact>) -> Self {
+        Self { code, object, facts, warnings: Vec::new() }
+    }
+
     fn modified(object: Object) -> Self {
-        Self { code: 200, object: object.clone(), facts: vec![Fact::Modified(object)] }
+        Self::new(200, object.clone(), vec![Fact::Modified(object)])
     }
 
     fn unchanged(stored: &Object) -> Self {
-        Self { code: 200, object: stored.clone(), facts: Vec::new() }
+        Self::new(200, stored.clone(), Vec::new())
     }
 }
 
@@ -91,12 +97,20 @@ impl Server {
 
     /// Whether a dry run of `write` would be accepted, and change something.
     pub fn would_change(&self, store: &Store, write: &Write, now: Time) -> bool {
-        let request = self.request(store, write.key(), None, now);
+        let warnings = Warnings::default();
+        let request = self.request(store, write.key(), None, now, &warnings);
         (request.stored_old().is_none() && request.is_sure_to_change(write.action()))
             || self.dry_run(store, write, now).is_ok_and(|reply| !reply.facts.is_empty())
     }
 
-    fn request<'a>(&self, store: &'a Store, key: &'a Key, field_manager: Option<&'a str>, now: Time) -> Request<'a> {
+    fn request<'a>(
+        &self,
+        store: &'a Store,
+        key: &'a Key,
+        field_manager: Option<&'a str>,
+        now: Time,
+        warnings: &'a Warnings,
+    ) -> Request<'a> {
         let (kind, earlier_creations) = (kinds::of(key.kind()), self.creations.get(key).copied().unwrap_or(0));
         let (rules, versions) = (kind.rules(), store.versions_of(key.cluster(), key.kind()));
         Request {
@@ -109,26 +123,17 @@ impl Server {
             versions,
             seed: self.seed,
             earlier_creations,
+            warnings,
         }
     }
 
     fn decide(&self, store: &Store, write: &Write, field_manager: Option<&str>, now: Time) -> Outcome {
-        let request = self.request(store, write.key(), field_manager, now);
-        if let Some(stored) = request.stored_old() {
-            return request.decide_old(stored, write.action());
-        }
-        match write.action() {
-            Action::Create(body) => request.create(old_api::read(body)?, false),
-            Action::Generate(body) => request.create(old_api::read(body)?, true),
-            Action::Update(subresource, body) => request.update(*subresource, old_api::read(body)?),
-            Action::Edit { subresource, base, fields } => request.edit(*subresource, base, fields),
-            Action::Patch(subresource, patch) => request.patch(*subresource, patch),
-            Action::Apply { subresource, manager, config, force } => {
-                request.apply(*subresource, manager, config, *force)
-            }
-            Action::Delete(options) => request.delete(request.stored()?, options),
-            Action::Bind(node) => request.bind(node),
-            Action::Evict(options) => request.evict(options),
+        let warnings = Warnings::default();
+        let outcome = self.request(store, write.key(), field_manager, now, &warnings).decide(write.action());
+        let warnings = warnings.into_list();
+        match outcome {
+            Ok(reply) => Ok(Reply { warnings, ..reply }),
+            Err(refusal) => Err(Refusal { warnings, ..refusal }),
         }
     }
 }
@@ -159,9 +164,27 @@ struct Request<'a> {
     field_manager: Option<&'a str>,
     seed: u64,
     earlier_creations: u64,
+    warnings: &'a Warnings,
 }
 
 impl<'a> Request<'a> {
+    fn decide(&self, action: &Action) -> Outcome {
+        if let Some(stored) = self.stored_old() {
+            return self.decide_old(stored, action);
+        }
+        match action {
+            Action::Create(body) => self.create(old_api::read(body)?, false),
+            Action::Generate(body) => self.create(old_api::read(body)?, true),
+            Action::Update(subresource, body) => self.update(*subresource, old_api::read(body)?),
+            Action::Edit { subresource, base, fields } => self.edit(*subresource, base, fields),
+            Action::Patch(subresource, patch) => self.patch(*subresource, patch),
+            Action::Apply { subresource, manager, config, force } => self.apply(*subresource, manager, config, *force),
+            Action::Delete(options) => self.delete(self.stored()?, options),
+            Action::Bind(node) => self.bind(node),
+            Action::Evict(options) => self.evict(options),
+        }
+    }
+
     fn stored(&self) -> Result<&'a Object, Refusal> {
         self.store.get(self.key).ok_or_else(|| Refusal::not_found(self.key))
     }
@@ -173,6 +196,7 @@ impl<'a> Request<'a> {
             now: self.now,
             seed: self.seed,
             earlier_creations: self.earlier_creations,
+            warnings: self.warnings,
         }
     }
 

@@ -39,6 +39,7 @@ pub(crate) use common::health::{Sign, Trouble, conditions};
 pub(crate) use common::implicit::{ImplicitField, remove_items};
 pub(crate) use common::omit_empty::omit_empty;
 pub(crate) use common::reference::{Reference, Usage};
+pub(crate) use common::refusal::Warnings;
 pub use common::refusal::{Reason, Refusal};
 pub(crate) use common::validation::{FieldErrors, NameFormat};
 pub(crate) use network_policy::let_in;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Testbed;
-use super::condition::{Condition, Expression};
+use super::condition::Condition;
 use super::pattern::{is_vacuous, mismatch};
 use super::recent::last_events;
 use super::schema::choices;
@@ -16,6 +16,7 @@ use crate::analysis::counted;
 use crate::api::{Reason, Refusal};
 use crate::error::{Error, Result};
 use crate::kinds::remove_implicit_fields;
+use crate::expression::Expression;
 use crate::object::{Key, Object};
 use crate::store::Query;
 

@@ -6,10 +6,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Testbed;
-use super::condition::{Condition, Expression};
+use super::condition::Condition;
 use super::recent::last_events;
 use super::target::{Home, Target};
 use crate::error::{Error, Result};
+use crate::expression::Expression;
 use crate::object::{Cluster, Key, Object, Span};
 use crate::store::{Change, Store};
 

@@ -2,7 +2,6 @@
 
 mod apply;
 mod condition;
-mod cost;
 mod expect;
 mod explore_options;
 mod file;

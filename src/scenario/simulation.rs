@@ -54,6 +54,8 @@ pub struct Simulation {
     recorded: Arc<Map<Key, Text>>,
     /// `None` while all events are kept.
     pub(super) pruner: Option<Pruner>,
+    /// What the server said of the writes of users.
+    pub(super) warnings: Vec<Error>,
 }
 
 impl Simulation {
@@ -110,6 +112,7 @@ impl Simulation {
             start: engine.now(),
             applied: Applied::default(),
             pruner: None,
+            warnings: Vec::new(),
             background: engine.store().objects().filter(brought).map(|object| object.key().clone()).collect(),
             recorded: Arc::new(recorded.objects().map(|it| (it.key().clone(), it.meta().uid.clone())).collect()),
             engine,
@@ -151,7 +154,7 @@ impl Simulation {
     /// # Errors
     /// If a reconciler never settles. A refusal is no error, but an [`Outcome`].
     pub fn write(&mut self, write: &Write) -> Result<Outcome> {
-        let outcome = self.engine.write(write);
+        let outcome = self.write_unsettled(write);
         self.engine.settle()?;
         Ok(outcome)
     }
@@ -198,6 +201,11 @@ impl Simulation {
         later.errors().next().map_or(Ok(()), Err)
     }
 
+    /// What the server has warned of so far, such as the unknown fields of a manifest.
+    pub fn warnings(&self) -> &[Error] {
+        &self.warnings
+    }
+
     /// The engine. Its observer holds every event so far.
     pub fn engine(&self) -> &Engine<Vec<Event>> {
         &self.engine
@@ -215,6 +223,13 @@ impl Simulation {
     pub fn inject(&mut self, fault: &Fault) -> Result<()> {
         self.engine.inject(fault, self.cluster)?;
         self.engine.settle()
+    }
+
+    pub(super) fn write_unsettled(&mut self, write: &Write) -> Outcome {
+        let outcome = self.engine.write(write);
+        let warnings = outcome.as_ref().map_or_else(|refusal| &refusal.warnings, |reply| &reply.warnings);
+        self.warnings.extend(warnings.iter().map(|warning| Error::new(format!("warning: {}: {warning}", write.key()))));
+        outcome
     }
 
     /// The objects that are there because of what was done to the cluster.

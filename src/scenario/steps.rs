@@ -49,7 +49,11 @@ impl<'a> Progress<'a> {
     pub fn take(&mut self, scenario: &'a Scenario, testbed: &mut dyn Testbed, index: usize) -> Result<()> {
         let step = &scenario.file.steps[index];
         let place = yaml::place(&scenario.path, step.referenced);
+        let earlier = testbed.simulation().map_or(0, |simulation| simulation.warnings.len());
         let outcome = Runner { scenario, testbed, progress: self }.take(&step.value, &place);
+        for warning in testbed.simulation().into_iter().flat_map(|simulation| &mut simulation.warnings[earlier..]) {
+            *warning = warning.clone().at(&place);
+        }
         outcome.and_then(|()| testbed.end_step()).map_err(|error| error.at(&place))?;
         match &self.refusal {
             Some(refusal) if *scenario.with_refusal(index).end() == index => {

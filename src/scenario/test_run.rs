@@ -17,6 +17,7 @@ pub(crate) struct TestRun {
     pub events: Vec<Event>,
     /// The real time that `wait` steps took.
     pub waited: Duration,
+    pub warnings: Vec<Error>,
 }
 
 pub(crate) enum TestResult {
@@ -40,7 +41,7 @@ impl TestRun {
 
 impl From<TestResult> for TestRun {
     fn from(result: TestResult) -> Self {
-        Self { result, events: Vec::new(), waited: Duration::ZERO }
+        Self { result, events: Vec::new(), waited: Duration::ZERO, warnings: Vec::new() }
     }
 }
 
@@ -64,7 +65,8 @@ impl Scenario {
                 simulation.pruner = (!keeps_events && !self.reads_all_events()).then(Pruner::default);
                 let outcome = self.surviving_panics(|| self.run_on(&mut simulation));
                 let result = outcome.flatten().map_or_else(TestResult::Failed, TestResult::Passed);
-                TestRun::of(&simulation, result)
+                let run = TestRun::of(&simulation, result);
+                TestRun { warnings: simulation.warnings, ..run }
             }
             Err(error) => TestResult::Failed(error).into(),
         }

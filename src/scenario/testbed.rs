@@ -79,7 +79,7 @@ impl Testbed for Simulation {
 
     /// The reconcilers run after the last write, so that all are made on the state that was read.
     fn send(&mut self, writes: &[Write]) -> Result<Option<Refusal>> {
-        let refusal = writes.iter().find_map(|write| self.engine.write(write).err());
+        let refusal = writes.iter().find_map(|write| self.write_unsettled(write).err());
         self.engine.settle()?;
         Ok(refusal)
     }

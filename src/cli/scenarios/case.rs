@@ -52,7 +52,9 @@ impl SnapshotChecker {
     pub fn case(&mut self, path: &Path, outcome: Result<(String, TestRun)>, time: Duration) -> Case {
         let (name, waited) =
             outcome.as_ref().map(|(name, test_run)| (printable(name).into(), test_run.waited)).unwrap_or_default();
-        let (status, remarks) = match outcome.map(|(_, test_run)| test_run.result) {
+        let warnings = outcome.iter().flat_map(|(_, test_run)| &test_run.warnings);
+        let mut remarks: Vec<Remark> = warnings.cloned().map(Remark::from).collect();
+        let (status, results) = match outcome.map(|(_, test_run)| test_run.result) {
             Err(error) => (Status::Unreadable, vec![error.into()]),
             Ok(TestResult::Failed(error)) => (Status::Failed, vec![error.into()]),
             Ok(TestResult::Skipped(reason)) => (Status::Skipped, vec![Error::new(reason).into()]),
@@ -62,6 +64,7 @@ impl SnapshotChecker {
                 (status, results.into_iter().filter_map(|result| result.unwrap_or_else(Some)).collect())
             }
         };
+        remarks.extend(results);
         Case { path: printable(&path.to_string_lossy()).into(), name, status, time, waited, remarks }
     }
 

@@ -7,7 +7,7 @@ use super::draws::Draws;
 use super::health::{self, Trouble};
 use super::implicit::ImplicitField;
 use super::reference::Reference;
-use super::refusal::Refusal;
+use super::refusal::{Refusal, Warnings};
 use super::validation::{FieldErrors, NameFormat};
 use crate::error::Result;
 use crate::object::{Field, Key, Object, Time};
@@ -163,6 +163,8 @@ pub(crate) struct Admission<'a> {
     pub seed: u64,
     /// How often an object of this name has been created before.
     pub earlier_creations: u64,
+    #[allow(dead_code)]
+    pub warnings: &'a Warnings,
 }
 
 impl Admission<'_> {

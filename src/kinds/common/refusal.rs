@@ -1,10 +1,11 @@
-//! Why a write was refused.
+//! Why a write was refused, and what its writer is warned of.
 
+use std::cell::RefCell;
 use std::fmt;
 
 use serde::Deserialize;
 
-use crate::object::Key;
+use crate::object::{Key, Set};
 
 /// A refused write, as the API server's `Status` tells it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,6 +20,29 @@ pub struct Refusal {
     pub namespace_terminating: bool,
     /// The fields that an apply may not change, each with the manager that owns it.
     pub conflicts: Vec<(String, String)>,
+    /// What the server had warned of before it refused.
+    pub warnings: Vec<String>,
+}
+
+/// What the writer is told beside the answer, whether that is a reply or a refusal.
+#[derive(Default)]
+pub(crate) struct Warnings(RefCell<Set<String>>);
+
+impl Warnings {
+    /// More would only hide the first, and clients limit the size of headers.
+    const MAX: usize = 100;
+
+    #[allow(dead_code)]
+    pub fn add(&self, warning: impl fmt::Display) {
+        let mut warnings = self.0.borrow_mut();
+        if warnings.len() < Self::MAX {
+            warnings.insert(warning.to_string());
+        }
+    }
+
+    pub fn into_list(self) -> Vec<String> {
+        self.0.into_inner().into_iter().collect()
+    }
 }
 
 /// The `reason` of a `Status`.
@@ -74,7 +98,13 @@ impl fmt::Display for Reason {
 
 impl Refusal {
     pub(crate) fn new(reason: Reason, message: impl fmt::Display) -> Self {
-        Self { reason, message: message.to_string(), namespace_terminating: false, conflicts: Vec::new() }
+        Self {
+            reason,
+            message: message.to_string(),
+            namespace_terminating: false,
+            conflicts: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     pub(crate) fn bad_request(message: impl fmt::Display) -> Self {

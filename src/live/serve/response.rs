@@ -4,16 +4,20 @@ use std::convert::Infallible;
 use std::fmt::Display;
 
 use futures_util::stream::{LocalBoxStream, Stream, StreamExt};
-use http::header::{CONTENT_TYPE, HeaderValue};
+use http::header::{CONTENT_TYPE, HeaderValue, WARNING};
 use http_body_util::{Either, Full, StreamBody};
 use hyper::body::{Bytes, Frame};
 use serde_json::{Value, json};
 
 use crate::api::Refusal;
+use crate::display::{printable, shortened};
 use crate::object::tree::Tree;
 
 /// About how much of a list or a watch is rendered at a time.
 pub(super) const CHUNK_BYTES: usize = 64 << 10;
+
+/// Clients limit the size of headers.
+const MAX_WARNING: usize = 1024;
 
 type Chunks = StreamBody<LocalBoxStream<'static, Result<Frame<Bytes>, Infallible>>>;
 
@@ -40,17 +44,35 @@ fn with_head(code: u16, media: &'static str, body: Either<Full<Bytes>, Chunks>) 
     response
 }
 
+/// Adds a `Warning` header for each of `warnings`, which kubectl and client-go print.
+pub(super) fn with_warnings<'a>(mut response: Response, warnings: impl IntoIterator<Item = &'a String>) -> Response {
+    for warning in warnings {
+        let text = shortened(printable(warning).into(), MAX_WARNING).replace('\\', r"\\").replace('"', "\\\"");
+        if let Ok(value) = HeaderValue::from_bytes(format!("299 - \"{text}\"").as_bytes()) {
+            response.headers_mut().append(WARNING, value);
+        }
+    }
+    response
+}
+
 /// Why a request is not carried out.
 pub(super) struct Status {
     pub code: u16,
     reason: String,
     pub message: String,
     causes: Vec<Value>,
+    warnings: Vec<String>,
 }
 
 impl Status {
     pub fn new(code: u16, reason: impl Display, message: impl Display) -> Self {
-        Self { code, reason: reason.to_string(), message: message.to_string(), causes: Vec::new() }
+        Self {
+            code,
+            reason: reason.to_string(),
+            message: message.to_string(),
+            causes: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     pub fn bad_request(message: impl Display) -> Self {
@@ -96,6 +118,7 @@ impl From<Refusal> for Status {
             .then(|| cause("NamespaceTerminating", "metadata.namespace", &refusal.message));
         Self {
             causes: conflicts.chain(terminating).collect(),
+            warnings: refusal.warnings,
             ..Self::new(refusal.reason.code(), refusal.reason, &refusal.message)
         }
     }
@@ -103,6 +126,6 @@ impl From<Refusal> for Status {
 
 impl From<Status> for Response {
     fn from(status: Status) -> Self {
-        respond(status.code, status.to_tree())
+        with_warnings(respond(status.code, status.to_tree()), &status.warnings)
     }
 }

@@ -7,7 +7,7 @@ use super::capacity;
 use super::form::Form;
 use super::read::shown_as;
 use super::request::Request;
-use super::response::{Response, Status, respond};
+use super::response::{Response, Status, respond, with_warnings};
 use super::selection::Selection;
 use super::source::Source;
 use super::state::State;
@@ -47,7 +47,7 @@ pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_
     let replies = replies?;
     let failed = |error| Status::new(500, Reason::InternalError, error);
     let shown = |reply: &Reply| state.shown(&reply.object).map_err(failed);
-    Ok(match (&replies[..], target.subresource) {
+    let response = match (&replies[..], target.subresource) {
         ([reply], "binding" | "eviction") => respond(
             reply.code,
             json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": reply.code}),
@@ -59,7 +59,8 @@ pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_
             let items = replies.iter().map(|reply| Ok(form.item(&shown(reply)?, state.source.now()).into_owned()));
             respond(200, form.list_opening(&json!({})) + &items.collect::<Result<Vec<_>, Status>>()?.join(",") + "]}")
         }
-    })
+    };
+    Ok(with_warnings(response, replies.iter().flat_map(|reply| &reply.warnings)))
 }
 
 fn send(
