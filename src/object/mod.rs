@@ -1,5 +1,7 @@
 //! Kubernetes objects: their keys, their bytes, typed views of them, and patches to them.
 
+#[allow(dead_code)]
+pub(crate) mod amount;
 pub(crate) mod density;
 mod document;
 mod field;

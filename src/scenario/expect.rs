@@ -15,8 +15,8 @@ use super::target::Target;
 use crate::analysis::counted;
 use crate::api::{Reason, Refusal};
 use crate::error::{Error, Result};
-use crate::kinds::remove_implicit_fields;
 use crate::expression::Expression;
+use crate::kinds::remove_implicit_fields;
 use crate::object::{Key, Object};
 use crate::store::Query;
 
