@@ -175,11 +175,12 @@ impl TraceContents {
         let is_applied = |kind| is_marked(kind) || self.census.lacks_bodies(cluster, kind);
         let only_derives = spec.creations().next().is_some() && spec.creations().all(|(_, only_derived)| only_derived);
         let fills_in = only_derives && (has_driven_input || !spec.creations().any(|(kind, _)| is_applied(kind)));
+        let is_missed = |kind: &Kind| !self.census.has_listed(cluster, *kind) && !spec.optional.contains(kind);
         if choice == Choice::Drive || fills_in {
             WorkerMode::Drives
         } else if has_driven_input {
             WorkerMode::Off("its inputs are driven".into())
-        } else if let Some((kind, _)) = spec.creations().find(|(kind, _)| !self.census.has_listed(cluster, *kind)) {
+        } else if let Some(kind) = spec.creations().map(|(kind, _)| kind).find(is_missed) {
             lacking(&[kind])
         } else if self.census.marks.iter().any(|(name, place, _)| (*name, *place) == (spec.name, cluster)) {
             WorkerMode::SHADOWS

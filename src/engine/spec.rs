@@ -130,7 +130,7 @@ impl Spec {
         self
     }
 
-    /// It uses `kind` if the trace has it. See [`View::is_recorded`](super::View::is_recorded).
+    /// It uses `kind` if the trace has it, and shadows without it even if it owns such objects. See [`View::is_recorded`](super::View::is_recorded).
     pub fn reads_optional(mut self, kind: impl Into<Kind>) -> Self {
         self.optional.push(kind.into());
         self

@@ -8,9 +8,8 @@ use crate::kinds::common::{health, workload};
 use crate::kinds::{Admission, Description, Refusal, Row, Rules, Trouble, pod};
 use crate::object::Object;
 use crate::object::tree::{Tree, annotation};
+use crate::object::views::TEMPLATE_GENERATION;
 use crate::store::Store;
-
-const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
 
 pub(super) struct DaemonSets;
 

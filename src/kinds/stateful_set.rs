@@ -10,6 +10,9 @@ use crate::object::Object;
 use crate::object::tree::Tree;
 use crate::store::Store;
 
+/// Its feature gate is off in 1.34, so only a set that has this field already keeps it.
+const GATED_MAX_UNAVAILABLE: &str = "/spec/updateStrategy/rollingUpdate/maxUnavailable";
+
 pub(super) struct StatefulSets;
 
 impl Description for StatefulSets {
@@ -38,8 +41,11 @@ impl Description for StatefulSets {
     }
 
     /// Go encodes an empty `serviceName`. Setting it here, and not as a default, keeps it out of `managedFields`.
-    fn admit(&self, _request: &Admission<'_>, tree: &mut Value, _was: Option<&Value>) -> Result<(), Refusal> {
+    fn admit(&self, _request: &Admission<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
         tree.set_default("/spec/serviceName", "");
+        if was.is_none_or(|was| was.at(GATED_MAX_UNAVAILABLE).is_null()) {
+            tree.remove(GATED_MAX_UNAVAILABLE);
+        }
         Ok(())
     }
 

@@ -113,9 +113,8 @@ fn send(engine: &mut Simulator, client: &str, write: &Write) -> Result<()> {
 /// The program that a real cluster's `managedFields` would name.
 fn real_name(writer: &str) -> &str {
     match writer {
-        "endpoints" | "endpoint-slices" | "replica-set" | "deployment" | "node-lifecycle" | "taint-eviction" => {
-            "kube-controller-manager"
-        }
+        "endpoints" | "endpoint-slices" | "replica-set" | "deployment" | "stateful-set" | "daemon-set"
+        | "node-lifecycle" | "taint-eviction" => "kube-controller-manager",
         other => other,
     }
 }

@@ -48,11 +48,21 @@ pub(super) enum Feature {
     SidecarPorts,
     /// Nothing else in a terminating namespace is deleted until its pods are gone.
     PodsDeletedFirst,
+    /// A StatefulSet counts its available pods.
+    AvailableMembers,
+    /// The status of a StatefulSet or a DaemonSet is written even if one of its pods is refused.
+    StatusDespiteErrors,
+    /// A DaemonSet does not wait for a deleted pod that has ended.
+    EndedDaemonsIgnored,
+    /// A pod of a StatefulSet or a DaemonSet that has succeeded is replaced, as one that has failed is.
+    SucceededPodsReplaced,
+    /// A DaemonSet's surge deletes the old pod of a node that would take no new one.
+    SurgeLeavesTaintedNodes,
 }
 
 /// Each feature, the first version that can have it (by a feature gate or a patch release), and the first that has it
 /// by default.
-const HISTORY: [(Feature, u32, u32); 15] = [
+const HISTORY: [(Feature, u32, u32); 20] = [
     (Feature::ConditionTaints, 8, 13),
     (Feature::NamespaceConditions, 16, 17),
     (Feature::Mirroring, 19, 19),
@@ -68,6 +78,11 @@ const HISTORY: [(Feature, u32, u32); 15] = [
     (Feature::LongerNodeGracePeriod, 32, 32),
     (Feature::SidecarPorts, 33, 33),
     (Feature::PodsDeletedFirst, 30, 33),
+    (Feature::AvailableMembers, 22, 23),
+    (Feature::StatusDespiteErrors, 24, 27),
+    (Feature::EndedDaemonsIgnored, 25, 28),
+    (Feature::SucceededPodsReplaced, 26, 30),
+    (Feature::SurgeLeavesTaintedNodes, 26, 30),
 ];
 
 /// The features that a cluster's controllers may have, as sets of bits.

@@ -35,6 +35,14 @@ fn is_mark(object: &Object) -> bool {
     }
 }
 
+/// Whether the controller of the workloads of `kind` has made `object`, or written its status.
+pub(super) fn is_work_of(kind: Kind, object: &Object) -> bool {
+    match object.kind() {
+        Kind::POD | Kind::CONTROLLER_REVISION => is_controlled_by(object, &[kind]),
+        own => own == kind && object.value_at("/status/observedGeneration").is_some_and(|observed| observed != 0),
+    }
+}
+
 pub(super) fn is_controlled_by(object: &Object, kinds: &[Kind]) -> bool {
     object.meta().controller().is_some_and(|owner| kinds.contains(&Kind::of(&owner.api_version, &owner.kind)))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::FAMILY;
 use crate::api::Write;
 use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
-use crate::object::views::{Condition, NODES, Node, PODS, Pod, Taint};
+use crate::object::views::{Condition, NODES, Node, PODS, Placement, Pod, Taint, UNSCHEDULABLE_TAINT};
 use crate::object::{Key, Kind, Map, Object, Text, Typed};
 use crate::store::{Change, Query};
 
@@ -103,18 +103,16 @@ fn controller_uid(pod: Typed<'_, Pod>) -> Text {
 
 /// Why `pod` cannot go on `node`, in the real scheduler's words.
 fn why_unfit(pod: Typed<'_, Pod>, requests: &Amounts, node: Typed<'_, Node>, load: &Load) -> Option<String> {
-    let repels = |taint: &&Taint| {
-        taint.effect != "PreferNoSchedule" && !pod.spec.tolerations.iter().any(|toleration| toleration.tolerates(taint))
-    };
+    let placement = pod.object().view::<Placement>().ok()?;
     let is_short_of = |(resource, amount): &(&Text, &i128)| {
         let room = node.status.allocatable.get(*resource).map_or(0, |room| room.0);
         **amount > 0 && load.requested.get(*resource).unwrap_or(&0) + *amount > room
     };
-    if node.spec.unschedulable {
+    if node.spec.unschedulable && placement.is_repelled_by(&Taint::new(UNSCHEDULABLE_TAINT, "NoSchedule")) {
         Some("node(s) were unschedulable".into())
-    } else if let Some(taint) = node.spec.taints.iter().find(repels) {
+    } else if let Some(taint) = node.spec.taints.iter().find(|taint| placement.is_repelled_by(taint)) {
         Some(format!("node(s) had untolerated taint {{{}: {}}}", taint.key, taint.value))
-    } else if !node.labels().includes(&pod.spec.node_selector) {
+    } else if !placement.selects(node.object()) {
         Some("node(s) didn't match Pod's node affinity/selector".into())
     } else {
         let (resource, _) = requests.iter().find(is_short_of)?;

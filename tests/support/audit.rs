@@ -32,6 +32,8 @@ fn reconciler_behind(entry: &Value) -> Option<&'static str> {
         "endpointslicemirroring-controller" => "slice-mirroring",
         "replicaset-controller" | "replication-controller" => "replica-set",
         "deployment-controller" => "deployment",
+        "statefulset-controller" => "stateful-set",
+        "daemon-set-controller" => "daemon-set",
         "generic-garbage-collector" => "garbage-collector",
         "pod-garbage-collector" => "pod-gc",
         "namespace-controller" => "namespace",

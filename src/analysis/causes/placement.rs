@@ -1,7 +1,6 @@
 //! Depending through placement: a pod on a node that suits it and has room.
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::pods::Failure;
 use super::suspects::{Suspects, Weight};
@@ -9,13 +8,9 @@ use super::{Diagnosis, Evidence, Outcome, Search, recorded};
 use crate::analysis::past::{DISORDER, disruption};
 use crate::analysis::spells::Spell;
 use crate::kinds::{self, Sign};
-use crate::object::tree::Tree;
-use crate::object::views::{Node, Pod, Taint};
-use crate::object::{Key, Kind, Object, Selector, Text, Time};
+use crate::object::views::{Node, NodeSelector, Placement, Pod, Taint, UNSCHEDULABLE_TAINT};
+use crate::object::{Key, Kind, Object, Text, Time};
 use crate::store::Query;
-
-const REQUIRED_TERMS: &str =
-    "/spec/affinity/nodeAffinity/requiredDuringSchedulingIgnoredDuringExecution/nodeSelectorTerms";
 
 /// What the scheduler says when the pods that are there already leave no room for one more.
 const LACK_OF_ROOM: [&str; 5] = ["Insufficient", "Too many pods", "anti-affinity", "free ports", "topology spread"];
@@ -61,8 +56,8 @@ impl Search<'_> {
             references.filter_map(|it| self.past.latest(&it.target, self.store))
         };
         let volumes = named(pod, Kind::PERSISTENT_VOLUME_CLAIM).flat_map(|claim| named(claim, Kind::PERSISTENT_VOLUME));
-        let of_volumes = volumes.filter_map(|volume| volume.value_at("/spec/nodeAffinity/required/nodeSelectorTerms"));
-        Wishes { pod, affinities: pod.value_at(REQUIRED_TERMS).into_iter().chain(of_volumes).collect() }
+        let limit = |volume: &Object| NodeSelector::deserialize(volume.value_at("/spec/nodeAffinity/required")?).ok();
+        Wishes { pod, of_volumes: volumes.filter_map(limit).collect() }
     }
 
     /// The trace may not show a node as it was before an edit, so only the fields that keep the pod off it are looked at.
@@ -70,10 +65,10 @@ impl Search<'_> {
         let was_used =
             failure.good.is_some_and(|good| good.pod.view::<Pod>().is_ok_and(|it| it.spec.node_name == node.name()));
         let known = self.past.latest(node, self.store);
-        let terms = wishes.affinities.iter().flat_map(|terms| terms.items(""));
-        let required = terms.flat_map(|term| term.items("/matchExpressions")).map(|it| it.text("/key"));
-        let selector = wishes.pod.view::<Pod>().into_iter().flat_map(|pod| pod.spec.node_selector.iter());
-        let labels = selector.map(|(label, _)| label).chain(required);
+        let placement = wishes.pod.view::<Placement>().ok();
+        let affinities = placement.and_then(Placement::required_nodes).into_iter().chain(&wishes.of_volumes);
+        let selector = placement.into_iter().flat_map(|pod| pod.spec.node_selector.iter());
+        let labels = selector.map(|(label, _)| label).chain(affinities.flat_map(NodeSelector::labels));
         let mut fields: Vec<String> = labels.map(|label| format!("metadata.labels.{label}")).collect();
         if was_used || known.is_some_and(|node| wishes.are_met_by_labels(node)) {
             fields.extend(["spec.taints".into(), "spec.unschedulable".into()]);
@@ -128,37 +123,29 @@ impl Search<'_> {
 /// What a pod asks of a node.
 struct Wishes<'a> {
     pod: &'a Object,
-    /// The required terms of its own node affinity and of its volumes'. One term of each must hold.
-    affinities: Vec<Value>,
+    /// The nodes that each of its volumes can be used on.
+    of_volumes: Vec<NodeSelector>,
 }
 
 impl Wishes<'_> {
     /// Whether the pod may be placed on `node`, if there is room.
     fn are_met_by(&self, node: &Object) -> bool {
-        let (Ok(view), Ok(pod)) = (node.view::<Node>(), self.pod.view::<Pod>()) else { return false };
-        let cordon = view.spec.unschedulable.then(|| Taint::new("node.kubernetes.io/unschedulable", "NoSchedule"));
-        let is_tolerated = |taint: &Taint| {
-            taint.effect == "PreferNoSchedule" || pod.spec.tolerations.iter().any(|it| it.tolerates(taint))
+        let (Ok(view), Ok(pod), Ok(placement)) =
+            (node.view::<Node>(), self.pod.view::<Pod>(), self.pod.view::<Placement>())
+        else {
+            return false;
         };
+        let cordon = view.spec.unschedulable.then(|| Taint::new(UNSCHEDULABLE_TAINT, "NoSchedule"));
         let has_capacity = |(resource, amount): (&Text, &i128)| {
             view.status.allocatable.get(resource).is_none_or(|room| room.0 >= *amount)
         };
-        view.spec.taints.iter().chain(&cordon).all(is_tolerated)
+        !view.spec.taints.iter().chain(&cordon).any(|taint| placement.is_repelled_by(taint))
             && pod.requests().iter().all(has_capacity)
             && self.are_met_by_labels(node)
     }
 
     fn are_met_by_labels(&self, node: &Object) -> bool {
-        let meets = |term: &Value| {
-            let by_labels =
-                Selector::deserialize(&Value::from_fields([("/matchExpressions", term["matchExpressions"].clone())]));
-            let names_it = |field: &Value| {
-                field.items("/values").iter().any(|name| name == node.name()) == (field["operator"] == "In")
-            };
-            term.items("/matchFields").iter().all(names_it)
-                && by_labels.is_ok_and(|selector| selector.matches(node.labels()))
-        };
-        self.pod.view::<Pod>().is_ok_and(|pod| node.labels().includes(&pod.spec.node_selector))
-            && self.affinities.iter().all(|terms| terms.items("").iter().any(meets))
+        self.pod.view::<Placement>().is_ok_and(|pod| pod.selects(node))
+            && self.of_volumes.iter().all(|limit| limit.matches(node))
     }
 }

@@ -79,6 +79,8 @@ pub(super) fn account_of(reconciler: &str, kind: Kind) -> Option<&'static str> {
         "replica-set" if kind == Kind::REPLICA_SET => "replicaset-controller",
         "replica-set" => "replication-controller",
         "deployment" => "deployment-controller",
+        "stateful-set" => "statefulset-controller",
+        "daemon-set" => "daemon-set-controller",
         "garbage-collector" => "generic-garbage-collector",
         "pod-gc" => "pod-garbage-collector",
         "namespace" => "namespace-controller",

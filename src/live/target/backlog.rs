@@ -7,8 +7,16 @@ use crate::object::{Cluster, Kind, Time, Typed};
 use crate::store::Query;
 
 /// The reconcilers whose real counterparts run in every cluster, and act at once on what is in a namespace.
-const PROMPT: [&str; 6] =
-    ["endpoints", "endpoint-slices", "slice-mirroring", "replica-set", "deployment", "garbage-collector"];
+const PROMPT: [&str; 8] = [
+    "endpoints",
+    "endpoint-slices",
+    "slice-mirroring",
+    "replica-set",
+    "deployment",
+    "stateful-set",
+    "daemon-set",
+    "garbage-collector",
+];
 
 /// An engine that shadows those controllers.
 pub(super) fn shadows(start: Time) -> Result<Engine> {

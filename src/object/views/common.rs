@@ -126,6 +126,15 @@ impl IntOrString {
             Self::Int(_) => None,
         }
     }
+
+    /// The count, or the percentage of `total`.
+    pub fn scaled(&self, total: i64, rounds_up: bool) -> Option<i64> {
+        let rounding = if rounds_up { 99 } else { 0 };
+        match self {
+            Self::Int(count) => Some((*count).into()),
+            share => Some(i64::from(share.percentage()?).saturating_mul(total).saturating_add(rounding) / 100),
+        }
+    }
 }
 
 impl fmt::Display for IntOrString {

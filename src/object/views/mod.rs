@@ -4,8 +4,10 @@ mod common;
 mod endpoints;
 mod namespace;
 mod node;
+mod placement;
 mod pod;
 mod service;
+mod sets;
 mod workload;
 
 use serde::{Deserialize, Deserializer};
@@ -15,12 +17,16 @@ pub use common::{Condition, Conditions};
 pub(crate) use endpoints::*;
 pub(crate) use namespace::*;
 pub(crate) use node::*;
+pub(crate) use placement::*;
 pub(crate) use pod::*;
 pub(crate) use service::*;
+pub(crate) use sets::*;
 pub(crate) use workload::*;
 
 use super::{Kind, Resource};
 
+pub(crate) const CONTROLLER_REVISIONS: Resource<ControllerRevision> = Resource::new(Kind::CONTROLLER_REVISION);
+pub(crate) const DAEMON_SETS: Resource<DaemonSet> = Resource::new(Kind::DAEMON_SET);
 pub(crate) const DEPLOYMENTS: Resource<Deployment> = Resource::new(Kind::DEPLOYMENT);
 pub(crate) const ENDPOINTS: Resource<Endpoints> = Resource::new(Kind::ENDPOINTS);
 pub(crate) const ENDPOINT_SLICES: Resource<EndpointSlice> = Resource::new(Kind::ENDPOINT_SLICE);
@@ -30,6 +36,7 @@ pub(crate) const NODES: Resource<Node> = Resource::new(Kind::NODE);
 pub(crate) const PODS: Resource<Pod> = Resource::new(Kind::POD);
 pub(crate) const REPLICA_SETS: Resource<ReplicaSet> = Resource::new(Kind::REPLICA_SET);
 pub(crate) const SERVICES: Resource<Service> = Resource::new(Kind::SERVICE);
+pub(crate) const STATEFUL_SETS: Resource<StatefulSet> = Resource::new(Kind::STATEFUL_SET);
 
 /// Reads `null` as the default, which is how Go writes an empty list.
 pub(crate) fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(

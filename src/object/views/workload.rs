@@ -79,6 +79,18 @@ pub(crate) struct Strategy {
 pub(crate) struct RollingUpdate {
     pub max_surge: Option<IntOrString>,
     pub max_unavailable: Option<IntOrString>,
+    partition: Option<i32>,
+}
+
+impl Strategy {
+    pub fn is_rolling(&self) -> bool {
+        matches!(self.r#type.as_str(), "RollingUpdate" | "")
+    }
+
+    /// How many of a StatefulSet's first pods a rollout leaves as they are.
+    pub fn partition(&self) -> usize {
+        self.rolling_update.as_ref().and_then(|rolling| rolling.partition?.try_into().ok()).unwrap_or(0)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,14 +1,18 @@
 //! The `pods` family.
 
 mod claim;
+mod daemon_set;
 mod deployment;
 mod events;
 mod garbage_collector;
+mod history;
 mod namespace;
 mod node_lifecycle;
 mod pod_gc;
 mod replica_set;
+mod stateful_set;
 mod taint_eviction;
+mod template;
 mod victims;
 
 use crate::engine::Registry;
@@ -19,6 +23,8 @@ pub(super) fn register(registry: Registry) -> Registry {
     registry
         .with(replica_set::ReplicaSetController::default())
         .with(deployment::DeploymentController)
+        .with(stateful_set::StatefulSetController)
+        .with(daemon_set::DaemonSetController::default())
         .with(garbage_collector::GarbageCollector)
         .with(pod_gc::PodCollector::default())
         .with(namespace::NamespaceController::default())

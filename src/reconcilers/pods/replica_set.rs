@@ -1,9 +1,9 @@
 //! `replica-set`: keeps the number of pods of a ReplicaSet or ReplicationController.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::claim::{claim, queue_claimants};
+use super::template::pod_from;
 use super::{FAMILY, events, victims};
 use crate::api::{Action, Outcome, Write};
 use crate::engine::{ApiEvent, Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
@@ -145,10 +145,6 @@ fn scale(set: Typed<'_, ReplicaSet>, mut pods: Vec<Typed<'_, Pod>>, view: &View<
 }
 
 fn new_pod(set: Typed<'_, ReplicaSet>) -> Write {
-    let copied = ["/metadata/labels", "/metadata/annotations", "/metadata/finalizers", "/spec"];
-    let mut pod = Value::from_fields(copied.map(|path| (path, set.spec.template.at(path).clone())));
-    if !set.object().owns_by_selector() {
-        pod.set("/metadata/ownerReferences", json!([set.object().controller_ref()]));
-    }
+    let pod = pod_from(&set.spec.template, set.object());
     Write::generate(&set.key().sibling(PODS, &format!("{}-", set.name())), pod)
 }

@@ -70,5 +70,7 @@ pub(super) fn stem(object: &Object) -> Option<Text> {
         generate_name: Option<Text>,
     }
     let prefix = object.view::<Generated>().ok()?.metadata.generate_name.as_ref()?;
-    Some(format_smolstr!("{prefix}*"))
+    // A StatefulSet's pods have the prefix too, but its controller names them.
+    let is_member = object.meta().controller().is_some_and(|owner| owner.kind == Kind::STATEFUL_SET.name());
+    (!is_member).then(|| format_smolstr!("{prefix}*"))
 }

@@ -46,6 +46,11 @@ struct Status {
     replicas: i64,
     updated_replicas: i64,
     available_replicas: i64,
+    update_revision: Text,
+    current_revision: Text,
+    desired_number_scheduled: i64,
+    updated_number_scheduled: i64,
+    number_available: i64,
     #[serde(deserialize_with = "nullable")]
     conditions: Vec<Condition>,
 }
@@ -91,11 +96,13 @@ impl Preconditions {
     }
 }
 
-/// What a change does to these three depends, by design, on the pods that they have.
+/// What a change does to these depends, by design, on the pods that they have.
 fn workloads_under<'a>(object: &Object, store: &'a Store) -> Vec<&'a Object> {
     let (kind, query) = match object.kind() {
         Kind::DEPLOYMENT => (Kind::REPLICA_SET, Query::OwnedBy(object)),
-        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER => (Kind::POD, Query::OwnedBy(object)),
+        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER | Kind::STATEFUL_SET | Kind::DAEMON_SET => {
+            (Kind::POD, Query::OwnedBy(object))
+        }
         Kind::NODE => (Kind::POD, Query::OnNode(object.name())),
         _ => return Vec::new(),
     };
@@ -106,12 +113,20 @@ fn workloads_under<'a>(object: &Object, store: &'a Store) -> Vec<&'a Object> {
 fn workloads_over<'a>(object: &'a Object, store: &'a Store) -> impl Iterator<Item = &'a Object> {
     let controller = |object: &&Object| store.get(&object.meta().controller()?.key(object.key()));
     let owners = std::iter::successors(Some(object), controller).skip(1).take(2);
-    owners.filter(|owner| owner.kind() == Kind::DEPLOYMENT)
+    owners.filter(|owner| [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET].contains(&owner.kind()))
 }
 
 impl ObjectState {
     fn of(object: &Object) -> Self {
-        let workloads = [Kind::POD, Kind::NODE, Kind::REPLICA_SET, Kind::REPLICATION_CONTROLLER, Kind::DEPLOYMENT];
+        let workloads = [
+            Kind::POD,
+            Kind::NODE,
+            Kind::REPLICA_SET,
+            Kind::REPLICATION_CONTROLLER,
+            Kind::DEPLOYMENT,
+            Kind::STATEFUL_SET,
+            Kind::DAEMON_SET,
+        ];
         let progress = |Workload { status: observed }: &Workload| {
             let mut status = observed.status.clone();
             status.conditions.sort();

@@ -12,6 +12,7 @@ use crate::api::{Outcome, Subresource, Write};
 use crate::engine::{ApiEvent, Context, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
 use crate::object::views::{
     Condition, LEASES, NODE_LEASE_NAMESPACE, NODES, NOT_READY_TAINT, Node, PODS, Pod, Taint, UNREACHABLE_TAINT,
+    UNSCHEDULABLE_TAINT,
 };
 use crate::object::{Key, Kind, Map, Object, Time, Typed, parse_duration};
 use crate::reconcilers::features::{Feature, Features};
@@ -33,8 +34,6 @@ const CONDITION_TAINTS: [(&str, &str, &str); 6] = [
     ("PIDPressure", "True", "node.kubernetes.io/pid-pressure"),
     ("NetworkUnavailable", "True", "node.kubernetes.io/network-unavailable"),
 ];
-
-const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
 
 #[derive(Clone)]
 pub(super) struct NodeLifecycle {
@@ -218,10 +217,10 @@ fn retaint(node: Typed<'_, Node>, may_evict: bool, now: Time) -> Option<Write> {
             wanted.push(Taint::new(key, "NoExecute"));
         }
     }
-    wanted.extend(node.spec.unschedulable.then(|| Taint::new(CORDON_TAINT, "NoSchedule")));
+    wanted.extend(node.spec.unschedulable.then(|| Taint::new(UNSCHEDULABLE_TAINT, "NoSchedule")));
 
     let is_owned = |taint: &Taint| match taint.effect.as_str() {
-        "NoSchedule" => taint.key == CORDON_TAINT || CONDITION_TAINTS.iter().any(|(.., key)| taint.key == *key),
+        "NoSchedule" => taint.key == UNSCHEDULABLE_TAINT || CONDITION_TAINTS.iter().any(|(.., key)| taint.key == *key),
         _ => is_eviction_taint(taint),
     };
     let is_among = |taints: &[Taint], taint: &Taint| {
