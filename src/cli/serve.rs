@@ -17,6 +17,7 @@ Examples:
   kreplay serve incident.kre --at 10:42 --kubeconfig-out past.yaml
   kreplay serve incident.kre --speed 60 --kubeconfig-out past.yaml
   kreplay serve --writable --kubeconfig-out sim.yaml
+  kreplay serve --writable --at 2026-03-01T00:00:00Z --speed 0 --kubeconfig-out sim.yaml
   kreplay serve incident.kre --at 10:42 --writable --without endpoint-slices \\
       --trace-out run.jsonl --kubeconfig-out sim.yaml";
 
@@ -24,6 +25,7 @@ const SEEK_EXAMPLES: &str = "\
 Examples:
   kreplay seek 10:45 --kubeconfig past.yaml
   kreplay seek 0s --speed 10 --kubeconfig past.yaml
+  kreplay seek +1h --kubeconfig sim.yaml
   kreplay seek --speed 0 --kubeconfig past.yaml";
 
 #[derive(clap::Subcommand)]
@@ -42,8 +44,8 @@ pub(super) struct ServeArgs {
     kubeconfig_out: PathBuf,
 
     /// Begin at 2026-03-01T10:42:07Z, a time of day (10:42:07), 90s after the start, -5m from the end, or an event ('#120').
-    /// By default at the trace's end or, if it is played, at its start
-    #[arg(long, value_name = "TIME", allow_hyphen_values = true, requires = "traces")]
+    /// By default at the trace's end or, if it is played, at its start. Without a trace it takes a date, and is by default now
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     at: Option<When>,
 
     /// Let time pass this many times as fast as it does. By default a trace is paused, and --writable has 1
@@ -74,7 +76,8 @@ pub(super) struct ServeArgs {
 #[derive(clap::Args)]
 #[command(after_help = SEEK_EXAMPLES)]
 pub(super) struct SeekArgs {
-    /// 2026-03-01T10:42:07Z, a time of day in UTC (10:42:07), an offset from the start (90s) or an event ('#120')
+    /// 2026-03-01T10:42:07Z, a time of day in UTC (10:42:07), an offset from the start (90s) or from now (+5m), or an event ('#120').
+    /// A writable cluster moves only ahead, and does all that falls due on the way
     #[arg(value_name = "TIME")]
     at: Option<String>,
 
@@ -101,9 +104,13 @@ impl ServeArgs {
     fn options(self, registry: Registry) -> Result<ServeOptions, Failure> {
         let SourceArgs { trace, zone, filter, reconcilers } = self.source;
         let trace = trace.is_given().then(|| trace.open()).transpose()?;
+        let resolve = |when: When| match &trace {
+            Some(trace) => when.resolve(trace, &zone.tz),
+            None => when.without_trace(&zone.tz),
+        };
         Ok(ServeOptions {
             registry: reconcilers.choose(registry)?.without(&self.without)?,
-            at: self.at.zip(trace.as_ref()).map(|(when, trace)| when.resolve(trace, &zone.tz)).transpose()?,
+            at: self.at.map(resolve).transpose()?,
             trace,
             speed: self.speed,
             writable: self.writable,

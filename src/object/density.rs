@@ -7,9 +7,9 @@ pub(crate) const MAX_TREE_BYTES: usize = 64 << 20;
 pub(crate) const TOO_DENSE: &str = "has more than the limit of about 90,000 maps or a million values";
 
 // What `serde_json` allocates for each, roughly.
-const MAP_BYTES: usize = 640;
+pub(crate) const MAP_BYTES: usize = 640;
 const LIST_BYTES: usize = 128;
-const VALUE_BYTES: usize = 64;
+pub(crate) const VALUE_BYTES: usize = 64;
 
 pub(crate) fn is_too_dense(json: &str) -> bool {
     json.len() > MAX_TREE_BYTES / MAP_BYTES && tree_bytes(json) > MAX_TREE_BYTES

@@ -4,6 +4,7 @@
 pub(crate) mod amount;
 pub(crate) mod density;
 mod document;
+pub(crate) mod event_groups;
 mod field;
 mod header;
 pub(crate) mod json;

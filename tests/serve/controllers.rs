@@ -41,7 +41,7 @@ fn a_kube_rs_controller_runs_and_its_children_go_with_their_owner() {
 fn run_against(server: &Served, program: &str, arguments: &[&str]) -> Running {
     let mut command = real(program);
     command.arg("--kubeconfig").arg(server.kubeconfig()).args(arguments).stderr(Stdio::null());
-    Running(command.args(["--kube-api-content-type=application/json", "--secure-port=0"]).spawn().unwrap())
+    Running(command.arg("--secure-port=0").spawn().unwrap())
 }
 
 /// The slices, without what a controller picks freely.

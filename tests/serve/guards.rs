@@ -104,7 +104,7 @@ fn bad_usage_is_refused_before_anything_is_served() {
     fs::write(&taken, "kept").unwrap();
     for (arguments, complaint) in [
         (&[][..], "<TRACE>"),
-        (&["--writable", "--at", "10s"], "<TRACE>"),
+        (&["--writable", "--at", "10s"], "needs a date"),
         (&[ROLLOUT, "--trace-out", "run.jsonl"], "--writable"),
         (&["--writable", "-n", "shop"], "cannot be used with"),
         (&["--writable", "--without", "sheduler"], "did you mean `scheduler`"),

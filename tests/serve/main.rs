@@ -6,11 +6,14 @@ mod served;
 #[path = "../support/mod.rs"]
 mod support;
 
+mod clients;
 mod controllers;
+mod events;
 mod guards;
 mod kubectl;
 mod limits;
 mod past;
+mod protobuf;
 mod time;
 mod writable;
 
@@ -68,11 +71,22 @@ fn text(path: &Path) -> &str {
     path.to_str().unwrap()
 }
 
+/// What a command prints, which must succeed.
+#[track_caller]
+fn output_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The folder of the programs that `script` installs.
+fn installed_by(script: &str) -> PathBuf {
+    output_of(&mut Command::new(script)).trim().into()
+}
+
 /// The real program of this name.
 fn real(program: &str) -> Command {
-    let installed = Command::new("cluster/install").output().unwrap();
-    assert!(installed.status.success(), "{}", String::from_utf8_lossy(&installed.stderr));
-    Command::new(PathBuf::from(String::from_utf8(installed.stdout).unwrap().trim()).join(program))
+    Command::new(installed_by("cluster/install").join(program))
 }
 
 impl Served {

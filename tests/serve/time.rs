@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::served::Served;
 use crate::support::{json_lines, kreplay, unpack};
-use crate::{CONFIG_MAPS, PODS, ROLLOUT, from_version, names, text, told, trace_of};
+use crate::{CONFIG_MAPS, DEPLOYMENTS, PODS, ROLLOUT, deployment, from_version, names, text, told, trace_of};
 
 fn config_map(name: &str, version: u32) -> Value {
     let metadata = json!({"name": name, "namespace": "default", "uid": name, "resourceVersion": version.to_string()});
@@ -117,4 +117,26 @@ fn damage_that_playing_reaches_ends_the_server() {
     server.seek(&["--speed", "100"]);
     let (status, said) = server.wait();
     assert!(status == Some(2) && said.contains(":4:"), "{said}");
+}
+
+#[test]
+fn a_writable_cluster_starts_at_a_given_time_and_does_what_falls_due_on_the_way_ahead() {
+    let run = || {
+        let server = Served::start(&["--writable", "--at", "2026-03-01T10:00:00Z", "--speed", "0"]);
+        server.demand("POST", DEPLOYMENTS, &deployment("web", 2));
+        assert_eq!(server.items(DEPLOYMENTS)[0]["status"]["readyReplicas"], Value::Null);
+        assert_eq!(server.seek(&["90s"]).ok(), "2026-03-01T10:01:30Z, paused\n");
+        assert_eq!(server.items(DEPLOYMENTS)[0]["status"]["readyReplicas"], 2);
+        (server.items(PODS), server)
+    };
+    let ((pods, server), (again, _)) = (run(), run());
+    assert_eq!(pods[0]["metadata"]["creationTimestamp"], "2026-03-01T10:00:00Z");
+    assert_eq!(pods, again);
+
+    assert_eq!(server.seek(&["+2h"]).ok(), "2026-03-01T12:01:30Z, paused\n");
+    for (time, why) in [("1m", "cannot go back"), ("2027-01-01T00:00:00Z", "31 days"), ("#3", "no numbers")] {
+        assert!(server.seek(&[time, "--speed", "1"]).refused().contains(why), "{time}");
+    }
+    let created = server.demand("POST", CONFIG_MAPS, &json!({"metadata": {"name": "late"}}));
+    assert_eq!(created["metadata"]["creationTimestamp"], "2026-03-01T12:01:30Z");
 }

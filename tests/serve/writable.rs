@@ -26,7 +26,6 @@ fn a_fork_goes_on_from_its_moment() {
         let now = server.items(pods);
         (!names(&now).contains(&names(&recorded)[0]) && running(&server, pods) == recorded.len()).then_some(())
     });
-    assert!(server.seek(&["0s"]).refused().contains("only its speed can change"));
 }
 
 #[test]
@@ -131,8 +130,8 @@ fn a_body_that_cannot_be_read_is_refused_with_the_reason() {
         let response = server.send(request, body);
         (response.status().as_u16(), response.into_body().to_string())
     };
-    let (code, status) = send("POST", CONFIG_MAPS, "vnd.kubernetes.protobuf", "k8s\0");
-    assert!(code == 415 && status.contains("ContentType") && status.contains("--kube-api-content-type"), "{status}");
+    let (code, status) = send("POST", CONFIG_MAPS, "cbor", "a");
+    assert!(code == 415 && status.contains("JSON, YAML and protobuf"), "{status}");
 
     let one = format!("{CONFIG_MAPS}/a?fieldManager=ann");
     assert_eq!(send("PATCH", &one, "apply-patch+yaml", "apiVersion: v1\nkind: ConfigMap\ndata: {a: b}").0, 201);

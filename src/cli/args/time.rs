@@ -51,6 +51,16 @@ impl FromStr for When {
 }
 
 impl When {
+    /// The moment, where there is no trace to count from.
+    #[cfg(feature = "live")]
+    pub fn without_trace(self, zone: &TimeZone) -> Result<Moment> {
+        match self {
+            Self::Moment(Moment::At(time)) => Ok(Moment::At(time)),
+            Self::Local(local) => Ok(Moment::At(Time::from_zoned(&zone.to_zoned_datetime(local).map_err(Error::new)?))),
+            _ => Err(Error::new("without a trace, --at needs a date").help("write one such as 2026-03-01T10:42:07Z")),
+        }
+    }
+
     pub fn resolve(self, trace: &Trace, zone: &TimeZone) -> Result<Moment> {
         let recorded = || {
             Ok::<_, Error>(

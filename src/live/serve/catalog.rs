@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::cache::Cache;
 use crate::object::schema::{ApiResource, Definition};
-use crate::object::{Cluster, Kind, Set, intern};
+use crate::object::{Cluster, Kind, Object, Set, intern};
 
 /// The subresources that are served, of those that a kind has on a real server.
 const SUBRESOURCES: [&str; 5] = ["status", "scale", "finalize", "binding", "eviction"];
@@ -16,8 +16,20 @@ pub(super) fn subresources(resource: &ApiResource) -> impl Iterator<Item = (&'st
     SUBRESOURCES.into_iter().filter_map(|name| Some((name, resource.subresources.get(name)?)))
 }
 
+/// `api/v1` or `apis/apps/v1`.
+pub(super) fn root(resource: &ApiResource) -> String {
+    format!("{}/{}", if resource.kind.group().is_empty() { "api" } else { "apis" }, resource.api_version)
+}
+
+/// The version without its group.
+pub(super) fn version(resource: &ApiResource) -> &str {
+    resource.api_version.rsplit('/').next().unwrap_or_default()
+}
+
 pub(super) struct Catalog {
     pub resources: Vec<Rc<ApiResource>>,
+    /// The CustomResourceDefinitions.
+    pub definitions: Vec<Object>,
     pub writable: bool,
     ever_defined: Set<Kind>,
 }
@@ -27,8 +39,10 @@ impl Catalog {
     pub fn new(cache: &Cache, cluster: Cluster, writable: bool, earlier: Option<&Self>) -> Self {
         let mut ever_defined = earlier.map(|earlier| earlier.ever_defined.clone()).unwrap_or_default();
         let built_in = Kind::all_built_in().filter(|kind| !kind.is_custom()).filter_map(Kind::built_in);
-        let definitions = cache.feed(cluster, Kind::CUSTOM_RESOURCE_DEFINITION).objects();
-        let defined = definitions.filter_map(|found| found.view::<Definition>().ok()).flat_map(|found| &found.versions);
+        let definitions: Vec<Object> =
+            cache.feed(cluster, Kind::CUSTOM_RESOURCE_DEFINITION).objects().cloned().collect();
+        let defined =
+            definitions.iter().filter_map(|found| found.view::<Definition>().ok()).flat_map(|found| &found.versions);
         let mut resources: Vec<ApiResource> =
             built_in.cloned().chain(defined.filter(|version| version.defined["served"] != false).cloned()).collect();
         ever_defined
@@ -51,7 +65,11 @@ impl Catalog {
                 _ => {}
             }
         }
-        Self { resources: resources.into_iter().map(Rc::new).collect(), writable, ever_defined }
+        Self { resources: resources.into_iter().map(Rc::new).collect(), definitions, writable, ever_defined }
+    }
+
+    pub fn has_group(&self, group: &str) -> bool {
+        self.resources.iter().any(|resource| resource.kind.group() == group)
     }
 
     pub fn find(&self, api_version: &str, plural: &str) -> Option<Rc<ApiResource>> {

@@ -3,6 +3,7 @@
 use jsonpath_rust::JsonPath;
 use serde_json::{Value, json};
 
+use super::events;
 use crate::kinds::{self, NAME, age};
 use crate::object::schema::ApiResource;
 use crate::object::tree::Tree;
@@ -40,8 +41,8 @@ impl Column {
 pub(super) fn of(resource: &ApiResource) -> Vec<Column> {
     let plain = |heading: &str, priority| Column { heading: heading.into(), priority, defined: Value::Null };
     let defined = resource.defined.items("/additionalPrinterColumns");
-    let blank =
-        json!({"apiVersion": resource.api_version, "kind": resource.kind.name(), "metadata": {"name": "blank"}});
+    let api_version = if resource.kind == events::NEWER { "v1" } else { resource.api_version };
+    let blank = json!({"apiVersion": api_version, "kind": resource.kind.name(), "metadata": {"name": "blank"}});
     match Object::from_tree(Cluster::default(), &blank) {
         Ok(blank) if defined.is_empty() => {
             kinds::row(&blank, Time::EPOCH, true).iter().map(|cell| plain(cell.heading, cell.is_wide.into())).collect()

@@ -1,27 +1,25 @@
-//! What the server says about itself: its version, its groups and resources, and as much OpenAPI as kubectl needs.
+//! What the server says about itself: its version, its groups and resources, and where its OpenAPI is.
 
 use std::cmp::Reverse;
 
 use kube::core::Version;
 use serde_json::{Map, Value, json};
 
-use super::catalog::{Catalog, subresources};
+use super::catalog::{Catalog, root, subresources, version};
+use super::openapi;
 use super::response::{Response, respond, respond_with};
 use crate::object::Set;
 use crate::object::schema::ApiResource;
 
 /// The release of Kubernetes that the API layer is checked against.
-const MINOR: &str = "34";
+const MINOR: u32 = 34;
 
 const READS: [&str; 3] = ["get", "list", "watch"];
 
 pub(super) fn answer(catalog: &Catalog, path: &[&str]) -> Option<Response> {
     let document = match path {
         [] => json!({"paths": ["/api", "/apis", "/healthz", "/kreplay/clock", "/openapi/v3", "/version"]}),
-        ["version"] => {
-            let version = format!("v1.{MINOR}.0+kreplay.{}", env!("CARGO_PKG_VERSION"));
-            json!({"major": "1", "minor": MINOR, "gitVersion": version, "compiler": "rustc"})
-        }
+        ["version"] => release(),
         ["api"] => json!({"kind": "APIVersions", "versions": ["v1"], "serverAddressByClientCIDRs": []}),
         ["apis"] => {
             let names: Set<&str> = catalog.resources.iter().map(|resource| resource.kind.group()).collect();
@@ -37,19 +35,29 @@ pub(super) fn answer(catalog: &Catalog, path: &[&str]) -> Option<Response> {
             let entry = |root: String| (root.clone(), json!({"serverRelativeURL": format!("/openapi/v3/{root}")}));
             json!({"paths": catalog.resources.iter().map(|resource| entry(root(resource))).collect::<Map<_, _>>()})
         }
-        ["openapi", "v3", "api" | "apis", version @ ..] => openapi(&in_version(catalog, &version.join("/"))?),
+        ["openapi", "v3", "api" | "apis", version @ ..] => {
+            openapi::document(catalog, &in_version(catalog, &version.join("/"))?)
+        }
         _ => return None,
     };
     Some(respond(200, document))
 }
 
-fn root(resource: &ApiResource) -> String {
-    format!("{}/{}", if resource.kind.group().is_empty() { "api" } else { "apis" }, resource.api_version)
-}
-
-/// The version without its group.
-fn version(resource: &ApiResource) -> &str {
-    resource.api_version.rsplit('/').next().unwrap_or_default()
+/// Generated clients insist on every field, also on those that only a build by Go can fill.
+fn release() -> Value {
+    let architecture = match std::env::consts::ARCH {
+        "x86_64" => "amd64",
+        "aarch64" => "arm64",
+        other => other,
+    };
+    let minor = MINOR.to_string();
+    json!({
+        "major": "1", "minor": minor, "emulationMajor": "1", "emulationMinor": minor,
+        "minCompatibilityMajor": "1", "minCompatibilityMinor": (MINOR - 1).to_string(),
+        "gitVersion": format!("v1.{MINOR}.0+kreplay.{}", env!("CARGO_PKG_VERSION")),
+        "gitCommit": "", "gitTreeState": "", "buildDate": "1970-01-01T00:00:00Z", "goVersion": "", "compiler": "rustc",
+        "platform": format!("{}/{architecture}", std::env::consts::OS.replace("macos", "darwin")),
+    })
 }
 
 fn in_version<'a>(catalog: &'a Catalog, api_version: &str) -> Option<Vec<&'a ApiResource>> {
@@ -93,28 +101,4 @@ fn resource_list(catalog: &Catalog, api_version: &str) -> Option<Value> {
         verbs.retain(|verb| catalog.writable || READS.iter().any(|read| verb == read));
     }
     Some(json!({"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": api_version, "resources": entries}))
-}
-
-/// No schemas. It tells kubectl to leave validation to the server and, by not naming strategic
-/// patches, to compute those from the types that it has compiled in.
-fn openapi(resources: &[&ApiResource]) -> Value {
-    let path = |resource: &&ApiResource| {
-        let scope = if resource.namespaced { "/namespaces/{namespace}" } else { "" };
-        let parameters = ["dryRun", "fieldManager", "fieldValidation"]
-            .map(|name| json!({"name": name, "in": "query", "schema": {"type": "string"}}));
-        let patch = json!({
-            "x-kubernetes-action": "patch",
-            "x-kubernetes-group-version-kind": {"group": resource.kind.group(), "version": version(resource), "kind": resource.kind.name()},
-            "parameters": parameters,
-            "requestBody": {"content": {"application/merge-patch+json": {}, "application/apply-patch+yaml": {}}},
-            "responses": {"200": {"description": "OK"}},
-        });
-        (format!("/{}{scope}/{}/{{name}}", root(resource), resource.plural), json!({"patch": patch}))
-    };
-    json!({
-        "openapi": "3.0.0",
-        "info": {"title": "kreplay", "version": env!("CARGO_PKG_VERSION")},
-        "paths": resources.iter().map(path).collect::<Map<_, _>>(),
-        "components": {"schemas": {}},
-    })
 }

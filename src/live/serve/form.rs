@@ -7,6 +7,7 @@ use http::header::ACCEPT;
 use serde_json::{Value, json};
 
 use super::columns::{self, Column};
+use super::events;
 use super::request::Request;
 use super::response::Status;
 use crate::object::schema::ApiResource;
@@ -104,6 +105,9 @@ impl Form {
             // As for a definition without a conversion webhook, versions differ only in their name.
             Shape::Whole => {
                 let mut tree = object.tree();
+                if self.resource.kind == events::NEWER {
+                    events::as_newer(&mut tree);
+                }
                 tree.set("/apiVersion", self.resource.api_version);
                 tree.to_string().into()
             }

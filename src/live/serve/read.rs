@@ -43,7 +43,7 @@ pub(super) fn shown_as(state: &State, form: &Form, target: &Target<'_>, object: 
 pub(super) fn list(state: &State, request: &Request, target: &Target<'_>) -> Result<Response, Status> {
     let (form, selection) =
         (Form::negotiate(request, &target.resource)?, Selection::new(request, target, &state.filter)?);
-    let feed = state.cache.feed(target.cluster, target.resource.kind);
+    let feed = state.cache.feed(target.cluster, target.kind());
     let limit = request.parsed("limit")?.filter(|limit| *limit > 0).unwrap_or(usize::MAX);
     let exact = request.parsed("resourceVersion")?.filter(|_| request.parameter("resourceVersionMatch") == "Exact");
     let (version, after) = match request.parameter("continue") {
@@ -65,7 +65,7 @@ pub(super) fn list(state: &State, request: &Request, target: &Target<'_>) -> Res
     }
 
     let mut response = stream(futures_util::stream::iter(chunks(form, &metadata, objects, state)));
-    let scope = Scope::kind(target.cluster, target.resource.kind).in_namespace(target.namespace);
+    let scope = Scope::kind(target.cluster, target.kind()).in_namespace(target.namespace);
     if state.may_lack(&scope, feed.objects().next().is_none()) {
         let warning = format!(r#"299 - "the trace has no full list of {} at this moment""#, target.resource.plural);
         response.headers_mut().extend(HeaderValue::try_from(warning).map(|value| (WARNING, value)));

@@ -8,12 +8,9 @@ use http::{HeaderMap, Method};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
+use super::protobuf;
 use super::response::Status;
 use crate::object::density::{TOO_DENSE, is_too_dense};
-
-const PROTOBUF: &str = "this server reads JSON, not protobuf. In client-go and controller-runtime set `ContentType` of the \
-    rest.Config to \"application/json\"; give Kubernetes' own programs --kube-api-content-type=application/json; and in \
-    place of `kubectl create KIND` use `kubectl create KIND --dry-run=client -o yaml | kubectl apply -f -`";
 
 pub(super) struct Request {
     pub method: Method,
@@ -66,6 +63,7 @@ impl Request {
         let json = || serde_json::from_slice(&self.body).map_err(|error| unreadable(&error));
         match self.media() {
             _ if self.body.is_empty() => Ok(Value::Null),
+            protobuf::MEDIA_TYPE => Ok(protobuf::decode(&self.body)?),
             _ if str::from_utf8(&self.body).is_ok_and(is_too_dense) => {
                 Err(Status::new(413, "RequestEntityTooLarge", format!("the body {TOO_DENSE}")))
             }
@@ -74,10 +72,11 @@ impl Request {
                 let options = serde_saphyr::options! { with_snippet: false, legacy_octal_numbers: true };
                 serde_saphyr::from_slice_with_options(&self.body, options).map_err(|error| unreadable(&error))
             }),
-            media if media.ends_with("protobuf") => Err(Status::new(415, "UnsupportedMediaType", PROTOBUF)),
-            media => {
-                Err(Status::new(415, "UnsupportedMediaType", format!("this server reads JSON and YAML, not {media}")))
-            }
+            media => Err(Status::new(
+                415,
+                "UnsupportedMediaType",
+                format!("this server reads JSON, YAML and protobuf, not {media}"),
+            )),
         }
     }
 }

@@ -34,6 +34,10 @@ fn route(server: &Rc<Server>, request: &Request) -> Result<Response, Status> {
             let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "status": {"allowed": true}});
             return Ok(respond(201, review));
         }
+        ["metrics", ..] => return Err(no_metrics()),
+        ["apis", group, ..] if group.ends_with("metrics.k8s.io") && !catalog.has_group(group) => {
+            return Err(no_metrics());
+        }
         ["api", version, rest @ ..] if !rest.is_empty() => (version.to_string(), rest),
         ["apis", group, version, rest @ ..] if !rest.is_empty() => (format!("{group}/{version}"), rest),
         _ if request.method == Method::GET => {
@@ -57,6 +61,14 @@ fn route(server: &Rc<Server>, request: &Request) -> Result<Response, Status> {
     let response = carry_out(server, request, &target);
     server.state().run_log.count(request.client(), target.verb(request), &target, response.is_err());
     response
+}
+
+fn no_metrics() -> Status {
+    Status::new(
+        404,
+        "NotFound",
+        "metrics are not served: kreplay has only the cluster's objects, and no container runs",
+    )
 }
 
 fn carry_out(server: &Rc<Server>, request: &Request, target: &Target<'_>) -> Result<Response, Status> {

@@ -7,7 +7,7 @@ use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::clock::Speed;
+use super::clock::{Clock, Speed};
 use super::credentials::KubeconfigFile;
 use super::request::Request;
 use super::response::{Response, Status, respond};
@@ -16,6 +16,8 @@ use crate::error::{Error, Result};
 use crate::live::connection::{Kubeconfig, explain};
 use crate::live::process::runtime;
 use crate::object::tree::Tree;
+use crate::object::{Time, parse_duration};
+use crate::trace::Moment;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -35,13 +37,23 @@ pub(super) fn answer(server: &Server, request: &Request) -> Result<Response, Sta
         Method::PUT => {
             let ClockSetting { at, speed } = ClockSetting::deserialize(request.tree()?).map_err(Status::bad_request)?;
             let speed = speed.map(Speed::try_from).transpose().map_err(refused)?;
-            at.into_iter().try_for_each(|moment| state.seek(moment.parse()?)).map_err(refused)?;
+            at.into_iter()
+                .try_for_each(|moment| {
+                    let moment = moment_from(&moment, state.time())?;
+                    state.seek(moment)
+                })
+                .map_err(refused)?;
             speed.into_iter().for_each(|speed| state.set_speed(speed));
         }
         _ => return Err(Status::not_allowed("the clock takes GET and PUT")),
     }
-    let clock = &state.clock;
-    Ok(respond(200, json!({"time": state.source.now(), "speed": f64::from(clock.speed), "message": clock.to_string()})))
+    let (time, speed) = (state.time(), state.clock.speed);
+    Ok(respond(200, json!({"time": time, "speed": f64::from(speed), "message": Clock::new(time, speed).to_string()})))
+}
+
+/// As `--at` reads it, or as in `+5m` so long after `now`.
+fn moment_from(text: &str, now: Time) -> Result<Moment> {
+    text.strip_prefix('+').map_or_else(|| text.parse(), |ahead| Ok(Moment::At(now + parse_duration(ahead)?)))
 }
 
 /// Sets the clock of the server that wrote `kubeconfig`, and returns what it then shows.

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+use super::events;
 use super::request::Request;
 use super::response::Status;
 use super::target::Target;
@@ -101,6 +102,7 @@ impl Field {
             "metadata.name" => return Some(Self::Name),
             "metadata.namespace" => return Some(Self::Namespace),
             _ if resource.defined.items("/selectableFields").iter().any(is_defined) => (name, ""),
+            _ if resource.kind == events::NEWER => return Some(Self::At(events::selectable_field(name)?, "")),
             _ => {
                 let path = kinds::of(resource.kind).selectable_field(name)?;
                 let zero = match path.split('.').fold(&*resource.schema, Schema::field).r#type.as_str() {

@@ -72,7 +72,10 @@ impl Source {
                 }
                 (Simulation::fork(registry, &past.engine)?.engine().clone(), Some(past.reading))
             }
-            None => (Engine::simulate(registry, &[Cluster::default()], wall_clock(), 0, Vec::new())?, None),
+            None => {
+                let start = if let Some(Moment::At(time)) = at { *time } else { wall_clock() };
+                (Engine::simulate(registry, &[Cluster::default()], start, 0, Vec::new())?, None)
+            }
         };
         engine.keep_full_metadata();
         engine.settle()?;

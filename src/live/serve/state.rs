@@ -11,12 +11,14 @@ use tokio::time::Instant;
 use super::cache::Cache;
 use super::catalog::Catalog;
 use super::clock::{Clock, Speed};
+use super::events;
 use super::options::ServeOptions;
 use super::run_log::RunLog;
 use super::source::Source;
 use crate::analysis::{DERIVED_ANNOTATION, counted};
 use crate::error::{Error, Result};
 use crate::live::Notice;
+use crate::object::event_groups::as_core_event;
 use crate::object::tree::{Tree, annotation};
 use crate::object::{Cluster, Kind, Map, Object, Time};
 use crate::store::Filter;
@@ -31,6 +33,9 @@ const LONGEST_TURN: Duration = Duration::from_millis(20);
 
 /// The response to a write waits for this many of the changes that it leads to. The rest follow in the background.
 const MAX_AWAITED_CHANGES: usize = 10_000;
+
+/// The most that one seek may move a writable cluster ahead. All that falls due on the way is carried out.
+const LONGEST_SEEK: Duration = Duration::from_secs(31 * 24 * 3600);
 
 pub(super) struct Server {
     state: RefCell<State>,
@@ -51,6 +56,10 @@ pub(super) struct State {
     reports_told: usize,
     /// If the engine has paused with work to do, how many changes there have been since it last had none.
     backlog: Option<usize>,
+    /// When the run began.
+    start: Time,
+    /// The time that a writable cluster is hurrying to, after a seek.
+    goal: Option<Time>,
     /// What ends the run: a damaged trace, a reconciler that never settles, or a full disk.
     failure: Option<Error>,
 }
@@ -62,6 +71,8 @@ impl Server {
         let changed = Rc::new(Notify::new());
         let mut state = State {
             clock: Clock::new(source.now(), speed),
+            start: source.now(),
+            goal: None,
             source,
             cache: Cache::default(),
             run_log,
@@ -87,8 +98,10 @@ impl Server {
     /// The state, moved on to what the clock shows.
     pub fn current(&self) -> RefMut<'_, State> {
         let mut state = self.state();
-        // A paused trace may stand between two events of the same time.
-        if state.clock.speed != Speed::PAUSED {
+        if let Some(goal) = state.goal {
+            state.hurry_to(goal);
+        } else if state.clock.speed != Speed::PAUSED {
+            // Only now: a paused trace may stand between two events of the same time.
             let now = state.clock.now();
             state.advance_to(now);
         } else if state.backlog.is_some() {
@@ -97,8 +110,12 @@ impl Server {
         state
     }
 
-    /// Lets the reconcilers answer a write, so that the client's next request finds what it led to.
+    /// Lets the reconcilers answer a write or a seek, so that the client's next request finds what it led to.
     pub async fn await_effects(&self) {
+        while self.state().goal.is_some() {
+            tokio::task::yield_now().await;
+            drop(self.current());
+        }
         while self.state().backlog.is_some_and(|changes| changes < MAX_AWAITED_CHANGES) {
             tokio::task::yield_now().await;
             self.state().work();
@@ -125,6 +142,14 @@ impl State {
     /// Gives the reconcilers a turn at what is due now.
     pub fn work(&mut self) {
         self.advance_to(self.source.now());
+    }
+
+    fn hurry_to(&mut self, goal: Time) {
+        self.advance_to(goal);
+        if self.source.now() >= goal || self.failure.is_some() {
+            self.goal = None;
+            self.set_speed(self.clock.speed);
+        }
     }
 
     /// Gives the reconcilers a turn at what is due by `time`, and tells the watchers.
@@ -177,9 +202,7 @@ impl State {
 
     /// Moves a trace to `moment`. Watchers are told the difference if that is later, and otherwise to list again.
     pub fn seek(&mut self, moment: Moment) -> Result<()> {
-        let Source::Recorded(past) = &self.source else {
-            return Err(Error::new("a writable cluster has no other moments; only its speed can change"));
-        };
+        let Source::Recorded(past) = &self.source else { return self.seek_ahead(moment) };
         let moved = Source::Recorded(Box::new(past.moved_to(moment)?));
         let was = std::mem::replace(&mut self.source, moved).now();
         let objects = self.shown_objects()?.into_iter();
@@ -190,6 +213,29 @@ impl State {
         }
         self.set_speed(self.clock.speed);
         Ok(())
+    }
+
+    /// Sets the goal of a writable cluster. [`Server::current`] takes it there, a turn at a time.
+    fn seek_ahead(&mut self, moment: Moment) -> Result<()> {
+        let now = self.source.now();
+        let from = if matches!(moment, Moment::TimeOfDay(_)) { now } else { self.start };
+        let goal = moment.time(from).ok_or_else(|| Error::new("the events of a writable cluster have no numbers"))?;
+        if goal < now.whole_seconds() {
+            let error = Error::new(format!("a writable cluster cannot go back from {} to {goal}", now.whole_seconds()));
+            return Err(error.help("give a later time, or one such as +5m, which counts from now"));
+        }
+        if goal.since(now) > LONGEST_SEEK {
+            return Err(Error::new(format!("{goal} is more than the limit of 31 days ahead"))
+                .help("seek in several steps, or start the server with a later --at"));
+        }
+        self.goal = Some(goal.max(now));
+        self.changed.notify_waiters();
+        Ok(())
+    }
+
+    /// The cluster's time, or the one that it is hurrying to.
+    pub fn time(&self) -> Time {
+        self.goal.unwrap_or(self.source.now())
     }
 
     pub fn set_speed(&mut self, speed: Speed) {
@@ -209,15 +255,17 @@ impl State {
         let object =
             if is_recorded && !self.secret_data { without_secret_data(object.clone())? } else { object.clone() };
         let derivation = self.source.store().derivation(object.key()).filter(|_| is_recorded);
-        if derivation.is_none() && !object.is_old() && object.kind() != Kind::LEASE {
+        if derivation.is_none() && !object.is_old() && !matches!(object.kind(), Kind::LEASE | events::NEWER) {
             return Ok(object);
         }
         let mut tree = object.tree();
         if let Some(derivation) = derivation {
             tree.set(&annotation(DERIVED_ANNOTATION), derivation.reconciler());
         }
-        if object.kind() == Kind::LEASE {
-            write_microseconds(&mut tree, "/spec/renewTime");
+        match object.kind() {
+            Kind::LEASE => write_microseconds(&mut tree, "/spec/renewTime"),
+            events::NEWER => as_core_event(&mut tree),
+            _ => {}
         }
         Object::from_tree(object.key().cluster(), &tree)
     }
@@ -236,7 +284,8 @@ impl State {
     }
 
     pub fn time_to_next_change(&self) -> Option<Duration> {
-        self.backlog.map(|_| Duration::ZERO).or_else(|| self.clock.time_to(self.source.next_change()?))
+        let is_behind = self.backlog.is_some() || self.goal.is_some();
+        is_behind.then_some(Duration::ZERO).or_else(|| self.clock.time_to(self.source.next_change()?))
     }
 
     pub fn take_notices(&mut self) -> Vec<Notice> {

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use http::Method;
 
+use super::events;
 use super::request::Request;
 use crate::object::schema::ApiResource;
-use crate::object::{Cluster, Key};
+use crate::object::{Cluster, Key, Kind};
 
 /// A part that the path does not have is empty.
 pub(super) struct Target<'a> {
@@ -18,12 +19,17 @@ pub(super) struct Target<'a> {
 }
 
 impl Target<'_> {
+    /// The kind under which the objects are stored.
+    pub fn kind(&self) -> Kind {
+        if self.resource.kind == events::NEWER { Kind::EVENT } else { self.resource.kind }
+    }
+
     pub fn key(&self) -> Key {
         self.key_of(self.name)
     }
 
     pub fn key_of(&self, name: &str) -> Key {
-        Key::new(self.cluster, self.resource.kind, self.namespace, name)
+        Key::new(self.cluster, self.kind(), self.namespace, name)
     }
 
     /// As RBAC and the audit log name it.

@@ -37,7 +37,7 @@ struct Watch {
 pub(super) fn start(server: &Rc<Server>, request: &Request, target: &Target<'_>) -> Result<Response, Status> {
     let state = server.state();
     let selection = Selection::new(request, target, &state.filter)?;
-    let feed = state.cache.feed(target.cluster, target.resource.kind);
+    let feed = state.cache.feed(target.cluster, target.kind());
     let from = request.parsed("resourceVersion")?.filter(|version| *version > 0);
     let asks_for_objects = request.parsed::<bool>("sendInitialEvents")?;
     let (version, initial) = if asks_for_objects.unwrap_or(from.is_none()) {
@@ -48,7 +48,7 @@ pub(super) fn start(server: &Rc<Server>, request: &Request, target: &Target<'_>)
     let length = request.parsed("timeoutSeconds")?.filter(|seconds| *seconds > 0).map(Duration::from_secs);
     let watch = Watch {
         server: server.clone(),
-        place: (target.cluster, target.resource.kind),
+        place: (target.cluster, target.kind()),
         form: Form::negotiate(request, &target.resource)?,
         selection,
         initial: initial.unwrap_or_default().into_iter(),

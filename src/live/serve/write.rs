@@ -3,7 +3,6 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::capacity;
 use super::form::Form;
 use super::read::shown_as;
 use super::request::Request;
@@ -12,6 +11,7 @@ use super::selection::Selection;
 use super::source::Source;
 use super::state::State;
 use super::target::Target;
+use super::{capacity, events};
 use crate::api::{DeleteOptions, Propagation, Reason, Reply, Subresource, Write};
 use crate::object::Patch;
 use crate::object::tree::Tree;
@@ -35,7 +35,7 @@ pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_
             let (selection, options) =
                 (Selection::new(request, target, &state.filter)?, delete_options(request, &body)?);
             let selected =
-                state.cache.feed(target.cluster, target.resource.kind).objects().filter(|object| selection.has(object));
+                state.cache.feed(target.cluster, target.kind()).objects().filter(|object| selection.has(object));
             selected.map(|object| Write::delete_with(object.key(), options.clone())).collect()
         }
         _ => vec![translate(request, target, body)?],
@@ -103,6 +103,9 @@ fn translate(request: &Request, target: &Target<'_>, mut body: Value) -> Result<
                 "the body's API version is {sent}, but it was sent to {expected}"
             )));
         }
+    }
+    if target.resource.kind == events::NEWER {
+        events::translate_body(&mut body);
     }
     let subresource = Subresource::deserialize(json!(target.subresource)).ok();
     let is_of_object = !target.name.is_empty() && (target.subresource.is_empty() || subresource.is_some());

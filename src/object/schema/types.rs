@@ -18,6 +18,19 @@ static BUILT_IN: LazyLock<Map<&str, (&RawValue, OnceLock<Schema>)>> = LazyLock::
     types.into_iter().map(|(name, text)| (name, (text, OnceLock::new()))).collect()
 });
 
+#[cfg(feature = "live")]
+impl Schema {
+    /// The name of the built-in type that this refers to.
+    pub fn referent(&self) -> Option<&str> {
+        self.reference.as_ref().map(|(name, _)| name.as_str())
+    }
+
+    /// A built-in type as the table has it.
+    pub fn entry_in_table(name: &str) -> Option<Value> {
+        serde_json::from_str(BUILT_IN.get(name)?.0.get()).ok()
+    }
+}
+
 /// The type of an object, or of one of its fields.
 #[derive(Default)]
 pub(crate) struct Schema {

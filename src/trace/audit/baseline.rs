@@ -5,10 +5,10 @@ use std::time::Duration;
 use super::effects::results;
 use super::log::Log;
 use crate::error::{Error, Result};
+use crate::object::event_groups::as_core_event;
 use crate::object::{Key, Map, Object, Set, Span, Time};
 use crate::trace::clock::{Stamped, latest_time_in};
 use crate::trace::event::{Fact, Scope};
-use crate::trace::formats::audit::as_core_event;
 
 /// Objects' timestamps are cut to whole seconds.
 const ROUNDING: Duration = Duration::from_secs(1);

@@ -8,5 +8,4 @@ mod shipped;
 pub(in crate::trace) use entry::{Entry, Line, ObjectRef};
 pub(in crate::trace) use exports::WHAT_TO_EXPORT;
 pub(super) use exports::{Export, aks_columns};
-pub(in crate::trace) use repair::as_core_event;
 pub(super) use shipped::{entries_in, is_batch};

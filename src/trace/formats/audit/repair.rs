@@ -2,19 +2,8 @@
 
 use serde_json::Value;
 
+use crate::object::event_groups::as_core_event;
 use crate::object::json::{self, Cursor};
-use crate::object::tree::Tree;
-
-/// What an Event's fields are called in `events.k8s.io`, and in `v1`.
-const EVENT_FIELDS: [(&str, &str); 7] = [
-    ("/regarding", "/involvedObject"),
-    ("/note", "/message"),
-    ("/reportingController", "/reportingComponent"),
-    ("/deprecatedSource", "/source"),
-    ("/deprecatedFirstTimestamp", "/firstTimestamp"),
-    ("/deprecatedLastTimestamp", "/lastTimestamp"),
-    ("/deprecatedCount", "/count"),
-];
 
 /// The repairs that the bodies of one entry need.
 pub(super) struct Repairs {
@@ -48,20 +37,6 @@ pub(super) fn lacks_dots(entry: &str) -> bool {
         let is_key = entry[at..].split_once('"').is_some_and(|(_, rest)| rest.trim_start().starts_with(':'));
         is_key && (entry[..at].ends_with("k8s") || entry[..at].ends_with("kubernetes"))
     })
-}
-
-/// Turns an Event of `events.k8s.io`, or a list of them, into `v1`. The two groups are one store.
-pub(in crate::trace) fn as_core_event(tree: &mut Value) {
-    if tree.text("/apiVersion").starts_with("events.k8s.io/") {
-        tree.set("/apiVersion", "v1");
-    }
-    for (name, core_name) in EVENT_FIELDS {
-        let value = tree.remove(name);
-        if !value.is_null() {
-            tree.set(core_name, value);
-        }
-    }
-    tree.items_mut("/items").iter_mut().for_each(as_core_event);
 }
 
 fn has_whole_float(body: &str) -> bool {

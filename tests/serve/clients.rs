@@ -1,0 +1,98 @@
+//! What generated clients and tools ask of a server, and the real ones among them.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::served::Served;
+use crate::support::cluster::RealCluster;
+use crate::{installed_by, output_of, real, text};
+
+const JOBS: &str = "tests/serve/everyday/jobs.txt";
+
+const WORKLOADS: &str = "/openapi/v3/apis/apps/v1";
+
+fn references(tree: &Value) -> Vec<&str> {
+    match tree {
+        Value::Object(fields) => {
+            tree["$ref"].as_str().into_iter().chain(fields.values().flat_map(references)).collect()
+        }
+        Value::Array(items) => items.iter().flat_map(references).collect(),
+        _ => Vec::new(),
+    }
+}
+
+#[test]
+fn openapi_has_every_served_kind_and_all_that_it_refers_to() {
+    let server = Served::start(&["--writable"]);
+    let definition: Value = serde_saphyr::from_str(include_str!("everyday/definition.yaml")).unwrap();
+    server.demand("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &definition);
+    for (root, entry) in server.get("/openapi/v3")["paths"].as_object().unwrap() {
+        let document = server.get(entry["serverRelativeURL"].as_str().unwrap());
+        let resolves = |reference: &&str| document.pointer(&reference[1..]).is_some_and(Value::is_object);
+        assert_eq!(references(&document).into_iter().find(|reference| !resolves(reference)), None);
+        let schemas = document["components"]["schemas"].as_object().unwrap();
+        for resource in server.get(&format!("/{root}"))["resources"].as_array().unwrap() {
+            let is_its = |schema: &Value| schema["x-kubernetes-group-version-kind"][0]["kind"] == resource["kind"];
+            assert!(resource["singularName"] == "" || schemas.values().any(is_its), "{resource}");
+        }
+    }
+    let pod = &server.get(WORKLOADS)["components"]["schemas"]["io.k8s.api.core.v1.PodSpec"];
+    assert_eq!(pod["properties"]["containers"]["x-kubernetes-patch-merge-key"], "name");
+    let queue = &server.get("/openapi/v3/apis/example.com/v1")["components"]["schemas"]["com.example.v1.Queue"];
+    assert_eq!(queue["properties"]["spec"]["description"], "What is asked of the queue.");
+}
+
+#[test]
+fn whoever_asks_for_metrics_is_told_that_there_are_none() {
+    let server = Served::start(&["--writable"]);
+    for path in ["/metrics", "/apis/metrics.k8s.io/v1beta1/nodes", "/apis/custom.metrics.k8s.io/v1beta2"] {
+        let (code, message) = server.refusal("GET", path);
+        assert!(code == 404 && message.starts_with("metrics are not served"), "{path}: {message}");
+    }
+}
+
+/// The transcript, with what its commands answer on the cluster of `kubeconfig`.
+fn everyday_jobs(kubeconfig: &Path, path: &str) -> String {
+    let mut command = Command::new("python3");
+    output_of(command.args(["-B", "cluster/transcript.py", JOBS]).env("PATH", path).env("KUBECONFIG", kubeconfig))
+}
+
+#[test]
+#[ignore = "needs helm and the real control plane"]
+#[allow(clippy::disallowed_methods, reason = "the two clusters are used side by side")]
+fn everyday_jobs_answer_the_same_here_and_on_a_real_cluster() {
+    let [clients, programs] = ["cluster/install-clients", "cluster/install"].map(installed_by);
+    let path = format!("{}:{}:{}", text(&clients), text(&programs), std::env::var("PATH").unwrap());
+    let answers = std::thread::scope(|scope| {
+        let real = scope.spawn(|| everyday_jobs(&RealCluster::start().kubeconfig(), &path));
+        let ours = everyday_jobs(&Served::start(&["--writable", "--speed", "5"]).kubeconfig(), &path);
+        [("the real cluster", real.join().unwrap()), ("kreplay", ours)]
+    });
+    let expected = std::fs::read_to_string(JOBS).unwrap();
+    for (server, answers) in answers {
+        let difference = similar::TextDiff::from_lines(&expected, &answers).unified_diff().to_string();
+        assert!(answers == expected, "{server} answers otherwise:\n{difference}");
+    }
+}
+
+#[test]
+#[ignore = "needs the Python client and kubectl"]
+fn the_python_client_lists_and_watches_every_simulated_kind() {
+    let server = Served::start(&["--writable", "--speed", "0"]);
+    let manifests = ["apply", "-f", "tests/serve/kinds.yaml", "-f", "tests/serve/everyday/definition.yaml"];
+    output_of(real("kubectl").args(manifests).env("KUBECONFIG", server.kubeconfig()).env("HOME", server.folder.path()));
+    let python = installed_by("cluster/install-clients").join("python3");
+    let expected = "ConfigMap ControllerRevision CronJob CustomResourceDefinition DaemonSet Deployment EndpointSlice \
+        Endpoints Event Job Lease Namespace Node PersistentVolume PersistentVolumeClaim Pod PodDisruptionBudget \
+        ReplicaSet ReplicationController ResourceQuota Secret Service ServiceAccount StatefulSet StorageClass";
+    // Pods are first pending, and then running or done.
+    for time in ["0s", "1m"] {
+        server.seek(&[time]).ok();
+        let mut command = Command::new(&python);
+        let seen =
+            output_of(command.args(["-B", "tests/serve/python_client.py"]).env("KUBECONFIG", server.kubeconfig()));
+        assert_eq!(expected.split(' ').find(|kind| !seen.lines().any(|line| line == *kind)), None);
+    }
+}

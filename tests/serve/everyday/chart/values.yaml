@@ -1,0 +1,2 @@
+release: 1
+replicas: 2
