@@ -2,6 +2,7 @@
 
 mod create;
 mod delete;
+mod eviction;
 mod metadata;
 mod old_api;
 mod ownership;

@@ -1,12 +1,12 @@
-//! The subresources that are objects of their own: `scale`, `binding` and `eviction`.
+//! The subresources that are objects of their own: `scale` and `binding`.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{DeleteOptions, Outcome, Refusal, Reply, Request};
+use super::{Outcome, Refusal, Reply, Request};
 use crate::object::tree::Tree;
 use crate::object::views::{Condition, Pod};
-use crate::object::{Kind, Object, Selector, Typed};
+use crate::object::{Kind, Selector, Typed};
 
 const SCALE_FIELDS: [&str; 3] = ["/metadata/uid", "/metadata/resourceVersion", "/spec/replicas"];
 
@@ -53,21 +53,6 @@ impl Request<'_> {
         let mut tree = pod.object().tree();
         tree.set("/spec/nodeName", node);
         Ok(tree)
-    }
-
-    /// Marks the pod as disrupted, and deletes it. Disruption budgets are not consulted.
-    pub(super) fn evict(&self, options: &DeleteOptions) -> Outcome {
-        let pod = self.stored_pod()?;
-        let mut tree = pod.object().tree();
-        let disrupted = Condition::new("DisruptionTarget", true, self.now);
-        disrupted.because("EvictionByEvictionAPI", "Eviction API: evicting").set_on_pod(&mut tree);
-        // The mark and the deletion are one write here, so there is one new resourceVersion.
-        let marked = Object::from_tree(self.key.cluster(), &tree).map_err(Refusal::bad_request)?;
-        let mut reply = self.delete(&marked, options)?;
-        if reply.facts.is_empty() && tree != pod.object().tree() {
-            reply = Reply::modified(self.new_version(&mut tree, Some(pod.object()))?);
-        }
-        Ok(Reply { code: 201, ..reply })
     }
 
     pub(super) fn stored_pod(&self) -> Result<Typed<'_, Pod>, Refusal> {

@@ -19,6 +19,7 @@ pub struct Spec {
     pub(super) optional: Vec<Kind>,
     pub(super) reads_everything: bool,
     pub(super) outputs: Vec<Output>,
+    is_foreign: fn(&Change) -> bool,
     watches: Vec<(Kind, KeysFor)>,
     pub(super) mark: Option<fn(&Object) -> bool>,
     pub(super) called_for_by: Option<fn(&Object) -> bool>,
@@ -98,6 +99,7 @@ impl Spec {
             optional: Vec::new(),
             reads_everything: false,
             outputs: Vec::new(),
+            is_foreign: |_| false,
             watches: Vec::new(),
             mark: None,
             called_for_by: None,
@@ -145,6 +147,12 @@ impl Spec {
     pub fn owns(mut self, output: impl Into<Output>) -> Self {
         self.outputs.push(output.into());
         self
+    }
+
+    /// Another program writes some of what it owns too. The changes that `is_foreign` picks are not counted among the
+    /// real controller's writes.
+    pub fn except(self, is_foreign: fn(&Change) -> bool) -> Self {
+        Self { is_foreign, ..self }
     }
 
     /// A change to an object of `kind` queues the keys that `keys_for` gives for its old and its new version.
@@ -208,7 +216,7 @@ impl Spec {
             (part, before, Some(after)) => (part.is_derived() || before.is_none()) && self.makes(output, after),
             _ => false,
         };
-        (!self.outputs.is_empty()).then(|| self.outputs.iter().any(is_own))
+        (!self.outputs.is_empty()).then(|| self.outputs.iter().any(is_own) && !(self.is_foreign)(change))
     }
 
     /// Whether `object` is one of those that `output` stands for.

@@ -1,17 +1,15 @@
 //! CronJobs.
 
-use std::time::Duration;
-
-use croner::Cron;
-use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, age, text_or};
 use crate::kinds::common::workload;
 use crate::kinds::{Description, Row, Rules, Sign, Trouble, pod};
+use crate::object::schedule::Schedule;
 use crate::object::tree::Tree;
-use crate::object::{Kind, Object, Time};
+use crate::object::views::CronJob;
+use crate::object::{Kind, Object};
 use crate::store::Store;
 
 pub(super) struct CronJobs;
@@ -56,27 +54,20 @@ const MAX_OVERLAP: usize = 2;
 
 /// The deadline that a CronJob has to meet next: to start a Job, or to be done with one.
 fn lateness(object: &Object, store: &Store) -> Option<Trouble> {
-    let job = object.tree();
-    let schedule: Cron = job.text("/spec/schedule").parse().ok().filter(|_| job.at("/spec/suspend") != true)?;
-    let zone = job.at("/spec/timeZone").as_str().map_or(Some(TimeZone::UTC), |name| TimeZone::get(name).ok())?;
-    let next = |after: Time| Some(Time::from_zoned(&schedule.find_next_occurrence(&after.in_zone(&zone), false).ok()?));
-    let last = job.text("/status/lastScheduleTime").parse::<Time>().ok();
-    // Without a zone of its own it goes by the controller manager's, which shows only in the last run's time.
-    let is_in_utc = |last: Time| next(last - Duration::from_secs(1)) == Some(last);
-    let due = next(last.or(object.meta().created)?)?;
-    let period = next(due)?.since(due);
-    if job.at("/spec/timeZone").is_null() && !last.map_or(period < Duration::from_secs(3600), is_in_utc) {
-        return None;
-    }
-    let active = job.items("/status/active");
+    let CronJob { spec, status } = object.view().ok()?;
+    let schedule = Schedule::parse(&spec.schedule, spec.time_zone.as_deref()).ok().filter(|_| !spec.suspend)?;
+    let (last, active) = (status.last_schedule_time, &status.active);
+    let due = schedule.surely_next(last.or(object.meta().created)?, last)?;
+    let next = schedule.next(due)?;
+    let period = schedule.next(next)?.since(next);
     if active.len() > MAX_OVERLAP {
         let detail = format!("has {} Jobs running at once, since they outlast its schedule", active.len());
         return Some(Trouble { missing: active.len() as i64, ..Sign::Overrunning.told(detail) });
     }
-    match active.first().filter(|_| job.at("/spec/concurrencyPolicy") == "Forbid") {
+    match active.first().filter(|_| spec.concurrency_policy == "Forbid") {
         // One run that has to wait is what `Forbid` is for.
         Some(running) => {
-            let name = running.text("/name");
+            let name = &running.name;
             let started = store.get(&object.key().sibling(Kind::JOB, name))?.meta().created?;
             let detail = format!("skips its runs, since the Job {name} does not end");
             Some(Sign::Overrunning.told(detail).due(Some(started + period * 2)))

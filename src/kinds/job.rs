@@ -15,7 +15,7 @@ pub(super) struct Jobs;
 
 impl Description for Jobs {
     fn rules(&self) -> Rules {
-        Rules::OMIT_EMPTY
+        Rules { orphans_by_default: true, ..Rules::OMIT_EMPTY }
     }
 
     fn fill_defaults(&self, tree: &mut Value) {
@@ -29,6 +29,9 @@ impl Description for Jobs {
         spec.set_default("/backoffLimit", retries);
         let replaced = if spec["podFailurePolicy"].is_null() { "TerminatingOrFailed" } else { "Failed" };
         spec.set_default("/podReplacementPolicy", replaced);
+        for rule in spec.items_mut("/podFailurePolicy/rules") {
+            rule.items_mut("/onPodConditions").iter_mut().for_each(|pattern| pattern.set_default("/status", "True"));
+        }
         spec.set_default("/completionMode", "NonIndexed");
         spec.set_default("/manualSelector", false);
         spec.set_default("/suspend", false);

@@ -18,6 +18,7 @@ mod outline;
 pub(crate) mod patch;
 pub(crate) mod quantity;
 mod scan;
+pub(crate) mod schedule;
 pub(crate) mod schema;
 mod selector;
 mod shared;

@@ -58,23 +58,41 @@ pub(super) enum Feature {
     SucceededPodsReplaced,
     /// A DaemonSet's surge deletes the old pod of a node that would take no new one.
     SurgeLeavesTaintedNodes,
+    /// CronJobs are watched, not polled, and tell their last success. Missing many runs does not stop one.
+    CronJobsWatched,
+    /// A disruption budget has a condition.
+    BudgetConditions,
+    /// A Job counts its ready pods.
+    JobReadyCount,
+    /// A Job's pods have a finalizer until they are counted, and the counts outlive them.
+    JobTracking,
+    /// A Job counts its terminating pods.
+    JobTerminatingCount,
+    /// A Job announces its end in a condition, and finishes only when its pods have stopped.
+    JobEndAnnounced,
 }
 
 /// Each feature, the first version that can have it (by a feature gate or a patch release), and the first that has it
 /// by default.
-const HISTORY: [(Feature, u32, u32); 20] = [
+const HISTORY: [(Feature, u32, u32); 26] = [
     (Feature::ConditionTaints, 8, 13),
     (Feature::NamespaceConditions, 16, 17),
     (Feature::Mirroring, 19, 19),
     (Feature::SliceMetadata, 19, 21),
+    (Feature::CronJobsWatched, 20, 21),
+    (Feature::BudgetConditions, 21, 21),
     (Feature::EndpointsCap, 22, 22),
     (Feature::TerminatingEndpoints, 20, 22),
     (Feature::MirrorCleanup, 20, 23),
     (Feature::UnreadyAnnotationIgnored, 24, 24),
+    (Feature::JobReadyCount, 23, 24),
     (Feature::FinishedPodsDropped, 22, 25),
     (Feature::MissingNodesSkipped, 22, 25),
     (Feature::OutOfServiceTaint, 24, 26),
     (Feature::DisruptionConditions, 25, 26),
+    (Feature::JobTracking, 22, 26),
+    (Feature::JobTerminatingCount, 28, 29),
+    (Feature::JobEndAnnounced, 31, 31),
     (Feature::LongerNodeGracePeriod, 32, 32),
     (Feature::SidecarPorts, 33, 33),
     (Feature::PodsDeletedFirst, 30, 33),
@@ -133,6 +151,11 @@ impl Features {
 
     pub(super) fn may_lack(self, feature: Feature) -> bool {
         self.certain & feature.bit() == 0
+    }
+
+    /// For a feature that shows in an object: where the version leaves it open, the object decides.
+    pub(super) fn has(self, feature: Feature, is_shown: bool) -> bool {
+        is_shown || !self.may_lack(feature)
     }
 
     /// Plans with and without each feature that is in doubt and `matters`, and returns the plan with the least to do.

@@ -11,8 +11,8 @@ use crate::analysis::past::{DISORDER, Edit, Version};
 use crate::analysis::spells::Spell;
 use crate::kinds::{self, Sign};
 use crate::object::tree::Tree;
-use crate::object::views::{IntOrString, Pod, Service};
-use crate::object::{Key, Kind, Labels, Object, Selector, Set, Time};
+use crate::object::views::{Budget, Pod, Service};
+use crate::object::{Key, Kind, Labels, Object, Set, Time};
 use crate::store::Query;
 
 const WORKLOADS: [Kind; 4] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::REPLICATION_CONTROLLER];
@@ -216,18 +216,10 @@ impl Search<'_> {
 }
 
 fn selects(budget: &Object, labels: &Labels) -> bool {
-    budget
-        .value_at("/spec/selector")
-        .and_then(|it| Selector::deserialize(&it).ok())
-        .is_some_and(|it| it.matches(labels))
+    budget.typed::<Budget>().is_ok_and(|budget| budget.selects(labels))
 }
 
-/// Whether `budget` lets one of so many healthy pods go. Both of its percentages round up.
+/// Whether `budget` lets one of so many healthy pods go.
 fn spares_one(budget: &Object, replicas: i64) -> bool {
-    let count = |path| match IntOrString::deserialize(&budget.value_at(path)?).ok()? {
-        IntOrString::Int(count) => Some(i64::from(count)),
-        share => Some((i64::from(share.percentage()?).saturating_mul(replicas).saturating_add(99)) / 100),
-    };
-    count("/spec/maxUnavailable").is_none_or(|most| most > 0)
-        && count("/spec/minAvailable").is_none_or(|least| least < replicas)
+    budget.view::<Budget>().ok().and_then(|it| it.spec.desired_healthy(replicas)).is_none_or(|least| least < replicas)
 }

@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
-
 use crate::analysis::past::Past;
 use crate::analysis::spells::Spell;
 use crate::analysis::writer::Writer;
 use crate::analysis::{counted, some_of};
 use crate::kinds::{Sign, Trouble};
-use crate::object::views::{Node, Pod};
-use crate::object::{Key, Kind, Map, Object, Selector, Text, Time};
+use crate::object::views::{Budget, Node, Pod};
+use crate::object::{Key, Kind, Map, Object, Text, Time};
 use crate::store::{Change, Query, Store};
 use crate::trace::{Event, Fact};
 
@@ -151,10 +149,8 @@ fn is_cordoned(node: &Object) -> bool {
 fn blocked_drain(key: &Key, now: Time, past: &Past, store: &Store) -> Spell {
     let pod = store.get(key);
     let node = pod.and_then(|pod| Some(key.sibling(Kind::NODE, &pod.view::<Pod>().ok()?.spec.node_name)));
-    let selects = |budget: &&Object| {
-        let selector = budget.value_at("/spec/selector").and_then(|it| Selector::deserialize(it).ok());
-        selector.zip(pod).is_some_and(|(selector, pod)| selector.matches(pod.labels()))
-    };
+    let selects =
+        |budget: &&Object| budget.typed::<Budget>().ok().zip(pod).is_some_and(|(it, pod)| it.selects(pod.labels()));
     let budgets = store.select(key.cluster(), Kind::POD_DISRUPTION_BUDGET, Query::InNamespace(key.namespace()));
     let budget = match some_of(budgets.into_iter().filter(selects).map(Object::name), 2) {
         names if names.is_empty() => "a disruption budget".into(),

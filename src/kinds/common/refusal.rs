@@ -20,6 +20,8 @@ pub struct Refusal {
     pub namespace_terminating: bool,
     /// The fields that an apply may not change, each with the manager that owns it.
     pub conflicts: Vec<(String, String)>,
+    /// What the disruption budget lacks, if one refused an eviction.
+    pub budget: Option<String>,
     /// What the server had warned of before it refused.
     pub warnings: Vec<String>,
 }
@@ -67,6 +69,8 @@ pub enum Reason {
     Invalid,
     /// The server could not do it.
     InternalError,
+    /// A disruption budget does not allow the eviction now.
+    TooManyRequests,
 }
 
 impl Reason {
@@ -80,6 +84,7 @@ impl Reason {
             Self::AlreadyExists | Self::Conflict => 409,
             Self::UnsupportedMediaType => 415,
             Self::Invalid => 422,
+            Self::TooManyRequests => 429,
             Self::InternalError => 500,
         }
     }
@@ -103,7 +108,8 @@ impl Refusal {
             message: message.to_string(),
             namespace_terminating: false,
             conflicts: Vec::new(),
-            warnings: Vec::new(),
+            budget: None,
+warnings: Vec::new(),
         }
     }
 

@@ -116,9 +116,10 @@ impl From<Refusal> for Status {
         let terminating = refusal
             .namespace_terminating
             .then(|| cause("NamespaceTerminating", "metadata.namespace", &refusal.message));
+        let budget = refusal.budget.iter().map(|lack| json!({"reason": "DisruptionBudget", "message": lack}));
         Self {
-            causes: conflicts.chain(terminating).collect(),
-            warnings: refusal.warnings,
+            causes: conflicts.chain(terminating).chain(budget).collect(),
+warnings: refusal.warnings,
             ..Self::new(refusal.reason.code(), refusal.reason, &refusal.message)
         }
     }

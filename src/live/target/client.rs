@@ -60,6 +60,8 @@ impl Client {
             Ok(body) => Ok(Ok(body)),
             Err(kube::Error::Api(status)) => match serde_json::from_value::<Reason>(status.reason.as_str().into()) {
                 Ok(reason) => Ok(Err(Refusal::new(reason, status.message))),
+                // The refusal of a pod that has two disruption budgets has no reason.
+                Err(_) if status.code == 500 => Ok(Err(Refusal::new(Reason::InternalError, status.message))),
                 Err(_) => Err(Error::new(format!("{what} failed with {}: {}", status.code, status.message))),
             },
             Err(error) => Err(Error::new(explain(&error)).note(format!("this was {what}"))),

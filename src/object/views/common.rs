@@ -36,6 +36,9 @@ pub struct Condition {
     /// When a node's was last reported.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_heartbeat_time: Option<Time>,
+    /// When a Job's was last checked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_probe_time: Option<Time>,
 }
 
 impl Condition {

@@ -1,7 +1,9 @@
 //! Views of the built-in kinds, with only the fields that kreplay reads.
 
+mod budget;
 mod common;
 mod endpoints;
+mod job;
 mod namespace;
 mod node;
 mod placement;
@@ -12,9 +14,11 @@ mod workload;
 
 use serde::{Deserialize, Deserializer};
 
+pub(crate) use budget::*;
 pub(crate) use common::*;
 pub use common::{Condition, Conditions};
 pub(crate) use endpoints::*;
+pub(crate) use job::*;
 pub(crate) use namespace::*;
 pub(crate) use node::*;
 pub(crate) use placement::*;

@@ -1,11 +1,15 @@
 //! The `pods` family.
 
 mod claim;
+mod cron_job;
 mod daemon_set;
 mod deployment;
+mod disruption;
 mod events;
 mod garbage_collector;
 mod history;
+mod job;
+mod job_ttl;
 mod namespace;
 mod node_lifecycle;
 mod pod_gc;
@@ -30,4 +34,8 @@ pub(super) fn register(registry: Registry) -> Registry {
         .with(namespace::NamespaceController::default())
         .with(node_lifecycle::NodeLifecycle::default())
         .with(taint_eviction::TaintEviction::default())
+        .with(job::JobController::default())
+        .with(cron_job::CronJobController)
+        .with(job_ttl::JobTtl)
+        .with(disruption::DisruptionController)
 }

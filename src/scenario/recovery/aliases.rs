@@ -4,13 +4,15 @@ use serde::Deserialize;
 use smol_str::format_smolstr;
 
 use crate::object::views::{Pod, Service};
-use crate::object::{Key, Kind, Map, Object, Text};
+use crate::object::{Key, Kind, Map, Object, Set, Text};
 
 #[derive(Clone, Default)]
 pub(super) struct Aliases {
     names: Map<Text, Text>,
     /// The object that each uid and address belongs to.
     owners: Map<Text, (&'static str, Key)>,
+    /// The uids of the Jobs that CronJobs have started.
+    scheduled: Set<Text>,
 }
 
 impl Aliases {
@@ -22,12 +24,18 @@ impl Aliases {
         }
         match key.kind() {
             Kind::POD => self.claim("IP", object.view().into_iter().flat_map(Pod::ips), key),
+            Kind::JOB if self.is_scheduled(object) => drop(self.scheduled.insert(object.meta().uid.clone())),
             Kind::SERVICE => {
                 let ingress = object.view::<Service>().into_iter().flat_map(|it| &it.status.load_balancer.ingress);
                 self.claim("address", ingress.map(|ingress| &ingress.ip), key);
             }
             _ => {}
         }
+    }
+
+    /// Whether it is a CronJob's Job, or a pod of one. Which of those there are depends on the time of day.
+    pub fn is_scheduled(&self, object: &Object) -> bool {
+        object.meta().controller().is_some_and(|owner| owner.kind == "CronJob" || self.scheduled.contains(&owner.uid))
     }
 
     /// `web-*` for a generated name, and `copy-web-*` for one that ends in it.

@@ -143,6 +143,9 @@ fn comparable(object: &Object, run: &Run<'_>) -> Value {
     if object.kind() == Kind::SERVICE && tree.at("/spec/clusterIP") != "None" {
         tree.remove("/spec/clusterIP");
     }
+    if object.kind() == Kind::CRON_JOB {
+        tree.remove("/status/active");
+    }
     for condition in tree.items_mut("/status/conditions") {
         condition.as_object_mut().into_iter().for_each(|it| it.retain(|name, _| name == "type" || name == "status"));
     }

@@ -151,7 +151,8 @@ impl Run<'_> {
         let since = self.last_fault_end() + horizon / 2;
         let late = self.simulation.events().iter().rev().take_while(|event| event.time > since);
         let mut writes = Map::default();
-        for object in late.filter_map(|event| event.fact.object()).filter(|object| !is_history(object)) {
+        let counts = |object: &&Object| !is_history(object) && !self.tally.aliases.is_scheduled(object);
+        for object in late.filter_map(|event| event.fact.object()).filter(counts) {
             *writes.entry(self.tally.aliases.key(object.key())).or_default() += 1;
         }
         writes

@@ -51,6 +51,9 @@ struct Status {
     desired_number_scheduled: i64,
     updated_number_scheduled: i64,
     number_available: i64,
+    succeeded: i64,
+    failed: i64,
+    disruptions_allowed: i64,
     #[serde(deserialize_with = "nullable")]
     conditions: Vec<Condition>,
 }
@@ -78,6 +81,11 @@ impl Preconditions {
             _ => Vec::new(),
         };
         let owners: Vec<&Object> = objects.iter().flat_map(|object| workloads_over(object, store)).collect();
+        if let Step::Evict(_) = step {
+            let budgets =
+                |pod: &Object| store.select(pod.key().cluster(), Kind::POD_DISRUPTION_BUDGET, Query::Selecting(pod));
+            objects.extend(objects.iter().copied().flat_map(budgets).collect::<Vec<_>>());
+        }
         let mut next = 0;
         while let Some(&object) = objects.get(next) {
             objects.extend(workloads_under(object, store));
@@ -100,7 +108,8 @@ impl Preconditions {
 fn workloads_under<'a>(object: &Object, store: &'a Store) -> Vec<&'a Object> {
     let (kind, query) = match object.kind() {
         Kind::DEPLOYMENT => (Kind::REPLICA_SET, Query::OwnedBy(object)),
-        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER | Kind::STATEFUL_SET | Kind::DAEMON_SET => {
+        Kind::CRON_JOB => (Kind::JOB, Query::OwnedBy(object)),
+        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER | Kind::STATEFUL_SET | Kind::DAEMON_SET | Kind::JOB => {
             (Kind::POD, Query::OwnedBy(object))
         }
         Kind::NODE => (Kind::POD, Query::OnNode(object.name())),
@@ -126,6 +135,8 @@ impl ObjectState {
             Kind::DEPLOYMENT,
             Kind::STATEFUL_SET,
             Kind::DAEMON_SET,
+            Kind::JOB,
+            Kind::POD_DISRUPTION_BUDGET,
         ];
         let progress = |Workload { status: observed }: &Workload| {
             let mut status = observed.status.clone();

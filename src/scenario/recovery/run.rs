@@ -107,7 +107,10 @@ impl<'a> Run<'a> {
     /// The lists of fields that the scenario leaves free in `object`. An empty one frees all of it.
     pub(super) fn free_fields(&self, object: &Object) -> impl Iterator<Item = &[String]> {
         let entries = self.scenario.file.explore.may_differ.iter();
-        entries.filter(|entry| self.names(&entry.object, object)).map(|entry| entry.fields.as_slice())
+        entries
+            .filter(|entry| self.names(&entry.object, object))
+            .map(|entry| entry.fields.as_slice())
+            .chain(self.tally.aliases.is_scheduled(object).then_some(&[][..]))
     }
 
     /// A target without `--cluster` stands for all clusters here.
