@@ -70,6 +70,8 @@ pub struct Engine<O = ()> {
     store: Store,
     server: Server,
     workers: Vec<Worker>,
+    /// The reconcilers that the user did not leave out.
+    chosen: Vec<&'static str>,
     agenda: Agenda,
     driven: DrivenOutputs,
     wants: Wants,
@@ -105,6 +107,7 @@ impl<O: Observer> Engine<O> {
             server: Server::new(seed),
             driven: DrivenOutputs::new(&workers),
             workers,
+            chosen: registry.chosen().map(Spec::name).collect(),
             agenda: Agenda::default(),
             wants: Wants::default(),
             usage: Usage::default(),
@@ -231,6 +234,10 @@ impl<O: Observer> Engine<O> {
     /// What reconcilers reported, and every error that they have returned.
     pub fn reports(&self) -> impl Iterator<Item = &str> {
         self.reports.iter().map(String::as_str)
+    }
+
+    pub(crate) fn is_chosen(&self, reconciler: &str) -> bool {
+        self.chosen.contains(&reconciler)
     }
 
     pub(crate) fn has_failed(&self) -> bool {

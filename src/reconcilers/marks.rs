@@ -40,7 +40,8 @@ pub(super) fn is_work_of(kind: Kind, object: &Object) -> bool {
     match object.kind() {
         Kind::POD | Kind::CONTROLLER_REVISION => is_controlled_by(object, &[kind]),
         Kind::JOB if kind == Kind::JOB => object.view::<Job>().is_ok_and(|job| {
-            !job.spec.is_managed_elsewhere() && (job.status.start_time.is_some() || job.status.conditions.holds("Suspended"))
+            !job.spec.is_managed_elsewhere()
+                && (job.status.start_time.is_some() || job.status.conditions.holds("Suspended"))
         }),
         Kind::CRON_JOB if kind == Kind::CRON_JOB => object.value_at("/status/lastScheduleTime").is_some(),
         own => own == kind && object.value_at("/status/observedGeneration").is_some_and(|observed| observed != 0),

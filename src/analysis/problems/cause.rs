@@ -12,6 +12,7 @@ use crate::object::{Key, Kind, Time};
 const COMPONENT: Kind = Kind::new("kreplay", "Component");
 
 const CONTROLLER_MANAGER: &str = "kube-controller-manager";
+const SCHEDULER: &str = "kube-scheduler";
 
 /// One recorded change, or a part of the cluster that stopped.
 #[derive(Clone, Serialize)]
@@ -54,6 +55,7 @@ impl Cause {
     pub(super) fn of_incident(incident: &Incident, first: &Notice) -> Option<Self> {
         let (name, summary) = match incident.failure {
             Failure::AllSilent { .. } => (CONTROLLER_MANAGER, format!("{CONTROLLER_MANAGER} seems to have stopped")),
+            Failure::SchedulerSilent { .. } => (SCHEDULER, format!("{SCHEDULER} seems to have stopped")),
             Failure::FellBehind { reconciler, .. } => {
                 (reconciler, format!("the {reconciler} controller did not make writes that were due"))
             }
@@ -68,6 +70,10 @@ impl Cause {
 
     pub fn is_component(&self) -> bool {
         self.object.kind() == COMPONENT
+    }
+
+    pub(super) fn is_scheduler(&self) -> bool {
+        self.is_component() && self.object.name() == SCHEDULER
     }
 
     pub(super) fn is_controller_manager(&self) -> bool {

@@ -206,6 +206,11 @@ impl Problem {
     /// Whether this is a controller's stall, and `symptom` is a wait for that controller.
     fn explains(&self, symptom: &Symptom, tolerance: Duration) -> bool {
         let Symptom { spell, diagnosis, .. } = symptom;
+        if self.cause.as_ref().is_some_and(Cause::is_scheduler) {
+            let mut sufferers = [&spell.key].into_iter().chain(diagnosis.chain.iter().map(|link| link.fact.object()));
+            return sufferers.any(|key| key.kind() == Kind::POD && self.affected.contains(key))
+                && spell.overlaps(self.from, self.until);
+        }
         let is_own = self.affected.iter().any(|key| is_part_of(key, &spell.key) || is_part_of(&spell.key, key));
         let is_general = self.cause.as_ref().is_some_and(Cause::is_controller_manager);
         let is_waiting = matches!(

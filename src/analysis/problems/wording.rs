@@ -54,6 +54,7 @@ pub(super) fn summary(symptom: &Symptom) -> String {
 pub(super) fn failure(failure: Failure) -> String {
     match failure {
         Failure::AllSilent { .. } => "no controller wrote anything".into(),
+        Failure::SchedulerSilent { .. } => "no pod was scheduled".into(),
         Failure::FellBehind { reconciler, .. } => format!("the {reconciler} controller fell behind"),
         Failure::LeftWrong { reconciler, .. } => format!("the {reconciler} controller left a wrong value in place"),
         Failure::ImpossibleChange => {

@@ -9,6 +9,7 @@ mod pod_watch;
 mod print;
 mod reactions;
 mod refusals;
+mod scheduling;
 mod throttling;
 mod verdict;
 mod verification;
@@ -23,6 +24,7 @@ use lateness::Lateness;
 pub(crate) use notice::Detail;
 pub use notice::Notice;
 use pod_watch::PodWatch;
+use scheduling::Scheduling;
 pub(crate) use verdict::{Selection, Verdict};
 pub use verification::Verification;
 
@@ -38,6 +40,7 @@ use crate::trace::{Event, Origin};
 pub(crate) struct Verifier {
     tolerance: Duration,
     lateness: Lateness,
+    scheduling: Scheduling,
     symptoms: Symptoms,
     pod_watch: PodWatch,
     broken_invariants: Vec<Notice>,
@@ -51,6 +54,7 @@ impl Verifier {
         Self {
             tolerance,
             lateness: Lateness::new(tolerance),
+            scheduling: Scheduling::new(tolerance),
             symptoms: Symptoms::new(tolerance),
             pod_watch: PodWatch::default(),
             broken_invariants: Vec::new(),
@@ -77,6 +81,7 @@ impl Observer for Verifier {
         self.symptoms.see(event, changes, store);
         if event.origin == Origin::Recorded {
             self.lateness.see(event, changes);
+            self.scheduling.see(event, changes, store);
             changes.iter().for_each(|change| self.pod_watch.see(change, event.time));
             self.broken_invariants.extend(changes.iter().filter_map(|change| invariants::check(change, event.time)));
         }

@@ -82,6 +82,12 @@ impl Reactions {
         *self.controllers[reconciler].times.entry(millis / step * step).or_default() += 1;
     }
 
+    /// Counts a write of one that has no shadow.
+    pub fn answered(&mut self, reconciler: &str, after: Duration) {
+        self.reacted(reconciler, after);
+        self.controllers[reconciler].explained += 1;
+    }
+
     /// Counts a recorded change, which the shadows named in `explained_by` had wanted, each for so long.
     pub fn count(&mut self, change: &Change, explained_by: &[(&str, Duration)], now: Time) {
         let (cluster, mut is_controller_write) = (change.key().cluster(), false);

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::incidents::{self, Incident};
 use super::reactions::Timing;
+use super::scheduling::{SCHEDULER, Scheduling};
 use super::{Detail, Notice, Verifier, throttling};
 use crate::analysis::problems::{self, Problem};
 use crate::analysis::summary::describe_reading;
@@ -88,7 +89,8 @@ impl Selection<'_> {
 impl Verdict {
     /// Concludes `run`, which `verifier` watched.
     pub fn new<O: Observer>(verifier: &Verifier, run: &Replayed<O>, selection: &Selection<'_>) -> Self {
-        let Verifier { tolerance, mut lateness, symptoms: mut suffering, broken_invariants, .. } = verifier.clone();
+        let Verifier { tolerance, mut lateness, mut scheduling, symptoms: mut suffering, broken_invariants, .. } =
+            verifier.clone();
         let (engine, store, end) = (&run.engine, run.engine.store(), run.engine.now());
         let wants = engine.wants();
         let wanted: Set<_> = wants.iter().map(|want| (want.reconciler, want.key.clone())).collect();
@@ -108,6 +110,15 @@ impl Verdict {
             let rest = exact_duration::format(Duration::from_millis(rest.as_millis() as u64));
             format!("{reconciler}: {key} is large, so it went unchecked for up to {rest} at a time")
         }));
+        let mut reconcilers = statuses(engine, |name| lateness.reactions.timing(name));
+        if engine.is_chosen(SCHEDULER) {
+            let (overdue, doubtful) = scheduling.finish(end);
+            lateness.found.extend(overdue);
+            let pods = counted(doubtful as u64, "pod");
+            unchecked.extend((doubtful > 0).then(|| format!("{SCHEDULER}: {pods} seemed to wait, but {NO_SCHEDULER}")));
+            reconcilers.retain(|status| status.name != SCHEDULER);
+            reconcilers.push(scheduler_status(&scheduling));
+        }
         let times_are_inferred = run.reading.inferred_times > 0;
         let bad_clock = run.reading.bad_clock;
         let (sure, unsure): (Vec<_>, Vec<_>) = lateness
@@ -164,7 +175,7 @@ impl Verdict {
             findings,
             symptoms,
             undecided,
-            reconcilers: statuses(engine, |name| lateness.reactions.timing(name)),
+            reconcilers,
             unchecked,
             absent_add_ons,
             has_blind_spots: !lateness.blind_spots.is_empty() || bad_clock.is_some(),
@@ -239,6 +250,19 @@ fn statuses<O: Observer>(engine: &Engine<O>, timing: impl Fn(&str) -> Option<Tim
         }
     }
     statuses
+}
+
+const NO_SCHEDULER: &str = "the trace does not show both bindings and status writes";
+
+fn scheduler_status(scheduling: &Scheduling) -> ReconcilerStatus {
+    let (mode, reason) =
+        if scheduling.shows_scheduler() { ("shadows", None) } else { ("off", Some(NO_SCHEDULER.into())) };
+    ReconcilerStatus {
+        name: SCHEDULER,
+        mode,
+        reason,
+        timing: scheduling.reactions.timing(SCHEDULER).unwrap_or_default(),
+    }
 }
 
 /// Says so where the version is too vague to tell what the controllers should do.

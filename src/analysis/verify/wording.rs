@@ -52,6 +52,7 @@ impl LateWrite {
             (Defect::TooFew(kind), _) => format!("was short of {}", several(kind)),
             (Defect::TooMany(kind), _) => format!("had {} too many", several(kind)),
             (Defect::Outdated, Action::Edit { base, fields, .. }) => describe_edit(base, fields),
+            (Defect::Outdated, Action::Bind(_)) => "was neither bound nor marked unschedulable".into(),
             (Defect::Outdated, _) => "was not updated".into(),
         };
         let due = clock.show(self.due);
@@ -101,6 +102,9 @@ impl Display for Failure {
         match *self {
             Self::AllSilent { length } => {
                 write!(f, "no controller wrote anything for {}; look at kube-controller-manager", Span(length))
+            }
+            Self::SchedulerSilent { length } => {
+                write!(f, "no pod was scheduled for {}; look at kube-scheduler", Span(length))
             }
             Self::FellBehind { reconciler, length } => {
                 write!(f, "the {reconciler} controller fell behind for {}", Span(length))

@@ -109,7 +109,7 @@ impl Refusal {
             namespace_terminating: false,
             conflicts: Vec::new(),
             budget: None,
-warnings: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 

@@ -119,7 +119,7 @@ impl From<Refusal> for Status {
         let budget = refusal.budget.iter().map(|lack| json!({"reason": "DisruptionBudget", "message": lack}));
         Self {
             causes: conflicts.chain(terminating).chain(budget).collect(),
-warnings: refusal.warnings,
+            warnings: refusal.warnings,
             ..Self::new(refusal.reason.code(), refusal.reason, &refusal.message)
         }
     }

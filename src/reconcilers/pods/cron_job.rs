@@ -25,7 +25,13 @@ pub(super) struct CronJobController;
 
 impl Reconciler for CronJobController {
     fn spec(&self) -> Spec {
-        Spec::new("cron-job").family(FAMILY).marked_by(|object| is_work_of(Kind::CRON_JOB, object)).records_as("cronjob-controller").reads(CRON_JOBS).owns(JOBS).owns(Output::fields(CRON_JOBS, &["/status"]))
+        Spec::new("cron-job")
+            .family(FAMILY)
+            .marked_by(|object| is_work_of(Kind::CRON_JOB, object))
+            .records_as("cronjob-controller")
+            .reads(CRON_JOBS)
+            .owns(JOBS)
+            .owns(Output::fields(CRON_JOBS, &["/status"]))
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
@@ -63,7 +69,11 @@ impl Reconciler for CronJobController {
 }
 
 /// The status without the Jobs that have ended or gone, and an Event about each of those.
-fn status(cron: Typed<'_, CronJob>, jobs: &[Typed<'_, Job>], cx: &Context<'_>) -> Result<(CronJobStatus, Vec<ApiEvent>), Unknown> {
+fn status(
+    cron: Typed<'_, CronJob>,
+    jobs: &[Typed<'_, Job>],
+    cx: &Context<'_>,
+) -> Result<(CronJobStatus, Vec<ApiEvent>), Unknown> {
     let (mut status, mut events) = (CronJobStatus { active: Vec::new(), ..cron.status.clone() }, Vec::new());
     for active @ ActiveJob { name, .. } in &cron.status.active {
         let job = cx.get(JOBS, &cron.key().sibling(JOBS, name))?;

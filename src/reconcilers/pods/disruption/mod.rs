@@ -25,7 +25,12 @@ pub(super) struct DisruptionController;
 
 impl Reconciler for DisruptionController {
     fn spec(&self) -> Spec {
-        let spec = Spec::new("disruption").family(FAMILY).marked_by(|object| is_work_of(Kind::POD_DISRUPTION_BUDGET, object)).records_as("controllermanager").reads(BUDGETS).reads(PODS);
+        let spec = Spec::new("disruption")
+            .family(FAMILY)
+            .marked_by(|object| is_work_of(Kind::POD_DISRUPTION_BUDGET, object))
+            .records_as("controllermanager")
+            .reads(BUDGETS)
+            .reads(PODS);
         let spec = SCALABLE.into_iter().fold(spec, Spec::reads_optional);
         spec.owns(Output::fields(BUDGETS, &["/status"])).except(is_grant)
     }
@@ -87,7 +92,10 @@ impl Reconciler for DisruptionController {
         }
         let timeout =
             status.disrupted_pods.values().map(|granted| *granted + DELETION_TIMEOUT).filter(|it| *it > now).min();
-        Ok(Plan::none().record(event).again_at(timeout).and((status != *was).then(|| Write::set_status(budget.object(), status))))
+        Ok(Plan::none()
+            .record(event)
+            .again_at(timeout)
+            .and((status != *was).then(|| Write::set_status(budget.object(), status))))
     }
 }
 

@@ -36,7 +36,9 @@ pub(super) struct JobController {
 
 impl Reconciler for JobController {
     fn spec(&self) -> Spec {
-        Spec::new("job").family(FAMILY).marked_by(|object| is_work_of(Kind::JOB, object))
+        Spec::new("job")
+            .family(FAMILY)
+            .marked_by(|object| is_work_of(Kind::JOB, object))
             .records_as("job-controller")
             .reads(JOBS)
             .owns(PODS)

@@ -103,10 +103,11 @@ impl<'a> Progress<'a> {
 
 /// What there is to tell of the status write that made `updated` of `job`.
 pub(super) fn event(job: Typed<'_, Job>, updated: &Job) -> Option<ApiEvent> {
-    let [was_suspended, is_suspended] = [&job.status, &updated.status].map(|status| status.conditions.holds("Suspended"));
+    let [was_suspended, is_suspended] =
+        [&job.status, &updated.status].map(|status| status.conditions.holds("Suspended"));
     let job = job.object();
     Some(match updated.status.ending() {
-        Some(ending) if ending.r#type == "Failed" => ApiEvent::warning(job, &ending.reason, &ending.message),
+        Some(ending) if ending.r#type == "Failed" => ApiEvent::warning(job, &ending.reason, ending.message.as_str()),
         Some(_) => ApiEvent::normal(job, "Completed", "Job completed"),
         None if is_suspended == was_suspended => return None,
         None if is_suspended => ApiEvent::normal(job, "Suspended", "Job suspended"),
