@@ -29,7 +29,11 @@ impl Request<'_> {
         tree.remove("/metadata/deletionGracePeriodSeconds");
         tree.set("/metadata/uid", self.admission().draws("uid").uid());
         tree.set("/metadata/creationTimestamp", json!(self.now));
-        let object = if old_api::is_old(&tree) { self.create_old(tree)? } else { self.create_current(&key, tree)? };
+        let (object, side_effects) = if old_api::is_old(&tree) {
+            (self.create_old(tree)?, Vec::new())
+        } else {
+            self.create_current(&key, tree)?
+        };
 
         if had_version {
             return Err(Refusal::new(
@@ -40,16 +44,18 @@ impl Request<'_> {
         if self.store.get(&key).is_some() {
             return Err(Refusal::already_exists(&key));
         }
-        Ok(Reply::new(201, object.clone(), vec![Fact::Added(object)]))
+        Ok(Reply::new(201, object.clone(), [vec![Fact::Added(object)], side_effects].concat()))
     }
 
-    fn create_current(&self, key: &Key, mut tree: Value) -> Result<Object, Refusal> {
+    /// The new object, and what admission writes because of it.
+    fn create_current(&self, key: &Key, mut tree: Value) -> Result<(Object, Vec<Fact>), Refusal> {
         if self.has_status() && !self.rules.keeps_first_status {
             tree.remove("/status");
         }
         tree.set("/metadata/generation", self.rules.counts_generations.then_some(1));
         self.normalize(&mut tree);
         self.track_ownership(None, None, &mut tree);
+        self.mutate(&mut tree, None)?;
         self.kind.admit(&self.admission(), &mut tree, None)?;
 
         let object = self.new_version(&mut tree, None)?;
@@ -57,7 +63,8 @@ impl Request<'_> {
         validate_metadata(&object, self.store, &mut errors)?;
         self.kind.validate(&self.admission(), &object, &tree, &mut errors).map_err(Refusal::bad_request)?;
         errors.into_result(key)?;
-        Ok(object)
+        let side_effects = self.admit(None, None, Some((&object, &tree)))?;
+        Ok((object, side_effects))
     }
 
     fn unused_name(&self) -> Key {

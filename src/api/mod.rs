@@ -1,17 +1,21 @@
 //! The API server's rules for writes: each becomes events, or is refused.
 
+mod admission;
 mod create;
 mod delete;
 mod eviction;
 mod metadata;
 mod old_api;
 mod ownership;
+pub(crate) mod rbac;
 mod shortcuts;
 mod subresources;
 mod typed;
 mod update;
 mod write;
 
+pub(crate) use admission::uncalled_webhooks;
+use rbac::User;
 use serde_json::Value;
 #[cfg(feature = "live")]
 pub(crate) use subresources::scale_of;
@@ -25,7 +29,7 @@ pub use crate::object::Field;
 use crate::object::density::{TOO_DENSE, is_too_dense};
 use crate::object::schema::{ApiResource, Schema};
 use crate::object::tree::Tree;
-use crate::object::{Key, Map, Object, Time};
+use crate::object::{Key, Map, Object, Text, Time};
 use crate::store::Store;
 use crate::trace::Fact;
 
@@ -71,6 +75,21 @@ pub(crate) struct Server {
     pub full_metadata: bool,
     /// The name that a writer has in `managedFields`, if not its own.
     pub manager_of: Option<fn(&str) -> &str>,
+    /// Whether a trace goes on writing to the store, beside the reconcilers.
+    pub is_in_replay: bool,
+}
+
+/// Who sends a write.
+#[derive(Clone, Copy)]
+enum Sender<'a> {
+    /// A user or an outside program.
+    Client,
+    /// The reconciler of this name.
+    Driver(&'a str),
+    /// The same, in a replay.
+    Replayed(&'a str),
+    /// Nobody: a shadow only asks what the write would change.
+    Shadow,
 }
 
 impl Server {
@@ -80,14 +99,36 @@ impl Server {
 
     /// The outcome that `write` would have. Nothing changes until the caller applies the reply's facts.
     pub fn dry_run(&self, store: &Store, write: &Write, now: Time) -> Outcome {
-        self.decide(store, write, None, now)
+        self.decide(store, write, Sender::Client, None, now)
+    }
+
+    /// Why admission would refuse `write` to the real counterpart of `reconciler`, as far as `store` shows.
+    pub fn foreseen_refusal(store: &Store, write: &Write, reconciler: &str, now: Time) -> Option<Refusal> {
+        let server = Self::default();
+        let refusal = server.decide(store, write, Sender::Driver(reconciler), None, now).err()?;
+        server.would_change(store, write, now).then_some(refusal)
     }
 
     /// As [`Server::dry_run`], for a caller that does apply the facts.
     pub fn handle(&mut self, store: &Store, write: &Write, writer: &str, now: Time) -> Outcome {
+        self.accept(store, write, Sender::Client, writer, now)
+    }
+
+    /// As [`Server::handle`], for the write of a reconciler.
+    pub fn handle_driver(&mut self, store: &Store, write: &Write, name: &str, now: Time) -> Outcome {
+        self.accept(
+            store,
+            write,
+            if self.is_in_replay { Sender::Replayed(name) } else { Sender::Driver(name) },
+            name,
+            now,
+        )
+    }
+
+    fn accept(&mut self, store: &Store, write: &Write, sender: Sender<'_>, writer: &str, now: Time) -> Outcome {
         let manager = self.manager_of.map_or(writer, |manager_of| manager_of(writer));
-        let mut reply = self.decide(store, write, self.full_metadata.then_some(manager), now)?;
-        if let [Fact::Added(_)] = reply.facts[..] {
+        let mut reply = self.decide(store, write, sender, self.full_metadata.then_some(manager), now)?;
+        if let [Fact::Added(_), ..] = reply.facts[..] {
             *self.creations.entry(write.key().clone()).or_default() += 1;
         }
         if self.full_metadata {
@@ -96,27 +137,31 @@ impl Server {
         Ok(reply)
     }
 
-    /// Whether a dry run of `write` would be accepted, and change something.
+    /// Whether `write` would be accepted, admission aside, and change something.
     pub fn would_change(&self, store: &Store, write: &Write, now: Time) -> bool {
         let warnings = Warnings::default();
-        let request = self.request(store, write.key(), None, now, &warnings);
+        let request = self.request(store, write, Sender::Shadow, None, now, &warnings);
         (request.stored_old().is_none() && request.is_sure_to_change(write.action()))
-            || self.dry_run(store, write, now).is_ok_and(|reply| !reply.facts.is_empty())
+            || request.decide(write.action()).is_ok_and(|reply| !reply.facts.is_empty())
     }
 
     fn request<'a>(
         &self,
         store: &'a Store,
-        key: &'a Key,
+        write: &'a Write,
+        sender: Sender<'a>,
         field_manager: Option<&'a str>,
         now: Time,
         warnings: &'a Warnings,
     ) -> Request<'a> {
+        let key = write.key();
         let (kind, earlier_creations) = (kinds::of(key.kind()), self.creations.get(key).copied().unwrap_or(0));
         let (rules, versions) = (kind.rules(), store.versions_of(key.cluster(), key.kind()));
         Request {
             store,
             key,
+            sender,
+            authenticated: write.user(),
             field_manager,
             now: now.whole_seconds(),
             kind,
@@ -128,9 +173,16 @@ impl Server {
         }
     }
 
-    fn decide(&self, store: &Store, write: &Write, field_manager: Option<&str>, now: Time) -> Outcome {
+    fn decide(
+        &self,
+        store: &Store,
+        write: &Write,
+        sender: Sender<'_>,
+        field_manager: Option<&str>,
+        now: Time,
+    ) -> Outcome {
         let warnings = Warnings::default();
-        let outcome = self.request(store, write.key(), field_manager, now, &warnings).decide(write.action());
+        let outcome = self.request(store, write, sender, field_manager, now, &warnings).decide(write.action());
         let warnings = warnings.into_list();
         match outcome {
             Ok(reply) => Ok(Reply { warnings, ..reply }),
@@ -156,6 +208,9 @@ fn number_deletions(facts: &mut [Fact], first: u64) {
 struct Request<'a> {
     store: &'a Store,
     key: &'a Key,
+    sender: Sender<'a>,
+    /// The client of a server. In a scenario there is only the administrator.
+    authenticated: Option<&'a User>,
     now: Time,
     kind: &'static dyn Description,
     rules: Rules,
@@ -180,7 +235,7 @@ impl<'a> Request<'a> {
             Action::Edit { subresource, base, fields } => self.edit(*subresource, base, fields),
             Action::Patch(subresource, patch) => self.patch(*subresource, patch),
             Action::Apply { subresource, manager, config, force } => self.apply(*subresource, manager, config, *force),
-            Action::Delete(options) => self.delete(self.stored()?, options),
+            Action::Delete(options) => self.admit_deletion().and_then(|stored| self.delete(stored, options)),
             Action::Bind(node) => self.bind(node),
             Action::Evict(options) => self.evict(options),
         }
@@ -188,6 +243,11 @@ impl<'a> Request<'a> {
 
     fn stored(&self) -> Result<&'a Object, Refusal> {
         self.store.get(self.key).ok_or_else(|| Refusal::not_found(self.key))
+    }
+
+    /// The resource's name in URLs.
+    fn plural(&self) -> Text {
+        self.versions.first().map_or_else(|| self.key.kind().plural().into(), |version| version.plural.clone())
     }
 
     fn admission(&self) -> Admission<'a> {

@@ -14,7 +14,10 @@ impl Request<'_> {
     /// Sets `fields` in the status of an object that has all its defaults, and keeps the text of the rest.
     pub(super) fn edit_status_only(&self, stored: &Object, fields: &[Field]) -> Option<Outcome> {
         let is_in_status = |path: &str| path == "/status" || path.starts_with("/status/");
-        if !stored.is_normalized() || !fields.iter().all(|field| is_in_status(field.path())) {
+        if !stored.is_normalized()
+            || !fields.iter().all(|field| is_in_status(field.path()))
+            || self.has_custom_admission()
+        {
             return None;
         }
         let is_tracked = self.field_manager.is_some();

@@ -104,6 +104,7 @@ impl Request<'_> {
         self.normalize(&mut tree);
         self.track_ownership(subresource, Some(&was), &mut tree);
         if subresource != Some(Subresource::Status) {
+            self.mutate(&mut tree, Some(&was))?;
             self.kind.admit(&self.admission(), &mut tree, Some(&was))?;
             if self.rules.counts_generations && self.kind.is_new_generation(&tree, &was) {
                 tree.set("/metadata/generation", stored.meta().generation.saturating_add(1));
@@ -114,7 +115,10 @@ impl Request<'_> {
         }
         let object = self.new_version(&mut tree, None)?;
         self.validate_replacement(subresource, (&object, &tree), (stored, &was))?;
-        Ok(self.keep_or_remove(object))
+        let side_effects = self.admit(subresource, Some((stored, &was)), Some((&object, &tree)))?;
+        let mut reply = self.keep_or_remove(object);
+        reply.facts.extend(side_effects);
+        Ok(reply)
     }
 
     /// A write that has a resourceVersion must have the current one.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Field;
+use super::rbac::User;
 use crate::object::tree::Tree;
 use crate::object::{Key, Object, Patch, Text};
 
@@ -25,6 +26,8 @@ pub struct Write {
     key: Key,
     /// Shared, since whatever keeps track of a shadow holds on to its writes.
     action: Arc<Action>,
+    /// Who sends it, if it is the request of a server's client.
+    user: Option<Arc<User>>,
 }
 
 /// What a [`Write`] does. Each variant has a constructor there.
@@ -237,8 +240,18 @@ impl Write {
         &self.action
     }
 
+    /// The same write, sent by `user`.
+    #[cfg(feature = "live")]
+    pub(crate) fn by(self, user: Option<Arc<User>>) -> Self {
+        Self { user, ..self }
+    }
+
+    pub(super) fn user(&self) -> Option<&User> {
+        self.user.as_deref()
+    }
+
     fn new(key: &Key, action: Action) -> Self {
-        Self { key: key.clone(), action: action.into() }
+        Self { key: key.clone(), action: action.into(), user: None }
     }
 }
 

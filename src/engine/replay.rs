@@ -123,6 +123,7 @@ impl<'a> Replay<'a> {
         let own_scopes = own_scopes(&contents.census, &workers);
         let engine_at = |start| {
             let mut engine = Engine::new(self.registry, workers, clusters, start, SEED, observer);
+            engine.server.is_in_replay = true;
             engine.bring_in_stand_ins(|cluster, kind| !contents.census.has_seen(cluster, kind))?;
             Ok(engine)
         };

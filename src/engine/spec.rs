@@ -202,9 +202,19 @@ impl Spec {
         Self { stands_in: true, brings, ..self.tends_derived() }
     }
 
+    /// A [stand-in](Self::stands_in) with this has no part in a replay: it brings nothing there, and tends nothing.
+    pub fn only_in_simulations(self) -> Self {
+        Self { tends_derived: false, ..self }
+    }
+
     /// The reconciler's name.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// See [`Spec::except`].
+    pub(crate) fn disowns(&self, change: &Change) -> bool {
+        self.outputs.iter().any(|output| output.kind == change.key().kind()) && (self.is_foreign)(change)
     }
 
     /// Whether a recorded change can only be the real controller's write. `None` if it owns
@@ -216,7 +226,7 @@ impl Spec {
             (part, before, Some(after)) => (part.is_derived() || before.is_none()) && self.makes(output, after),
             _ => false,
         };
-        (!self.outputs.is_empty()).then(|| self.outputs.iter().any(is_own) && !(self.is_foreign)(change))
+        (!self.outputs.is_empty()).then(|| self.outputs.iter().any(is_own) && !self.disowns(change))
     }
 
     /// Whether `object` is one of those that `output` stands for.

@@ -6,7 +6,8 @@ use super::mode::WorkerMode;
 use super::{Engine, Observer, Registry};
 use crate::api::Write;
 use crate::error::{Error, Result};
-use crate::object::views::Pod;
+use crate::kinds;
+use crate::object::views::{DEFAULT_ACCOUNT, Pod};
 use crate::object::{Cluster, Key, Kind, Object, Set, Time};
 use crate::store::{Query, Store};
 use crate::trace::{Event, Fact, Origin, Scope};
@@ -88,7 +89,7 @@ impl Engine {
     }
 }
 
-/// The owners and nodes that objects name, and of which the store cannot say whether they exist.
+/// The owners, nodes, accounts and classes that objects name, and of which the store cannot say whether they exist.
 fn unknown_referents(store: &Store) -> Set<Key> {
     let node = |object: &Object| {
         let pod: &Pod = (object.kind() == Kind::POD).then(|| object.view().ok())??;
@@ -97,6 +98,20 @@ fn unknown_referents(store: &Store) -> Set<Key> {
     store
         .objects()
         .flat_map(|object| object.meta().owners.iter().map(|owner| owner.key(object.key())).chain(node(object)))
+        .chain(store.objects().flat_map(needed_for_admission))
         .filter(|key| store.get(key).is_none() && !store.knows(key))
+        .collect()
+}
+
+/// What the pods of `object` would be refused without. The default account is made anew.
+fn needed_for_admission(object: &Object) -> Vec<Key> {
+    let Some(spec) = object.value_at(&format!("{}/spec", kinds::of(object.kind()).pod_template())) else {
+        return Vec::new();
+    };
+    let needed =
+        kinds::pod_references(object.key(), &spec).into_iter().filter(|it| it.usage == kinds::Usage::Admission);
+    needed
+        .map(|it| it.target)
+        .filter(|key| (key.kind(), key.name()) != (Kind::SERVICE_ACCOUNT, DEFAULT_ACCOUNT))
         .collect()
 }

@@ -62,7 +62,7 @@ impl<O: Observer> Engine<O> {
         let name = worker.spec.name;
         let outcome = match &delivery {
             Delivery::Refused(refusal) => Err(refusal.clone()),
-            _ => self.server.handle(&self.store, write, name, self.now),
+            _ => self.server.handle_driver(&self.store, write, name, self.now),
         };
         let lost_reply = if let Delivery::ReplyLost(refusal) = delivery { Some(Err(refusal)) } else { None };
         let told = lost_reply.as_ref().unwrap_or(&outcome);

@@ -71,6 +71,17 @@ impl Variables<'_> {
         self.0.add_variable_from_value(name, values::to_cel(value));
     }
 
+    /// Binds a map with the value of each of `expressions`, which may use those before it. One that fails is left out,
+    /// so that it is an error only where it is used.
+    pub fn bind_results<'a>(&mut self, name: &str, expressions: impl IntoIterator<Item = (&'a str, &'a Expression)>) {
+        let mut results = Vec::new();
+        for (field, expression) in expressions {
+            results.extend(expression.run(self).map(|value| (field.into(), value)));
+            let map = cel::objects::Map { map: Arc::new(results.iter().cloned().collect()) };
+            self.0.add_variable_from_value(name, cel::Value::Map(map));
+        }
+    }
+
     /// A scope that has these variables without copying them, and can be given more.
     pub fn inner(&self) -> Variables<'_> {
         Variables(self.0.new_inner_scope())
@@ -108,7 +119,6 @@ impl Expression {
     }
 
     /// Its value, which must be one that JSON has.
-    #[allow(dead_code)]
     pub fn evaluate(&self, variables: &Variables<'_>) -> Result<Value, EvaluationError> {
         values::from_cel(&self.run(variables)?)
     }

@@ -3,13 +3,19 @@
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed};
 use crate::kinds::{Description, Row, Rules};
+use crate::object::Object;
 use crate::object::tree::Tree;
+use crate::object::views::ROOT_CA;
 
 pub(super) struct ConfigMaps;
 
 impl Description for ConfigMaps {
     fn rules(&self) -> Rules {
         Rules::PLAIN
+    }
+
+    fn is_implicit(&self, map: &Object) -> bool {
+        map.name() == ROOT_CA
     }
 
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {

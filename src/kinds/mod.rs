@@ -1,5 +1,6 @@
 //! What is hand-written about each kind: one file for each, which implements [`Description`].
 
+mod admission_policy;
 mod common;
 mod config_map;
 mod cron_job;
@@ -12,6 +13,7 @@ mod event;
 mod ingress;
 mod job;
 mod lease;
+mod limit_range;
 mod namespace;
 mod network_policy;
 mod node;
@@ -21,6 +23,7 @@ mod pod_disruption_budget;
 mod priority_class;
 mod rbac;
 mod replica_set;
+pub(crate) mod resource_quota;
 mod route;
 mod secret;
 mod service;
@@ -63,6 +66,7 @@ pub(crate) fn of(kind: Kind) -> &'static dyn Description {
         Kind::INGRESS => &ingress::Ingresses,
         Kind::JOB => &job::Jobs,
         Kind::LEASE => &lease::Leases,
+        Kind::LIMIT_RANGE => &limit_range::LimitRanges,
         Kind::NAMESPACE => &namespace::Namespaces,
         Kind::NODE => &node::Nodes,
         Kind::PERSISTENT_VOLUME_CLAIM => &persistent_volume_claim::Claims,
@@ -71,12 +75,16 @@ pub(crate) fn of(kind: Kind) -> &'static dyn Description {
         Kind::PRIORITY_CLASS => &priority_class::PriorityClasses,
         Kind::REPLICA_SET => &replica_set::REPLICA_SETS,
         Kind::REPLICATION_CONTROLLER => &replica_set::REPLICATION_CONTROLLERS,
-        Kind::ROLE | Kind::ROLE_BINDING | Kind::CLUSTER_ROLE | Kind::CLUSTER_ROLE_BINDING => &rbac::Rbac,
+        Kind::RESOURCE_QUOTA => &resource_quota::ResourceQuotas,
+        Kind::ROLE | Kind::CLUSTER_ROLE => &rbac::Roles,
+        Kind::ROLE_BINDING | Kind::CLUSTER_ROLE_BINDING => &rbac::Bindings,
         Kind::SECRET => &secret::Secrets,
         Kind::SERVICE => &service::Services,
         Kind::SERVICE_ACCOUNT => &service_account::ServiceAccounts,
         Kind::STATEFUL_SET => &stateful_set::StatefulSets,
         Kind::STORAGE_CLASS => &storage_class::StorageClasses,
+        Kind::VALIDATING_ADMISSION_POLICY => &admission_policy::Policies,
+        Kind::VALIDATING_ADMISSION_POLICY_BINDING => &admission_policy::Bindings,
         Kind::SERVICE_BROKER | Kind::CLUSTER_SERVICE_BROKER => &service_catalog::broker::Brokers,
         Kind::SERVICE_CLASS => &service_catalog::entry::CLASSES,
         Kind::SERVICE_PLAN => &service_catalog::entry::PLANS,

@@ -2,13 +2,58 @@
 
 use serde_json::Value;
 
-use crate::kinds::Description;
+use crate::error::Result;
+use crate::kinds::{Admission, Description, FieldErrors, Refusal};
+use crate::object::Object;
 use crate::object::tree::Tree;
+
+const SYSTEM_CLASSES: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
+const HIGHEST_FOR_USERS: i64 = 1_000_000_000;
 
 pub(super) struct PriorityClasses;
 
 impl Description for PriorityClasses {
     fn fill_defaults(&self, tree: &mut Value) {
         tree.set_default("/preemptionPolicy", "PreemptLowerPriority");
+    }
+
+    fn validate(&self, _: &Admission<'_>, class: &Object, tree: &Value, errors: &mut FieldErrors) -> Result<()> {
+        match class.name() {
+            name if SYSTEM_CLASSES.contains(&name) => {}
+            name if name.starts_with("system-") => {
+                let why = format!(
+                    "priority class names with 'system-' prefix are reserved for system use only. \
+                     error: {name} is not a known system priority class"
+                );
+                errors.forbidden("metadata.name", &why);
+            }
+            _ if tree["value"].as_i64() > Some(HIGHEST_FOR_USERS) => {
+                let why = format!("maximum allowed value of a user defined priority is {HIGHEST_FOR_USERS}");
+                errors.forbidden("value", &why);
+            }
+            _ => {}
+        }
+        errors.one_of("preemptionPolicy", tree.text("/preemptionPolicy"), &["PreemptLowerPriority", "Never"]);
+        Ok(())
+    }
+
+    fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
+        if tree["value"] != was["value"] {
+            errors.forbidden("value", "may not be changed in an update.");
+        }
+        if tree["preemptionPolicy"] != was["preemptionPolicy"] {
+            errors.immutable("preemptionPolicy", tree.text("/preemptionPolicy"));
+        }
+    }
+
+    fn is_implicit(&self, class: &Object) -> bool {
+        SYSTEM_CLASSES.contains(&class.name())
+    }
+
+    fn admit_deletion(&self, stored: &Object) -> Result<(), Refusal> {
+        if SYSTEM_CLASSES.contains(&stored.name()) {
+            return Err(Refusal::forbidden(stored.key(), "this is a system priority class and cannot be deleted"));
+        }
+        Ok(())
     }
 }

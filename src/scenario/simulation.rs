@@ -11,7 +11,7 @@ use super::apply::{self, Applied};
 use super::recent::Pruner;
 use super::target::{Home, Target};
 use super::yaml;
-use crate::api::{Outcome, Write};
+use crate::api::{Outcome, Write, uncalled_webhooks};
 use crate::engine::{Engine, Fault, Observer, Outside, Registry};
 use crate::error::{Error, Result};
 use crate::kinds::remove_implicit_fields;
@@ -112,7 +112,10 @@ impl Simulation {
             start: engine.now(),
             applied: Applied::default(),
             pruner: None,
-            warnings: Vec::new(),
+            warnings: recorded
+                .objects()
+                .flat_map(|it| uncalled_webhooks(it).map(|why| warning(it.key(), &why)))
+                .collect(),
             background: engine.store().objects().filter(brought).map(|object| object.key().clone()).collect(),
             recorded: Arc::new(recorded.objects().map(|it| (it.key().clone(), it.meta().uid.clone())).collect()),
             engine,
@@ -228,7 +231,7 @@ impl Simulation {
     pub(super) fn write_unsettled(&mut self, write: &Write) -> Outcome {
         let outcome = self.engine.write(write);
         let warnings = outcome.as_ref().map_or_else(|refusal| &refusal.warnings, |reply| &reply.warnings);
-        self.warnings.extend(warnings.iter().map(|warning| Error::new(format!("warning: {}: {warning}", write.key()))));
+        self.warnings.extend(warnings.iter().map(|text| warning(write.key(), text)));
         outcome
     }
 
@@ -269,6 +272,10 @@ impl Simulation {
     pub(super) fn existing(&self, target: &Target) -> Result<Vec<&Object>> {
         target.find_some(self.engine.store(), self.home())
     }
+}
+
+fn warning(key: &Key, text: &str) -> Error {
+    Error::new(format!("warning: {key}: {text}"))
 }
 
 fn has_fallen_silent(object: &Object) -> bool {

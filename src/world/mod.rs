@@ -3,11 +3,13 @@
 //! They are reconcilers like any other. What steers them is kept in annotations, so it is part of
 //! a run's trace and survives a restart.
 
+mod bootstrap;
 mod brokers;
 mod cloud;
 mod containers;
 mod kubelet;
 pub(crate) mod nodes;
+mod rbac;
 mod scheduler;
 
 pub(crate) use brokers::BrokerServers;
@@ -23,6 +25,8 @@ pub(crate) fn register(registry: Registry) -> Registry {
     registry
         .with(scheduler::Scheduler::default())
         .with(kubelet::Kubelet)
+        .with(bootstrap::Bootstrap)
+        .with(rbac::Rbac)
         .with_outside(Cloud::default())
         .with_outside(BrokerServers::default())
 }

@@ -1,22 +1,18 @@
 //! Depending through RBAC: a writer on the roles that are bound to it.
 
-use serde_json::Value;
-
 use super::admission::between;
 use super::suspects::{Suspects, Weight};
 use super::{Diagnosis, Search};
 use crate::analysis::past::Version;
 use crate::analysis::spells::Spell;
-use crate::object::tree::Tree;
-use crate::object::{Key, Kind, Object, Set, Time};
+use crate::api::rbac::User;
+use crate::object::views::{Access, Role, RoleBinding};
+use crate::object::{Key, Kind, Object, Set, Time, Typed};
 
 /// What the API server says that a user may not do.
 struct Denial<'a> {
-    user: &'a str,
-    verb: &'a str,
-    resource: &'a str,
-    group: &'a str,
-    namespace: &'a str,
+    user: User,
+    access: Access<'a>,
 }
 
 impl Search<'_> {
@@ -29,12 +25,9 @@ impl Search<'_> {
     /// Suspects the edits of the roles and bindings that had allowed what the message says is forbidden.
     pub(super) fn suspect_rbac(&self, suspects: &mut Suspects<'_>, refused: &Key) {
         let Some(denial) = Denial::in_message(suspects.message) else { return };
-        let place = Key::new(refused.cluster(), Kind::ROLE, denial.namespace, "");
+        let place = Key::new(refused.cluster(), Kind::ROLE, denial.access.namespace, "");
         let time = suspects.until;
-        let role_of = |binding: &Object| {
-            let role = binding.value_at("/roleRef").unwrap_or_default();
-            place.sibling(if role["kind"] == "Role" { Kind::ROLE } else { Kind::CLUSTER_ROLE }, role.text("/name"))
-        };
+        let role_of = |binding: &Object| binding.typed::<RoleBinding>().map_or_else(|_| place.clone(), Typed::role);
         let mut roles = Set::default();
         let mut is_anything_known = false;
         for kind in [Kind::ROLE_BINDING, Kind::CLUSTER_ROLE_BINDING] {
@@ -79,44 +72,30 @@ impl Search<'_> {
 
 impl<'a> Denial<'a> {
     fn in_message(message: &'a str) -> Option<Self> {
-        Some(Self {
-            user: between(message, "User \"", "\"")?,
+        let access = Access {
             verb: between(message, "\" cannot ", " ")?,
             resource: between(message, " resource \"", "\"")?,
             group: between(message, "in API group \"", "\"")?,
             namespace: between(message, "in the namespace \"", "\"").unwrap_or_default(),
-        })
-    }
-
-    /// The namespace and name of the user, if it is a ServiceAccount.
-    fn account(&self) -> Option<(&str, &str)> {
-        self.user.strip_prefix("system:serviceaccount:")?.split_once(':')
+            ..Access::default()
+        };
+        // What is bound to every user, or to every ServiceAccount, says nothing about this one's own roles.
+        let mut user = User::named(between(message, "User \"", "\"")?, Vec::new());
+        user.groups.retain(|group| group.starts_with("system:serviceaccounts:"));
+        Some(Self { user, access })
     }
 
     fn is_bound_by(&self, binding: &Object) -> bool {
-        let is_it = |subject: &Value| match (subject.text("/kind"), subject.text("/name")) {
-            ("User", name) => name == self.user,
-            ("Group", name) => self
-                .account()
-                .is_some_and(|(namespace, _)| name.strip_prefix("system:serviceaccounts:") == Some(namespace)),
-            (_, name) => {
-                self.account() == Some((subject["namespace"].as_str().unwrap_or(binding.key().namespace()), name))
-            }
-        };
-        binding.tree().items("/subjects").iter().any(is_it)
+        binding.typed().is_ok_and(|binding| self.user.subject_in(binding).is_some())
     }
 
     /// Where a binding is not shown, a role or binding is taken to be that of the ServiceAccount it is named after.
     fn is_named_by(&self, key: &Key) -> bool {
         let own = key.name().strip_prefix("system:controller:").map(|name| ("kube-system", name));
-        self.account() == Some(own.unwrap_or((key.namespace(), key.name())))
+        self.user.account() == Some(own.unwrap_or((key.namespace(), key.name())))
     }
 
     fn is_allowed_by(&self, role: &Object) -> bool {
-        let has = |rule: &Value, list, wanted: &str| rule.items(list).iter().any(|it| it == wanted || it == "*");
-        let allows = |it: &Value| {
-            has(it, "/verbs", self.verb) && has(it, "/resources", self.resource) && has(it, "/apiGroups", self.group)
-        };
-        role.tree().items("/rules").iter().any(allows)
+        role.view::<Role>().is_ok_and(|role| role.rules.iter().any(|rule| rule.allows_for_some_name(self.access)))
     }
 }

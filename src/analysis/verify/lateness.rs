@@ -128,6 +128,11 @@ impl Lateness {
             (class, Wait::after(earlier.remove(&class).or(creation), writes, pass, spent))
         };
         let waits: BTreeMap<_, _> = classes.into_iter().map(follow).collect();
+        // Most creates are made at once, and are not worth the question.
+        let is_slow = |wait: &Wait| wait.since.is_some_and(|since| pass.time.since(since) >= Duration::from_secs(1));
+        for (_, wait) in waits.iter().filter(|(class, wait)| class.1 == Verb::Create && is_slow(wait)) {
+            self.refusals.foresee(pass, &wait.first[0], store);
+        }
         for withdrawn in earlier.values().filter(|wait| !wait.answered) {
             self.judge(&task, withdrawn, Some(pass.time), pass.time, store);
         }

@@ -87,6 +87,8 @@ pub(super) fn account_of(reconciler: &str, kind: Kind) -> Option<&'static str> {
         "disruption" => "disruption-controller",
         "garbage-collector" => "generic-garbage-collector",
         "pod-gc" => "pod-garbage-collector",
+        "quota" => "resourcequota-controller",
+        "service-account" => "service-account-controller",
         "namespace" => "namespace-controller",
         "node-lifecycle" | "taint-eviction" => "node-controller",
         _ => return None,

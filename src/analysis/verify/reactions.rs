@@ -91,7 +91,7 @@ impl Reactions {
     /// Counts a recorded change, which the shadows named in `explained_by` had wanted, each for so long.
     pub fn count(&mut self, change: &Change, explained_by: &[(&str, Duration)], now: Time) {
         let (cluster, mut is_controller_write) = (change.key().cluster(), false);
-        for (name, controller) in &mut self.controllers {
+        for (name, controller) in self.controllers.iter_mut().filter(|(_, it)| !it.spec.disowns(change)) {
             let waited = if let Some((_, waited)) = explained_by.iter().find(|(reconciler, _)| reconciler == name) {
                 controller.explained += 1;
                 Some(*waited)

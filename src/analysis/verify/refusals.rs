@@ -7,7 +7,8 @@ use super::permissions::{Permissions, Revocation, account_of};
 use super::wait::Verb;
 use crate::analysis::narrate::Warning;
 use crate::analysis::writer::Writer;
-use crate::api::{Action, Write};
+use crate::api::{Action, Server, Write};
+use crate::engine::ShadowPass;
 use crate::kinds::conditions;
 use crate::object::{Key, Kind, Map, Text, Time};
 use crate::store::{Change, Store};
@@ -23,6 +24,8 @@ pub(crate) enum RefusalEvidence {
     Logged { verb: Text, code: u16, message: Text, writer: Option<Writer> },
     /// The controller quoted the server, in a warning Event or a `ReplicaFailure` condition.
     Reported { message: Text },
+    /// No refusal was recorded, but a quota or a policy in the trace forbids the write.
+    Foreseen { message: Text },
     /// No refusal was recorded, but the controller had lost permissions.
     Revoked(Box<Revocation>),
 }
@@ -32,6 +35,7 @@ impl RefusalEvidence {
     pub fn message(&self) -> Option<&str> {
         match self {
             Self::Logged { message, .. } | Self::Reported { message } => Some(message.as_str()),
+            Self::Foreseen { message } => Some(message.as_str()),
             Self::Revoked(_) => None,
         }
         .filter(|message| !message.is_empty())
@@ -47,7 +51,7 @@ impl RefusalEvidence {
             }
             // The authorizer's wording. A controller that lacks one permission may well lack others.
             Self::Reported { message } => message.contains("is forbidden: User \""),
-            Self::Revoked(_) => true,
+            Self::Foreseen { .. } | Self::Revoked(_) => true,
         }
     }
 }
@@ -56,6 +60,8 @@ impl RefusalEvidence {
 pub(super) struct Refusals {
     /// The latest that concern each object, oldest first: one for each verb, and one that was reported.
     latest: Map<Key, Vec<(Time, RefusalEvidence)>>,
+    /// For each reconciled object, when admission would last have refused to create its dependent, and why.
+    foreseen: Map<Key, (Time, Text)>,
     permissions: Permissions,
 }
 
@@ -71,12 +77,19 @@ impl Refusals {
         for change in changes {
             self.permissions.see(event, change);
             match change.after().map(Warning::of) {
-                None => drop(self.latest.swap_remove(change.key())),
+                None => drop((self.latest.swap_remove(change.key()), self.foreseen.swap_remove(change.key()))),
                 Some(Some((warning, about))) if is_about_a_write(&warning.reason) => {
                     self.insert(about, event.time, RefusalEvidence::Reported { message: warning.message.clone() });
                 }
                 Some(_) => {}
             }
+        }
+    }
+
+    /// Asks admission about the `create` of a pass. What forbids it now may be gone by the time that it is judged.
+    pub fn foresee(&mut self, pass: &ShadowPass<'_>, create: &Write, store: &Store) {
+        if let Some(refusal) = Server::foreseen_refusal(store, create, pass.reconciler, pass.time) {
+            self.foreseen.insert(pass.key.clone(), (pass.time, refusal.message.into()));
         }
     }
 
@@ -90,11 +103,17 @@ impl Refusals {
     /// Evidence that the `late` write was refused. It became overdue `allowed` after it was due.
     pub fn find(&self, late: &LateWrite, allowed: Duration, store: &Store) -> Option<RefusalEvidence> {
         let (key, write) = (&late.key, &late.writes[0]);
-        replica_failure(key, write, store).or_else(|| self.recorded(key, write, late.due)).or_else(|| {
-            let account = account_of(late.reconciler, key.kind())?;
-            let revocation = self.permissions.revoked(key.cluster(), account, late.due, late.due + allowed)?;
-            Some(RefusalEvidence::Revoked(Box::new(revocation.clone())))
-        })
+        let foreseen = || {
+            let (_, message) = self.foreseen.get(key).filter(|(time, _)| *time >= late.due)?;
+            (Verb::of(write) == Verb::Create).then(|| RefusalEvidence::Foreseen { message: message.clone() })
+        };
+        replica_failure(key, write, store).or_else(|| self.recorded(key, write, late.due)).or_else(foreseen).or_else(
+            || {
+                let account = account_of(late.reconciler, key.kind())?;
+                let revocation = self.permissions.revoked(key.cluster(), account, late.due, late.due + allowed)?;
+                Some(RefusalEvidence::Revoked(Box::new(revocation.clone())))
+            },
+        )
     }
 
     fn recorded(&self, key: &Key, write: &Write, since: Time) -> Option<RefusalEvidence> {

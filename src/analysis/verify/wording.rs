@@ -77,6 +77,7 @@ impl RefusalEvidence {
             Self::Logged { message, .. } | Self::Reported { message } => {
                 format!("the write was tried and refused: {message}")
             }
+            Self::Foreseen { message } => format!("the write was probably refused: {message}"),
             Self::Revoked(revocation) => {
                 let (key, time) = (revocation.change.key(), clock.show(revocation.time));
                 let verb = if revocation.change.after().is_none() { "deleted" } else { "narrowed" };

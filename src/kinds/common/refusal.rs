@@ -34,7 +34,6 @@ impl Warnings {
     /// More would only hide the first, and clients limit the size of headers.
     const MAX: usize = 100;
 
-    #[allow(dead_code)]
     pub fn add(&self, warning: impl fmt::Display) {
         let mut warnings = self.0.borrow_mut();
         if warnings.len() < Self::MAX {
@@ -63,6 +62,8 @@ pub enum Reason {
     AlreadyExists,
     /// The object is not in the state that the write relies on.
     Conflict,
+    /// The body is too large, or an admission policy says so.
+    RequestEntityTooLarge,
     /// The kind does not take this sort of patch.
     UnsupportedMediaType,
     /// The resulting object would break a rule.
@@ -82,6 +83,7 @@ impl Reason {
             Self::NotFound => 404,
             Self::MethodNotAllowed => 405,
             Self::AlreadyExists | Self::Conflict => 409,
+            Self::RequestEntityTooLarge => 413,
             Self::UnsupportedMediaType => 415,
             Self::Invalid => 422,
             Self::TooManyRequests => 429,

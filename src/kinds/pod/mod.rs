@@ -60,7 +60,7 @@ impl Description for Pods {
         }
     }
 
-    /// The default admission plugins, but for the volume that holds a service account's token.
+    /// Adds the default tolerations, and a new pod's status.
     fn admit(&self, _request: &Admission<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
         let spec: PodSpec = PodSpec::deserialize(&tree["spec"]).map_err(Refusal::bad_request)?;
         for key in [NOT_READY_TAINT, UNREACHABLE_TAINT] {
@@ -73,10 +73,6 @@ impl Description for Pods {
             }
         }
         if was.is_none() {
-            tree.set_default("/spec/serviceAccountName", "default");
-            tree.set("/spec/serviceAccount", tree.at("/spec/serviceAccountName").clone());
-            tree.set_default("/spec/priority", 0);
-            tree.set_default("/spec/preemptionPolicy", "PreemptLowerPriority");
             tree.set("/status", json!({"phase": "Pending", "qosClass": quality_of_service(&spec)}));
         }
         Ok(())

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::spec::CONTAINER_LISTS;
 use crate::kinds::{Reference, Usage};
 use crate::object::tree::Tree;
+use crate::object::views::{DEFAULT_ACCOUNT, TOKEN_VOLUME_PREFIX};
 use crate::object::{Key, Kind};
 
 /// The references of `spec`, which is that of the pod or workload `user`.
@@ -29,7 +30,7 @@ pub(crate) fn references(user: &Key, spec: &Value) -> Vec<Reference> {
         }
     }
     // Every pod gets the volume with its token and the cluster's certificate.
-    for volume in spec.items("/volumes").iter().filter(|it| !it.text("/name").starts_with("kube-api-access-")) {
+    for volume in spec.items("/volumes").iter().filter(|it| !it.text("/name").starts_with(TOKEN_VOLUME_PREFIX)) {
         add(Kind::SECRET, &volume["secret"], "/secretName", Usage::Volume);
         add(Kind::PERSISTENT_VOLUME_CLAIM, &volume["persistentVolumeClaim"], "/claimName", Usage::Volume);
         for source in volume.items("/projected/sources").iter().chain([volume]) {
@@ -38,7 +39,7 @@ pub(crate) fn references(user: &Key, spec: &Value) -> Vec<Reference> {
         }
     }
     spec.items("/imagePullSecrets").iter().for_each(|secret| add(Kind::SECRET, secret, "/name", Usage::ImagePull));
-    let account = spec["serviceAccountName"].as_str().unwrap_or("default");
+    let account = spec["serviceAccountName"].as_str().unwrap_or(DEFAULT_ACCOUNT);
     found.extend(Reference::to(user, Kind::SERVICE_ACCOUNT, account, Usage::Admission));
     found.extend(Reference::to(user, Kind::PRIORITY_CLASS, spec.text("/priorityClassName"), Usage::Admission));
     found.extend(Reference::to(user, Kind::RUNTIME_CLASS, spec.text("/runtimeClassName"), Usage::Admission));

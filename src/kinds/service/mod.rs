@@ -138,6 +138,10 @@ impl Description for Services {
         ["spec.clusterIP", "spec.type"].contains(&label).then_some(label)
     }
 
+    fn is_implicit(&self, service: &Object) -> bool {
+        (service.key().namespace(), service.name()) == ("default", "kubernetes")
+    }
+
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         let service: &Service = row.object.view()?;
         let spec = &service.spec;

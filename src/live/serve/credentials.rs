@@ -44,11 +44,8 @@ impl Credentials {
         Ok(Self { tls: Arc::new(config).into(), certificate: made.cert.pem(), token: URL_SAFE_NO_PAD.encode(token) })
     }
 
-    /// Whether an `Authorization` header has the token.
-    pub fn admit(&self, authorization: &str) -> bool {
-        authorization.split_once(' ').is_some_and(|(scheme, token)| {
-            scheme.eq_ignore_ascii_case("bearer") && token.as_bytes().ct_eq(self.token.as_bytes()).into()
-        })
+    pub fn is_own_token(&self, token: &str) -> bool {
+        token.as_bytes().ct_eq(self.token.as_bytes()).into()
     }
 }
 

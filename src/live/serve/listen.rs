@@ -1,4 +1,4 @@
-//! From connections to requests that have the token.
+//! From connections to requests that have a token of this run.
 
 use std::convert::Infallible;
 use std::rc::Rc;
@@ -15,6 +15,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::spawn_local;
 use tokio::time::{sleep, timeout};
 
+use super::auth::bearer;
 use super::credentials::Credentials;
 use super::request::Request;
 use super::response::{Response, Status};
@@ -61,11 +62,12 @@ async fn answer(
     server: &Rc<Server>,
 ) -> Result<Response, Status> {
     let (head, body) = request.into_parts();
-    let authorization = head.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-    if !authorization.is_some_and(|value| credentials.admit(value)) {
+    let token = head.headers.get(AUTHORIZATION).and_then(|value| bearer(value.to_str().ok()?));
+    let is_by_admin = token.is_some_and(|token| credentials.is_own_token(token));
+    if !is_by_admin && !token.is_some_and(|token| server.state().tokens.has_issued(token)) {
         return Err(Status::new(401, "Unauthorized", "every request needs the token in this server's kubeconfig"));
     }
-    let request = Request::new(head, read(body).await?);
+    let request = Request::new(head, read(body).await?, is_by_admin);
     let response = route::answer(server, &request);
     if request.method != Method::GET {
         server.await_effects().await;

@@ -1,13 +1,14 @@
 //! A trace, or a simulation, as a Kubernetes API.
 //!
 //! ```text
-//! listen ─► route ─┬─► read, watch ◄── cache ◄── source: a replay or a simulation, moved by the clock
-//!                  └─► write ──────────────────────┘
+//! listen ─► route ─► auth ─┬─► read, watch ◄── cache ◄── source: a replay or a simulation, moved by the clock
+//!                          └─► write ──────────────────────┘
 //! ```
 //!
 //! It all runs on one thread. A request sees the state between two steps of the engine, and a client that
 //! does not read holds only its place in the cache.
 
+mod auth;
 mod cache;
 mod capacity;
 mod catalog;

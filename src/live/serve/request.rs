@@ -1,6 +1,8 @@
 //! A request, taken apart.
 
+use std::cell::OnceCell;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use http::header::{CONTENT_TYPE, HeaderName, USER_AGENT};
 use http::request::Parts;
@@ -10,6 +12,7 @@ use serde_json::Value;
 
 use super::protobuf;
 use super::response::Status;
+use crate::api::rbac::User;
 use crate::object::density::{TOO_DENSE, is_too_dense};
 
 pub(super) struct Request {
@@ -18,14 +21,18 @@ pub(super) struct Request {
     query: Vec<(String, String)>,
     headers: HeaderMap,
     body: Vec<u8>,
+    /// Whether it has the server's own token, and not a ServiceAccount's.
+    pub is_by_admin: bool,
+    /// Whom it acts as, once it is authorized.
+    pub user: OnceCell<Arc<User>>,
 }
 
 impl Request {
-    pub fn new(head: Parts, body: Vec<u8>) -> Self {
+    pub fn new(head: Parts, body: Vec<u8>, is_by_admin: bool) -> Self {
         let segments = head.uri.path().split('/').filter(|segment| !segment.is_empty());
         let path = segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy().into()).collect();
         let query = form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
-        Self { method: head.method, path, query, headers: head.headers, body }
+        Self { method: head.method, path, query, headers: head.headers, body, is_by_admin, user: OnceCell::new() }
     }
 
     /// Empty if it is not given.
@@ -44,6 +51,25 @@ impl Request {
 
     pub fn header(&self, name: HeaderName) -> &str {
         self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    pub fn headers(&self) -> &HeaderMap {
+        &self.headers
+    }
+
+    /// As RBAC and the audit log name it, for the object of this `name` or, if that is empty, for a collection.
+    pub fn verb(&self, name: &str) -> &'static str {
+        match self.method {
+            Method::GET if self.flag("watch") => "watch",
+            Method::GET if name.is_empty() => "list",
+            Method::GET => "get",
+            Method::POST => "create",
+            Method::PUT => "update",
+            Method::PATCH => "patch",
+            Method::DELETE if name.is_empty() => "deletecollection",
+            Method::DELETE => "delete",
+            _ => "other",
+        }
     }
 
     /// The program that sent it, such as `kubectl`.

@@ -3,13 +3,12 @@
 use std::rc::Rc;
 
 use http::Method;
-use serde_json::json;
 
 use super::request::Request;
-use super::response::{Response, Status, respond, respond_with};
+use super::response::{Response, Status, respond_with};
 use super::state::Server;
 use super::target::Target;
-use super::{catalog, discovery, read, seek, watch, write};
+use super::{auth, catalog, discovery, read, seek, watch, write};
 use crate::object::Kind;
 
 /// The subresources that need a running container, or a network.
@@ -26,14 +25,12 @@ fn route(server: &Rc<Server>, request: &Request) -> Result<Response, Status> {
         whole => ("", whole),
     };
     let (cluster, catalog) = server.current().catalog(name).ok_or_else(Status::no_such_path)?;
+    if let Some(response) = auth::check(&mut server.state(), request, (cluster, &catalog), path)? {
+        return Ok(response);
+    }
     let (api_version, rest) = match path {
         ["kreplay", "clock"] => return seek::answer(server, request),
         ["healthz" | "livez" | "readyz"] => return Ok(respond_with(200, "text/plain", "ok".into())),
-        // There is one user, whom nothing is denied. What a server cannot do, it says when asked to.
-        ["apis", "authorization.k8s.io", "v1", "selfsubjectaccessreviews"] if request.method == Method::POST => {
-            let review = json!({"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview", "status": {"allowed": true}});
-            return Ok(respond(201, review));
-        }
         ["metrics", ..] => return Err(no_metrics()),
         ["apis", group, ..] if group.ends_with("metrics.k8s.io") && !catalog.has_group(group) => {
             return Err(no_metrics());

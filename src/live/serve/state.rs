@@ -8,6 +8,7 @@ use serde_json::Value;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
+use super::auth::Tokens;
 use super::cache::Cache;
 use super::catalog::Catalog;
 use super::clock::{Clock, Speed};
@@ -48,6 +49,7 @@ pub(super) struct State {
     pub cache: Cache,
     pub clock: Clock,
     pub run_log: RunLog,
+    pub tokens: Tokens,
     pub filter: Rc<Filter>,
     secret_data: bool,
     catalogs: Map<Cluster, Rc<Catalog>>,
@@ -76,6 +78,7 @@ impl Server {
             source,
             cache: Cache::default(),
             run_log,
+            tokens: Tokens::default(),
             filter: Rc::new(options.filter.clone()),
             secret_data: options.secret_data,
             catalogs: Map::default(),

@@ -2,8 +2,6 @@
 
 use std::rc::Rc;
 
-use http::Method;
-
 use super::events;
 use super::request::Request;
 use crate::object::schema::ApiResource;
@@ -32,18 +30,7 @@ impl Target<'_> {
         Key::new(self.cluster, self.kind(), self.namespace, name)
     }
 
-    /// As RBAC and the audit log name it.
     pub fn verb(&self, request: &Request) -> &'static str {
-        match request.method {
-            Method::GET if request.flag("watch") => "watch",
-            Method::GET if self.name.is_empty() => "list",
-            Method::GET => "get",
-            Method::POST => "create",
-            Method::PUT => "update",
-            Method::PATCH => "patch",
-            Method::DELETE if self.name.is_empty() => "deletecollection",
-            Method::DELETE => "delete",
-            _ => "other",
-        }
+        request.verb(self.name)
     }
 }

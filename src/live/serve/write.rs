@@ -71,6 +71,7 @@ fn send(
     is_dry: bool,
 ) -> Result<Reply, Status> {
     let Source::Writable(engine) = &mut state.source else { return Err(Status::not_allowed(READ_ONLY)) };
+    let write = &write.clone().by(request.user.get().cloned());
     capacity::check(engine, &target.resource, write)?;
     if is_dry {
         return Ok(engine.dry_run(write)?);

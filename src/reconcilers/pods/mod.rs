@@ -13,7 +13,9 @@ mod job_ttl;
 mod namespace;
 mod node_lifecycle;
 mod pod_gc;
+mod quota;
 mod replica_set;
+mod service_account;
 mod stateful_set;
 mod taint_eviction;
 mod template;
@@ -29,6 +31,8 @@ pub(super) fn register(registry: Registry) -> Registry {
         .with(deployment::DeploymentController)
         .with(stateful_set::StatefulSetController)
         .with(daemon_set::DaemonSetController::default())
+        .with(quota::QuotaController::default())
+        .with(service_account::ServiceAccountController::default())
         .with(garbage_collector::GarbageCollector)
         .with(pod_gc::PodCollector::default())
         .with(namespace::NamespaceController::default())
