@@ -131,7 +131,10 @@ impl TraceContents {
         }
         for worker in &mut workers {
             let (spec, cluster) = (worker.spec.clone(), worker.cluster());
-            if spec.tends_derived && made.any(cluster, |kind, _| spec.reads_kind(kind)) {
+            // A stand-in looks after the kinds that it cannot do without, and only consults the others.
+            let tends =
+                |kind| if spec.stands_in { spec.required.concat().contains(&kind) } else { spec.reads_kind(kind) };
+            if spec.tends_derived && made.any(cluster, |kind, _| tends(kind)) {
                 worker.set_mode(worker.mode().tending(spec.stands_in));
             }
             worker.unrecorded = spec.kinds().filter(|kind| !self.has(worker, *kind, clusters, &made)).collect();

@@ -40,7 +40,12 @@ impl<O: Observer> Engine<O> {
     /// As [`Engine::simulate`], starting with the clusters, objects and time of `past`.
     pub(crate) fn fork<P>(registry: &Registry, past: &Engine<P>, observer: O) -> Result<Self> {
         let (now, store) = (past.now, &past.store);
-        let workers = registry.workers_in(&WorkerMode::Drives, &past.clusters);
+        let mut workers = registry.workers_in(&WorkerMode::Drives, &past.clusters);
+        // Configuration that was not recorded begins empty like any other kind, but must keep no pod from starting.
+        for worker in workers.iter_mut().filter(|worker| worker.spec.stands_in) {
+            let is_unrecorded = |kind: &Kind| !store.covers(&Scope::kind(worker.cluster(), *kind));
+            worker.unrecorded = [Kind::CONFIG_MAP, Kind::SECRET].into_iter().filter(is_unrecorded).collect();
+        }
         let mut engine = Self::new(registry, workers, past.clusters.clone(), now, past.seed, observer);
         engine.record_events(true);
 

@@ -41,6 +41,7 @@ pub use meta::{Meta, OwnerRef};
 pub(crate) use outline::{Member, Outline};
 pub use patch::Patch;
 pub use selector::Selector;
+pub(crate) use shared::Shared;
 pub use time::Time;
 pub(crate) use time::{Span, parse_duration, seconds};
 pub use typed::{Resource, Typed};

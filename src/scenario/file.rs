@@ -127,14 +127,11 @@ impl File {
 impl Step {
     /// The existing objects that it acts on.
     pub fn target(&self) -> Option<&Target> {
-        use WorldStep::{Back, Crashes, Ready, Silent, Unready};
         match self {
-            Self::Patch(PatchStep { object, .. })
-            | Self::Delete(DeleteStep { object, .. })
-            | Self::Evict(object)
-            | Self::World(Unready(object) | Ready(object) | Crashes(object) | Silent(object) | Back(object)) => {
+            Self::Patch(PatchStep { object, .. }) | Self::Delete(DeleteStep { object, .. }) | Self::Evict(object) => {
                 Some(object)
             }
+            Self::World(step) => step.target(),
             _ => None,
         }
     }

@@ -1,5 +1,6 @@
 //! Steps that happen outside the API: to containers, machines and outside services.
 
+use std::str::FromStr;
 use std::time::Duration;
 
 use schemars::{JsonSchema, Schema};
@@ -7,13 +8,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Simulation;
+use super::schema::ShortOrLong;
 use super::target::Target;
+use super::yaml::short_or_long;
 use crate::api::Write;
 use crate::engine::exact_duration;
 use crate::error::{Error, Result};
 use crate::object::{Kind, Object, Patch};
 use crate::reconcilers::brokers::CatalogReply;
-use crate::world::{BEHAVIOUR_ANNOTATION, BrokerServers, Cloud, SILENT_ANNOTATION, set_readiness};
+use crate::world::{
+    BEHAVIOUR_ANNOTATION, BrokerServers, Cloud, Exit, SILENT_ANNOTATION, end_containers, set_readiness,
+};
 
 /// Something that happens outside the API.
 #[derive(Deserialize, JsonSchema)]
@@ -25,6 +30,18 @@ pub(crate) enum WorldStep {
     Ready(Target),
     /// The containers of these pods begin to crash.
     Crashes(Target),
+    /// The running containers of these pods exit, once. What follows depends on their restart policy.
+    Exits(
+        #[serde(deserialize_with = "short_or_long")]
+        #[schemars(with = "ShortOrLong<ExitStep>")]
+        ExitStep,
+    ),
+    /// They are killed for running out of memory, once.
+    Oom(
+        #[serde(deserialize_with = "short_or_long")]
+        #[schemars(with = "ShortOrLong<OomStep>")]
+        OomStep,
+    ),
     /// The kubelets of these nodes stop.
     Silent(Target),
     /// They come back.
@@ -33,6 +50,41 @@ pub(crate) enum WorldStep {
     Cloud(CloudStep),
     /// A service broker answers differently.
     Broker(BrokerStep),
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ExitStep {
+    pods: Target,
+    /// By default, every container that runs and is no sidecar.
+    container: Option<String>,
+    /// The exit code. By default 0.
+    #[serde(default)]
+    code: u8,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct OomStep {
+    pods: Target,
+    /// By default, every container that runs and is no sidecar.
+    container: Option<String>,
+}
+
+impl FromStr for ExitStep {
+    type Err = Error;
+
+    fn from_str(pods: &str) -> Result<Self> {
+        Ok(Self { pods: pods.parse()?, ..Self::default() })
+    }
+}
+
+impl FromStr for OomStep {
+    type Err = Error;
+
+    fn from_str(pods: &str) -> Result<Self> {
+        Ok(Self { pods: pods.parse()?, ..Self::default() })
+    }
 }
 
 /// How the cloud answers from now on.
@@ -76,6 +128,16 @@ impl BrokerStep {
 }
 
 impl WorldStep {
+    /// The objects that it happens to.
+    pub fn target(&self) -> Option<&Target> {
+        match self {
+            Self::Unready(pods) | Self::Ready(pods) | Self::Crashes(pods) => Some(pods),
+            Self::Exits(ExitStep { pods, .. }) | Self::Oom(OomStep { pods, .. }) => Some(pods),
+            Self::Silent(nodes) | Self::Back(nodes) => Some(nodes),
+            Self::Cloud(_) | Self::Broker(_) => None,
+        }
+    }
+
     /// The pods and their new readiness, if that is all that it changes. That takes no more than the API.
     pub fn readiness(&self) -> Option<(&Target, bool)> {
         match self {
@@ -100,6 +162,10 @@ impl WorldStep {
             Self::Crashes(pods) => {
                 for_each(simulation, pods, Kind::POD, annotate(BEHAVIOUR_ANNOTATION, Some("crashes")))
             }
+            Self::Exits(ExitStep { pods, container, code }) => {
+                end(simulation, pods, container.as_deref(), &Exit::with_code((*code).into()))
+            }
+            Self::Oom(OomStep { pods, container }) => end(simulation, pods, container.as_deref(), &Exit::OUT_OF_MEMORY),
             Self::Silent(nodes) => for_each(simulation, nodes, Kind::NODE, annotate(SILENT_ANNOTATION, Some(""))),
             Self::Back(nodes) => for_each(simulation, nodes, Kind::NODE, annotate(SILENT_ANNOTATION, None)),
             Self::Cloud(step) => {
@@ -116,12 +182,20 @@ impl WorldStep {
     }
 }
 
-fn for_each(
-    simulation: &Simulation,
-    target: &Target,
-    kind: Kind,
-    write: impl Fn(&Object) -> Write,
-) -> Result<Vec<Write>> {
+fn end(simulation: &Simulation, pods: &Target, container: Option<&str>, exit: &Exit) -> Result<Vec<Write>> {
+    let write = |pod: &Object| {
+        let mut tree = pod.tree();
+        if !end_containers(&mut tree, pod.view()?, container, exit, simulation.engine.now()) {
+            let which = container.map(|name| format!(" `{name}`")).unwrap_or_default();
+            let error = Error::new(format!("{} has no running container{which}", pod.key()));
+            return Err(error.help("wait for it to start; `kreplay/behaviour: runs` keeps one from ending by itself"));
+        }
+        Ok(Write::status(pod, tree["status"].take()))
+    };
+    for_each(simulation, pods, Kind::POD, write)?.into_iter().collect()
+}
+
+fn for_each<T>(simulation: &Simulation, target: &Target, kind: Kind, write: impl Fn(&Object) -> T) -> Result<Vec<T>> {
     let objects = simulation.existing(target)?;
     if objects[0].kind() != kind {
         return Err(Error::new(format!("this happens to {}, and `{target}` names none", kind.plural())));

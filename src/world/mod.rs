@@ -6,7 +6,6 @@
 mod bootstrap;
 mod brokers;
 mod cloud;
-mod containers;
 mod kubelet;
 pub(crate) mod nodes;
 mod rbac;
@@ -14,7 +13,7 @@ mod scheduler;
 
 pub(crate) use brokers::BrokerServers;
 pub(crate) use cloud::Cloud;
-pub(crate) use containers::{BEHAVIOUR_ANNOTATION, set_readiness};
+pub(crate) use kubelet::{BEHAVIOUR_ANNOTATION, Exit, end_containers, set_readiness};
 pub(crate) use nodes::SILENT_ANNOTATION;
 
 use crate::engine::Registry;

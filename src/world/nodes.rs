@@ -5,7 +5,7 @@ use std::net::Ipv4Addr;
 use serde_json::{Value, json};
 
 use crate::api::Write;
-use crate::engine::{Unknown, View};
+use crate::engine::{ApiEvent, Plan, Unknown, View};
 use crate::object::tree::Tree;
 use crate::object::views::{Condition, LEASES, NODE_LEASE_NAMESPACE, NODES, Node, PLATFORM_LABELS, ZONE_LABEL};
 use crate::object::{Cluster, Key, Object, Patch, Time, Typed};
@@ -53,7 +53,7 @@ pub(super) fn is_silent(node: &Object) -> bool {
 ///
 /// A live node's Lease is renewed far ahead, and set back to the present when the node falls
 /// silent. Renewing every ten seconds would make a simulated week cost 60,000 writes a node.
-pub(super) fn heartbeat(node: Typed<'_, Node>, view: &View<'_>) -> Result<Vec<Write>, Unknown> {
+pub(super) fn heartbeat(node: Typed<'_, Node>, view: &View<'_>) -> Result<Plan, Unknown> {
     let key = Key::new(node.key().cluster(), LEASES, NODE_LEASE_NAMESPACE, node.name());
     let is_live = !is_silent(node.object());
     let renewal = json!(if is_live { Time::MAX } else { view.now() });
@@ -70,7 +70,9 @@ pub(super) fn heartbeat(node: Typed<'_, Node>, view: &View<'_>) -> Result<Vec<Wr
     let is_unreported = node.status.conditions.get("Ready").is_none_or(|ready| ready.status == "Unknown");
     let report = (is_live && is_unreported)
         .then(|| Write::change_status(node.object(), |tree| report_ready(tree, Some(view.now()))));
-    Ok(lease.into_iter().chain(report).collect())
+    let message = || format!("Node {} status is now: NodeReady", node.name());
+    let event = report.is_some().then(|| ApiEvent::normal(node.object(), "NodeReady", message()).on_host(node.name()));
+    Ok(Plan::none().and(lease).and(report).record(event))
 }
 
 fn report_ready(node: &mut Value, now: Option<Time>) {

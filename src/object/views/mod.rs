@@ -12,6 +12,7 @@ mod rbac;
 mod resources;
 mod service;
 mod sets;
+mod volume;
 mod workload;
 
 use serde::{Deserialize, Deserializer};
@@ -29,6 +30,7 @@ pub(crate) use rbac::*;
 pub(crate) use resources::*;
 pub(crate) use service::*;
 pub(crate) use sets::*;
+pub(crate) use volume::*;
 pub(crate) use workload::*;
 
 use super::{Kind, Resource};
