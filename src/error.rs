@@ -40,6 +40,12 @@ impl Error {
         self
     }
 
+    /// Adds the notes of `other`.
+    #[must_use]
+    pub(crate) fn with_notes_of(self, other: &Self) -> Self {
+        other.0.notes.iter().fold(self, Self::note)
+    }
+
     /// Says what to do next.
     #[must_use]
     pub fn help(mut self, help: impl fmt::Display) -> Self {

@@ -74,11 +74,13 @@ impl Args {
             Form::Yaml => write_list(out, ListFormat::Yaml, store, &objects, self.show_managed_fields)?,
             Form::Json => write_list(out, ListFormat::Json, store, &objects, self.show_managed_fields)?,
             Form::Snapshot => {
-                let snapshot = store.trimmed_snapshot(objects, run.start(), |object, tree| {
-                    if matches!(store.derivation(object.key()), Some(Derivation::Created(_))) {
-                        remove_implicit_fields(object.kind(), tree, &[]);
-                    }
-                });
+                let snapshot = store
+                    .snapshot_documents(objects, run.start(), |object, tree| {
+                        if matches!(store.derivation(object.key()), Some(Derivation::Created(_))) {
+                            remove_implicit_fields(object.kind(), tree, &[]);
+                        }
+                    })
+                    .concat();
                 out.write_all(snapshot.as_bytes())?;
             }
         }

@@ -38,6 +38,18 @@ impl<O: Observer> Engine<O> {
         self.server.dry_run(&self.store, write, self.now)
     }
 
+    /// Gives the object at `key` a new version and changes nothing else, as a write to its `managedFields` does.
+    #[cfg(feature = "live")]
+    pub(crate) fn touch(&mut self, key: &crate::object::Key) {
+        use crate::object::tree::Tree;
+        let Some(object) = self.store.get(key) else { return };
+        let mut tree = object.tree();
+        tree.set("/metadata/resourceVersion", self.store.next_version(key.cluster()).to_string());
+        if let Ok(touched) = object.with_tree(&tree) {
+            self.commit(&Event::new(self.now, crate::trace::Fact::Modified(touched)));
+        }
+    }
+
     /// From now on the server keeps `managedFields` for every write, and gives every deletion a
     /// resourceVersion, as a real one does. Otherwise only [`Write::apply`] gives fields an owner.
     pub fn keep_full_metadata(&mut self) {

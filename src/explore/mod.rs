@@ -4,20 +4,24 @@
 //! script of steps, waits and faults. A script that does not recover is shrunk, and written down as a scenario.
 
 mod draw;
+mod order;
+mod program;
 mod reference;
 mod shrink;
 mod story;
 
 use std::collections::BTreeMap;
 
+pub(crate) use program::ProgramExplorer;
 use reference::Reference;
 pub use story::Counterexample;
+pub(crate) use story::step_sentence;
 
 use crate::engine::{FaultType, Registry};
 use crate::error::{Error, Result};
 use crate::object::Set;
 use crate::scenario::Scenario;
-use crate::scenario::recovery::Script;
+use crate::scenario::recovery::{Run, Script};
 
 /// What came of [`Scenario::explore`].
 #[derive(Clone, Debug, Default)]
@@ -27,6 +31,8 @@ pub struct Exploration {
     pub runs: u64,
     /// The first run that went wrong, shrunk.
     pub failure: Option<Counterexample>,
+    /// The seeds that went wrong only once, and how. That takes a program, whose runs are not all alike.
+    pub(crate) unrepeated: Vec<(u64, Error)>,
     fired: BTreeMap<FaultType, u64>,
     orderings: Set<u64>,
 }
@@ -44,7 +50,22 @@ pub(crate) struct SeedResult {
     fired: Vec<FaultType>,
     /// A hash of who changed what, in which order.
     ordering: u64,
-    failing: Option<Script>,
+    verdict: Verdict,
+}
+
+enum Verdict {
+    Passed,
+    /// This script goes wrong, and has yet to be shrunk.
+    Failing(Script),
+    Failed(Box<Counterexample>),
+    Unrepeated(Error),
+}
+
+impl SeedResult {
+    fn of(seed: u64, run: &Run<'_>, verdict: Verdict) -> Self {
+        let fired = run.simulation.engine.fired_faults().iter().map(|strike| strike.fault.r#type).collect();
+        Self { seed, fired, ordering: run.ordering(), verdict }
+    }
 }
 
 impl Scenario {
@@ -62,7 +83,7 @@ impl Scenario {
     pub fn explore(&self, registry: &Registry, seeds: impl IntoIterator<Item = u64>) -> Result<Exploration> {
         let (explorer, mut exploration) = (Explorer::new(self, registry, &[])??, Exploration::default());
         for seed in seeds {
-            if exploration.add(explorer.run(seed)?, &explorer) {
+            if exploration.add(explorer.shrunk(explorer.run(seed)?)) {
                 break;
             }
         }
@@ -95,11 +116,19 @@ impl<'a> Explorer<'a> {
             let suspect = fault_free.judge(&mut run).map(|_| run.script());
             // The script may wait where the scenario does not, so the verdict is that of its own fault-free run.
             let failing = suspect.filter(|script| self.reference.start().failure_of(script).is_some());
-            let fired = run.simulation.engine.fired_faults().iter().map(|strike| strike.fault.r#type).collect();
-            SeedResult { seed, fired, ordering: run.ordering(), failing }
+            SeedResult::of(seed, &run, failing.map_or(Verdict::Passed, Verdict::Failing))
         };
         let scenario = self.reference.start().scenario;
         scenario.surviving_panics(attempt).map_err(|error| error.help(format!("repeat it with --first-seed {seed}")))
+    }
+
+    /// Shrinks a run that went wrong. That is left until it is known to be the first.
+    pub fn shrunk(&self, result: SeedResult) -> SeedResult {
+        let Verdict::Failing(script) = &result.verdict else { return result };
+        let shrunk = shrink::shrink(script, |script| self.reference.start().failure_of(script));
+        let verdict =
+            shrunk.map_or(Verdict::Passed, |failed| Verdict::Failed(story::tell(result.seed, &failed).into()));
+        SeedResult { verdict, ..result }
     }
 }
 
@@ -115,12 +144,15 @@ impl Exploration {
     }
 
     /// Counts a run, and returns whether it went wrong.
-    pub(crate) fn add(&mut self, result: SeedResult, explorer: &Explorer<'_>) -> bool {
+    pub(crate) fn add(&mut self, result: SeedResult) -> bool {
         self.runs += 1;
         self.orderings.insert(result.ordering);
         result.fired.into_iter().for_each(|r#type| *self.fired.entry(r#type).or_default() += 1);
-        let shrunk = result.failing.and_then(|script| shrink::shrink(explorer.reference.start(), script));
-        self.failure = shrunk.map(|failed| story::tell(result.seed, &failed));
+        match result.verdict {
+            Verdict::Failed(failure) => self.failure = Some(*failure),
+            Verdict::Unrepeated(error) => self.unrepeated.push((result.seed, error)),
+            Verdict::Passed | Verdict::Failing(_) => {}
+        }
         self.failure.is_some()
     }
 }

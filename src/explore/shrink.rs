@@ -3,16 +3,19 @@
 use std::time::Duration;
 
 use crate::engine::Fault;
-use crate::scenario::recovery::{Failed, Line, Run, Script};
+use crate::scenario::recovery::{Failed, Line, Script};
 
 const PLAIN_LENGTHS: [Duration; 2] = [Duration::from_millis(1), Duration::from_secs(1)];
 
 /// Each accepted change makes the script shorter or one of its numbers smaller, so this ends.
-pub(super) fn shrink<'a>(start: &Run<'a>, script: Script) -> Option<Failed<'a>> {
-    let mut failed = start.failure_of(&script)?;
+pub(super) fn shrink<'a>(
+    script: &[Line],
+    mut failure_of: impl FnMut(&[Line]) -> Option<Failed<'a>>,
+) -> Option<Failed<'a>> {
+    let mut failed = failure_of(script)?;
     loop {
         let script = failed.run.script();
-        let mut failures = simpler(&script).filter_map(|simpler| start.failure_of(&simpler));
+        let mut failures = simpler(&script).filter_map(|simpler| failure_of(&simpler));
         match failures.find(|failure| failure.violation.is_like(&failed.violation)) {
             Some(smaller) => failed = smaller,
             None => return Some(failed),

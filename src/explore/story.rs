@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::object::tree::Tree;
 use crate::object::yaml::to_yaml;
 use crate::scenario::recovery::{Failed, Line, Run};
-use crate::scenario::{Scenario, Step, split_trace};
+use crate::scenario::{Scenario, Simulation, Step, split_trace};
 
 const MAX_SENTENCE_LENGTH: usize = 140;
 
@@ -95,8 +95,8 @@ fn story(run: &Run<'_>) -> Vec<String> {
     for (line, time, struck) in &run.played {
         moments.extend(strikes[told..*struck].iter().map(|strike| (strike.time, strike_sentence(strike))));
         told = *struck;
-        if let Line::Step(index) = line {
-            moments.push((*time, step_sentence(run, *index)));
+        if let (Line::Step(index), false) = (line, run.scenario.is_cue(line)) {
+            moments.push((*time, step_sentence(run.scenario, &run.simulation, *index)));
         }
     }
     moments.extend(strikes[told..].iter().map(|strike| (strike.time, strike_sentence(strike))));
@@ -107,10 +107,10 @@ fn story(run: &Run<'_>) -> Vec<String> {
     moments.into_iter().map(dated).collect()
 }
 
-fn step_sentence(run: &Run<'_>, index: usize) -> String {
-    if let Step::Apply(manifests) = &run.scenario.file.steps[index].value {
-        let manifests = manifests.load(run.scenario.folder()).unwrap_or_default().iter();
-        let keys = manifests.filter_map(|manifest| run.simulation.key_of(manifest).ok());
+pub(crate) fn step_sentence(scenario: &Scenario, simulation: &Simulation, index: usize) -> String {
+    if let Step::Apply(manifests) = &scenario.file.steps[index].value {
+        let manifests = manifests.load(scenario.folder()).unwrap_or_default().iter();
+        let keys = manifests.filter_map(|manifest| simulation.key_of(manifest).ok());
         return format!(
             "apply {}",
             keys.map(|key| format!("{} {}", key.kind(), key.name())).collect::<Vec<_>>().join(", ")
@@ -123,7 +123,7 @@ fn step_sentence(run: &Run<'_>, index: usize) -> String {
             _ => format!("{verb} {fields}"),
         },
     };
-    run.scenario.tree.items("/steps")[index].as_object().into_iter().flatten().map(words).collect()
+    scenario.tree.items("/steps")[index].as_object().into_iter().flatten().map(words).collect()
 }
 
 fn strike_sentence(FiredFault { fault, write, .. }: &FiredFault) -> String {
@@ -135,6 +135,9 @@ fn strike_sentence(FiredFault { fault, write, .. }: &FiredFault) -> String {
         FaultType::Lag => format!("`{name}` sees no change to {kind}{place} for {length}"),
         FaultType::Skip => {
             format!("`{name}` misses the changes to {kind}{place} for {length}, and then lists them anew")
+        }
+        FaultType::Restart if !write.is_empty() => {
+            format!("`{name}` is killed after its request to {write}, and restarts")
         }
         FaultType::Restart => format!("`{name}`{place} restarts, and is down for {length}"),
         FaultType::Stale => format!("`{name}` restarts, and for {length} sees {kind}{place} as they were earlier"),

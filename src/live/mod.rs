@@ -1,6 +1,7 @@
 //! The only code that touches the network.
 
 mod connection;
+pub(crate) mod controller;
 mod discovery;
 mod files;
 mod kube_types;

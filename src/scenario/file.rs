@@ -13,6 +13,7 @@ use super::expect::Expectation;
 use super::explore_options::ExploreOptions;
 use super::invariant::Invariant;
 use super::manifests::Manifests;
+use super::mask::Mask;
 use super::schema::{self, ShortOrLong, choices};
 use super::target::Target;
 use super::world::WorldStep;
@@ -50,6 +51,9 @@ pub(crate) struct File {
     #[serde(default)]
     #[schemars(with = "Vec<Invariant>")]
     pub invariants: Vec<Spanned<Invariant>>,
+    /// Fields whose values differ from run to run. Snapshots show them as `<masked>`, and `explore` lets them differ.
+    #[serde(default)]
+    pub mask: Vec<Mask>,
     /// What `explore` does with this scenario, and what it and the step `recover` let pass.
     #[serde(default)]
     pub explore: ExploreOptions,

@@ -7,7 +7,9 @@ mod explore_options;
 mod file;
 mod invariant;
 mod manifests;
+mod mask;
 mod pattern;
+pub(crate) mod program;
 mod recent;
 pub(crate) mod recovery;
 mod runner;
@@ -107,6 +109,14 @@ impl Scenario {
     pub(crate) fn set(&mut self, name: &str, value: &str) {
         self.file.settings.insert(name.into(), value.into());
         self.tree["settings"][name] = value.into();
+    }
+
+    /// Switches these reconcilers and families off, as if the file did.
+    pub(crate) fn leave_out(&mut self, names: &[String]) {
+        if !names.is_empty() {
+            self.file.without.extend_from_slice(names);
+            self.tree["without"] = self.file.without.clone().into();
+        }
     }
 
     /// Where the files that it names are looked for.

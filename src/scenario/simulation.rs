@@ -188,7 +188,7 @@ impl Simulation {
     /// A [snapshot](crate::Store::snapshot) of everything that a new cluster does not have, but for what a cluster
     /// adds by itself, such as Events, default accounts and their token volumes.
     pub fn snapshot(&self) -> String {
-        self.snapshot_of(self.foreground(), &[])
+        self.documents(&self.foreground(), &[], |_, _| ()).concat()
     }
 
     /// Checks that no reconciler keeps returning an error, as a scenario does at its end.
@@ -246,9 +246,15 @@ impl Simulation {
         store.objects().filter(|object| !is_background(object)).collect()
     }
 
-    /// Of the implicit fields it has only those that are `shown`.
-    pub(super) fn snapshot_of(&self, objects: Vec<&Object>, shown: &[String]) -> String {
-        self.engine.store().trimmed_snapshot(objects, self.start, |object, tree| {
+    /// The documents of a snapshot, after `edit`. Of the implicit fields they have only those that are `shown`.
+    pub(super) fn documents(
+        &self,
+        objects: &[&Object],
+        shown: &[String],
+        edit: impl Fn(&Object, &mut Value),
+    ) -> Vec<String> {
+        self.engine.store().snapshot_documents(objects.iter().copied(), self.start, |object, tree| {
+            edit(object, tree);
             if self.recorded.get(object.key()) != Some(&object.meta().uid) {
                 remove_implicit_fields(object.kind(), tree, shown);
             }

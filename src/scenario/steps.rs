@@ -99,7 +99,7 @@ impl<'a> Runner<'a, '_> {
             Step::Expect(Expectation::State(check)) => self.eventually(check.targets(), |testbed| check.check(testbed)),
             Step::Invariant(invariant) => self.watch(invariant, place),
             Step::Snapshot(step) => self.snapshot(step),
-            Step::Fault(fault) => self.simulation()?.inject(fault),
+            Step::Fault(fault) => self.testbed.inject(fault),
             Step::Recover => self.simulation().map(drop),
         }
     }
@@ -188,13 +188,13 @@ impl<'a> Runner<'a, '_> {
             return Err(Error::new(format!("there is a snapshot `{}` already", name.0)));
         }
         let chosen = of.iter().map(|target| simulation.found(target)).collect::<Result<Vec<_>>>()?;
-        let objects = if of.is_empty() { simulation.foreground() } else { chosen.concat() };
+        let objects = if of.is_empty() { simulation.steady_foreground() } else { chosen.concat() };
         let fields = objects.iter().flat_map(|object| kinds::of(object.kind()).implicit_fields());
         let hidden: Set<&str> = fields.map(|field| field.name).collect();
         if let Some(name) = show.iter().find(|name| !hidden.contains(name.as_str())) {
             return Err(Error::unknown_name("hidden field", name, hidden));
         }
-        let text = simulation.snapshot_of(objects, show);
+        let text = simulation.masked_snapshot(&objects, show, &self.scenario.file.mask)?;
         self.progress.snapshots.push(Snapshot::new(&self.scenario.path, &name.0, text));
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! What a scenario runs on: a simulation, or a real cluster.
+//! What a scenario runs on: a simulation, one with an outside program, or a real cluster.
 
 use std::time::Duration;
 
@@ -6,7 +6,8 @@ use super::Simulation;
 use super::apply::Applied;
 use super::target::Home;
 use crate::api::{Refusal, Write};
-use crate::error::Result;
+use crate::engine::Fault;
+use crate::error::{Error, Result};
 use crate::object::Time;
 use crate::store::Store;
 use crate::trace::Event;
@@ -45,6 +46,10 @@ pub(crate) trait Testbed {
     /// Waits for the store to change. False if it is not worth waiting any longer in this step.
     fn await_change(&mut self) -> Result<bool> {
         Ok(false)
+    }
+
+    fn inject(&mut self, fault: &Fault) -> Result<()> {
+        self.simulation().ok_or_else(|| Error::new("only a simulation can do this"))?.inject(fault)
     }
 
     fn simulation(&mut self) -> Option<&mut Simulation> {

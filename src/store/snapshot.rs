@@ -1,7 +1,5 @@
 //! Canonical YAML of a store's objects, for people to review and tests to compare.
 
-use std::fmt::Write;
-
 use serde_json::Value;
 
 use super::Store;
@@ -16,29 +14,28 @@ impl Store {
     /// Keys are sorted. `managedFields`, resourceVersions and kubectl's last-applied copy are left
     /// out. A uid is shown as the name of its object, and a time as its distance from `start`.
     pub fn snapshot<'a>(&self, objects: impl IntoIterator<Item = &'a Object>, start: Time) -> String {
-        self.trimmed_snapshot(objects, start, |_, _| ())
+        self.snapshot_documents(objects, start, |_, _| ()).concat()
     }
 
-    /// As [`Store::snapshot`], of what `trim` leaves of each object's tree.
-    pub(crate) fn trimmed_snapshot<'a>(
+    /// The documents of a [`Store::snapshot`], of what `trim` leaves of each object's tree.
+    pub(crate) fn snapshot_documents<'a>(
         &self,
         objects: impl IntoIterator<Item = &'a Object>,
         start: Time,
         trim: impl Fn(&Object, &mut Value),
-    ) -> String {
+    ) -> Vec<String> {
         let canon = Canon {
             names: self.objects().map(|object| (object.meta().uid.as_str(), object.key())).collect(),
             start: start.whole_seconds(),
         };
-        let mut snapshot = String::new();
-        for object in objects {
+        let document = |object: &Object| {
             let derived = self.derivation(object.key()).map(|by| format!(", derived by {}", by.reconciler()));
             let title = format!("{}{}", object.key(), derived.unwrap_or_default());
             let mut tree = object.tree_of(|_| true);
             trim(object, &mut tree);
-            let _ = write!(snapshot, "--- # {}\n{}", printable(&title), to_yaml(canon.object(tree)));
-        }
-        snapshot
+            format!("--- # {}\n{}", printable(&title), to_yaml(canon.object(tree)))
+        };
+        objects.into_iter().map(document).collect()
     }
 }
 

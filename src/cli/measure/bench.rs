@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use super::program;
 use crate::analysis::{counted, write_aligned};
 use crate::cli::Failure;
-use crate::cli::args::{OutputArgs, ReconcilerArgs, TraceArgs, warn_about};
+use crate::cli::args::{ControllerArgs, OutputArgs, ReconcilerArgs, TraceArgs, warn_about};
 use crate::cli::progress::Progress;
 use crate::engine::{Registry, Replay};
 use crate::error::{Error, Result};
@@ -20,7 +21,8 @@ A single file that is a scenario is run as one. IDLE counts the calls that plann
 Examples:
   kreplay bench incident.jsonl
   kreplay bench load.kre --only services --drive services -o json
-  kreplay bench benches/rollout.yaml --runs 100";
+  kreplay bench benches/rollout.yaml --runs 100
+  kreplay bench scenarios/backup.yaml --controller ./bin/manager";
 
 /// Time a replay or a scenario, and each reconciler in it
 #[derive(clap::Args)]
@@ -38,11 +40,24 @@ pub(in crate::cli) struct Args {
 
     #[command(flatten)]
     reconcilers: ReconcilerArgs,
+
+    #[command(flatten)]
+    controller: ControllerArgs,
 }
 
 impl Args {
     pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<(), Failure> {
-        let registry = self.reconcilers.choose(registry)?;
+        let registry = self.reconcilers.choose(registry)?.without(&self.controller.without)?;
+        if let Some(launcher) = self.controller.launcher()? {
+            let no_scenario =
+                || Error::new("--controller needs one scenario file").help("an outside program cannot replay a trace");
+            let scenario = self.input.only_file().and_then(scenario_in).ok_or_else(no_scenario)??;
+            let runs = (0..self.runs).map(|_| program::measure(&scenario, &registry, launcher.as_ref()));
+            let mut runs = runs.collect::<Result<Vec<_>>>()?;
+            runs.sort_by(|a, b| a.total.seconds.total_cmp(&b.total.seconds));
+            let median = &runs[runs.len() / 2];
+            return Ok(self.output.write(out, |out| program::write_text(out, median), || median)?);
+        }
         let mut runs = match self.input.only_file().and_then(scenario_in).transpose()? {
             Some(scenario) => self.time_scenario(&scenario, &registry)?,
             None => self.time_replay(&registry).map_err(|error| self.folder_of_scenarios().unwrap_or(error))?,

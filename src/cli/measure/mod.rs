@@ -2,6 +2,7 @@
 
 mod bench;
 mod generate;
+mod program;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -99,7 +99,7 @@ impl From<Error> for Remark {
 }
 
 /// Each hunk is headed by the object that its first change lies in.
-fn diff(stored: &str, taken: &str) -> String {
+pub(super) fn diff(stored: &str, taken: &str) -> String {
     let (diff, mut text) = (TextDiff::from_lines(stored, taken), String::new());
     for hunk in diff.unified_diff().context_radius(CONTEXT_LINES).iter_hunks() {
         let unchanged = hunk.iter_changes().map_while(|change| change.old_index().and(change.new_index()));

@@ -2,8 +2,9 @@
 #![expect(clippy::disallowed_methods, reason = "`--for` and the summary go by the wall clock")]
 
 use std::io::Write;
+use std::iter::StepBy;
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::str::FromStr;
@@ -17,15 +18,16 @@ use clap::ValueEnum;
 
 use super::explored::{self, Explored, Outcome};
 use super::scenario_files;
-use crate::cli::args::setting;
+use crate::cli::args::{ControllerArgs, setting};
 use crate::cli::progress::Progress;
 use crate::cli::{BAD_INPUT, Failure};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
-use crate::explore::{Counterexample, Exploration, Explorer};
+use crate::explore::{Counterexample, Exploration, Explorer, ProgramExplorer, SeedResult};
 use crate::host::parallel::{in_order, on_large_stack};
 use crate::object::parse_duration;
 use crate::scenario::Scenario;
+use crate::scenario::program::Launcher;
 use crate::trace::replace_file;
 
 const EXAMPLES: &str = "\
@@ -33,9 +35,12 @@ Examples:
   kreplay explore scenarios/pods/rolling-update.yaml
   kreplay explore scenarios/services --seeds 10000 --on endpoints
   kreplay explore cart.yaml --for 10m --shard 3/20
+  kreplay explore backup.yaml --controller 'kopf run --standalone -A operator.py'
   kreplay test failures/cart-seed-17.yaml";
 
 const DEFAULT_SEEDS: u64 = 1000;
+
+type Seeds = StepBy<Range<u64>>;
 
 /// Run scenarios under seeded faults, and shrink the first run that goes wrong
 #[derive(clap::Args)]
@@ -45,7 +50,8 @@ pub(in crate::cli) struct Args {
     #[arg(value_name = "SCENARIO", required = true)]
     paths: Vec<PathBuf>,
 
-    /// How many seeds to try on each scenario, over all shards [default: 1000, or no limit with --for]
+    /// How many seeds to try on each scenario, over all shards [default: 1000, or with --controller one for each
+    /// fault; no limit with --for]
     #[arg(long, value_name = "N")]
     seeds: Option<NonZeroU64>,
 
@@ -61,12 +67,13 @@ pub(in crate::cli) struct Args {
     #[arg(long, value_name = "I/N", default_value = "0/1")]
     shard: Shard,
 
-    /// Make this many runs at a time; the result is the same for any number [default: one for each core]
+    /// Make this many runs at a time; the result is the same for any number [default: one for each core, or 1
+    /// with --controller]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
     /// Let faults strike only these reconcilers or families
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(long, value_name = "NAME", value_delimiter = ',', conflicts_with = "controller")]
     on: Vec<String>,
 
     /// Give a reconciler a setting
@@ -80,6 +87,9 @@ pub(in crate::cli) struct Args {
     /// What to print
     #[arg(short, long, value_name = "FORM", default_value = "text")]
     output: Form,
+
+    #[command(flatten)]
+    controller: ControllerArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -109,16 +119,17 @@ impl FromStr for Shard {
 
 impl Args {
     pub fn run(self, registry: &Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
-        if self.seeds().next().is_none() {
+        if self.seeds(DEFAULT_SEEDS, u64::MAX).next().is_none() {
             return Err(Error::new("this shard has no seed").help("give more --seeds than there are shards").into());
         }
-        let mut all = Vec::new();
+        let (mut all, launcher) = (Vec::new(), self.controller.launcher()?);
         for path in scenario_files(&self.paths)? {
             let start = Instant::now();
-            let outcome = on_large_stack(|| self.explore(&path, registry))?.unwrap_or_else(Outcome::Unusable);
+            let outcome = on_large_stack(|| self.explore(&path, registry, launcher.as_deref()))?
+                .unwrap_or_else(Outcome::Unusable);
             all.push(Explored { path, outcome, time: start.elapsed() });
             if self.output == Form::Text {
-                explored::write_one(out, &all[all.len() - 1])?;
+                explored::write_one(out, &all[all.len() - 1], &self.controller.repeated())?;
             }
         }
         match self.output {
@@ -138,31 +149,57 @@ impl Args {
         Ok(all.iter().map(status).max().unwrap_or(0).into())
     }
 
-    fn seeds(&self) -> impl Iterator<Item = u64> + Send + use<> {
-        let count = self.seeds.map_or(if self.time.is_some() { u64::MAX } else { DEFAULT_SEEDS }, NonZeroU64::get);
+    /// This shard's seeds below `end`. Without --seeds or --for, all shards together have the `usual` number.
+    fn seeds(&self, usual: u64, end: u64) -> Seeds {
+        let count = self.seeds.map_or(if self.time.is_some() { u64::MAX } else { usual }, NonZeroU64::get);
         let Shard { index, count: shards } = self.shard;
         let skipped = ((u128::from(index) + u128::from(shards - self.first_seed % shards)) % u128::from(shards)) as u64;
-        (self.first_seed.saturating_add(skipped)..self.first_seed.saturating_add(count)).step_by(shards as usize)
+        (self.first_seed.saturating_add(skipped)..self.first_seed.saturating_add(count).min(end))
+            .step_by(shards as usize)
     }
 
-    fn explore(&self, path: &Path, registry: &Registry) -> Result<Outcome> {
+    fn explore(&self, path: &Path, registry: &Registry, launcher: Option<&dyn Launcher>) -> Result<Outcome> {
         let mut scenario = Scenario::open(path)?;
         if scenario.lists_faults() {
             return Ok(Outcome::ListsFaults);
         }
         self.set.iter().for_each(|(name, value)| scenario.set(name, value));
-        let explorer = match Explorer::new(&scenario, registry, &self.on)? {
-            Ok(explorer) => explorer,
-            Err(error) => return Ok(Outcome::Broken(error)),
+        scenario.leave_out(&self.controller.without);
+        let outcome = match launcher {
+            None => Explorer::new(&scenario, registry, &self.on)?.map(|explorer| {
+                let jobs = self.jobs.or_else(|| thread::available_parallelism().ok());
+                let seeds = self.seeds(DEFAULT_SEEDS, u64::MAX);
+                self.try_seeds(path, seeds, jobs, &explorer, Explorer::run, |result| explorer.shrunk(result))
+            }),
+            // Two copies of a program may want the same port, so several jobs have to be asked for.
+            Some(launcher) => ProgramExplorer::new(&scenario, registry, launcher)?.map(|explorer| {
+                let (singles, all) = explorer.seeds();
+                let seeds = self.seeds(singles.saturating_sub(self.first_seed).max(1), all);
+                self.try_seeds(path, seeds, self.jobs, &explorer, ProgramExplorer::run, |result| result)
+            }),
         };
+        outcome.unwrap_or_else(|error| Ok(Outcome::Broken(error)))
+    }
+
+    /// Each result is put through `finish` when its turn has come.
+    fn try_seeds<E: Clone + Send>(
+        &self,
+        path: &Path,
+        seeds: Seeds,
+        jobs: Option<NonZeroUsize>,
+        explorer: &E,
+        run: impl Fn(&E, u64) -> Result<SeedResult> + Sync,
+        finish: impl Fn(SeedResult) -> SeedResult,
+    ) -> Result<Outcome> {
         let (start, mut exploration) = (Instant::now(), Exploration::default());
-        let jobs = self.jobs.or_else(|| thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
-        let (progress, runs) = self.progress(start);
-        let stop = in_order(self.seeds(), jobs, &explorer, Explorer::run, |result| {
+        let (progress, runs) = self.progress(start, seeds.size_hint().0);
+        let is_in_time =
+            |(number, _): &(usize, u64)| *number == 0 || self.time.is_none_or(|time| start.elapsed() < time);
+        let seeds = seeds.enumerate().take_while(is_in_time).map(|(_, seed)| seed);
+        let stop = in_order(seeds, jobs.unwrap_or(NonZeroUsize::MIN), explorer, run, |result| {
             runs.fetch_add(1, Relaxed);
-            let is_late = self.time.is_some_and(|time| start.elapsed() >= time);
-            match result.map(|result| exploration.add(result, &explorer)) {
-                Ok(false) if !is_late => ControlFlow::Continue(()),
+            match result.map(|result| exploration.add(finish(result))) {
+                Ok(false) => ControlFlow::Continue(()),
                 outcome => ControlFlow::Break(outcome.err()),
             }
         });
@@ -175,9 +212,9 @@ impl Args {
     }
 
     /// A bar that follows the counter of runs or the clock, whichever is nearer its end.
-    fn progress(&self, start: Instant) -> (Progress, Arc<AtomicU64>) {
+    fn progress(&self, start: Instant, seeds: usize) -> (Progress, Arc<AtomicU64>) {
         const FULL: f64 = 1000.0;
-        let (runs, seeds, time) = (Arc::new(AtomicU64::new(0)), self.seeds().size_hint().0, self.time);
+        let (runs, time) = (Arc::new(AtomicU64::new(0)), self.time);
         let counter = Arc::clone(&runs);
         let done = move || {
             let by_time = time.map_or(0.0, |time| start.elapsed().div_duration_f64(time));

@@ -49,7 +49,12 @@ impl Outcome {
     }
 }
 
-pub(super) fn write_one(out: &mut dyn Write, Explored { path, outcome, time }: &Explored) -> io::Result<()> {
+/// `arguments` are those that a saved scenario has to be run with.
+pub(super) fn write_one(
+    out: &mut dyn Write,
+    Explored { path, outcome, time }: &Explored,
+    arguments: &str,
+) -> io::Result<()> {
     write_status(out, outcome.status(), &printable(&path.to_string_lossy()))?;
     let details = match outcome {
         Outcome::ListsFaults => ": it lists its own faults".into(),
@@ -58,6 +63,11 @@ pub(super) fn write_one(out: &mut dyn Write, Explored { path, outcome, time }: &
             let (runs, orderings) =
                 (counted(exploration.runs, "run"), counted(exploration.orderings() as u64, "ordering"));
             let mut details = format!(": {runs}, {orderings} ({})", brief(*time));
+            for (seed, error) in &exploration.unrepeated {
+                let what = error.to_string();
+                let what = what.lines().next().unwrap_or_default();
+                details += &format!("\nSeed {seed} went wrong once, and not when it was repeated: {what}");
+            }
             if let Some((failure, saved)) = exploration.failure.as_ref().zip(saved.as_ref()) {
                 details += &format!(
                     "\nSeed {} goes wrong. With {} it is:",
@@ -68,7 +78,7 @@ pub(super) fn write_one(out: &mut dyn Write, Explored { path, outcome, time }: &
                     failure.story.iter().zip(1..).map(|(sentence, number)| format!("\n{number:3}. {sentence}")),
                 );
                 details += &format!(
-                    "\n{}\nRepeat it with: kreplay test {}\n{LEEWAY}",
+                    "\n{}\nRepeat it with: kreplay test {}{arguments}\n{LEEWAY}",
                     failure.problem,
                     printable(&saved.to_string_lossy())
                 );
@@ -116,6 +126,10 @@ pub(super) fn write_json(out: &mut dyn Write, all: &[Explored]) -> io::Result<()
                 entry["runs"] = exploration.runs.into();
                 entry["orderings"] = exploration.orderings().into();
                 entry["faults"] = exploration.fired().collect();
+                if !exploration.unrepeated.is_empty() {
+                    let entry_of = |(seed, error): &(u64, Error)| json!({"seed": seed, "problem": error.to_string()});
+                    entry["unrepeated"] = exploration.unrepeated.iter().map(entry_of).collect();
+                }
                 entry["failure"] = json!(exploration.failure.as_ref().map(|failure| json!({
                     "seed": failure.seed,
                     "faults": failure.faults,

@@ -4,6 +4,7 @@ mod case;
 mod explore;
 mod explored;
 mod junit;
+mod repeat;
 mod test;
 mod text;
 

@@ -11,7 +11,9 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 
 use super::case::{Case, SnapshotChecker, Status};
+use super::repeat::repeat;
 use super::{junit, scenario_files, text};
+use crate::cli::args::ControllerArgs;
 use crate::cli::{BAD_INPUT, Failure, warn};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
@@ -27,6 +29,7 @@ Examples:
   kreplay test
   kreplay test scenarios/pods --update
   kreplay test scenarios/pods/rollback.yaml --trace-out run.jsonl
+  kreplay test scenarios --controller './bin/manager --leader-elect=false' --repeat 5
   kreplay test scenarios --against ./kubeconfig --jobs 8 -o junit";
 
 /// Run scenario files, in simulation or on a real cluster
@@ -53,9 +56,16 @@ pub(in crate::cli) struct Args {
     #[arg(short, long, value_name = "N", default_value = "1")]
     jobs: NonZeroUsize,
 
+    /// Run each scenario this often, and fail one whose runs differ
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroUsize,
+
     /// Print the JSON Schema of scenario files, and run nothing
     #[arg(long, exclusive = true)]
     schema: bool,
+
+    #[command(flatten)]
+    controller: ControllerArgs,
 
     #[cfg(feature = "live")]
     #[command(flatten)]
@@ -67,13 +77,8 @@ pub(in crate::cli) struct Args {
 #[command(next_help_heading = "Real cluster")]
 struct RealArgs {
     /// Run on the current context of this kubeconfig, each scenario in a new namespace that is then removed
-    #[arg(long, value_name = "KUBECONFIG", conflicts_with = "update")]
+    #[arg(long, value_name = "KUBECONFIG", group = "real-time", conflicts_with_all = ["update", "without"])]
     against: Option<PathBuf>,
-
-    /// How long an expectation may take to come true
-    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = crate::object::parse_duration)]
-    #[arg(requires = "against")]
-    timeout: Duration,
 
     /// Skip a scenario whose `wait` steps add up to more than this
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = crate::object::parse_duration)]
@@ -99,14 +104,19 @@ impl Args {
         #[cfg(feature = "live")]
         if let Some(kubeconfig) = &self.real.against {
             use crate::live::target::{Limits, RealCluster};
-            let limits = Limits { patience: self.real.timeout, waiting: self.real.max_wait };
+            let patience = self.controller.timeout.unwrap_or(Duration::from_secs(30));
+            let limits = Limits { patience, waiting: self.real.max_wait };
             let cluster = RealCluster::connect(kubeconfig, limits)?;
             let status = self.test(&files, registry, &|scenario| cluster.run(scenario), out);
             cluster.finish().iter().for_each(warn);
             return status;
         }
-        let status =
-            self.test(&files, registry, &|scenario| scenario.run_as_test(registry, self.trace_out.is_some()), out)?;
+        let (registry, launcher) = (&registry.clone().without(&self.controller.without)?, self.controller.launcher()?);
+        let run = |scenario: &Scenario| match &launcher {
+            Some(launcher) => scenario.test_with(registry, launcher.as_ref()),
+            None => scenario.run_as_test(registry, self.trace_out.is_some()),
+        };
+        let status = self.test(&files, registry, &run, out)?;
         self.warn_of_unused_snapshots()?;
         Ok(status)
     }
@@ -145,7 +155,8 @@ impl Args {
         let (mut checker, mut cases) = (SnapshotChecker::new(self.update), Vec::new());
         let attempt = |(): &(), path: &'a PathBuf| {
             let start = Instant::now();
-            let outcome = Scenario::open(path).map(|scenario| (scenario.name().to_owned(), run(&scenario)));
+            let outcome = Scenario::open(path)
+                .map(|scenario| (scenario.name().to_owned(), repeat(self.repeat, || run(&scenario))));
             (path, outcome, start.elapsed())
         };
         let mut conclude = |(path, outcome, time): (&PathBuf, Result<(String, TestRun)>, Duration)| {

@@ -73,6 +73,12 @@ impl<O: Observer> Engine<O> {
         &self.fired_faults
     }
 
+    /// Adds one that has struck an outside program.
+    #[cfg(feature = "live")]
+    pub(crate) fn note_fired(&mut self, fault: Fault, write: Option<Write>) {
+        self.fired_faults.push(FiredFault { fault, time: self.now, write });
+    }
+
     /// Arms `fault`, in `cluster` unless it names another.
     pub(crate) fn inject(&mut self, fault: &Fault, cluster: Cluster) -> Result<()> {
         fault.flaw().map_or(Ok(()), |flaw| Err(Error::new(flaw)))?;

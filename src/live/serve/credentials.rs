@@ -105,6 +105,13 @@ impl<'a> KubeconfigFile<'a> {
     }
 }
 
+impl KubeconfigFile<'_> {
+    /// Leaves the file for the caller to remove.
+    pub fn keep(mut self) {
+        self.text.clear();
+    }
+}
+
 impl Drop for KubeconfigFile<'_> {
     fn drop(&mut self) {
         // A later server may have taken the name.

@@ -34,8 +34,7 @@ const IDLE: Duration = Duration::from_secs(120);
 /// The pause after a connection could not be taken, as when there are no file descriptors left.
 const RETRY: Duration = Duration::from_millis(100);
 
-pub(super) async fn accept(listener: TcpListener, credentials: Credentials, server: Rc<Server>) {
-    let credentials = Rc::new(credentials);
+pub(super) async fn accept(listener: TcpListener, credentials: Rc<Credentials>, server: Rc<Server>) {
     loop {
         match listener.accept().await {
             Ok((stream, _)) => drop(spawn_local(converse(stream, credentials.clone(), server.clone()))),
@@ -67,7 +66,12 @@ async fn answer(
     if !is_by_admin && !token.is_some_and(|token| server.state().tokens.has_issued(token)) {
         return Err(Status::new(401, "Unauthorized", "every request needs the token in this server's kubeconfig"));
     }
+    let arriving = server.hold.as_ref().map(|hold| hold.arriving.clone());
     let request = Request::new(head, read(body).await?, is_by_admin);
+    drop(arriving);
+    if let Some(hold) = &server.hold {
+        return hold.answer(request).await;
+    }
     let response = route::answer(server, &request);
     if request.method != Method::GET {
         server.await_effects().await;

@@ -18,6 +18,7 @@ mod credentials;
 mod discovery;
 mod events;
 mod form;
+mod hold;
 mod listen;
 mod openapi;
 mod options;
@@ -31,6 +32,7 @@ mod seek;
 mod selection;
 mod source;
 mod state;
+mod stepped;
 mod target;
 mod watch;
 mod write;
@@ -42,11 +44,13 @@ use std::time::Duration;
 
 pub(crate) use clock::Speed;
 use credentials::{Credentials, KubeconfigFile};
+pub(super) use hold::HeldRequest;
 pub(crate) use options::ServeOptions;
 use run_log::RunLog;
 pub(crate) use seek::seek;
 use source::Source;
 use state::Server;
+pub(super) use stepped::{Answered, SteppedServer};
 use tokio::net::TcpListener;
 use tokio::task::{LocalSet, spawn_local};
 
@@ -81,7 +85,7 @@ impl ServeOptions {
         let _kubeconfig = KubeconfigFile::write(&self.kubeconfig, address, &credentials, &source.clusters())?;
         let run_log = RunLog::open(self.trace_out.as_ref(), &self.registry, source.now(), self.secret_data)?;
         let server = Rc::new(Server::new(&self, source, run_log)?);
-        spawn_local(listen::accept(listener, credentials, server.clone()));
+        spawn_local(listen::accept(listener, Rc::new(credentials), server.clone()));
 
         let (what, path) = (server.state().describe(), self.kubeconfig.display());
         tell(Notice::Progress(format!("Serving {what} on https://{address}. Ctrl-C stops.")));

@@ -40,6 +40,10 @@ impl Request {
         self.query.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)
     }
 
+    pub fn set_parameter(&mut self, name: &str, value: &str) {
+        self.query.insert(0, (name.into(), value.into()));
+    }
+
     pub fn flag(&self, name: &str) -> bool {
         !["", "0", "false"].iter().any(|no| self.parameter(name).eq_ignore_ascii_case(no))
     }

@@ -18,6 +18,8 @@ use crate::trace::{Event, Fact, Origin, Scope};
 pub(super) struct RunLog {
     trace: Option<(PathBuf, Saver)>,
     secret_data: bool,
+    /// Where events go in place of the trace, while a stepped server has its caller's engine.
+    pub kept: Option<Vec<Event>>,
     /// How many there were of each, and how many of those were refused.
     requests: BTreeMap<RequestType, (u64, u64)>,
 }
@@ -32,7 +34,7 @@ struct RequestType {
 impl RunLog {
     pub fn open(destination: Option<&Destination>, registry: &Registry, now: Time, secret_data: bool) -> Result<Self> {
         let trace = destination.map(|destination| destination.create(now, registry)).transpose()?;
-        Ok(Self { trace, secret_data, requests: BTreeMap::new() })
+        Ok(Self { trace, secret_data, kept: None, requests: BTreeMap::new() })
     }
 
     pub fn count(&mut self, client: &str, verb: &'static str, target: &Target<'_>, is_refused: bool) {
@@ -44,6 +46,10 @@ impl RunLog {
     }
 
     pub fn save(&mut self, mut event: Event) -> Result<()> {
+        if let Some(kept) = &mut self.kept {
+            kept.push(event);
+            return Ok(());
+        }
         let Some((path, saver)) = &mut self.trace else { return Ok(()) };
         if let (Fact::Added(object) | Fact::Modified(object) | Fact::Deleted(object), false) =
             (&mut event.fact, self.secret_data)

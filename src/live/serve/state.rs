@@ -13,10 +13,12 @@ use super::cache::Cache;
 use super::catalog::Catalog;
 use super::clock::{Clock, Speed};
 use super::events;
+use super::hold::{Hold, Tap};
 use super::options::ServeOptions;
 use super::run_log::RunLog;
 use super::source::Source;
 use crate::analysis::{DERIVED_ANNOTATION, counted};
+use crate::api::rbac::User;
 use crate::error::{Error, Result};
 use crate::live::Notice;
 use crate::object::event_groups::as_core_event;
@@ -42,6 +44,8 @@ pub(super) struct Server {
     state: RefCell<State>,
     /// Wakes the watchers, and the loop that follows the clock.
     pub changed: Rc<Notify>,
+    /// Only a stepped server has one.
+    pub hold: Option<Rc<Hold>>,
 }
 
 pub(super) struct State {
@@ -51,6 +55,9 @@ pub(super) struct State {
     pub run_log: RunLog,
     pub tokens: Tokens,
     pub filter: Rc<Filter>,
+    pub tap: Option<Tap>,
+    /// Whom the server's own token stands for.
+    pub own_user: User,
     secret_data: bool,
     catalogs: Map<Cluster, Rc<Catalog>>,
     changed: Rc<Notify>,
@@ -80,6 +87,8 @@ impl Server {
             run_log,
             tokens: Tokens::default(),
             filter: Rc::new(options.filter.clone()),
+            tap: None,
+            own_user: User::admin(),
             secret_data: options.secret_data,
             catalogs: Map::default(),
             changed: changed.clone(),
@@ -91,7 +100,7 @@ impl Server {
         state.source.take_events().into_iter().try_for_each(|event| state.run_log.save(event))?;
         let objects = state.shown_objects()?;
         state.cache.restart_with(objects.into_iter());
-        Ok(Self { state: RefCell::new(state), changed })
+        Ok(Self { state: RefCell::new(state), changed, hold: None })
     }
 
     pub fn state(&self) -> RefMut<'_, State> {
@@ -152,6 +161,14 @@ impl State {
         if self.source.now() >= goal || self.failure.is_some() {
             self.goal = None;
             self.set_speed(self.clock.speed);
+        }
+    }
+
+    /// Gives them as many turns as that takes.
+    pub fn finish_work(&mut self) {
+        self.work();
+        while self.backlog.is_some() {
+            self.work();
         }
     }
 

@@ -8,19 +8,20 @@ use tokio::time::{Instant, timeout_at};
 
 use super::cache::Change;
 use super::form::Form;
+use super::hold::Valve;
 use super::request::Request;
 use super::response::{CHUNK_BYTES, Response, Status, stream};
 use super::selection::Selection;
 use super::state::Server;
 use super::target::Target;
 use crate::object::tree::Tree;
-use crate::object::{Cluster, Kind, Object, Time};
+use crate::object::{Object, Time};
 
 const BOOKMARK_PERIOD: Duration = Duration::from_secs(60);
 
 struct Watch {
     server: Rc<Server>,
-    place: (Cluster, Kind),
+    valve: Rc<Valve>,
     form: Form,
     selection: Selection,
     /// The objects that were there at the start, and have not been sent yet.
@@ -48,7 +49,7 @@ pub(super) fn start(server: &Rc<Server>, request: &Request, target: &Target<'_>)
     let length = request.parsed("timeoutSeconds")?.filter(|seconds| *seconds > 0).map(Duration::from_secs);
     let watch = Watch {
         server: server.clone(),
-        place: (target.cluster, target.kind()),
+        valve: Valve::new(server.hold.as_deref(), (target.cluster, target.kind()), version),
         form: Form::negotiate(request, &target.resource)?,
         selection,
         initial: initial.unwrap_or_default().into_iter(),
@@ -92,12 +93,14 @@ impl Watch {
             self.push_bookmark(&mut chunk, true);
         }
 
-        let Some(changes) = state.cache.feed(self.place.0, self.place.1).since(self.version) else {
+        let feed = state.cache.feed(self.valve.place.0, self.valve.place.1);
+        let Some(changes) = feed.since(self.version).filter(|_| !self.valve.has_expired.get()) else {
             push_event(&mut chunk, "ERROR", &Status::gone(self.version).to_tree().to_string());
             self.has_ended = true;
             return chunk;
         };
-        for change in changes {
+        let open_to = self.valve.open_to.get();
+        for change in changes.take_while(|change| change.version <= open_to) {
             self.push_change(&mut chunk, change, now);
             self.version = change.version;
             if chunk.len() > CHUNK_BYTES {

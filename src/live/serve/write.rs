@@ -76,6 +76,7 @@ fn send(
     if is_dry {
         return Ok(engine.dry_run(write)?);
     }
+    state.tap.as_mut().map_or(Ok(()), |tap| tap.pass(engine, write))?;
     let client = Some(request.parameter("fieldManager")).filter(|name| !name.is_empty()).unwrap_or(request.client());
     engine.write_as(client, write).map_err(|refusal| {
         let verb = format!("{} {}", target.verb(request), target.subresource).trim_end().into();

@@ -5,6 +5,7 @@ use smol_str::format_smolstr;
 
 use crate::object::views::{Pod, Service};
 use crate::object::{Key, Kind, Map, Object, Set, Text};
+use crate::scenario::program::Drawn;
 
 #[derive(Clone, Default)]
 pub(super) struct Aliases {
@@ -13,6 +14,7 @@ pub(super) struct Aliases {
     owners: Map<Text, (&'static str, Key)>,
     /// The uids of the Jobs that CronJobs have started.
     scheduled: Set<Text>,
+    pub drawn: Drawn,
 }
 
 impl Aliases {
@@ -42,7 +44,8 @@ impl Aliases {
     pub fn name(&self, name: &str) -> Text {
         let starts = [0].into_iter().chain(name.match_indices('-').map(|(dash, _)| dash + 1));
         let mut aliases = starts.filter_map(|start| Some((&name[..start], self.names.get(&name[start..])?)));
-        aliases.next().map_or_else(|| name.into(), |(prefix, stem)| format_smolstr!("{prefix}{stem}"))
+        let alias = aliases.next().map_or_else(|| name.into(), |(prefix, stem)| format_smolstr!("{prefix}{stem}"));
+        self.drawn.masked(&alias).map_or(alias, Into::into)
     }
 
     pub fn key(&self, key: &Key) -> Key {

@@ -18,7 +18,7 @@ use crate::scenario::Testbed;
 use crate::scenario::recent::{differences, last_events};
 
 /// Left out at any depth: counters of history, and where the scheduler and the allocators happened to put things.
-const INCIDENTAL: [&str; 20] = [
+const INCIDENTAL: &[&str] = &[
     "resourceVersion",
     "managedFields",
     "generation",
@@ -30,6 +30,7 @@ const INCIDENTAL: [&str; 20] = [
     "deployment.kubernetes.io/revision-history",
     "containerStatuses",
     "deletionGracePeriodSeconds",
+    "endpoints.kubernetes.io/last-change-trigger-time",
     "nodeName",
     "hostIP",
     "hostIPs",
@@ -149,7 +150,10 @@ fn comparable(object: &Object, run: &Run<'_>) -> Value {
     for condition in tree.items_mut("/status/conditions") {
         condition.as_object_mut().into_iter().for_each(|it| it.retain(|name, _| name == "type" || name == "status"));
     }
+    let masks = run.scenario.file.mask.iter().filter(|mask| run.names(&mask.object, object));
+    masks.for_each(|mask| mask.put_on(&mut tree));
     normalize(&mut tree, &run.tally.aliases);
+    run.tally.aliases.drawn.mask(&mut tree);
     tree
 }
 

@@ -7,6 +7,8 @@ mod oracle;
 mod preconditions;
 mod run;
 mod tally;
+mod trial;
+mod trials;
 mod violation;
 
 pub(crate) use compare::Failed;
@@ -14,3 +16,4 @@ pub(super) use compare::recover;
 pub(crate) use oracle::FaultFree;
 pub(crate) use preconditions::Preconditions;
 pub(crate) use run::{Line, Run, Script};
+pub(crate) use trials::{Baseline, Trials};

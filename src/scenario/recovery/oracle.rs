@@ -15,7 +15,7 @@ use crate::scenario::recent::last_events;
 
 /// How long a run gets to settle. The first outlasts client-go's longest back-off. Only a run that
 /// fails at it gets the second, which outlasts a daily resync.
-const HORIZONS: [Duration; 2] = [Duration::from_secs(40 * 60), Duration::from_secs(25 * 3600)];
+pub(super) const HORIZONS: [Duration; 2] = [Duration::from_secs(40 * 60), Duration::from_secs(25 * 3600)];
 
 /// A run never settles if it needs twenty times the reconciles of the fault-free run, and this many more.
 const SPARE_RECONCILES: u64 = 20_000;
@@ -69,11 +69,7 @@ impl<'a> FaultFree<'a> {
             if run.violation.is_some() {
                 return run.violation.clone();
             }
-            violation = fault_free
-                .unsettled_object(run, *horizon)
-                .or_else(|| fault_free.new_error(run))
-                .or_else(|| fault_free.loss(run))
-                .or_else(|| fault_free.end_state.compare(&fault_free.run, run));
+            violation = fault_free.unsettled_object(run, *horizon).or_else(|| fault_free.verdict(run));
             violation.as_ref()?;
         }
         violation
@@ -84,7 +80,17 @@ impl<'a> FaultFree<'a> {
     }
 }
 
-impl Settled<'_> {
+impl<'a> Settled<'a> {
+    /// A run with a program, which has settled by other means.
+    pub(super) fn at_end_of(run: Run<'a>) -> Self {
+        Self { end_state: EndState::of(&run), reconciles: 0, late_writes: Map::default(), run }
+    }
+
+    /// What is wrong with `run`, which is at rest.
+    pub(super) fn verdict(&self, run: &Run<'_>) -> Option<Violation> {
+        self.new_error(run).or_else(|| self.loss(run)).or_else(|| self.end_state.compare(&self.run, run))
+    }
+
     fn unsettled_object(&self, run: &Run<'_>, horizon: Duration) -> Option<Violation> {
         let is_unsettled =
             |(key, writes): &(Key, usize)| *writes >= UNSETTLED_WRITES && !self.late_writes.contains_key(key);

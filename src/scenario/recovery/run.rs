@@ -11,7 +11,9 @@ use super::violation::{Oracle, Violation};
 use crate::engine::Fault;
 use crate::error::Result;
 use crate::object::{Object, Time};
+use crate::scenario::expect::Expectation;
 use crate::scenario::file::Step;
+use crate::scenario::program::{Program, WithProgram};
 use crate::scenario::steps::Progress;
 use crate::scenario::target::{Home, Target};
 use crate::scenario::{Scenario, Simulation, Testbed};
@@ -56,6 +58,27 @@ impl Line {
     }
 }
 
+/// A program's timers take real time, so its scripts keep the expectations that wait for them, as cues.
+impl Scenario {
+    pub(crate) fn is_cue(&self, line: &Line) -> bool {
+        matches!(line, Line::Step(index) if matches!(self.file.steps[*index].value, Step::Expect(Expectation::State(_))))
+    }
+
+    /// `script` with the cues that the scenario begins with, and those that follow each step.
+    pub(crate) fn with_cues(&self, script: &[Line]) -> Script {
+        let steps = &self.file.steps;
+        let cues_from = |first: usize| {
+            let looks = (first..steps.len()).take_while(|index| Line::of(*index, &steps[*index].value).is_none());
+            looks.map(Line::Step).filter(|line| self.is_cue(line))
+        };
+        let followed = script.iter().flat_map(|line| {
+            let next = if let Line::Step(index) = line { index + 1 } else { steps.len() };
+            [line.clone()].into_iter().chain(cues_from(next))
+        });
+        cues_from(0).chain(followed).collect()
+    }
+}
+
 impl<'a> Run<'a> {
     pub fn new(scenario: &'a Scenario, mut simulation: Simulation) -> Result<Self> {
         let progress = Progress::begin(scenario, &mut simulation)?;
@@ -67,17 +90,25 @@ impl<'a> Run<'a> {
 
     /// An error means that the line does not fit the state. That is no fault of a reconciler.
     pub fn play(&mut self, line: &Line) -> Result<()> {
+        self.play_with(line, None)
+    }
+
+    pub(super) fn play_with(&mut self, line: &Line, program: Option<&mut dyn Program>) -> Result<()> {
         if self.violation.is_some() {
             return Ok(());
         }
         let before = (line.clone(), self.simulation.now(), self.simulation.engine.fired_faults().len());
+        let testbed: &mut dyn Testbed = match program {
+            Some(program) => &mut WithProgram { simulation: &mut self.simulation, program },
+            None => &mut self.simulation,
+        };
         let outcome = match line {
             Line::Step(index) => self
                 .scenario
                 .with_refusal(*index)
-                .try_for_each(|index| self.progress.take(self.scenario, &mut self.simulation, index)),
-            Line::Wait(duration) => self.simulation.wait(*duration),
-            Line::Fault(fault) => self.simulation.inject(fault),
+                .try_for_each(|index| self.progress.take(self.scenario, testbed, index)),
+            Line::Wait(duration) => testbed.wait(*duration),
+            Line::Fault(fault) => testbed.inject(fault),
         };
         self.check(outcome)?;
         self.played.push(before);
@@ -119,8 +150,9 @@ impl<'a> Run<'a> {
         target.place(self.simulation.store(), home).is_ok_and(|place| target.fits(&place, object))
     }
 
+    /// The lines that were played, without cues.
     pub fn script(&self) -> Script {
-        self.played.iter().map(|(line, ..)| line.clone()).collect()
+        self.played.iter().map(|(line, ..)| line.clone()).filter(|line| !self.scenario.is_cue(line)).collect()
     }
 
     pub fn ordering(&self) -> u64 {

@@ -10,9 +10,9 @@ use crate::object::{Key, Kind, Map, Object, Text};
 use crate::store::{Change, Store};
 use crate::trace::Event;
 
-/// Events tell how a run got to its end, so runs are not compared by them.
+/// Events tell how a run got to its end, and a Lease who was there, so runs are not compared by them.
 pub(super) fn is_history(object: &Object) -> bool {
-    object.kind() == Kind::EVENT
+    object.kind() == Kind::EVENT || (object.kind() == Kind::LEASE && object.key().namespace() != "kube-node-lease")
 }
 
 /// Folds a run's events again, to see the states between its steps.
@@ -52,6 +52,7 @@ pub(super) struct Removal {
 impl Tally {
     /// Fails if one of the new events does what the API server never allows.
     pub fn catch_up(&mut self, events: &[Event]) -> Result<()> {
+        self.aliases.drawn.catch_up(events);
         while let Some(event) = events.get(self.folded) {
             for change in self.store.apply(event) {
                 if let Some(notice) = broken_invariant(&change, event.time) {

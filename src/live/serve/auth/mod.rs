@@ -63,7 +63,7 @@ pub(super) fn check(
 
 fn authenticate(state: &State, request: &Request, cluster: Cluster) -> Result<User, Status> {
     if request.is_by_admin {
-        return Ok(User::admin());
+        return Ok(state.own_user.clone());
     }
     let (token, source) = (bearer(request.header(AUTHORIZATION)).unwrap_or_default(), &state.source);
     let found = state.tokens.authenticate(token, &[], cluster, source.store(), source.now());
