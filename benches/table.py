@@ -8,22 +8,29 @@ The traces are made once and kept in --work. The real control plane is started b
 """
 
 import argparse
+import base64
+import http.client
 import json
 import os
 import re
+import ssl
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar
+from urllib.parse import urlsplit
 
 ROOT = Path(__file__).resolve().parent.parent
 CHURN = ROOT / "recordings/churn/watch.jsonl.zst"
 CHURN_COPIES = 10
 LARGEST_EVENTS = 500_000
+RELEASED = "3e2d125"
 NONE = ("--only", "none")
 
 Word = str | int | Path
@@ -109,6 +116,15 @@ class Bench:
         path = self.work / f"{name}.yaml"
         path.write_text(json.dumps({"name": name, "steps": steps}))
         return float(json.loads(subprocess.check_output(self.command("bench", path, "--runs", self.runs, "-o", "json")))["seconds"])
+
+    def released(self) -> Path:
+        """The program of the released commit, which is built once."""
+        source = self.work / RELEASED
+        if not (source / "target/release/kreplay").exists():
+            source.mkdir(exist_ok=True)
+            subprocess.run(["tar", "-x"], cwd=source, input=subprocess.check_output(["git", "archive", RELEASED], cwd=ROOT), check=True)
+            subprocess.run(["cargo", "build", "--release", "--locked", "--target-dir", "target"], cwd=source, check=True)
+        return source / "target/release/kreplay"
 
     def repeated_churn(self) -> Path:
         """The recording, with each event of its own namespaces repeated under other namespaces and uids."""
@@ -231,8 +247,8 @@ def growth(bench: Bench) -> Iterator[Row]:
             for number, pod in enumerate(listing["items"]):
                 del pod["metadata"]["resourceVersion"]
                 pod["status"]["conditions"] = [{"type": "Ready", "status": "False"}]
-                time = datetime(2026, 1, 1, 0, 1, tzinfo=UTC) + timedelta(milliseconds=300 * number)
-                print(json.dumps({"time": time.isoformat(), "type": "MODIFIED", "object": pod}), file=out)
+                moment = datetime(2026, 1, 1, 0, 1, tzinfo=UTC) + timedelta(milliseconds=300 * number)
+                print(json.dumps({"time": moment.isoformat(), "type": "MODIFIED", "object": pod}), file=out)
         return bench.kreplay("verify", trace, "--ignore", "stalled").seconds
 
     def one_by_one(pods: int) -> Usage:
@@ -259,6 +275,63 @@ def report(bench: Bench) -> Iterator[Row]:
     yield Row("its size, against the trace as JSON", page.stat().st_size / 1e6, as_json.stat().st_size / 1e6, "MB", 0.04)
 
 
+@contextmanager
+def writable_server(program: Path) -> Iterator[Path]:
+    """Yields the kubeconfig as soon as the server says that it serves. Its clock stands still."""
+    with tempfile.TemporaryDirectory() as folder:
+        kubeconfig = Path(folder) / "kubeconfig"
+        with subprocess.Popen([program, "serve", "--writable", "--speed", "0", "--kubeconfig-out", kubeconfig], stderr=subprocess.PIPE) as server:
+            try:
+                next(line for line in server.stderr or () if b"Serving" in line)
+                yield kubeconfig
+            finally:
+                server.kill()
+
+
+def serving(bench: Bench) -> Iterator[Row]:
+    ours, kubectl = bench.programs / "kreplay", Path(subprocess.check_output(ROOT / "cluster/install", text=True).strip()) / "kubectl"
+    settings = [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": f"app-{number}"}, "data": {"a": "b"}} for number in range(50)]
+    manifests = settings + [manifest for number in range(50) for manifest in app(f"app-{number}", 2)]
+
+    def start() -> float:
+        began = time.perf_counter()
+        with writable_server(ours):
+            return time.perf_counter() - began
+
+    def by_requests(kubeconfig: Path) -> Callable[[], object]:
+        config = json.loads(subprocess.check_output([kubectl, "--kubeconfig", kubeconfig, "config", "view", "--raw", "-o", "json"]))
+        cluster, user = config["clusters"][0]["cluster"], config["users"][0]["user"]
+        tls = ssl.create_default_context(cadata=base64.b64decode(cluster["certificate-authority-data"]).decode())
+        connection = http.client.HTTPSConnection(urlsplit(cluster["server"]).netloc, context=tls)
+        headers = {"Authorization": f"Bearer {user['token']}", "Content-Type": "application/apply-patch+yaml"}
+
+        def apply(manifest: Manifest) -> None:
+            root = "api/v1" if manifest["apiVersion"] == "v1" else f"apis/{manifest['apiVersion']}"
+            path = f"/{root}/namespaces/default/{manifest['kind'].lower()}s/{manifest['metadata']['name']}"
+            connection.request("PATCH", f"{path}?fieldManager=bench&fieldValidation=Strict", json.dumps(manifest).encode(), headers)
+            response = connection.getresponse()
+            if (reply := response.read()) and response.status != 201:
+                sys.exit(f"refused: {reply.decode()}")
+
+        return lambda: list(map(apply, manifests))
+
+    def by_kubectl(kubeconfig: Path) -> Callable[[], object]:
+        command: list[str | Path] = [kubectl, "--kubeconfig", kubeconfig, "--cache-dir", kubeconfig.parent, "apply", "-f", "-"]
+        return lambda: subprocess.check_output(command, input="\n".join(map(json.dumps, manifests)), text=True)
+
+    def applying(program: Path, client: Callable[[Path], Callable[[], object]]) -> float:
+        with writable_server(program) as kubeconfig:
+            apply = client(kubeconfig)
+            began = time.perf_counter()
+            apply()
+            return time.perf_counter() - began
+
+    yield Row("the start of a writable server, against its limit", 1e3 * min(start() for _ in range(bench.runs)), 50, "ms", 1)
+    for name, client in [("server-side, on one connection", by_requests), ("with `kubectl apply`", by_kubectl)]:
+        now, before = (1e3 * min(applying(program, client) for _ in range(bench.runs)) for program in (ours, bench.released()))
+        yield Row(f"applying {len(manifests)} manifests {name}, against the release", now, before, "ms", 1.2)
+
+
 def commands(bench: Bench) -> Iterator[CommandRow]:
     crowd = ("--pods", 10_000, "--services", 5_000, "--namespaces", 1, "--events", 70_000)
     traces = [bench.generated(150_000, LARGEST_EVENTS), bench.made("crowded.kre", "generate", *crowd)]
@@ -269,7 +342,7 @@ def commands(bench: Bench) -> Iterator[CommandRow]:
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row | CommandRow]]] = {
     group.__name__.replace("_", "-"): group
-    for group in (reading, length, size, scale_up, rollout, recorded_rollout, growth, report, commands)
+    for group in (reading, length, size, scale_up, rollout, recorded_rollout, growth, report, serving, commands)
 }
 
 

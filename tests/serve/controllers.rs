@@ -9,7 +9,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use crate::served::{Running, Served};
-use crate::support::kreplay;
+use crate::support::{json_lines, kreplay};
 use crate::{CONFIG_MAPS, DEPLOYMENTS, PODS, deployment, names, real, text};
 
 const SERVICES: &str = "/api/v1/namespaces/default/services";
@@ -127,21 +127,40 @@ fn the_real_slice_controller_takes_the_place_of_ours() {
 
 #[test]
 #[ignore = "needs kube-scheduler and kube-controller-manager"]
-fn the_real_scheduler_places_the_pods_of_the_real_workload_controllers() {
-    let server = Served::start(&["--writable", "--without", "scheduler"]);
-    let _programs = [
-        run_against(&server, "kube-scheduler", &[]),
-        run_against(&server, "kube-controller-manager", &["--controllers=statefulset,daemonset"]),
+fn the_real_controller_manager_and_scheduler_run_a_cluster_with_their_defaults() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let saved = folder.path().join("run.jsonl");
+    let mut server = Served::start(&["--writable", "--without", "pods,services,scheduler", "--trace-out", text(&saved)]);
+    let programs = ["kube-scheduler", "kube-controller-manager"];
+    let running = programs.map(|program| run_against(&server, program, &[]));
+    let account = "/api/v1/namespaces/default/serviceaccounts";
+    server.eventually("the default account", || server.items(account).pop());
+
+    let workloads = [
+        ("apps", "deployments", json!({"replicas": 2}), "availableReplicas", 2),
+        ("apps", "statefulsets", json!({"replicas": 2}), "readyReplicas", 2),
+        ("apps", "daemonsets", json!({"replicas": null}), "numberReady", 3),
+        ("batch", "jobs", json!({"replicas": null, "selector": null, "template": {"spec": {"restartPolicy": "Never"}}}), "succeeded", 1),
     ];
-    let workload = deployment("web", 2)["spec"].take();
-    let sets = [("statefulsets", "readyReplicas", 2), ("daemonsets", "numberReady", 3)];
-    for (plural, ready, count) in sets {
-        let labels = json!({"app": plural});
-        let template = json!({"metadata": {"labels": labels}, "spec": workload["template"]["spec"]});
-        let mut spec = json!({"selector": {"matchLabels": labels}, "template": template});
-        json_patch::merge(&mut spec, &json!({"replicas": (plural == "statefulsets").then_some(count)}));
-        let path = format!("/apis/apps/v1/namespaces/default/{plural}");
+    for (group, plural, changes, field, count) in workloads {
+        let mut spec = deployment(plural, 1)["spec"].take();
+        json_patch::merge(&mut spec, &changes);
+        let path = format!("/apis/{group}/v1/namespaces/default/{plural}");
         server.demand("POST", &path, &json!({"metadata": {"name": plural}, "spec": spec}));
-        server.eventually(plural, || (server.items(&path)[0]["status"][ready] == count).then_some(()));
+        server.eventually(plural, || (server.items(&path)[0]["status"][field] == count).then_some(()));
+        server.demand("DELETE", &format!("{path}/{plural}?propagationPolicy=Foreground"), &Value::Null);
     }
+    server.eventually("the pods to be collected", || server.items(PODS).is_empty().then_some(()));
+    assert!(!server.items("/api/v1/events?fieldSelector=reason%3DScheduled").is_empty());
+    for program in programs {
+        let lease = server.get(&format!("/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/{program}"));
+        assert!(lease["spec"]["holderIdentity"].is_string(), "{lease}");
+    }
+
+    drop(running);
+    server.stop();
+    // Only races are lost on a real server too.
+    let run = json_lines(&std::fs::read_to_string(saved).unwrap());
+    let mut refusals = run.iter().filter(|event| event["type"] == "REFUSED");
+    assert_eq!(refusals.find(|event| event["code"] != 404 && event["code"] != 409), None);
 }

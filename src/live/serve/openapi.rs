@@ -1,6 +1,6 @@
 //! The OpenAPI v3 document of one version of a group. It is made when a client asks for it.
 //!
-//! kubectl parses the whole document again for each object that it applies. So of the operations there is only `patch`,
+//! kubectl parses the whole document again for each object that it updates. So of the operations there is only `patch`,
 //! which is where clients look for a resource's kind, its sorts of patch, and whether the server validates fields.
 
 use serde_json::{Map, Value, json};
