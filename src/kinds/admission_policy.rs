@@ -4,7 +4,8 @@ use serde_json::{Map, Value};
 
 use crate::error::Result;
 use crate::expression::Expression;
-use crate::kinds::{Admission, Description, FieldErrors, Rules};
+use crate::kinds::common::columns::{UNSET, selector, text_or};
+use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
 use crate::object::Object;
 use crate::object::tree::Tree;
 
@@ -37,6 +38,16 @@ impl Description for Policies {
                 validate_entry(&format!("spec.{list}[{index}]"), entry, errors);
             }
         }
+        Ok(())
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let spec = row.object.tree().remove("/spec");
+        let parameter =
+            spec.get("paramKind").map(|kind| format!("{}/{}", kind.text("/apiVersion"), kind.text("/kind")));
+        row.cell("VALIDATIONS", spec.items("/validations").len())
+            .cell("PARAMKIND", parameter.unwrap_or(UNSET.into()))
+            .age();
         Ok(())
     }
 }
@@ -89,6 +100,16 @@ impl Description for Bindings {
             let action = reference.text("/parameterNotFoundAction");
             errors.one_of("spec.paramRef.parameterNotFoundAction", action, &["Allow", "Deny"]);
         }
+        Ok(())
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let spec = row.object.tree().remove("/spec");
+        let parameter = spec.get("paramRef").map(|reference| match reference.text("/name") {
+            "" => selector(reference).1,
+            name => format!("{}/{name}", text_or(reference, "/namespace", "*")),
+        });
+        row.cell("POLICYNAME", spec.text("/policyName")).cell("PARAMREF", parameter.unwrap_or(UNSET.into())).age();
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal};
+use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row};
 use crate::object::Object;
 use crate::object::schema::Definition;
 use crate::object::tree::Tree;
@@ -80,5 +80,10 @@ impl Description for Definitions {
     fn removed_with<'a>(&self, object: &Object, store: &'a Store) -> Vec<&'a Object> {
         let defined = |definition: &Definition| store.select(object.key().cluster(), definition.kind, Query::All);
         object.view().map(defined).unwrap_or_default()
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        row.created_at();
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, Rules};
+use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
 use crate::object::tree::Tree;
 use crate::object::views::{Limit, LimitRange};
 use crate::object::{Object, Set};
@@ -44,6 +44,11 @@ impl Description for LimitRanges {
             }
             validate_order(&field, limit, errors);
         }
+        Ok(())
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        row.created_at();
         Ok(())
     }
 }

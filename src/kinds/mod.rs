@@ -3,6 +3,7 @@
 mod admission_policy;
 mod common;
 mod config_map;
+mod controller_revision;
 mod cron_job;
 mod custom_resource_definition;
 mod daemon_set;
@@ -17,6 +18,7 @@ mod limit_range;
 mod namespace;
 mod network_policy;
 mod node;
+mod persistent_volume;
 mod persistent_volume_claim;
 mod pod;
 mod pod_disruption_budget;
@@ -56,6 +58,7 @@ use crate::store::Store;
 pub(crate) fn of(kind: Kind) -> &'static dyn Description {
     match kind {
         Kind::CONFIG_MAP => &config_map::ConfigMaps,
+        Kind::CONTROLLER_REVISION => &controller_revision::Revisions,
         Kind::CRON_JOB => &cron_job::CronJobs,
         Kind::CUSTOM_RESOURCE_DEFINITION => &custom_resource_definition::Definitions,
         Kind::DAEMON_SET => &daemon_set::DaemonSets,
@@ -68,7 +71,9 @@ pub(crate) fn of(kind: Kind) -> &'static dyn Description {
         Kind::LEASE => &lease::Leases,
         Kind::LIMIT_RANGE => &limit_range::LimitRanges,
         Kind::NAMESPACE => &namespace::Namespaces,
+        Kind::NETWORK_POLICY => &network_policy::NetworkPolicies,
         Kind::NODE => &node::Nodes,
+        Kind::PERSISTENT_VOLUME => &persistent_volume::Volumes,
         Kind::PERSISTENT_VOLUME_CLAIM => &persistent_volume_claim::Claims,
         Kind::POD => &pod::Pods,
         Kind::POD_DISRUPTION_BUDGET => &pod_disruption_budget::Budgets,

@@ -3,9 +3,22 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::error::Result;
+use crate::kinds::common::columns::{NONE, listed};
+use crate::kinds::{Description, Row};
 use crate::object::tree::Tree;
 use crate::object::views::{Pod, Service, ServicePort};
 use crate::object::{Labels, Object, Selector, Typed};
+
+pub(super) struct NetworkPolicies;
+
+impl Description for NetworkPolicies {
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let selector = Selector::deserialize(row.object.tree().at("/spec/podSelector")).ok();
+        row.cell("POD-SELECTOR", listed(selector.filter(|selector| !selector.is_empty()), 1, NONE)).age();
+        Ok(())
+    }
+}
 
 /// Whether `policy` restricts what reaches pods with these `labels`.
 pub(super) fn isolates(policy: &Value, labels: &Labels) -> bool {

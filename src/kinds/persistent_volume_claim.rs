@@ -3,14 +3,11 @@
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::kinds::common::columns::{UNSET, listed, text_or};
+use crate::kinds::common::columns::{UNSET, access_modes, text_or};
 use crate::kinds::{Description, Reference, Row, Rules, Sign, Trouble, Usage};
 use crate::object::tree::{Tree, annotation};
 use crate::object::{Kind, Object};
 use crate::store::{Query, Store};
-
-const ACCESS_MODES: [(&str, &str); 4] =
-    [("ReadWriteOnce", "RWO"), ("ReadOnlyMany", "ROX"), ("ReadWriteMany", "RWX"), ("ReadWriteOncePod", "RWOP")];
 
 pub(super) struct Claims;
 
@@ -26,15 +23,12 @@ impl Description for Claims {
 
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         let claim = row.object.tree();
-        let modes = ACCESS_MODES
-            .into_iter()
-            .filter(|(mode, _)| claim.items("/status/accessModes").iter().any(|held| held == mode));
         row.cell(
             "STATUS",
             if row.object.meta().is_terminating() { "Terminating" } else { claim.text("/status/phase") },
         );
         row.cell("VOLUME", claim.text("/spec/volumeName")).cell("CAPACITY", claim.text("/status/capacity/storage"));
-        row.cell("ACCESS MODES", listed(modes.map(|(_, short)| short), usize::MAX, ""));
+        row.cells([access_modes(claim.items("/status/accessModes"))]);
         row.cell("STORAGECLASS", claim.text("/spec/storageClassName"));
         row.cell("VOLUMEATTRIBUTESCLASS", text_or(&claim, "/spec/volumeAttributesClassName", UNSET)).age();
         row.wide(|claim| [("VOLUMEMODE", text_or(claim, "/spec/volumeMode", UNSET))]);

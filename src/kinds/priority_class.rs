@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, Refusal};
+use crate::kinds::common::columns::number;
+use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row};
 use crate::object::Object;
 use crate::object::tree::Tree;
 
@@ -54,6 +55,13 @@ impl Description for PriorityClasses {
         if SYSTEM_CLASSES.contains(&stored.name()) {
             return Err(Refusal::forbidden(stored.key(), "this is a system priority class and cannot be deleted"));
         }
+        Ok(())
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let class = row.object.tree();
+        row.cell("VALUE", number(&class, "/value")).cell("GLOBAL-DEFAULT", class["globalDefault"] == true).age();
+        row.cell("PREEMPTIONPOLICY", class.text("/preemptionPolicy"));
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Rules};
+use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Row, Rules};
 use crate::object::tree::Tree;
 use crate::object::views::{Role, RoleBinding};
 use crate::object::{Kind, Object};
@@ -47,6 +47,11 @@ impl Description for Roles {
     fn is_implicit(&self, role: &Object) -> bool {
         is_default(role)
     }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        row.created_at();
+        Ok(())
+    }
 }
 
 pub(super) struct Bindings;
@@ -89,5 +94,26 @@ impl Description for Bindings {
 
     fn is_implicit(&self, binding: &Object) -> bool {
         is_default(binding)
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let binding = row.object.tree();
+        let subjects = |kind: &str| {
+            let name = |subject: &Value| match kind {
+                "ServiceAccount" => format!("{}/{}", subject.text("/namespace"), subject.text("/name")),
+                _ => subject.text("/name").into(),
+            };
+            let of_kind = binding.items("/subjects").iter().filter(|subject| subject["kind"] == kind);
+            of_kind.map(name).collect::<Vec<_>>().join(", ")
+        };
+        row.cell("ROLE", format!("{}/{}", binding.text("/roleRef/kind"), binding.text("/roleRef/name"))).age();
+        row.wide(|_| {
+            [
+                ("USERS", subjects("User")),
+                ("GROUPS", subjects("Group")),
+                ("SERVICEACCOUNTS", subjects("ServiceAccount")),
+            ]
+        });
+        Ok(())
     }
 }

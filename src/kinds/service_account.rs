@@ -1,7 +1,9 @@
 //! ServiceAccounts.
 
-use crate::kinds::{Description, Rules};
+use crate::error::Result;
+use crate::kinds::{Description, Row, Rules};
 use crate::object::Object;
+use crate::object::tree::Tree;
 use crate::object::views::DEFAULT_ACCOUNT;
 
 pub(super) struct ServiceAccounts;
@@ -13,5 +15,10 @@ impl Description for ServiceAccounts {
 
     fn is_implicit(&self, account: &Object) -> bool {
         account.name() == DEFAULT_ACCOUNT
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        row.cell("SECRETS", row.object.tree().items("/secrets").len()).age();
+        Ok(())
     }
 }

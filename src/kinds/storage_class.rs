@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use crate::kinds::{Description, Rules};
-use crate::object::tree::Tree;
+use crate::error::Result;
+use crate::kinds::{Description, Row, Rules};
+use crate::object::tree::{Tree, annotation};
 
 pub(super) struct StorageClasses;
 
@@ -15,5 +16,16 @@ impl Description for StorageClasses {
     fn fill_defaults(&self, tree: &mut Value) {
         tree.set_default("/reclaimPolicy", "Delete");
         tree.set_default("/volumeBindingMode", "Immediate");
+    }
+
+    fn columns(&self, row: &mut Row<'_>) -> Result<()> {
+        let class = row.object.tree();
+        if class.text(&annotation("storageclass.kubernetes.io/is-default-class")) == "true" {
+            row.remark_on_name(" (default)");
+        }
+        row.cell("PROVISIONER", class.text("/provisioner")).cell("RECLAIMPOLICY", class.text("/reclaimPolicy"));
+        row.cell("VOLUMEBINDINGMODE", class.text("/volumeBindingMode"));
+        row.cell("ALLOWVOLUMEEXPANSION", class["allowVolumeExpansion"] == true).age();
+        Ok(())
     }
 }

@@ -96,3 +96,13 @@ fn the_python_client_lists_and_watches_every_simulated_kind() {
         assert_eq!(expected.split(' ').find(|kind| !seen.lines().any(|line| line == *kind)), None);
     }
 }
+
+#[test]
+fn a_scenario_against_this_server_waits_for_nothing() {
+    let server = Served::start(&["--writable", "--speed", "10"]);
+    let kubeconfig = server.kubeconfig();
+    let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_kreplay"));
+    command.args(["test", "scenarios/services/unready-pod.yaml", "--against", text(&kubeconfig), "--timeout", "1h"]);
+    let run = command.timeout(crate::served::PATIENCE).assert().success().stderr("");
+    assert!(String::from_utf8_lossy(&run.get_output().stdout).contains("1 passed"));
+}

@@ -130,7 +130,8 @@ fn the_real_slice_controller_takes_the_place_of_ours() {
 fn the_real_controller_manager_and_scheduler_run_a_cluster_with_their_defaults() {
     let folder = tempfile::TempDir::new().unwrap();
     let saved = folder.path().join("run.jsonl");
-    let mut server = Served::start(&["--writable", "--without", "pods,services,scheduler", "--trace-out", text(&saved)]);
+    let mut server =
+        Served::start(&["--writable", "--without", "pods,services,scheduler", "--trace-out", text(&saved)]);
     let programs = ["kube-scheduler", "kube-controller-manager"];
     let running = programs.map(|program| run_against(&server, program, &[]));
     let account = "/api/v1/namespaces/default/serviceaccounts";
@@ -140,7 +141,13 @@ fn the_real_controller_manager_and_scheduler_run_a_cluster_with_their_defaults()
         ("apps", "deployments", json!({"replicas": 2}), "availableReplicas", 2),
         ("apps", "statefulsets", json!({"replicas": 2}), "readyReplicas", 2),
         ("apps", "daemonsets", json!({"replicas": null}), "numberReady", 3),
-        ("batch", "jobs", json!({"replicas": null, "selector": null, "template": {"spec": {"restartPolicy": "Never"}}}), "succeeded", 1),
+        (
+            "batch",
+            "jobs",
+            json!({"replicas": null, "selector": null, "template": {"spec": {"restartPolicy": "Never"}}}),
+            "succeeded",
+            1,
+        ),
     ];
     for (group, plural, changes, field, count) in workloads {
         let mut spec = deployment(plural, 1)["spec"].take();
@@ -158,9 +165,11 @@ fn the_real_controller_manager_and_scheduler_run_a_cluster_with_their_defaults()
     }
 
     drop(running);
+    server.call("POST", CONFIG_MAPS, "json", &json!({"metadata": {"name": "No name"}}));
     server.stop();
-    // Only races are lost on a real server too.
     let run = json_lines(&std::fs::read_to_string(saved).unwrap());
-    let mut refusals = run.iter().filter(|event| event["type"] == "REFUSED");
-    assert_eq!(refusals.find(|event| event["code"] != 404 && event["code"] != 409), None);
+    // They lose races on a real server too. The one other refusal is this test's own.
+    let is_no_race = |event: &&Value| event["refused"]["code"].as_u64().is_some_and(|code| code != 404 && code != 409);
+    let refusals: Vec<&Value> = run.iter().filter(is_no_race).collect();
+    assert!(matches!(refusals[..], [own] if own["writer"] == "tester"), "{refusals:?}");
 }

@@ -24,13 +24,24 @@ items:
   - {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
   - {apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: {name: door}, spec: {rules: [{host: shop.example.com}]}}
   - {apiVersion: v1, kind: PersistentVolume, metadata: {name: disk}, spec: {accessModes: [ReadWriteMany, ReadWriteOnce], capacity: {storage: 2Gi}, hostPath: {path: /disk}}}
-  - {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: slow}, provisioner: example.com/disks}
+  - {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: slow, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}, provisioner: example.com/disks}
   - {apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: cart}, spec: {maxUnavailable: 10%, selector: {matchLabels: {app: cart}}}}
   - {apiVersion: v1, kind: ResourceQuota, metadata: {name: roomy}, spec: {hard: {pods: "100", services: "10"}}}
   - {apiVersion: v1, kind: LimitRange, metadata: {name: small}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 9Gi}}]}}
   - {apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: urgent}, value: 1000}
   - {apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: closed}, spec: {podSelector: {matchLabels: {app: cart}}}}
   - {apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicy
+    metadata: {name: named}
+    spec:
+      paramKind: {apiVersion: v1, kind: ConfigMap}
+      matchConstraints: {resourceRules: [{apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [boxes]}]}
+      validations: [{expression: "object.metadata.name != params.data.a"}]
+  - apiVersion: admissionregistration.k8s.io/v1
+    kind: ValidatingAdmissionPolicyBinding
+    metadata: {name: named}
+    spec: {policyName: named, validationActions: [Deny], paramRef: {name: settings, parameterNotFoundAction: Allow}}
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: RoleBinding
     metadata: {name: readers}

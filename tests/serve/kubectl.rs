@@ -152,14 +152,16 @@ fn kubectl_applies_scales_awaits_and_deletes() {
 #[test]
 #[ignore = "needs the real control plane"]
 fn tables_have_the_real_servers_columns() {
-    let kinds = "ns,nodes,pods,svc,endpoints,endpointslices,deploy,rs,rc,sts,ds,jobs,cronjobs,cm,secrets,leases,pvc,ingress,events";
+    let kinds = "ns,nodes,pods,svc,endpoints,endpointslices,deploy,rs,rc,sts,ds,jobs,cronjobs,cm,secrets,leases,pvc,ingress,events,\
+        controllerrevisions,pv,sc,pdb,quota,limits,pc,sa,roles,rolebindings,clusterrolebindings,netpol,crds,\
+        validatingadmissionpolicies,validatingadmissionpolicybindings";
     let cluster = RealCluster::start();
     let kubectl = |arguments: &str| {
         let output = cluster.run(&[&["kubectl"], &arguments.split(' ').collect::<Vec<_>>()[..]].concat());
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     };
-    kubectl("apply -f tests/serve/kinds.yaml");
+    kubectl("apply -f tests/serve/kinds.yaml -f tests/serve/everyday/definition.yaml");
     kubectl("rollout status deploy/cart");
     cluster.freeze();
 

@@ -56,6 +56,17 @@ impl<'a> Row<'a> {
         self.cell("AGE", age(self.object.meta().created, self.now))
     }
 
+    /// What the server shows for a kind that has no table of its own.
+    pub fn created_at(&mut self) -> &mut Self {
+        let created = self.object.meta().created.map(|time| time.to_string());
+        self.cell("CREATED AT", created.unwrap_or_default())
+    }
+
+    /// Puts `remark` after the name.
+    pub fn remark_on_name(&mut self, remark: &str) {
+        self.cells[0].text += remark;
+    }
+
     /// Adds cells that only `-o wide` shows. They are made from the object's tree, and only if they are wanted.
     pub fn wide<I: IntoIterator<Item = (&'static str, String)>>(
         &mut self,
@@ -77,6 +88,14 @@ impl<'a> Row<'a> {
     pub fn into_cells(self) -> Vec<Cell> {
         self.cells
     }
+}
+
+/// `RWO,RWX`, for the `accessModes` of a claim or a volume.
+pub fn access_modes(modes: &[Value]) -> (&'static str, String) {
+    let known =
+        [("ReadWriteOnce", "RWO"), ("ReadOnlyMany", "ROX"), ("ReadWriteMany", "RWX"), ("ReadWriteOncePod", "RWOP")];
+    let held = known.into_iter().filter(|(mode, _)| modes.iter().any(|held| held == mode));
+    ("ACCESS MODES", listed(held.map(|(_, short)| short), usize::MAX, ""))
 }
 
 pub fn number(tree: &Value, path: &str) -> i64 {
