@@ -3,13 +3,8 @@ steps:
   - apply: ../manifests/agent.yaml
   - wait: 2s
   - expect: {object: daemonset/agent, matches: {status: {numberAvailable: 3}}}
-  - invariant:
-      name: two pods are ready
-      with: {pods: pods}
-      cel: >
-        size(pods.filter(pod, !has(pod.metadata.deletionTimestamp)
-          && pod.status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))) >= 2
-  - invariant: {name: at most three run, with: {pods: pods}, cel: "size(pods.filter(pod, pod.status.phase == 'Running')) <= 3"}
+  - invariant: {name: two pods are available, object: daemonset/agent, cel: self.status.numberAvailable >= 2}
+  - invariant: {name: at most three run, with: {running: pods --field-selector status.phase=Running}, cel: size(running) <= 3}
   - patch:
       object: daemonset/agent
       strategic: {spec: {template: {spec: {containers: [{name: app, image: "example.com/agent:2"}]}}}}

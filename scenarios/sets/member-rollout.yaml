@@ -3,12 +3,7 @@ steps:
   - apply: ../manifests/db.yaml
   - wait: 4s
   - expect: {object: statefulset/db, matches: {status: {availableReplicas: 3}}}
-  - invariant:
-      name: two pods are ready
-      with: {pods: pods}
-      cel: >
-        size(pods.filter(pod, !has(pod.metadata.deletionTimestamp)
-          && pod.status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True'))) >= 2
+  - invariant: {name: two pods are ready, object: statefulset/db, cel: self.status.readyReplicas >= 2}
   - patch:
       object: statefulset/db
       strategic: {spec: {template: {spec: {containers: [{name: app, image: "example.com/db:2"}]}}}}

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::display::shortened;
 use crate::object::tree::{LAST_APPLIED, Tree, annotation};
+use crate::object::views::TEMPLATE_GENERATION;
 use crate::object::{Map, Member, Object, Set};
 
 /// The longest value that a line of text shows whole.
@@ -126,7 +127,9 @@ impl FieldChange {
     pub(super) fn is_intent(&self) -> bool {
         let is_kept_by_server =
             ["status", "metadata.generation", "metadata.deletion"].iter().any(|start| self.path.starts_with(start));
-        !is_kept_by_server && !self.path.contains("annotations.deployment.kubernetes.io/") && !self.is_heartbeat()
+        let is_counter =
+            self.path.contains("annotations.deployment.kubernetes.io/") || self.path.ends_with(TEMPLATE_GENERATION);
+        !is_kept_by_server && !is_counter && !self.is_heartbeat()
     }
 
     /// The change in few words.

@@ -1,14 +1,12 @@
 //! Depending through placement: a pod on a node that suits it and has room.
 
-use serde::Deserialize;
-
 use super::pods::Failure;
 use super::suspects::{Suspects, Weight};
 use super::{Diagnosis, Evidence, Outcome, Search, recorded};
 use crate::analysis::past::{DISORDER, disruption};
 use crate::analysis::spells::Spell;
 use crate::kinds::{self, Sign};
-use crate::object::views::{Node, NodeSelector, Placement, Pod, Taint, UNSCHEDULABLE_TAINT};
+use crate::object::views::{Node, NodeSelector, Placement, Pod, Taint, UNSCHEDULABLE_TAINT, Volume};
 use crate::object::{Key, Kind, Object, Text, Time};
 use crate::store::Query;
 
@@ -49,15 +47,17 @@ impl Search<'_> {
         }
     }
 
-    fn wishes_of<'p>(&self, pod: &'p Object) -> Wishes<'p> {
+    fn wishes_of<'p>(&'p self, pod: &'p Object) -> Wishes<'p> {
         let named = |user: &Object, kind| {
             let references =
                 kinds::of(user.kind()).references(user).into_iter().filter(move |it| it.target.kind() == kind);
             references.filter_map(|it| self.past.latest(&it.target, self.store))
         };
         let volumes = named(pod, Kind::PERSISTENT_VOLUME_CLAIM).flat_map(|claim| named(claim, Kind::PERSISTENT_VOLUME));
-        let limit = |volume: &Object| NodeSelector::deserialize(volume.value_at("/spec/nodeAffinity/required")?).ok();
-        Wishes { pod, of_volumes: volumes.filter_map(limit).collect() }
+        Wishes {
+            pod,
+            of_volumes: volumes.filter_map(|volume| volume.view::<Volume>().ok()?.required_nodes()).collect(),
+        }
     }
 
     /// The trace may not show a node as it was before an edit, so only the fields that keep the pod off it are looked at.
@@ -66,7 +66,8 @@ impl Search<'_> {
             failure.good.is_some_and(|good| good.pod.view::<Pod>().is_ok_and(|it| it.spec.node_name == node.name()));
         let known = self.past.latest(node, self.store);
         let placement = wishes.pod.view::<Placement>().ok();
-        let affinities = placement.and_then(Placement::required_nodes).into_iter().chain(&wishes.of_volumes);
+        let affinities =
+            placement.and_then(Placement::required_nodes).into_iter().chain(wishes.of_volumes.iter().copied());
         let selector = placement.into_iter().flat_map(|pod| pod.spec.node_selector.iter());
         let labels = selector.map(|(label, _)| label).chain(affinities.flat_map(NodeSelector::labels));
         let mut fields: Vec<String> = labels.map(|label| format!("metadata.labels.{label}")).collect();
@@ -124,7 +125,7 @@ impl Search<'_> {
 struct Wishes<'a> {
     pod: &'a Object,
     /// The nodes that each of its volumes can be used on.
-    of_volumes: Vec<NodeSelector>,
+    of_volumes: Vec<&'a NodeSelector>,
 }
 
 impl Wishes<'_> {

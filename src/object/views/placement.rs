@@ -1,10 +1,11 @@
 //! What a pod asks of its node, and of the other pods there.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use super::{Taint, Toleration, nullable};
+use super::{Protocol, Taint, Toleration, nullable};
 use crate::object::shared::Shared;
-use crate::object::{Labels, Object, Text};
+use crate::object::{Labels, Object, Selector, Text};
 
 pub(crate) const UNSCHEDULABLE_TAINT: &str = "node.kubernetes.io/unschedulable";
 
@@ -16,6 +17,8 @@ pub(crate) const NODE_NAME_FIELD: &str = "metadata.name";
 #[serde(default)]
 pub(crate) struct Placement {
     pub spec: Shared<PlacementSpec>,
+    #[serde(deserialize_with = "nullable")]
+    pub status: PlacementStatus,
 }
 
 #[derive(Default, Deserialize)]
@@ -27,7 +30,61 @@ pub(crate) struct PlacementSpec {
     pub affinity: Affinity,
     #[serde(deserialize_with = "nullable")]
     pub tolerations: Vec<Toleration>,
+    #[serde(deserialize_with = "nullable")]
+    pub topology_spread_constraints: Vec<SpreadConstraint>,
+    pub scheduler_name: Text,
+    #[serde(deserialize_with = "nullable")]
+    pub scheduling_gates: Vec<IgnoredAny>,
+    pub priority: i32,
+    pub preemption_policy: Text,
     pub host_network: bool,
+    #[serde(deserialize_with = "nullable")]
+    containers: Vec<Listener>,
+    #[serde(deserialize_with = "nullable")]
+    volumes: Vec<VolumeSource>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct PlacementStatus {
+    pub nominated_node_name: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Listener {
+    #[serde(deserialize_with = "nullable")]
+    ports: Vec<ListenerPort>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ListenerPort {
+    container_port: i32,
+    host_port: i32,
+    #[serde(rename = "hostIP")]
+    host_ip: Text,
+    protocol: Protocol,
+}
+
+/// A port of its node that a pod takes.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct HostPort {
+    port: (i32, Protocol),
+    /// `None` for all of the node's addresses.
+    address: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct VolumeSource {
+    persistent_volume_claim: Option<ClaimSource>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ClaimSource {
+    claim_name: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -35,6 +92,46 @@ pub(crate) struct PlacementSpec {
 pub(crate) struct Affinity {
     #[serde(deserialize_with = "nullable")]
     pub node_affinity: NodeAffinity,
+    #[serde(deserialize_with = "nullable")]
+    pub pod_affinity: PodAffinity,
+    #[serde(deserialize_with = "nullable")]
+    pub pod_anti_affinity: PodAffinity,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct PodAffinity {
+    #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution", deserialize_with = "nullable")]
+    pub required: Vec<PodTerm>,
+}
+
+/// Some pods, and the label by which nodes are grouped into domains, such as zones.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct PodTerm {
+    pub topology_key: Text,
+    pub label_selector: Option<Selector>,
+    #[serde(deserialize_with = "nullable")]
+    pub match_label_keys: Vec<Text>,
+    #[serde(deserialize_with = "nullable")]
+    pub mismatch_label_keys: Vec<Text>,
+    #[serde(deserialize_with = "nullable")]
+    pub namespaces: Vec<Text>,
+    pub namespace_selector: Option<Selector>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct SpreadConstraint {
+    pub topology_key: Text,
+    pub label_selector: Option<Selector>,
+    #[serde(deserialize_with = "nullable")]
+    pub match_label_keys: Vec<Text>,
+    pub max_skew: i64,
+    pub min_domains: Option<usize>,
+    pub when_unsatisfiable: Text,
+    pub node_affinity_policy: Text,
+    pub node_taints_policy: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -96,11 +193,36 @@ impl Placement {
             bound => Some(bound),
         }
     }
+
+    pub fn host_ports(&self) -> impl Iterator<Item = HostPort> {
+        self.spec.containers.iter().flat_map(|container| &container.ports).filter_map(|port| {
+            let number = if self.spec.host_network { port.container_port } else { port.host_port };
+            let address = Some(port.host_ip.clone()).filter(|address| !address.is_empty() && address != "0.0.0.0");
+            (number > 0).then_some(HostPort { port: (number, port.protocol), address })
+        })
+    }
+
+    /// The names of the claims that it mounts.
+    pub fn claims(&self) -> impl Iterator<Item = &str> {
+        self.spec.volumes.iter().filter_map(|volume| Some(volume.persistent_volume_claim.as_ref()?.claim_name.as_str()))
+    }
+}
+
+impl HostPort {
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        self.port == other.port && self.address.as_ref().zip(other.address.as_ref()).is_none_or(|(a, b)| a == b)
+    }
 }
 
 impl NodeSelector {
     pub fn matches(&self, node: &Object) -> bool {
         self.terms.iter().any(|term| term.matches(node))
+    }
+
+    /// Whether every term lists its nodes by name, and none lists this one.
+    pub fn names_only_others(&self, node: &str) -> bool {
+        let omits_it = |field: &NodeRequirement| field.operator == "In" && !field.is_met_by(Some(node));
+        !self.terms.is_empty() && self.terms.iter().all(|term| term.match_fields.iter().any(omits_it))
     }
 
     /// The labels that it tests.

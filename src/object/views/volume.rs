@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::nullable;
+use super::{NodeSelector, nullable};
 use crate::object::quantity::Quantity;
 use crate::object::{Key, Kind, Object, Resource, Selector, Text, Typed};
 
@@ -77,10 +77,18 @@ pub(crate) struct VolumeSpec {
     #[serde(deserialize_with = "nullable")]
     capacity: BTreeMap<Text, Quantity>,
     pub claim_ref: Option<ClaimRef>,
+    #[serde(deserialize_with = "nullable")]
+    node_affinity: VolumeAffinity,
     pub persistent_volume_reclaim_policy: Text,
     storage_class_name: Text,
     volume_mode: Option<Text>,
     volume_attributes_class_name: Option<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct VolumeAffinity {
+    required: Option<NodeSelector>,
 }
 
 #[derive(Default, Deserialize)]
@@ -118,6 +126,15 @@ impl<'a> Typed<'a, Claim> {
 }
 
 impl Volume {
+    pub fn required_nodes(&self) -> Option<&NodeSelector> {
+        self.spec.node_affinity.required.as_ref()
+    }
+
+    /// Whether a pod on `node` can mount it.
+    pub fn reaches(&self, node: &Object) -> bool {
+        self.required_nodes().is_none_or(|required| required.matches(node))
+    }
+
     pub fn size(&self) -> Quantity {
         self.spec.capacity.get("storage").copied().unwrap_or_default()
     }

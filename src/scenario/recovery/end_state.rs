@@ -32,6 +32,7 @@ const INCIDENTAL: &[&str] = &[
     "deletionGracePeriodSeconds",
     "endpoints.kubernetes.io/last-change-trigger-time",
     "nodeName",
+    "nominatedNodeName",
     "hostIP",
     "hostIPs",
     "zone",

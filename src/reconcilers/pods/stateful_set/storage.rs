@@ -6,9 +6,8 @@ use super::Members;
 use super::identity::split_ordinal;
 use crate::api::Write;
 use crate::engine::{Unknown, View};
-use crate::kinds::pod_references;
 use crate::object::tree::Tree;
-use crate::object::views::{Pod, STATEFUL_SETS};
+use crate::object::views::{Placement, Pod, STATEFUL_SETS};
 use crate::object::{Key, Kind, Object, OwnerRef, Typed};
 
 /// The sets that would have a claim of this name, which is `TEMPLATE-SET-ORDINAL`.
@@ -46,10 +45,9 @@ impl<'a> Members<'a> {
 
     /// A claim that an adopted pod was made without.
     pub(super) fn unmounted_claim(&self, ordinal: usize, pod: Typed<'_, Pod>) -> Option<Key> {
-        let mut claims = self.claim_keys(ordinal).map(|(key, _)| key).peekable();
-        claims.peek()?;
-        let mounted = pod_references(pod.key(), &pod.object().value_at("/spec")?);
-        claims.find(|key| mounted.iter().all(|reference| reference.target != *key))
+        let is_missing =
+            |claim: &Key| pod.object().view().is_ok_and(|pod| !Placement::claims(pod).any(|it| it == claim.name()));
+        self.claim_keys(ordinal).map(|(key, _)| key).find(is_missing)
     }
 
     pub(super) fn create_missing_claims(&self, ordinal: usize, storage: &[Storage<'_>]) -> Vec<Write> {
