@@ -53,7 +53,15 @@ def api_versions() -> Iterator[str]:
         yield from (version["groupVersion"] for version in group["versions"])
 
 
-def resources(api_version: str, listed: list[dict], schemas: dict[str, dict]) -> Iterator[dict]:
+def returns_deleted(kind: dict, openapi: dict) -> bool:
+    """Whether a deletion that is over at once is answered with the object. Otherwise it is with a Status."""
+    deletions = (path["delete"] for path in openapi["paths"].values() if path.get("delete", {}).get("x-kubernetes-action") == "delete")
+    replies = (deletion["responses"]["200"]["content"]["application/json"] for deletion in deletions if deletion[KIND] == kind)
+    return any(not reply["schema"]["$ref"].endswith(".Status") for reply in replies)
+
+
+def resources(api_version: str, listed: list[dict], openapi: dict) -> Iterator[dict]:
+    schemas = openapi["components"]["schemas"]
     group, _, version = api_version.rpartition("/")
     for entry in sorted(listed, key=lambda entry: entry["name"]):
         if "/" in entry["name"]:
@@ -69,6 +77,7 @@ def resources(api_version: str, listed: list[dict], schemas: dict[str, dict]) ->
         yield {
             "apiVersion": api_version,
             **pick(entry, RESOURCE_KEYS),
+            **({"returnsDeleted": True} if returns_deleted(kind, openapi) else {}),
             "schema": {"$ref": type_name},
             "subresources": dict(sorted(subresources.items())),
         }
@@ -146,9 +155,9 @@ def main(folder: Path) -> None:
     types: dict[str, dict] = {}
     for api_version in api_versions():
         root = f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
-        schemas = api.call("GET", f"/openapi/v3{root}")["components"]["schemas"]
-        served += resources(api_version, api.call("GET", root)["resources"], schemas)
-        types |= schemas
+        openapi = api.call("GET", f"/openapi/v3{root}")
+        served += resources(api_version, api.call("GET", root)["resources"], openapi)
+        types |= openapi["components"]["schemas"]
     (folder / "resources.json").write_text(block("[", map(json.dumps, served), "]\n"))
     (folder / "types.json").write_text(block("{", (type_entry(*entry) for entry in sorted(types.items())), "}\n"))
     (folder / "protobuf.json").write_text(protobuf(types))

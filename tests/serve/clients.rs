@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::served::Served;
 use crate::support::cluster::RealCluster;
-use crate::{installed_by, output_of, real, text};
+use crate::{CONFIG_MAPS, DEPLOYMENTS, PODS, deployment, installed_by, output_of, real, text};
 
 const JOBS: &str = "tests/serve/everyday/jobs.txt";
 
@@ -42,6 +42,40 @@ fn openapi_has_every_served_kind_and_all_that_it_refers_to() {
     assert_eq!(pod["properties"]["containers"]["x-kubernetes-patch-merge-key"], "name");
     let queue = &server.get("/openapi/v3/apis/example.com/v1")["components"]["schemas"]["com.example.v1.Queue"];
     assert_eq!(queue["properties"]["spec"]["description"], "What is asked of the queue.");
+}
+
+#[test]
+fn a_deletion_is_answered_with_a_status_unless_the_object_stays_or_its_kind_returns_it() {
+    let server = Served::start(&["--writable"]);
+    let cases = [
+        (CONFIG_MAPS, json!({"name": "plain"}), "Status"),
+        (CONFIG_MAPS, json!({"name": "held", "finalizers": ["example.com/hold"]}), "ConfigMap"),
+        ("/api/v1/namespaces/default/serviceaccounts", json!({"name": "robot"}), "ServiceAccount"),
+    ];
+    for (path, metadata, kind) in cases {
+        server.demand("POST", path, &json!({"metadata": metadata}));
+        let path = format!("{path}/{}", metadata["name"].as_str().unwrap());
+        assert_eq!(server.demand("DELETE", &path, &Value::Null)["kind"], kind);
+    }
+}
+
+#[test]
+fn a_dry_run_takes_no_new_version() {
+    let (server, map) = (Served::start(&["--writable"]), json!({"metadata": {"name": "a"}}));
+    let version = |object: Value| object["metadata"]["resourceVersion"].clone();
+    assert_eq!(version(server.demand("POST", &format!("{CONFIG_MAPS}?dryRun=All"), &map)), Value::Null);
+    let created = server.demand("POST", CONFIG_MAPS, &map);
+    let patched = server.demand("PATCH", &format!("{CONFIG_MAPS}/a?dryRun=All"), &json!({"data": {"a": "b"}}));
+    assert_eq!(version(patched), version(created));
+}
+
+#[test]
+fn a_pod_can_be_bound_through_its_namespace() {
+    let server = Served::start(&["--writable", "--without", "scheduler"]);
+    server.demand("POST", DEPLOYMENTS, &deployment("web", 1));
+    let binding = json!({"metadata": {"name": server.items(PODS)[0]["metadata"]["name"]}, "target": {"name": "node-3"}});
+    server.demand("POST", "/api/v1/namespaces/default/bindings", &binding);
+    assert_eq!(server.items(PODS)[0]["spec"]["nodeName"], "node-3");
 }
 
 #[test]

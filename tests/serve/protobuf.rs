@@ -48,12 +48,12 @@ fn envelope(api_version: &str, kind: &str, object: impl AsRef<[u8]>) -> Vec<u8> 
     [b"k8s\0".to_vec(), field(1, [field(1, api_version), field(2, kind)].concat()), field(2, object)].concat()
 }
 
-/// Without nulls, which only JSON has, and without the metadata that records whether they changed anything.
+/// Without nulls, which only JSON has, and without `managedFields`, which record them.
 fn essence(reply: Value) -> Value {
     match reply {
         Value::Object(fields) => fields
             .into_iter()
-            .filter(|(name, value)| !value.is_null() && !["managedFields", "resourceVersion"].contains(&name.as_str()))
+            .filter(|(name, value)| !value.is_null() && name != "managedFields")
             .map(|(name, value)| (name, essence(value)))
             .collect(),
         Value::Array(items) => items.into_iter().map(essence).collect(),

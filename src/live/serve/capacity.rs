@@ -1,9 +1,11 @@
 //! Refusing a workload that no cluster could run. A real server stores it, and leaves the rest to its controllers.
 
 use super::response::Status;
-use crate::api::{Reason, Write};
+use crate::api::{Action, Reason, Write};
 use crate::engine::{Engine, Observer};
-use crate::object::Object;
+use crate::object::tree::Tree;
+use crate::object::{MAX_OBJECT_BYTES, Object, Patch};
+use crate::store::Store;
 use crate::object::schema::ApiResource;
 
 /// The most pods that Kubernetes supports in a cluster.
@@ -14,7 +16,7 @@ const MAX_TEMPLATE_BYTES: u64 = 1 << 30;
 
 /// Refuses a `write` that would make a workload ask for too much. One that was recorded so may still be changed.
 pub(super) fn check(engine: &Engine<impl Observer>, resource: &ApiResource, write: &Write) -> Result<(), Status> {
-    if resource.subresources.get("scale").is_none() {
+    if resource.subresources.get("scale").is_none() || is_surely_small(engine.store(), write) {
         return Ok(());
     }
     let Ok(reply) = engine.dry_run(write) else { return Ok(()) };
@@ -30,6 +32,21 @@ pub(super) fn check(engine: &Engine<impl Observer>, resource: &ApiResource, writ
     let (kind, name) = (write.key().kind(), reply.object.name());
     let message = format!("{kind} {name:?} is invalid: spec.replicas: Invalid value: {pods}: {problem}");
     Err(Status::new(422, Reason::Invalid, message))
+}
+
+/// Whether `write` can lead to so few pods that no template is too large. That spares most writes the dry run.
+fn is_surely_small(store: &Store, write: &Write) -> bool {
+    let asked = match write.action() {
+        Action::Create(body)
+        | Action::Generate(body)
+        | Action::Update(_, body)
+        | Action::Patch(_, Patch::Merge(body) | Patch::Strategic(body))
+        | Action::Apply { config: body, .. } => body.at("/spec/replicas").clone(),
+        _ => return false,
+    };
+    let stored = store.get(write.key()).and_then(|stored| stored.value_at("/spec/replicas"));
+    let few = MAX_TEMPLATE_BYTES / MAX_OBJECT_BYTES as u64;
+    stored.iter().chain([&asked]).all(|count| count.is_null() || count.as_u64().is_some_and(|count| count <= few))
 }
 
 /// How many pods `workload` asks for, and the bytes of their templates.

@@ -10,6 +10,7 @@ use super::state::Server;
 use super::target::Target;
 use super::{auth, catalog, discovery, read, seek, watch, write};
 use crate::object::Kind;
+use crate::object::tree::Tree;
 
 /// The subresources that need a running container, or a network.
 const RUNTIME: [&str; 6] = ["log", "exec", "attach", "ephemeralcontainers", "portforward", "proxy"];
@@ -42,7 +43,14 @@ fn route(server: &Rc<Server>, request: &Request) -> Result<Response, Status> {
         }
         _ => return Err(Status::no_such_path()),
     };
+    let (bound_pod, binding);
     let (namespace, rest) = match rest {
+        // The older way to bind a pod, which the Python client takes.
+        ["namespaces", namespace, "bindings"] if api_version == "v1" && request.method == Method::POST => {
+            bound_pod = request.tree()?.remove("/metadata/name");
+            binding = ["pods", bound_pod.text(""), "binding"];
+(*namespace, &binding[..])
+        }
         ["namespaces", _, "status" | "finalize"] if api_version == "v1" => ("", rest),
         ["namespaces", namespace, rest @ ..] if !rest.is_empty() => (*namespace, rest),
         _ => ("", rest),

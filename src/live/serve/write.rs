@@ -15,6 +15,7 @@ use super::{capacity, events};
 use crate::api::{DeleteOptions, Propagation, Reason, Reply, Subresource, Write};
 use crate::object::Patch;
 use crate::object::tree::Tree;
+use crate::store::Store;
 use crate::trace::{Event, Fact};
 
 const READ_ONLY: &str = "this server shows a trace, and the past cannot be changed; \
@@ -48,10 +49,13 @@ pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_
     let failed = |error| Status::new(500, Reason::InternalError, error);
     let shown = |reply: &Reply| state.shown(&reply.object).map_err(failed);
     let response = match (&replies[..], target.subresource) {
-        ([reply], "binding" | "eviction") => respond(
-            reply.code,
-            json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": reply.code}),
-        ),
+        ([reply], "binding" | "eviction") => respond(reply.code, success("/code", reply.code)),
+        ([reply], "") if verb == "delete" && is_gone(reply) && !target.resource.returns_deleted => {
+            let (group, uid) = (target.resource.kind.group(), &reply.object.meta().uid);
+            let mut details = json!({"name": target.name, "kind": target.resource.plural, "uid": uid});
+            details.set("/group", Some(group).filter(|group| !group.is_empty()));
+            respond(reply.code, success("/details", details))
+        }
         ([reply], _) if verb != "deletecollection" => {
             respond(reply.code, shown_as(state, &form, target, &shown(reply)?))
         }
@@ -61,6 +65,26 @@ pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_
         }
     };
     Ok(with_warnings(response, replies.iter().flat_map(|reply| &reply.warnings)))
+}
+
+/// A `Status` of success, with one more field.
+fn success(path: &str, value: impl Into<Value>) -> Value {
+    let mut status = json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success"});
+    status.set(path, value);
+    status
+}
+
+fn is_gone(reply: &Reply) -> bool {
+    reply.facts.iter().any(|fact| matches!(fact, Fact::Deleted(object) if object.key() == reply.object.key()))
+}
+
+/// A dry run takes no new resourceVersion, which `kubectl diff` would show as a difference.
+fn keep_version(mut reply: Reply, store: &Store) -> Result<Reply, Status> {
+    let mut tree = reply.object.tree();
+    let stored = store.get(reply.object.key()).map(|stored| stored.meta().resource_version.as_str());
+    tree.set("/metadata/resourceVersion", stored);
+    reply.object = reply.object.with_tree(&tree).map_err(|error| Status::new(500, Reason::InternalError, error))?;
+    Ok(reply)
 }
 
 fn send(
@@ -74,7 +98,7 @@ fn send(
     let write = &write.clone().by(request.user.get().cloned());
     capacity::check(engine, &target.resource, write)?;
     if is_dry {
-        return Ok(engine.dry_run(write)?);
+        return keep_version(engine.dry_run(write)?, engine.store());
     }
     state.tap.as_mut().map_or(Ok(()), |tap| tap.pass(engine, write))?;
     let client = Some(request.parameter("fieldManager")).filter(|name| !name.is_empty()).unwrap_or(request.client());

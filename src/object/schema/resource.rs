@@ -52,6 +52,8 @@ pub(crate) struct ApiResource {
     pub short_names: Vec<Text>,
     pub categories: Vec<Text>,
     pub verbs: Vec<Text>,
+    /// Whether a deletion that is over at once is answered with the object, and not with a `Status`.
+    pub returns_deleted: bool,
     /// Each by its name, with the `kind`, `group`, `version` and `verbs` that discovery gives it.
     pub subresources: Value,
     pub schema: Arc<Schema>,
@@ -70,6 +72,7 @@ impl ApiResource {
             short_names: words(&entry["shortNames"]),
             categories: words(&entry["categories"]),
             verbs: words(&entry["verbs"]),
+            returns_deleted: entry["returnsDeleted"] == true,
             subresources: entry["subresources"].clone(),
             schema: Schema::read(&entry["schema"]).into(),
             defined: Value::Null,
@@ -88,6 +91,7 @@ impl ApiResource {
             short_names: Vec::new(),
             categories: Vec::new(),
             verbs: verbs.map(Text::from).into(),
+            returns_deleted: false,
             subresources: json!({"status": {"kind": kind.name(), "verbs": ["get", "patch", "update"]}}),
             schema: Schema::of_custom_resource(&Value::Null).into(),
             defined: Value::Null,
