@@ -73,7 +73,8 @@ fn a_dry_run_takes_no_new_version() {
 fn a_pod_can_be_bound_through_its_namespace() {
     let server = Served::start(&["--writable", "--without", "scheduler"]);
     server.demand("POST", DEPLOYMENTS, &deployment("web", 1));
-    let binding = json!({"metadata": {"name": server.items(PODS)[0]["metadata"]["name"]}, "target": {"name": "node-3"}});
+    let binding =
+        json!({"metadata": {"name": server.items(PODS)[0]["metadata"]["name"]}, "target": {"name": "node-3"}});
     server.demand("POST", "/api/v1/namespaces/default/bindings", &binding);
     assert_eq!(server.items(PODS)[0]["spec"]["nodeName"], "node-3");
 }

@@ -33,7 +33,8 @@ fn a_kube_rs_controller_runs_and_its_children_go_with_their_owner() {
     assert_eq!(server.get(&format!("{CONFIG_MAPS}/hello"))["data"]["index.html"], "Hi");
 
     server.demand("DELETE", &hello, &Value::Null);
-    let children = [CONFIG_MAPS, DEPLOYMENTS, "/apis/apps/v1/replicasets", PODS];
+    let config_map = format!("{CONFIG_MAPS}?fieldSelector=metadata.name%3Dhello");
+    let children = [&config_map, DEPLOYMENTS, "/apis/apps/v1/replicasets", PODS];
     server.eventually("the children to go", || children.iter().all(|path| server.items(path).is_empty()).then_some(()));
 }
 

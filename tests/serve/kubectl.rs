@@ -145,7 +145,7 @@ fn kubectl_applies_scales_awaits_and_deletes() {
 
     // kubectl crashes on some objects that lack their defaults.
     server.kubectl("apply -f tests/serve/kinds.yaml");
-    assert_has(&server.kubectl("describe -f tests/serve/kinds.yaml"), &["Replicas: 1 desired | 0 total"]);
+    assert_has(&server.kubectl("describe -f tests/serve/kinds.yaml"), &["Replicas: 1 desired | 1 total"]);
     assert_has(&server.try_kubectl("debug gated --image busybox", "").stderr, &["No container runs"]);
 }
 

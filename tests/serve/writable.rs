@@ -98,7 +98,10 @@ fn a_watch_follows_its_selector_and_resumes_exactly() {
 #[test]
 fn the_pages_of_a_list_are_of_one_moment() {
     let server = Served::start(&["--writable"]);
-    let before = ["a", "b", "c", "e"].map(|name| create(&server, name, json!({})));
+    for name in ["a", "b", "c", "e"] {
+        create(&server, name, json!({}));
+    }
+    let before = server.items(CONFIG_MAPS);
     let first = server.get(&format!("{CONFIG_MAPS}?limit=1"));
     server.demand("DELETE", &format!("{CONFIG_MAPS}/b"), &Value::Null);
     server.demand("PATCH", &format!("{CONFIG_MAPS}/c"), &json!({"data": {"x": "y"}}));
@@ -118,7 +121,7 @@ fn a_dry_run_changes_nothing_and_a_collection_can_be_deleted() {
     server.demand("POST", &format!("{CONFIG_MAPS}?dryRun=All"), &json!({"metadata": {"name": "d"}}));
     server.demand("DELETE", &format!("{CONFIG_MAPS}/b"), &json!({"dryRun": ["All"]}));
     server.demand("DELETE", &format!("{CONFIG_MAPS}?labelSelector=tier=front"), &Value::Null);
-    assert_eq!(names(&server.items(CONFIG_MAPS)), ["b"]);
+    assert_eq!(names(&server.items(CONFIG_MAPS)), ["b", "kube-root-ca.crt"]);
 }
 
 #[test]

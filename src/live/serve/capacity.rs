@@ -3,10 +3,10 @@
 use super::response::Status;
 use crate::api::{Action, Reason, Write};
 use crate::engine::{Engine, Observer};
+use crate::object::schema::ApiResource;
 use crate::object::tree::Tree;
 use crate::object::{MAX_OBJECT_BYTES, Object, Patch};
 use crate::store::Store;
-use crate::object::schema::ApiResource;
 
 /// The most pods that Kubernetes supports in a cluster.
 const MAX_PODS: u64 = 150_000;

@@ -49,7 +49,7 @@ fn route(server: &Rc<Server>, request: &Request) -> Result<Response, Status> {
         ["namespaces", namespace, "bindings"] if api_version == "v1" && request.method == Method::POST => {
             bound_pod = request.tree()?.remove("/metadata/name");
             binding = ["pods", bound_pod.text(""), "binding"];
-(*namespace, &binding[..])
+            (*namespace, &binding[..])
         }
         ["namespaces", _, "status" | "finalize"] if api_version == "v1" => ("", rest),
         ["namespaces", namespace, rest @ ..] if !rest.is_empty() => (*namespace, rest),
