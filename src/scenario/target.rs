@@ -41,9 +41,12 @@ pub(crate) struct Home<'a> {
 }
 
 impl Home<'_> {
-    /// Whether the cluster made `object` by itself, so that only its name selects it.
+    /// Whether the cluster made `object` by itself, or its controller, so that only its name selects it.
     pub fn is_implicit(self, object: &Object, store: &Store) -> bool {
-        kinds::of(object.kind()).is_implicit(object) && (self.is_real || store.has_one_author(object.key()))
+        let is_own =
+            |it: &Object| kinds::of(it.kind()).is_implicit(it) && (self.is_real || store.has_one_author(it.key()));
+        is_own(object)
+            || object.meta().controller().and_then(|owner| store.get(&owner.key(object.key()))).is_some_and(is_own)
     }
 }
 

@@ -9,6 +9,7 @@ mod remote;
 #[path = "../support/served.rs"]
 mod served;
 
+mod admission;
 mod schema;
 
 use kreplay::{Cluster, DeleteOptions, Engine, Key, Kind, Patch, Propagation, Registry, Subresource, Time, Write};
@@ -20,6 +21,7 @@ type Table = (&'static str, &'static str);
 
 const WRITES: Table = (include_str!("writes.yaml"), "writes");
 const OWNERSHIP: Table = (include_str!("ownership.yaml"), "owners");
+const ADMISSION: Table = (include_str!("admission.yaml"), "admission");
 
 /// A row of a table.
 #[derive(Deserialize)]
@@ -51,7 +53,7 @@ struct Request<'a> {
 /// What a write came to.
 struct Answer {
     status: String,
-    /// The message, if it is about the owners of fields.
+    /// The message, if it is about the owners of fields or from admission.
     conflicts: Option<String>,
     /// The object that was created, or else the one at the request's name afterwards; null if none.
     object: Value,
@@ -88,11 +90,14 @@ impl Case {
             "StorageClass" => "storage.k8s.io/v1",
             "PodDisruptionBudget" => "policy/v1",
             "Ingress" | "NetworkPolicy" => "networking.k8s.io/v1",
+            "Role" | "RoleBinding" => "rbac.authorization.k8s.io/v1",
+            "ValidatingAdmissionPolicy" | "ValidatingAdmissionPolicyBinding" => "admissionregistration.k8s.io/v1",
             "Widget" | "Gadget" => "example.com/v1",
             _ => "v1",
         };
-        let is_namespaced =
-            !["Namespace", "Node", "CustomResourceDefinition", "PriorityClass", "StorageClass"].contains(&kind);
+        let is_namespaced = !["Namespace", "Node", "CustomResourceDefinition", "PriorityClass", "StorageClass"]
+            .contains(&kind)
+            && !kind.starts_with("Validating");
         let namespace = if is_namespaced { self.namespace.as_deref().unwrap() } else { "" };
         let manager = self.by.as_deref().unwrap_or("table");
         Request { verb, manager, api_version, kind, namespace, name, subresource, body: self.body.clone() }
@@ -116,8 +121,13 @@ impl Case {
             request.body = body;
         }
         let (status, reply) = server.send(&request);
-        let conflicts = reply["message"].as_str().filter(|message| message.starts_with("Apply failed")).map(Into::into);
-        let after = if request.name.ends_with('-') { reply } else { server.get(&request) };
+        let is_compared = |message: &&str| message.starts_with("Apply failed") || message.contains(" is forbidden: ");
+        let conflicts = reply["message"].as_str().filter(is_compared).map(Into::into);
+        let after = if request.name.ends_with('-') {
+            Some(reply).filter(|_| status == "201").unwrap_or_default()
+        } else {
+            server.get(&request)
+        };
         Answer { status, conflicts, object: comparable(after, &before) }
     }
 }
@@ -129,6 +139,7 @@ fn comparable(mut object: Value, before: &Value) -> Value {
             Value::Object(fields) => fields.values_mut().for_each(|field| mask(field, uid)),
             Value::Array(items) => items.iter_mut().for_each(|item| mask(item, uid)),
             Value::String(text) if text.parse::<kreplay::Time>().is_ok() => *tree = "<time>".into(),
+            Value::String(text) if text.starts_with("kube-api-access-") => *tree = "<token volume>".into(),
             Value::String(text) if *uid == *text => *tree = "<uid>".into(),
             _ => {}
         }
@@ -221,6 +232,11 @@ fn fields_are_owned_as_the_table_says() {
     let mut server = simulated_server();
     server.keep_full_metadata();
     support::assert_snapshot("api", "ownership", &report(OWNERSHIP, server));
+}
+
+#[test]
+fn admission_gives_what_the_table_says() {
+    support::assert_snapshot("api", "admission", &report(ADMISSION, simulated_server()));
 }
 
 /// What each write gives, and how it changes its object.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::served::{Api, Served};
 use crate::support::cluster::RealCluster;
-use crate::{OWNERSHIP, Request, Server, WRITES, cases, simulated_server};
+use crate::{ADMISSION, OWNERSHIP, Request, Server, WRITES, cases, simulated_server};
 
 struct Remote<'a> {
     api: &'a Api,
@@ -68,11 +68,14 @@ impl Server for Remote<'_> {
             }
         };
         // Admission and the serving of custom resources follow these kinds through caches.
-        if self.is_real && ["Namespace", "ServiceAccount", "CustomResourceDefinition"].contains(&request.kind) {
-            Command::new("sleep")
-                .arg(if request.kind == "CustomResourceDefinition" { "3" } else { "0.5" })
-                .status()
-                .unwrap();
+        let pause = match request.kind {
+            "CustomResourceDefinition" | "ValidatingAdmissionPolicyBinding" => Some("3"),
+            "Namespace" | "ServiceAccount" | "PriorityClass" | "ResourceQuota" | "LimitRange" => Some("0.5"),
+            "ConfigMap" if request.namespace == ADMISSION.1 => Some("0.5"),
+            _ => None,
+        };
+        if let Some(seconds) = pause.filter(|_| self.is_real && code < 300) {
+            Command::new("sleep").arg(seconds).status().unwrap();
         }
         match code {
             ..300 => (code.to_string(), reply),
@@ -116,7 +119,7 @@ fn assert_same_outcomes(mut server: Remote<'_>) {
     let mut simulated = simulated_server();
     simulated.keep_full_metadata();
     let mut differences = Vec::new();
-    for case in [WRITES, OWNERSHIP].into_iter().flat_map(cases) {
+    for case in [WRITES, OWNERSHIP, ADMISSION].into_iter().flat_map(cases) {
         let (mut ours, mut real) = (case.run(&mut simulated), case.run(&mut server));
         [&mut ours.object, &mut real.object].into_iter().for_each(drop_known_differences);
         if (&real.status, &real.conflicts, &real.object) != (&ours.status, &ours.conflicts, &ours.object) {

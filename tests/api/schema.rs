@@ -13,13 +13,15 @@ use crate::support::cluster::RealCluster;
 #[ignore = "needs the real control plane"]
 fn the_table_is_what_the_real_server_publishes() {
     let cluster = RealCluster::start();
-    let derived = cluster.run(&["python3", "-B", "cluster/schema.py", cluster.folder().to_str().unwrap()]);
-    assert!(derived.status.success(), "{}", String::from_utf8_lossy(&derived.stderr));
-    for file in ["resources.json", "types.json", "protobuf.json"] {
+    for script in ["cluster/schema.py", "cluster/bootstrap.py"] {
+        let derived = cluster.run(&["python3", "-B", script, cluster.folder().to_str().unwrap()]);
+        assert!(derived.status.success(), "{}", String::from_utf8_lossy(&derived.stderr));
+    }
+    for file in ["bootstrap.json", "resources.json", "types.json", "protobuf.json"] {
         let [ours, real] =
             [Path::new("schema/kubernetes"), cluster.folder()].map(|folder| read_to_string(folder.join(file)).unwrap());
         let difference = similar::TextDiff::from_lines(&ours, &real).unified_diff().to_string();
-        assert!(ours == real, "run cluster/schema.py to update {file}:\n{difference}");
+        assert!(ours == real, "run its script in cluster/ to update {file}:\n{difference}");
     }
 }
 

@@ -13,6 +13,7 @@ mod innocence;
 mod large;
 mod manual;
 mod problems;
+mod quotas;
 mod refusals;
 mod symptoms;
 mod tamper;

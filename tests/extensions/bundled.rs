@@ -15,8 +15,10 @@ const TRACES: [(&str, &str, &str); 4] = [
 
 #[test]
 fn the_traces_are_what_their_scenarios_give() {
+    // What every cluster has would be most of each trace.
+    let registry = Registry::built_in().without(&["bootstrap", "rbac", "service-account"]).unwrap();
     for (name, scenario, cluster) in TRACES {
-        let run = Scenario::open(format!("scenarios/{scenario}.yaml")).unwrap().run(&Registry::built_in()).unwrap();
+        let run = Scenario::open(format!("scenarios/{scenario}.yaml")).unwrap().run(&registry).unwrap();
         let events = run.simulation.engine().observer().iter().filter(|event| event.fact.cluster().name() == cluster);
         // The command line names a file's cluster.
         let text = jsonl(events).replace(&format!(r#""cluster":"{cluster}","#), "");

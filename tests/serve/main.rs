@@ -14,6 +14,7 @@ mod kubectl;
 mod limits;
 mod past;
 mod protobuf;
+mod rbac;
 mod time;
 mod writable;
 

@@ -13,7 +13,10 @@ fn a_healthy_recording_is_left_as_it_is() {
         let past = Replay::new(&trace, &Registry::default()).run().unwrap().engine;
         let cluster = Simulation::fork(&Registry::built_in(), &past).unwrap();
 
+        // These add what every cluster has, and the recordings lack.
+        let additions = ["bootstrap", "rbac", "service-account"].map(Origin::Derived);
         let derived = cluster.engine().observer().iter().filter(|event| event.origin != Origin::Recorded);
+        let derived = derived.filter(|event| !additions.contains(&event.origin));
         let written = derived.filter_map(|event| event.fact.object()).filter(|object| object.kind() != Kind::LEASE);
         assert_eq!(written.map(|object| object.key().to_string()).collect::<Vec<_>>(), [""; 0], "{name}");
         assert!(past.store().objects().all(|object| cluster.engine().store().get(object.key()).is_some()));

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::analysis::writer::Writer;
 use crate::object::tree::Tree;
-use crate::object::{Cluster, Key, Kind, Map, Object, Set, Text, Time};
+use crate::object::{Cluster, Key, Map, Object, Set, Text, Time};
 use crate::store::Change;
 use crate::trace::Event;
 
@@ -67,32 +67,6 @@ impl Permissions {
         let applies = |it: &&Revocation| it.time <= overdue && it.restored.is_none_or(|restored| restored > due);
         self.0.get(&(cluster, Text::from(account)))?.values().find(applies)
     }
-}
-
-/// The service account under which the real counterpart of `reconciler` works on keys of `kind`.
-pub(super) fn account_of(reconciler: &str, kind: Kind) -> Option<&'static str> {
-    Some(match reconciler {
-        "endpoints" => "endpoint-controller",
-        "endpoint-slices" => "endpointslice-controller",
-        "slice-mirroring" => "endpointslicemirroring-controller",
-        "load-balancer" => "service-controller",
-        "replica-set" if kind == Kind::REPLICA_SET => "replicaset-controller",
-        "replica-set" => "replication-controller",
-        "deployment" => "deployment-controller",
-        "stateful-set" => "statefulset-controller",
-        "daemon-set" => "daemon-set-controller",
-        "job" => "job-controller",
-        "cron-job" => "cronjob-controller",
-        "job-ttl" => "ttl-after-finished-controller",
-        "disruption" => "disruption-controller",
-        "garbage-collector" => "generic-garbage-collector",
-        "pod-gc" => "pod-garbage-collector",
-        "quota" => "resourcequota-controller",
-        "service-account" => "service-account-controller",
-        "namespace" => "namespace-controller",
-        "node-lifecycle" | "taint-eviction" => "node-controller",
-        _ => return None,
-    })
 }
 
 /// What a controller's own ClusterRole, or a binding of it, grants to each service account.

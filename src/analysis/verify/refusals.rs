@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use super::notice::LateWrite;
-use super::permissions::{Permissions, Revocation, account_of};
+use super::permissions::{Permissions, Revocation};
 use super::wait::Verb;
 use crate::analysis::narrate::Warning;
 use crate::analysis::writer::Writer;
+use crate::api::rbac::account_of;
 use crate::api::{Action, Server, Write};
 use crate::engine::ShadowPass;
 use crate::kinds::conditions;

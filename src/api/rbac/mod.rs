@@ -1,7 +1,9 @@
 //! RBAC: what the roles and bindings of a store let a user do.
 
+mod controllers;
 mod user;
 
+pub(crate) use controllers::account_of;
 pub(crate) use user::User;
 
 use crate::object::views::{Access, PolicyRule, Role, RoleBinding, Subject};

@@ -32,11 +32,6 @@ impl User {
         Self::named("admin", vec![MASTERS.into()])
     }
 
-    /// The real counterpart of a reconciler.
-    pub fn controller(reconciler: &str) -> Self {
-        Self::service_account("kube-system", &format!("{}-controller", reconciler.replace('-', "")))
-    }
-
     pub fn service_account(namespace: &str, name: &str) -> Self {
         Self::named(&format!("{ACCOUNT_PREFIX}{namespace}:{name}"), Vec::new())
     }

@@ -8,6 +8,7 @@
 //! It all runs on one thread. A request sees the state between two steps of the engine, and a client that
 //! does not read holds only its place in the cache.
 
+mod address;
 mod auth;
 mod cache;
 mod capacity;

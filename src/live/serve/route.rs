@@ -4,13 +4,15 @@ use std::rc::Rc;
 
 use http::Method;
 
+use super::address::Address;
+use super::catalog::Catalog;
 use super::request::Request;
 use super::response::{Response, Status, respond_with};
 use super::state::Server;
 use super::target::Target;
 use super::{auth, catalog, discovery, read, seek, watch, write};
-use crate::object::Kind;
 use crate::object::tree::Tree;
+use crate::object::{Cluster, Kind};
 
 /// The subresources that need a running container, or a network.
 const RUNTIME: [&str; 6] = ["log", "exec", "attach", "ephemeralcontainers", "portforward", "proxy"];
@@ -26,46 +28,51 @@ fn route(server: &Rc<Server>, request: &Request) -> Result<Response, Status> {
         whole => ("", whole),
     };
     let (cluster, catalog) = server.current().catalog(name).ok_or_else(Status::no_such_path)?;
-    if let Some(response) = auth::check(&mut server.state(), request, (cluster, &catalog), path)? {
-        return Ok(response);
+    let address = Address::of(path);
+    // The older way to bind a pod, which the Python client takes.
+    let is_binding = request.method == Method::POST && matches!(path, ["api", "v1", "namespaces", _, "bindings"]);
+    let bound_pod = is_binding.then(|| request.tree()).transpose()?;
+    let target = address.clone().and_then(|address| match bound_pod.as_ref().map(|body| body.text("/metadata/name")) {
+        Some(name) => {
+            target_of(&Address { plural: "pods", name, subresource: "binding", ..address }, cluster, &catalog)
+        }
+        None => target_of(&address, cluster, &catalog),
+    });
+    let checked = auth::check(&mut server.state(), request, cluster, path, address.as_ref(), target.as_ref());
+    let response = checked.transpose().unwrap_or_else(|| match &target {
+        Some(target) => carry_out(server, request, target),
+        None => answer_other(server, request, &catalog, path),
+    });
+    if let Some(target) = &target {
+        server.state().run_log.count(request.client(), target.verb(request), target, response.is_err());
     }
-    let (api_version, rest) = match path {
-        ["kreplay", "clock"] => return seek::answer(server, request),
-        ["healthz" | "livez" | "readyz"] => return Ok(respond_with(200, "text/plain", "ok".into())),
-        ["metrics", ..] => return Err(no_metrics()),
-        ["apis", group, ..] if group.ends_with("metrics.k8s.io") && !catalog.has_group(group) => {
-            return Err(no_metrics());
-        }
-        ["api", version, rest @ ..] if !rest.is_empty() => (version.to_string(), rest),
-        ["apis", group, version, rest @ ..] if !rest.is_empty() => (format!("{group}/{version}"), rest),
-        _ if request.method == Method::GET => {
-            return discovery::answer(&catalog, path).ok_or_else(Status::no_such_path);
-        }
-        _ => return Err(Status::no_such_path()),
-    };
-    let (bound_pod, binding);
-    let (namespace, rest) = match rest {
-        // The older way to bind a pod, which the Python client takes.
-        ["namespaces", namespace, "bindings"] if api_version == "v1" && request.method == Method::POST => {
-            bound_pod = request.tree()?.remove("/metadata/name");
-            binding = ["pods", bound_pod.text(""), "binding"];
-            (*namespace, &binding[..])
-        }
-        ["namespaces", _, "status" | "finalize"] if api_version == "v1" => ("", rest),
-        ["namespaces", namespace, rest @ ..] if !rest.is_empty() => (*namespace, rest),
-        _ => ("", rest),
-    };
-    let [plural, name, subresource] = [0, 1, 2].map(|index| rest.get(index).copied().unwrap_or_default());
-    let resource = catalog.find(&api_version, plural).ok_or_else(Status::no_such_path)?;
-    let is_in_place = if resource.namespaced { !namespace.is_empty() || name.is_empty() } else { namespace.is_empty() };
-    if !is_in_place || (rest.len() > 3 && subresource != "proxy") {
-        return Err(Status::no_such_path());
-    }
-
-    let target = Target { cluster, resource, namespace, name, subresource };
-    let response = carry_out(server, request, &target);
-    server.state().run_log.count(request.client(), target.verb(request), &target, response.is_err());
     response
+}
+
+/// `None` if no such resource is served there.
+fn target_of<'a>(address: &Address<'a>, cluster: Cluster, catalog: &Catalog) -> Option<Target<'a>> {
+    let &Address { namespace, name, subresource, .. } = address;
+    let resource = catalog.find(&address.api_version, address.plural)?;
+    let is_in_place = if resource.namespaced { !namespace.is_empty() || name.is_empty() } else { namespace.is_empty() };
+    (is_in_place && (!address.goes_on || subresource == "proxy")).then_some(Target {
+        cluster,
+        resource,
+        namespace,
+        name,
+        subresource,
+    })
+}
+
+/// Answers a request that is for no served resource.
+fn answer_other(server: &Rc<Server>, request: &Request, catalog: &Catalog, path: &[&str]) -> Result<Response, Status> {
+    match path {
+        ["kreplay", "clock"] => seek::answer(server, request),
+        ["healthz" | "livez" | "readyz"] => Ok(respond_with(200, "text/plain", "ok".into())),
+        ["metrics", ..] => Err(no_metrics()),
+        ["apis", group, ..] if group.ends_with("metrics.k8s.io") && !catalog.has_group(group) => Err(no_metrics()),
+        _ if request.method == Method::GET => discovery::answer(catalog, path).ok_or_else(Status::no_such_path),
+        _ => Err(Status::no_such_path()),
+    }
 }
 
 fn no_metrics() -> Status {

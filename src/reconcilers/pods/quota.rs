@@ -31,10 +31,11 @@ pub(super) struct QuotaController {
     activity: Map<Key, Activity>,
 }
 
-/// When a quota's usage last grew, and when there was last a reason to count it.
 #[derive(Clone, Copy, Default)]
 struct Activity {
-    grown: Time,
+    /// The last change to a quota's usage that the real controller may miss until its next resync.
+    missable: Time,
+    /// The last change that made it count.
     woken: Time,
 }
 
@@ -60,15 +61,10 @@ impl Reconciler for QuotaController {
     }
 
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
-        let (key, now) = (change.key(), view.now());
+        let key = change.key();
         match key.kind() {
             Kind::RESOURCE_QUOTA if change.after().is_none() => drop(self.activity.swap_remove(key)),
-            Kind::RESOURCE_QUOTA => {
-                let is_new = change.before().is_none();
-                // What came before a trace's first version is not known.
-                let has_grown = if is_new { is_mark(change.object()) } else { is_charge(change) };
-                self.note(key, has_grown, is_new || change.alters_any(&["/spec"]), now, queue);
-            }
+            Kind::RESOURCE_QUOTA => self.observe_quota(change, view.now(), queue),
             // The real controller finds a new kind when it next polls discovery.
             Kind::CUSTOM_RESOURCE_DEFINITION => {
                 view.seen(QUOTAS, Query::All).into_iter().for_each(|quota| queue.add_if_driving(quota.key().clone()));
@@ -76,22 +72,7 @@ impl Reconciler for QuotaController {
             _ => {}
         }
         for quota in view.seen(QUOTAS, Query::InNamespace(key.namespace())) {
-            let Ok(quota) = quota.typed::<ResourceQuota>() else { continue };
-            let (mut has_grown, mut needs_count) = (false, false);
-            for resource in quota.spec.hard.keys().filter(|it| kind_of(it, view) == Some(key.kind())) {
-                let taken = |side: Option<&Object>| Some(share(side.filter(|it| quota.selects(it))?, resource, now));
-                let (before, after) = (taken(change.before()), taken(change.after()));
-                has_grown |= after > before;
-                needs_count |= after != before && change.before().is_some();
-            }
-            if has_grown || needs_count {
-                self.note(quota.key(), has_grown, needs_count, now, queue);
-            }
-            // The real controller leaves a pod that never stops to its next resync.
-            let written_off = change.after().filter(|_| key.kind() == Kind::POD).and_then(written_off_at);
-            if written_off.is_some() && change.alters(written_off_at) {
-                queue.add_if_driving(quota.key().clone());
-            }
+            quota.typed().into_iter().for_each(|quota| self.observe_usage(quota, change, view, queue));
         }
     }
 
@@ -107,35 +88,82 @@ impl Reconciler for QuotaController {
         let used: Amounts = hard.keys().filter_map(usage).collect();
         let pods = cx.seen(Kind::POD, Query::InNamespace(key.namespace()));
         let (past, coming): (Vec<Time>, _) = pods.into_iter().filter_map(written_off_at).partition(|it| *it < cx.now());
-        let write_off = coming.into_iter().min().filter(|_| !cx.is_shadow());
-        let plan = Plan::none().again_at(write_off.map(|time| time + Duration::from_secs(1)));
+        let plan = Plan::none().again_at(coming.into_iter().min().map(|time| time + Duration::from_secs(1)));
         if (hard, &used) == (&status.hard, &status.used) {
             return Ok(plan);
         }
 
         let plan = plan.and([Write::status(quota.object(), json!({"hard": written(hard), "used": written(&used)}))]);
-        let Activity { grown, woken } = self.activity.get(key).copied().unwrap_or_default();
         // Nothing wakes the real controller after a lost race, a create that failed once it was charged, or a write-off.
-        Ok(if *hard == status.hard && (grown + RACE >= woken || !past.is_empty()) {
-            plan.within(self.sync_period).assuming(SYNC_PERIOD_SETTING, self.sync_period)
-        } else {
-            plan
+        let Activity { missable, woken } = self.activity.get(key).copied().unwrap_or_default();
+        let missed = past.into_iter().chain([missable]).filter(|time| *time + RACE >= woken).max();
+        Ok(match missed.filter(|_| *hard == status.hard).map(|time| time + self.sync_period) {
+            Some(resync) if cx.now() < resync => plan.within(Duration::MAX).again_at(resync),
+            Some(_) => plan.assuming(SYNC_PERIOD_SETTING, self.sync_period),
+            None => plan,
         })
     }
 }
 
 impl QuotaController {
-    fn note(&mut self, quota: &Key, has_grown: bool, needs_count: bool, now: Time, queue: &mut Queue<'_>) {
-        let activity = self.activity.entry(quota.clone()).or_default();
-        if has_grown {
-            activity.grown = now;
+    fn observe_quota(&mut self, change: &Change, now: Time, queue: &mut Queue<'_>) {
+        let (key, is_new) = (change.key(), change.before().is_none());
+        let activity = self.activity.entry(key.clone()).or_default();
+        // What came before a trace's first version is not known, and admission is late to learn of a new limit.
+        if (is_new && is_mark(change.object())) || change.alters_any(&["/status/hard"]) || is_charge(change) {
+            activity.missable = now;
         }
-        if needs_count {
+        if is_new || change.alters_any(&["/spec"]) {
             activity.woken = now;
-            queue.add(quota.clone());
+            queue.add(key.clone());
         } else {
-            queue.recheck(quota.clone());
+            queue.recheck(key.clone());
+            // One resync after each change does what one in every period would.
+            queue.add_after(key.clone(), self.sync_period);
         }
+    }
+
+    fn observe_usage(
+        &mut self,
+        quota: Typed<'_, ResourceQuota>,
+        change: &Change,
+        view: &View<'_>,
+        queue: &mut Queue<'_>,
+    ) {
+        let (key, kind, now) = (quota.key(), change.key().kind(), view.now());
+        let differs = |resource: &Text| {
+            let taken = |side: Option<&Object>| Some(share(side.filter(|it| quota.selects(it))?, resource, now));
+            kind_of(resource, view) == Some(kind) && taken(change.before()) != taken(change.after())
+        };
+        if kind == Kind::POD && change.after().and_then(written_off_at).is_some() && change.alters(written_off_at) {
+            // This sets the timer for a pod that never stops.
+            queue.add_if_driving(key.clone());
+        }
+        if !quota.spec.hard.keys().any(differs) {
+            return;
+        }
+        let activity = self.activity.entry(key.clone()).or_default();
+        if wakes_real_controller(change, now) {
+            activity.woken = now;
+            queue.add(key.clone());
+        } else {
+            queue.recheck(key.clone());
+            // Admission has charged for a new object, but gives nothing back for one that shrinks.
+            if change.before().is_some() {
+                activity.missable = now;
+                queue.add_if_driving(key.clone());
+            }
+        }
+    }
+}
+
+/// Of the changes to what is counted, it reacts to a deletion, a pod's end, and a Service's new type.
+fn wakes_real_controller(change: &Change, now: Time) -> bool {
+    match (change.key().kind(), change.before(), change.after()) {
+        (_, _, None) => true,
+        (Kind::POD, Some(_), Some(pod)) => share(pod, "pods", now) == Amount::default(),
+        (Kind::SERVICE, ..) => change.alters_any(&["/spec/type"]),
+        _ => false,
     }
 }
 

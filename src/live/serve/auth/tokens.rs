@@ -14,7 +14,6 @@ use crate::api::rbac::User;
 use crate::live::process::random_key;
 use crate::live::serve::response::{Response, Status, respond};
 use crate::object::tree::Tree;
-use crate::object::views::Access;
 use crate::object::{Cluster, Key, Kind, Map, Text, Time, seconds};
 use crate::store::Store;
 
@@ -77,18 +76,17 @@ impl Tokens {
     /// Answers a TokenRequest.
     pub(super) fn issue(
         &mut self,
+        account: &Key,
         request: &Value,
-        (cluster, sent): (Cluster, Access<'_>),
         store: &Store,
         now: Time,
     ) -> Result<Response, Status> {
-        let account = Key::new(cluster, Kind::SERVICE_ACCOUNT, sent.namespace, sent.name);
         let mut spec = request.at("/spec").clone();
         spec.set_default("/expirationSeconds", DEFAULT_LIFETIME);
         if spec.items("/audiences").is_empty() {
             spec.set("/audiences", json!([API_SERVER]));
         }
-        let issued = Issued::new(&account, &spec, store, now)?;
+        let issued = Issued::new(account, &spec, store, now)?;
 
         self.0.retain(|_, issued| now < issued.expiry);
         if self.0.len() >= MAX_TOKENS {
