@@ -7,13 +7,16 @@ use super::{Engine, Observer, Registry};
 use crate::api::Write;
 use crate::error::{Error, Result};
 use crate::kinds;
-use crate::object::views::{DEFAULT_ACCOUNT, Pod};
+use crate::object::views::{Claim, DEFAULT_ACCOUNT, Pod, Volume};
 use crate::object::{Cluster, Key, Kind, Object, Set, Time};
 use crate::store::{Query, Store};
 use crate::trace::{Event, Fact, Origin, Scope};
 
 /// The namespaces of a new cluster.
 const SYSTEM_NAMESPACES: [&str; 4] = ["default", "kube-node-lease", "kube-public", "kube-system"];
+
+/// The kinds that pods mount.
+const MOUNTED: [Kind; 3] = [Kind::CONFIG_MAP, Kind::SECRET, Kind::PERSISTENT_VOLUME_CLAIM];
 
 impl<O: Observer> Engine<O> {
     /// An engine for empty `clusters`, in which everything is known and every reconciler drives.
@@ -41,10 +44,10 @@ impl<O: Observer> Engine<O> {
     pub(crate) fn fork<P>(registry: &Registry, past: &Engine<P>, observer: O) -> Result<Self> {
         let (now, store) = (past.now, &past.store);
         let mut workers = registry.workers_in(&WorkerMode::Drives, &past.clusters);
-        // Configuration that was not recorded begins empty like any other kind, but must keep no pod from starting.
+        // A mounted kind that was not recorded begins empty like any other, but must keep no pod from starting.
         for worker in workers.iter_mut().filter(|worker| worker.spec.stands_in) {
             let is_unrecorded = |kind: &Kind| !store.covers(&Scope::kind(worker.cluster(), *kind));
-            worker.unrecorded = [Kind::CONFIG_MAP, Kind::SECRET].into_iter().filter(is_unrecorded).collect();
+            worker.unrecorded = MOUNTED.into_iter().filter(is_unrecorded).collect();
         }
         let mut engine = Self::new(registry, workers, past.clusters.clone(), now, past.seed, observer);
         engine.record_events(true);
@@ -104,8 +107,21 @@ fn unknown_referents(store: &Store) -> Set<Key> {
         .objects()
         .flat_map(|object| object.meta().owners.iter().map(|owner| owner.key(object.key())).chain(node(object)))
         .chain(store.objects().flat_map(needed_for_admission))
+        .chain(store.objects().filter_map(bound_to))
         .filter(|key| store.get(key).is_none() && !store.knows(key))
         .collect()
+}
+
+/// The volume of a claim, or the claim of a volume.
+fn bound_to(object: &Object) -> Option<Key> {
+    match object.kind() {
+        Kind::PERSISTENT_VOLUME => object.typed::<Volume>().ok()?.claim_key(),
+        Kind::PERSISTENT_VOLUME_CLAIM => {
+            let name = &object.view::<Claim>().ok()?.spec.volume_name;
+            (!name.is_empty()).then(|| object.key().sibling(Kind::PERSISTENT_VOLUME, name))
+        }
+        _ => None,
+    }
 }
 
 /// What the pods of `object` would be refused without. The default account is made anew.

@@ -10,7 +10,7 @@ use crate::kinds::{
 };
 use crate::object::Object;
 use crate::object::tree::Tree;
-use crate::object::views::{Condition, NOT_READY_TAINT, Node, PLATFORM_LABELS, Taint};
+use crate::object::views::{Condition, NODE_DISK, NOT_READY_TAINT, Node, PLATFORM_LABELS, SIMULATED, Taint};
 use crate::store::Store;
 
 pub(super) struct Nodes;
@@ -86,7 +86,10 @@ impl Description for Nodes {
     }
 
     fn implicit_fields(&self) -> &'static [ImplicitField] {
-        &[ImplicitField { name: "platformLabels", remove: remove_platform_labels }]
+        &[
+            ImplicitField { name: "platformLabels", remove: remove_platform_labels },
+            ImplicitField { name: "nodeInfo", remove: remove_machine },
+        ]
     }
 
     fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
@@ -104,5 +107,16 @@ fn remove_platform_labels(node: &mut Value) {
     let Some(labels) = node.pointer_mut("/metadata/labels").and_then(Value::as_object_mut) else { return };
     if PLATFORM_LABELS.iter().all(|(key, _)| labels.contains_key(*key)) {
         labels.retain(|key, value| !PLATFORM_LABELS.contains(&(key, value.as_str().unwrap_or_default())));
+    }
+}
+
+fn remove_machine(node: &mut Value) {
+    if node.at("/status/nodeInfo/kubeletVersion") == SIMULATED {
+        node.remove("/status/nodeInfo");
+    }
+    for path in ["/status/capacity/ephemeral-storage", "/status/allocatable/ephemeral-storage"] {
+        if node.at(path) == NODE_DISK {
+            node.remove(path);
+        }
     }
 }

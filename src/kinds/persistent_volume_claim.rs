@@ -1,11 +1,13 @@
-//! PersistentVolumeClaims. A claim gets no protecting finalizer, since nothing here would remove it.
+//! PersistentVolumeClaims.
 
 use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::common::columns::{UNSET, access_modes, text_or};
-use crate::kinds::{Description, Reference, Row, Rules, Sign, Trouble, Usage};
+use crate::kinds::common::protection;
+use crate::kinds::{Admission, Description, ImplicitField, Reference, Refusal, Row, Rules, Sign, Trouble, Usage};
 use crate::object::tree::{Tree, annotation};
+use crate::object::views::{CLAIM_PROTECTION, CLASS_ANNOTATION, default_class};
 use crate::object::{Kind, Object};
 use crate::store::{Query, Store};
 
@@ -19,6 +21,18 @@ impl Description for Claims {
     fn fill_defaults(&self, tree: &mut Value) {
         tree.set_default("/spec/volumeMode", "Filesystem");
         tree.set_default("/status/phase", "Pending");
+    }
+
+    fn admit(&self, request: &Admission<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
+        if was.is_none() {
+            protection::add(tree, CLAIM_PROTECTION);
+            // An empty name asks for no class.
+            if tree.at("/spec/storageClassName").is_null() && tree.at(&annotation(CLASS_ANNOTATION)).is_null() {
+                let classes = request.store.select(request.key.cluster(), Kind::STORAGE_CLASS, Query::All);
+                tree.set("/spec/storageClassName", default_class(classes).map(Object::name));
+            }
+        }
+        Ok(())
     }
 
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
@@ -69,5 +83,9 @@ impl Description for Claims {
         let named = [(Kind::STORAGE_CLASS, "/spec/storageClassName"), (Kind::PERSISTENT_VOLUME, "/spec/volumeName")];
         let reference = |(kind, path)| Reference::to(object.key(), kind, claim.text(path), Usage::Storage);
         named.into_iter().filter_map(reference).collect()
+    }
+
+    fn implicit_fields(&self) -> &'static [ImplicitField] {
+        &[protection::FIELD]
     }
 }

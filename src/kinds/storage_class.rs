@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::{Description, Row, Rules};
+use crate::object::Object;
 use crate::object::tree::{Tree, annotation};
+use crate::object::views::DEFAULT_CLASS;
 
 pub(super) struct StorageClasses;
 
@@ -27,5 +29,9 @@ impl Description for StorageClasses {
         row.cell("VOLUMEBINDINGMODE", class.text("/volumeBindingMode"));
         row.cell("ALLOWVOLUMEEXPANSION", class["allowVolumeExpansion"] == true).age();
         Ok(())
+    }
+
+    fn is_implicit(&self, class: &Object) -> bool {
+        class.name() == DEFAULT_CLASS
     }
 }

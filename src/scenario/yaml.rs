@@ -9,11 +9,13 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeOwned, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use serde_saphyr::{Location, Options, UserMessageFormatter};
+use serde_saphyr::{DuplicateKeyPolicy, Location, Options, UserMessageFormatter};
 
 use crate::error::{Error, Result};
 use crate::object::MAX_OBJECT_BYTES;
 use crate::trace::read_text;
+
+const MAX_DOCUMENTS: usize = 10_000;
 
 pub(super) fn read(path: &Path) -> Result<String> {
     read_text(path, MAX_OBJECT_BYTES)
@@ -25,7 +27,11 @@ pub(super) fn parse<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T> {
 
 /// The objects in YAML or JSON text: each document, or the items of one that is a list.
 pub(super) fn manifests(text: &str, path: &Path) -> Result<Vec<Value>> {
-    let documents: Vec<Value> = serde_saphyr::from_str_multiple_with_options::<Value, _>(text, options())
+    let mut options = options();
+    // Real charts repeat keys, and kubectl lets them.
+    options.duplicate_keys = DuplicateKeyPolicy::LastWins;
+    options.budget = serde_saphyr::budget! { max_documents: MAX_DOCUMENTS };
+    let documents: Vec<Value> = serde_saphyr::from_str_multiple_with_options::<Value, _>(text, options)
         .map_err(|error| explain(&error, text, path))?;
     let unpack = |mut document: Value| match document.get_mut("items").map(Value::take) {
         Some(Value::Array(items)) => items,

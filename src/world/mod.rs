@@ -8,6 +8,7 @@ mod brokers;
 mod cloud;
 mod kubelet;
 pub(crate) mod nodes;
+mod provisioner;
 mod rbac;
 mod scheduler;
 
@@ -24,6 +25,7 @@ pub(crate) fn register(registry: Registry) -> Registry {
     registry
         .with(scheduler::Scheduler::default())
         .with(kubelet::Kubelet)
+        .with(provisioner::Provisioner)
         .with(bootstrap::Bootstrap)
         .with(rbac::Rbac)
         .with_outside(Cloud::default())

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use crate::api::Write;
 use crate::engine::{ApiEvent, Plan, Unknown, View};
 use crate::object::tree::Tree;
-use crate::object::views::{Condition, LEASES, NODE_LEASE_NAMESPACE, NODES, Node, PLATFORM_LABELS, ZONE_LABEL};
+use crate::object::views::{
+    Condition, LEASES, NODE_DISK, NODE_LEASE_NAMESPACE, NODES, Node, PLATFORM_LABELS, SIMULATED, ZONE_LABEL,
+};
 use crate::object::{Cluster, Key, Object, Patch, Time, Typed};
 
 /// While a node has this annotation, its kubelet does nothing.
@@ -41,8 +43,24 @@ pub(crate) fn registration(cluster: Cluster, number: u32) -> Value {
     let labels = [("kubernetes.io/hostname", key.name()), (ZONE_LABEL, zone)].into_iter().chain(PLATFORM_LABELS);
     json!({
         "metadata": {"labels": Value::from_iter(labels)},
-        "status": {"addresses": [{"type": "InternalIP", "address": address}]},
+        "status": {"addresses": [{"type": "InternalIP", "address": address}], "nodeInfo": node_info()},
     })
+}
+
+/// Strict clients demand every one of these fields.
+fn node_info() -> Value {
+    let made_up = [
+        "bootID",
+        "containerRuntimeVersion",
+        "kernelVersion",
+        "kubeProxyVersion",
+        "kubeletVersion",
+        "machineID",
+        "osImage",
+        "systemUUID",
+    ];
+    let platform = [("architecture", "amd64"), ("operatingSystem", "linux")];
+    made_up.map(|field| (field, SIMULATED)).into_iter().chain(platform).collect()
 }
 
 pub(super) fn is_silent(node: &Object) -> bool {
@@ -80,5 +98,8 @@ fn report_ready(node: &mut Value, now: Option<Time>) {
     let ready =
         Condition { last_transition_time: now, last_heartbeat_time: now, ..Condition::new("Ready", true, Time::EPOCH) };
     node.set("/status/conditions", json!([ready.because("KubeletReady", "kubelet is posting ready status")]));
-    node.set_default("/status/capacity", json!({"cpu": "64", "memory": "256Gi", "pods": "1k"}));
+    node.set_default(
+        "/status/capacity",
+        json!({"cpu": "64", "memory": "256Gi", "pods": "1k", "ephemeral-storage": NODE_DISK}),
+    );
 }

@@ -34,6 +34,8 @@ fn reconciler_behind(entry: &Value) -> Option<&'static str> {
         "deployment-controller" => "deployment",
         "statefulset-controller" => "stateful-set",
         "daemon-set-controller" => "daemon-set",
+        "persistent-volume-binder" => "volume-binding",
+        "pvc-protection-controller" | "pv-protection-controller" => "volume-protection",
         "generic-garbage-collector" => "garbage-collector",
         "pod-garbage-collector" => "pod-gc",
         "namespace-controller" => "namespace",

@@ -14,6 +14,7 @@ mod format;
 mod from_trace;
 mod invariants;
 mod rust;
+mod world;
 
 use std::fs;
 use std::process::Output;

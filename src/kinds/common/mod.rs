@@ -6,6 +6,7 @@ pub mod draws;
 pub mod health;
 pub mod implicit;
 pub mod omit_empty;
+pub mod protection;
 pub mod reference;
 pub mod refusal;
 pub mod validation;

@@ -13,6 +13,10 @@ pub(crate) const NOT_READY_TAINT: &str = "node.kubernetes.io/not-ready";
 pub(crate) const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
 pub(crate) const NODE_LEASE_NAMESPACE: &str = "kube-node-lease";
 
+/// What a simulated node reports in place of its versions and ids, and the size of its disk.
+pub(crate) const SIMULATED: &str = "simulated";
+pub(crate) const NODE_DISK: &str = "1Ti";
+
 /// What a kubelet labels its node with, beside the host's name, on the commonest platform.
 pub(crate) const PLATFORM_LABELS: [(&str, &str); 4] = [
     ("kubernetes.io/os", "linux"),

@@ -1,9 +1,9 @@
 //! PersistentVolumeClaims, PersistentVolumes and StorageClasses.
-#![allow(dead_code, reason = "the volume controllers follow")]
 
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::{NodeSelector, nullable};
 use crate::object::quantity::Quantity;
@@ -22,12 +22,18 @@ pub(crate) const STORAGE_PROVISIONER: &str = "volume.kubernetes.io/storage-provi
 /// The annotation by which a provisioner signs its volumes.
 pub(crate) const PROVISIONED_BY: &str = "pv.kubernetes.io/provisioned-by";
 
+/// On a claim or volume whose counterpart no user chose.
+pub(crate) const BOUND_BY_CONTROLLER: &str = "pv.kubernetes.io/bound-by-controller";
+
+/// The class that a simulated cluster comes with.
+pub(crate) const DEFAULT_CLASS: &str = "standard";
+
 pub(crate) const DEFAULT_CLASS_ANNOTATION: &str = "storageclass.kubernetes.io/is-default-class";
 pub(crate) const CLAIM_PROTECTION: &str = "kubernetes.io/pvc-protection";
 pub(crate) const VOLUME_PROTECTION: &str = "kubernetes.io/pv-protection";
 
 /// It wins over `storageClassName`.
-const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
+pub(crate) const CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -60,6 +66,9 @@ struct Requests {
 #[serde(default)]
 pub(crate) struct StorageStatus {
     pub phase: Text,
+    /// Those of a claim's volume.
+    #[serde(rename = "accessModes", deserialize_with = "nullable")]
+    pub access_modes: Vec<Text>,
 }
 
 #[derive(Default, Deserialize)]
@@ -123,6 +132,17 @@ impl<'a> Typed<'a, Claim> {
     pub(crate) fn class_name(self) -> &'a str {
         annotated_class(self.object()).or(self.view().spec.storage_class_name.as_deref()).unwrap_or_default()
     }
+
+    /// Whether it says nothing of its class, not even that it wants none.
+    pub(crate) fn takes_default_class(self) -> bool {
+        self.spec.storage_class_name.is_none() && annotated_class(self.object()).is_none()
+    }
+
+    /// The `claimRef` of its volume.
+    pub(crate) fn reference(self) -> Value {
+        let (namespace, uid) = (self.key().namespace(), &self.meta().uid);
+        json!({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "namespace": namespace, "name": self.name(), "uid": uid})
+    }
 }
 
 impl Volume {
@@ -159,14 +179,21 @@ impl<'a> Typed<'a, Volume> {
         })
     }
 
-    /// Whether it is large enough for `claim`, and can be used in the way that it asks for.
-    pub(crate) fn can_hold(self, claim: Typed<'_, Claim>) -> bool {
+    /// Why it cannot hold `claim`, whatever their classes, in the real controller's words.
+    pub(crate) fn misfit(self, claim: Typed<'_, Claim>) -> Option<&'static str> {
+        let (own, asked) = (&self.spec, &claim.spec);
         let is_block = |mode: &Option<Text>| mode.as_deref() == Some("Block");
-        !self.meta().is_terminating()
-            && self.size() >= claim.size()
-            && is_block(&self.spec.volume_mode) == is_block(&claim.spec.volume_mode)
-            && self.spec.volume_attributes_class_name == claim.spec.volume_attributes_class_name
-            && claim.spec.access_modes.iter().all(|mode| self.spec.access_modes.contains(mode))
+        let misfits = [
+            (self.meta().is_terminating(), "the volume is marked for deletion"),
+            (self.size() < claim.size(), "requested PV is too small"),
+            (
+                own.volume_attributes_class_name != asked.volume_attributes_class_name,
+                "volumeAttributesClassName does not match",
+            ),
+            (is_block(&own.volume_mode) != is_block(&asked.volume_mode), "incompatible volumeMode"),
+            (!asked.access_modes.iter().all(|mode| own.access_modes.contains(mode)), "incompatible accessMode"),
+        ];
+        misfits.into_iter().find(|(applies, _)| *applies).map(|(_, why)| why)
     }
 
     /// Whether `claim` may be bound to it, its node affinity aside.
@@ -177,7 +204,7 @@ impl<'a> Typed<'a, Volume> {
                 && self.class_name() == claim.class_name()
                 && claim.spec.selector.as_ref().is_none_or(|selector| selector.matches(self.labels()))
         };
-        self.can_hold(claim) && (self.is_reserved_for(claim) || is_free())
+        self.misfit(claim).is_none() && (self.is_reserved_for(claim) || is_free())
     }
 }
 

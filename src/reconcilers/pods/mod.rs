@@ -20,6 +20,7 @@ mod stateful_set;
 mod taint_eviction;
 mod template;
 mod victims;
+mod volumes;
 
 use crate::engine::Registry;
 
@@ -42,4 +43,6 @@ pub(super) fn register(registry: Registry) -> Registry {
         .with(cron_job::CronJobController)
         .with(job_ttl::JobTtl)
         .with(disruption::DisruptionController)
+        .with(volumes::VolumeBinding::default())
+        .with(volumes::VolumeProtection)
 }

@@ -33,6 +33,7 @@ const INCIDENTAL: &[&str] = &[
     "endpoints.kubernetes.io/last-change-trigger-time",
     "nodeName",
     "nominatedNodeName",
+    "volume.kubernetes.io/selected-node",
     "hostIP",
     "hostIPs",
     "zone",
@@ -147,6 +148,9 @@ fn comparable(object: &Object, run: &Run<'_>) -> Value {
     }
     if object.kind() == Kind::CRON_JOB {
         tree.remove("/status/active");
+    }
+    if object.kind() == Kind::PERSISTENT_VOLUME {
+        tree.remove("/spec/nodeAffinity");
     }
     for condition in tree.items_mut("/status/conditions") {
         condition.as_object_mut().into_iter().for_each(|it| it.retain(|name, _| name == "type" || name == "status"));

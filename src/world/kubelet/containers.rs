@@ -80,6 +80,9 @@ impl<'a> PodSync<'a, '_> {
             let (role, behaviour) = (Role::of(&self.pod, container), Behaviour::of(self.pod, container)?);
             let step =
                 ContainerSync { sync: self, container, role, status, behaviour, earliest, now: self.cx.now() }.step();
+            if let Some(Change::Waits(reason, message)) = step.change.as_ref().filter(|_| status.restart_count == 0) {
+                plan = plan.report(format!("container {} waits: {reason}: {message}", container.name));
+            }
             changes.extend(step.change.map(|change| (container, change)));
             let events = step.events.into_iter().map(|event| event.at_field(&role.field_path(&container.name)));
             plan = plan.record(events).again_at(step.again);

@@ -93,7 +93,8 @@ impl<'a> PodSync<'a, '_> {
         if needs_sandbox {
             let errors = needs::mount_errors(pod.key(), &pod.object().value_at("/spec").unwrap_or_default(), self.cx);
             if !errors.is_empty() {
-                return Ok(Plan::none().record(errors.into_iter().map(|error| self.warning("FailedMount", error))));
+                let tell = |plan: Plan, error: String| plan.record([self.warning("FailedMount", &error)]).report(error);
+                return Ok(errors.into_iter().fold(Plan::none(), tell));
             }
         }
         let (changes, plan) = self.sync_containers(earliest)?;
