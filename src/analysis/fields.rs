@@ -1,21 +1,18 @@
 //! The fields in which two versions of an object differ.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
 use serde_json::Value;
 
+use super::compare::compare;
 use crate::display::shortened;
 use crate::object::tree::{LAST_APPLIED, Tree, annotation};
 use crate::object::views::TEMPLATE_GENERATION;
-use crate::object::{Map, Member, Object, Set};
+use crate::object::{Member, Object};
 
 /// The longest value that a line of text shows whole.
 const MAX_SHOWN: usize = 100;
-
-/// The fields that tell the items of a list apart, in the order in which they are tried.
-const IDENTITIES: [&str; 7] = ["/type", "/name", "/targetRef/name", "/ip", "/addresses/0", "/key", "/uid"];
 
 /// Fields that change only to show that their writer is alive.
 const HEARTBEATS: [&str; 3] = ["renewTime", "lastHeartbeatTime", "lastProbeTime"];
@@ -33,24 +30,22 @@ pub(crate) struct FieldChange {
 pub(super) fn shown_json(object: &Object) -> String {
     let needs_tree = object.annotations().map_or(true, |all| all.get(LAST_APPLIED).is_some());
     let cut = if needs_tree { None } else { object.json_of(|member| !is_bookkeeping(member)) };
-    cut.unwrap_or_else(|| shown_of(object, |_| true).to_string())
+    cut.unwrap_or_else(|| {
+        let mut tree = object.tree_of(|member| !is_bookkeeping(member));
+        tree.remove(&annotation(LAST_APPLIED));
+        tree.to_string()
+    })
 }
 
 fn is_bookkeeping(member: &Member<'_>) -> bool {
     member.in_metadata && matches!(&*member.key, "managedFields" | "resourceVersion")
 }
 
-fn shown_of(object: &Object, wanted: impl Fn(&Member<'_>) -> bool) -> Value {
-    let mut tree = object.tree_of(|member| !is_bookkeeping(member) && wanted(member));
-    tree.remove(&annotation(LAST_APPLIED));
-    tree
-}
-
 pub(super) fn between(before: &Object, after: &Object) -> Vec<FieldChange> {
     between_members(before, after, |_| true)
 }
 
-/// The changes that are [intents](FieldChange::is_intent). Most versions bring only a status, which is not even parsed.
+/// The changes that are [intents](FieldChange::is_intent). Most versions bring only a status, which is not even read.
 pub(super) fn intents_between(before: &Object, after: &Object) -> Vec<FieldChange> {
     let mut changes = between_members(before, after, |member| member.key != "status" || member.in_metadata);
     changes.retain(FieldChange::is_intent);
@@ -58,64 +53,26 @@ pub(super) fn intents_between(before: &Object, after: &Object) -> Vec<FieldChang
 }
 
 fn between_members(before: &Object, after: &Object, wanted: fn(&Member<'_>) -> bool) -> Vec<FieldChange> {
-    let own_part = |object, other: &Object| {
-        let others: Set<_> = other.members().collect();
-        shown_of(object, |member| wanted(member) && !others.contains(member))
-    };
-    between_trees(&own_part(before, after), &own_part(after, before))
-}
-
-pub(super) fn between_trees(before: &Value, after: &Value) -> Vec<FieldChange> {
-    let mut changes = Vec::new();
-    compare("", before, after, &mut changes);
+    let is_compared = |member: &Member<'_>| wanted(member) && !is_bookkeeping(member);
+    if before.agrees_with(after, is_compared) {
+        return Vec::new();
+    }
+    let [before, after] = [before, after].map(|object| object.json_of(is_compared).unwrap_or_default());
+    let mut changes = between_texts(&before, &after);
+    changes.retain(|change| change.path.strip_prefix("metadata.annotations.") != Some(LAST_APPLIED));
     changes
 }
 
-fn compare(path: &str, before: &Value, after: &Value, changes: &mut Vec<FieldChange>) {
-    if before == after {
-        return;
-    }
-    match (before, after) {
-        // A list's item that comes or goes is one change. A map that does is taken apart.
-        (Value::Object(_), Value::Null) | (Value::Null, Value::Object(_)) if path.ends_with(']') => {}
-        (Value::Object(_) | Value::Null, Value::Object(_) | Value::Null) => {
-            let keys: BTreeSet<&String> =
-                [before, after].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys()).collect();
-            let dot = if path.is_empty() { "" } else { "." };
-            return keys
-                .into_iter()
-                .for_each(|key| compare(&format!("{path}{dot}{key}"), &before[key], &after[key], changes));
-        }
-        (Value::Array(_) | Value::Null, Value::Array(_) | Value::Null) => {
-            let lists = [before.items(""), after.items("")];
-            if lists.iter().copied().flatten().all(Value::is_object) {
-                return pair_items(lists)
-                    .into_iter()
-                    .for_each(|(name, [old, new])| compare(&format!("{path}[{name}]"), old, new, changes));
-            }
-        }
-        _ => {}
-    }
-    changes.push(FieldChange { path: path.into(), from: before.clone(), to: after.clone() });
+pub(super) fn between_trees(before: &Value, after: &Value) -> Vec<FieldChange> {
+    between_texts(&before.to_string(), &after.to_string())
 }
 
-/// Pairs items by the first field that tells them apart in both lists, or else by position.
-fn pair_items(lists: [&[Value]; 2]) -> Map<String, [&Value; 2]> {
-    let tells_apart = |field: &&str| {
-        lists.iter().all(|list| {
-            let names: BTreeSet<&str> = list.iter().map(|item| item.text(field)).collect();
-            names.len() == list.len() && !names.contains("")
-        })
-    };
-    let identity = IDENTITIES.into_iter().find(tells_apart);
-    let mut pairs = Map::default();
-    for (side, list) in lists.into_iter().enumerate() {
-        for (index, item) in list.iter().enumerate() {
-            let name = identity.map_or_else(|| index.to_string(), |field| item.text(field).to_owned());
-            pairs.entry(name).or_insert([&Value::Null; 2])[side] = item;
-        }
-    }
-    pairs
+fn between_texts(before: &str, after: &str) -> Vec<FieldChange> {
+    let mut changes = Vec::new();
+    compare(&mut String::new(), [before, after], &mut |path, [from, to]| {
+        changes.push(FieldChange { path: path.into(), from, to });
+    });
+    changes
 }
 
 impl FieldChange {

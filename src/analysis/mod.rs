@@ -2,11 +2,14 @@
 
 mod causes;
 mod clock;
+mod compare;
 mod diff;
 mod fields;
+mod focus;
 mod history;
 mod json;
 mod list;
+mod managed_fields;
 mod narrate;
 mod past;
 mod problems;
@@ -35,7 +38,7 @@ pub(crate) use summary::write_summary;
 pub(crate) use table::{TableForm, write_aligned, write_tables};
 pub(crate) use timeline::Timeline;
 pub use verify::{Notice, Verification};
-pub(crate) use verify::{Selection, Verdict, Verifier, broken_invariant};
+pub(crate) use verify::{Scrutiny, Selection, Verdict, Verifier, broken_invariant};
 pub(crate) use why::Why;
 
 /// `1 event`, `2 events`.

@@ -3,15 +3,13 @@
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::fields::{self, FieldChange};
 use super::past::disruption;
 use super::some_of;
 use super::writer::Writer;
 use crate::kinds::conditions;
-use crate::object::tree::Tree;
-use crate::object::views::{Endpoints, Node, Pod};
+use crate::object::views::{EndpointSlice, Endpoints, Node, Pod};
 use crate::object::{Key, Kind, Object, OwnerRef, Text, Time};
 use crate::store::Change;
 use crate::trace::{Event, Fact};
@@ -147,7 +145,7 @@ fn conditions_phrase(before: &Object, after: &Object) -> Option<String> {
 }
 
 fn routing_phrase(before: &Object, after: &Object) -> String {
-    let [dropped, added] = readiness_changes(&before.tree(), &after.tree());
+    let [dropped, added] = readiness_changes(before, after);
     match (dropped.as_str(), added.as_str()) {
         ("", "") => "changed, with the same ready addresses".into(),
         (_, "") => format!("stopped listing {dropped} as ready"),
@@ -157,19 +155,21 @@ fn routing_phrase(before: &Object, after: &Object) -> String {
 }
 
 /// In words, the addresses of Endpoints or a slice that are ready only `before`, and only `after`.
-pub(super) fn readiness_changes(before: &Value, after: &Value) -> [String; 2] {
-    fn ready(tree: &Value) -> BTreeSet<&str> {
-        let listed = tree.items("/subsets").iter().flat_map(|subset| subset.items("/addresses"));
-        let sliced = tree.items("/endpoints").iter().filter(|endpoint| endpoint.at("/conditions/ready") != false);
-        listed.map(|address| address.text("/ip")).chain(sliced.map(|endpoint| endpoint.text("/addresses/0"))).collect()
-    }
-    let (before, after) = (ready(before), ready(after));
+pub(super) fn readiness_changes(before: &Object, after: &Object) -> [String; 2] {
+    let (before, after) = (ready_addresses(before), ready_addresses(after));
     [&before - &after, &after - &before].map(|addresses| some_of(addresses, 3))
 }
 
-/// The distinct addresses that an Endpoints object lists as ready.
-pub(super) fn ready_addresses(endpoints: &Object) -> BTreeSet<&Text> {
-    let subsets = endpoints.view::<Endpoints>().into_iter().flat_map(|endpoints| &endpoints.subsets);
+/// The distinct addresses that Endpoints or a slice list as ready.
+pub(super) fn ready_addresses(object: &Object) -> BTreeSet<&Text> {
+    if object.kind() == Kind::ENDPOINT_SLICE {
+        let endpoints = object.view::<EndpointSlice>().into_iter().flat_map(|slice| &slice.endpoints);
+        return endpoints
+            .filter(|it| it.conditions.ready != Some(false))
+            .filter_map(|it| it.addresses.first())
+            .collect();
+    }
+    let subsets = object.view::<Endpoints>().into_iter().flat_map(|endpoints| &endpoints.subsets);
     subsets.flat_map(|subset| &subset.addresses).map(|address| &address.ip).collect()
 }
 

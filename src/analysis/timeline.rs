@@ -188,11 +188,7 @@ fn is_by_person(step: &Step, store: &Store) -> bool {
                 || step.fields.is_empty()
                 || step.fields.iter().any(|field| !field.path.starts_with("status"))
         }
-        None => {
-            let is_live = |object: Option<&Object>| object.is_some_and(|object| !object.meta().is_terminating());
-            let began_deletion = is_live(change.before()) && !is_live(change.after());
-            began_deletion && !would_machinery_delete(change.object(), store)
-        }
+        None => change.begins_deletion() && !would_machinery_delete(change.object(), store),
     }
 }
 

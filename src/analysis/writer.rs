@@ -2,13 +2,11 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize, Serializer};
-use serde_json::Value;
-use serde_json::value::RawValue;
+use serde::{Serialize, Serializer};
 
 use super::fields::FieldChange;
-use crate::object::tree::Tree;
-use crate::object::{Object, Text, Time};
+use super::managed_fields::manager_behind;
+use crate::object::Text;
 use crate::store::Change;
 use crate::trace::{Event, Origin};
 
@@ -105,86 +103,4 @@ impl Serialize for Writer {
 /// ` by kubectl`, if the writer is known.
 pub(super) fn by(writer: Option<&Writer>) -> String {
     writer.map(|writer| format!(" by {writer}")).unwrap_or_default()
-}
-
-/// An entry of `managedFields`. Its fields are most of an object's text, and are parsed only if they may matter.
-#[derive(Deserialize)]
-struct Managed<'a> {
-    #[serde(default)]
-    manager: Text,
-    operation: Option<Text>,
-    subresource: Option<Text>,
-    time: Option<Text>,
-    #[serde(borrow, rename = "fieldsV1")]
-    fields: Option<&'a RawValue>,
-}
-
-impl<'a> Managed<'a> {
-    fn all_of(object: &'a Object) -> Vec<Self> {
-        let member = object.members().find(|member| member.in_metadata && member.key == "managedFields");
-        member.and_then(|member| serde_json::from_str(member.text).ok()).unwrap_or_default()
-    }
-
-    fn writer(&self) -> (&Text, &Option<Text>, &Option<Text>) {
-        (&self.manager, &self.operation, &self.subresource)
-    }
-
-    fn text(&self) -> &str {
-        self.fields.map_or("", RawValue::get)
-    }
-
-    /// How many of the `fields` it holds.
-    fn owned(&self, fields: &[FieldChange]) -> usize {
-        let may_own =
-            |field: &FieldChange| field.path.split(['.', '[']).next().is_some_and(|top| self.text().contains(top));
-        if !fields.iter().any(may_own) {
-            return 0;
-        }
-        let set = serde_json::from_str(self.text()).unwrap_or_default();
-        fields.iter().filter(|field| owns(&set, &field.path)).count()
-    }
-}
-
-/// A write takes over the fields that it changes and moves its entry's time. Within one second
-/// that time stands still, and a `scale` has none, so ownership counts first.
-fn manager_behind(before: Option<&Object>, after: &Object, fields: &[FieldChange]) -> Option<Text> {
-    let (earlier, later) = (before.map(Managed::all_of).unwrap_or_default(), Managed::all_of(after));
-    let score = |entry: &Managed<'_>| {
-        let previous = earlier.iter().find(|other| other.writer() == entry.writer());
-        let moved = previous.is_none_or(|previous| previous.time != entry.time);
-        let grew = previous.is_some_and(|previous| previous.text().len() < entry.text().len());
-        let owned = entry.owned(fields);
-        let time = entry.time.as_ref().and_then(|time| time.parse::<Time>().ok());
-        // Of an object's first version, the first writer of more than its status is the creator.
-        let is_creator = before.is_none() && entry.subresource.is_none();
-        (owned > 0 || moved || grew).then_some((is_creator, owned, moved, grew, time))
-    };
-    let scored = later.iter().filter_map(|entry| Some((score(entry)?, &entry.manager)));
-    scored.max_by_key(|(score, _)| *score).map(|(_, manager)| manager.clone())
-}
-
-/// When the manager of one of these `fields` last wrote `object`.
-pub(super) fn last_written(object: &Object, fields: &[impl AsRef<str>]) -> Option<Time> {
-    let entries = object.value_at("/metadata/managedFields")?;
-    let managers = entries.items("").iter().filter(|it| fields.iter().any(|path| owns(&it["fieldsV1"], path.as_ref())));
-    managers.filter_map(|entry| entry.text("/time").parse().ok()).max()
-}
-
-/// Whether a set of managed fields holds `path`, whose keys may have dots of their own.
-fn owns(set: &Value, path: &str) -> bool {
-    let Some(members) = set.as_object().filter(|members| !members.is_empty() && !path.is_empty()) else {
-        return set.is_object();
-    };
-    members.iter().any(|(member, inner)| {
-        let rest = match (member.split_once(':'), path.strip_prefix('[').and_then(|item| item.split_once(']'))) {
-            (Some(("k", key)), Some((name, rest))) => {
-                (key.contains(&format!("\"{name}\"")) || name.parse::<usize>().is_ok()).then_some(rest)
-            }
-            (Some(("f", field)), None) => {
-                path.strip_prefix(field).filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-            }
-            _ => None,
-        };
-        rest.is_some_and(|rest| owns(inner, rest.trim_start_matches('.')))
-    })
 }

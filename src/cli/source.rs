@@ -1,10 +1,12 @@
 //! From arguments to a replay.
 
+use std::time::Duration;
+
 use jiff::tz::TimeZone;
 
 use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, When, ZoneArgs, warn_about};
 use super::progress::Progress;
-use crate::analysis::{Clock, Subject};
+use crate::analysis::{Clock, Lanes, Scrutiny, Subject, Verifier};
 use crate::engine::{Observer, Registry, Replay, Replayed, Shadowed};
 use crate::error::{Error, Result};
 use crate::store::Filter;
@@ -69,12 +71,23 @@ impl Source {
 
     /// For a command that shows what shadows want only in the namespace that `-n` gives, and outside all.
     pub fn with_nearby_shadows(self) -> Self {
-        Self { shadowed: |filter| filter.namespaces.first().map_or(Shadowed::All, |only| Shadowed::In(only)), ..self }
+        Self { shadowed: |filter| Shadowed::In(&filter.namespaces), ..self }
     }
 
     /// Replays up to `until`, and warns of what was passed over.
     pub fn replay<O: Observer>(&self, until: Option<When>, observer: O) -> Result<Replayed<O>> {
         self.checked(self.play(until, |replay| replay.observed_by(observer))?)
+    }
+
+    /// As [`Source::replay`], for a verdict and perhaps a report's lanes.
+    pub fn verify(
+        &self,
+        until: Option<When>,
+        tolerance: Duration,
+        scrutiny: Scrutiny,
+        lanes: Option<Lanes>,
+    ) -> Result<Replayed<(Verifier, Option<Lanes>)>> {
+        self.checked(self.play(until, |replay| replay.verified(tolerance, scrutiny, &self.filter.namespaces, lanes))?)
     }
 
     /// As [`Source::replay`], for the state alone. With nobody watching, it may begin at a checkpoint.
@@ -84,7 +97,7 @@ impl Source {
 
     /// Replays up to the start of a span, without a word: the replay to its end will warn.
     pub fn replay_quietly(&self, until: When) -> Result<Replayed> {
-        self.play(Some(until), |replay| replay.run())
+        self.play(Some(until), |replay| replay.shadowing(Shadowed::None).run())
     }
 
     /// Replays all of the trace for another observer, without repeating the warnings.

@@ -25,6 +25,8 @@ pub(super) struct Wakeup {
     pub due: bool,
     /// How many reconciles have led to this one without time passing.
     pub depth: u32,
+    /// When it was first woken, if it has waited for a sample since.
+    pub dirty_since: Option<Time>,
 }
 
 /// What the engine does next.
@@ -41,6 +43,8 @@ pub(super) enum Blocker {
     Unknown(Kind),
     /// Its shadow rests.
     Rest(Task),
+    /// Its shadow is sampled.
+    Sample,
     /// A fault has paused its worker.
     Pause(usize),
 }
@@ -48,15 +52,19 @@ pub(super) enum Blocker {
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Timer {
     Fault(usize),
-    RestEnds(Task),
-    Requeue { task: Task, due: bool },
+    /// It lifts the blocker.
+    Lift(Blocker),
+    Requeue {
+        task: Task,
+        due: bool,
+    },
 }
 
 /// The order of timers that have the same deadline. The numbers of the last two count the timers set so far.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Turn {
     Fault(usize),
-    RestEnds(u64),
+    Lift(u64),
     Requeue(u64),
 }
 
@@ -93,9 +101,9 @@ impl Agenda {
             match timer {
                 // The burst goes on, or a fault that hands out changes one by one would hide an endless loop.
                 Timer::Fault(worker) => return Some((now, Work::Fault(worker))),
-                Timer::RestEnds(task) => {
+                Timer::Lift(blocker) => {
                     self.end_burst();
-                    self.unblock(&Blocker::Rest(task));
+                    self.unblock(&blocker);
                 }
                 Timer::Requeue { task, due } => {
                     self.end_burst();
@@ -112,14 +120,12 @@ impl Agenda {
 
     /// Queues `task`, unless it is queued already.
     pub fn wake(&mut self, task: Task, due: bool, change: Option<&Change>) {
-        let wakeup = self.ready.entry(task).or_insert_with_key(|task| {
-            self.order.push_back(task.clone());
-            Wakeup { change: None, due, depth: self.depth }
-        });
-        if wakeup.change.is_none() || (due && !wakeup.due) {
-            wakeup.change = change.cloned();
-        }
-        wakeup.due |= due;
+        self.queue(task, due, change);
+    }
+
+    /// Queues `task` for a shadow's sake, though nothing has woken the real controller.
+    pub fn recheck(&mut self, task: Task, change: Option<&Change>) {
+        self.queue(task, false, change);
     }
 
     /// Queues `task` at `deadline`. As in client-go, of two deadlines the earlier stands.
@@ -158,11 +164,22 @@ impl Agenda {
     /// Holds back the wakeups of `task` until `end`.
     pub fn rest(&mut self, task: &Task, end: Time) {
         self.blocked.entry(Blocker::Rest(task.clone())).or_default();
-        self.set(Timer::RestEnds(task.clone()), end);
+        self.set(Timer::Lift(Blocker::Rest(task.clone())), end);
     }
 
-    pub fn end_rests(&mut self) {
-        self.unblock_all(|blocker| matches!(blocker, Blocker::Rest(_)));
+    /// Holds back `task`, which is woken `now`, until the next `sample`.
+    pub fn hold_for_sample(&mut self, task: &Task, due: bool, now: Time, sample: Time) {
+        let held = self.blocked.entry(Blocker::Sample).or_default();
+        let is_first = held.is_empty();
+        held.entry(task.clone()).or_insert(Wakeup { dirty_since: Some(now), ..Wakeup::default() }).due |= due;
+        if is_first {
+            self.set(Timer::Lift(Blocker::Sample), sample);
+        }
+    }
+
+    /// Queues all that shadows have put off.
+    pub fn catch_up_shadows(&mut self) {
+        self.unblock_all(|blocker| matches!(blocker, Blocker::Rest(_) | Blocker::Sample));
     }
 
     /// Holds back all tasks of `worker` until [`Blocker::Pause`] is lifted.
@@ -172,11 +189,10 @@ impl Agenda {
 
     /// Lifts `blocker`, and wakes the tasks that it held back.
     pub fn unblock(&mut self, blocker: &Blocker) {
-        if let Blocker::Rest(task) = blocker {
-            self.cancel(&Timer::RestEnds(task.clone()));
-        }
-        for (task, wakeup) in self.blocked.shift_remove(blocker).unwrap_or_default() {
-            self.wake(task, wakeup.due, wakeup.change.as_ref());
+        self.cancel(&Timer::Lift(blocker.clone()));
+        for (task, held) in self.blocked.shift_remove(blocker).unwrap_or_default() {
+            let wakeup = self.queue(task, held.due, held.change.as_ref());
+            wakeup.dirty_since = wakeup.dirty_since.or(held.dirty_since);
         }
     }
 
@@ -201,6 +217,18 @@ impl Agenda {
         self.deadlines.retain(|timer, _| timer_stays(timer));
         self.failures.retain(|task, _| stays(task));
         self.blocked.values_mut().for_each(|tasks| tasks.retain(|task, _| stays(task)));
+    }
+
+    fn queue(&mut self, task: Task, due: bool, change: Option<&Change>) -> &mut Wakeup {
+        let wakeup = self.ready.entry(task).or_insert_with_key(|task| {
+            self.order.push_back(task.clone());
+            Wakeup { due, depth: self.depth, ..Wakeup::default() }
+        });
+        if wakeup.change.is_none() || (due && !wakeup.due) {
+            wakeup.change = change.cloned();
+        }
+        wakeup.due |= due;
+        wakeup
     }
 
     /// The first ready task that is not blocked. Those before it join their blockers.
@@ -257,7 +285,7 @@ impl Agenda {
         self.timers_set += 1;
         let turn = match timer {
             Timer::Fault(worker) => Turn::Fault(worker),
-            Timer::RestEnds(_) => Turn::RestEnds(self.timers_set),
+            Timer::Lift(_) => Turn::Lift(self.timers_set),
             Timer::Requeue { .. } => Turn::Requeue(self.timers_set),
         };
         self.deadlines.insert(timer.clone(), (deadline, turn));

@@ -8,6 +8,7 @@ mod events;
 mod faults;
 mod mode;
 mod observer;
+mod one_pass;
 mod outside;
 mod pass;
 mod playback;
@@ -16,6 +17,7 @@ mod reconciler;
 mod registry;
 mod replay;
 mod rests;
+mod sampling;
 mod setting;
 mod shadow;
 mod spec;
@@ -43,6 +45,8 @@ pub use reconciler::{Plan, Reconciler};
 pub use registry::Registry;
 pub(crate) use replay::Shadowed;
 pub use replay::{Replay, Replayed};
+use sampling::Sampler;
+pub(crate) use sampling::Sampling;
 pub use setting::Setting;
 pub use spec::{Output, Spec};
 use usage::Usage;
@@ -54,7 +58,7 @@ use worker::{ViewInputs, Worker};
 
 use crate::api::{Server, Write};
 use crate::error::{Error, Result};
-use crate::object::{Cluster, Set, Time};
+use crate::object::{Cluster, Kind, Map, Set, Time};
 use crate::store::{Change, Store};
 use crate::trace::{Event, Fact, Origin};
 
@@ -72,9 +76,13 @@ pub struct Engine<O = ()> {
     workers: Vec<Worker>,
     /// The reconcilers that the user did not leave out.
     chosen: Vec<&'static str>,
+    /// The positions of the workers that watch each kind.
+    watchers: Map<(Cluster, Kind), Vec<usize>>,
     agenda: Agenda,
     driven: DrivenOutputs,
     wants: Wants,
+    /// `None` if shadows follow every change.
+    sampler: Option<Sampler>,
     usage: Usage,
     outside: outside::Services,
     /// `None` in a run that records no Events.
@@ -108,8 +116,10 @@ impl<O: Observer> Engine<O> {
             driven: DrivenOutputs::new(&workers),
             workers,
             chosen: registry.chosen().map(Spec::name).collect(),
+            watchers: Map::default(),
             agenda: Agenda::default(),
             wants: Wants::default(),
+            sampler: None,
             usage: Usage::default(),
             outside: registry.outside.clone(),
             recorder: None,
@@ -152,7 +162,7 @@ impl<O: Observer> Engine<O> {
     pub fn advance_to(&mut self, time: Time) -> Result<()> {
         self.run_until(time)?;
         // The caller may ask what the shadows want now.
-        self.agenda.end_rests();
+        self.agenda.catch_up_shadows();
         self.expire_events();
         self.run_until(time)
     }
@@ -240,6 +250,10 @@ impl<O: Observer> Engine<O> {
         self.chosen.contains(&reconciler)
     }
 
+    pub(crate) fn into_observer(self) -> O {
+        self.observer
+    }
+
     pub(crate) fn has_failed(&self) -> bool {
         self.has_failed
     }
@@ -309,7 +323,7 @@ impl<O: Observer> Engine<O> {
         match &event.fact {
             Fact::Listed(scope) => self.agenda.unpark(scope.kind),
             Fact::Gap(_) | Fact::Unknown(_) => {
-                self.wants.tasks().for_each(|task| self.agenda.wake(task.clone(), false, None));
+                self.wants.tasks().for_each(|task| self.agenda.recheck(task.clone(), None));
             }
             _ => {}
         }
@@ -318,11 +332,15 @@ impl<O: Observer> Engine<O> {
     fn queue_work_for(&mut self, change: &Change) {
         // The change may be the real controller's write, which ends a want.
         for task in self.wants.tasks_writing(change.key()) {
-            self.agenda.wake(task.clone(), false, Some(change));
+            self.agenda.recheck(task.clone(), Some(change));
         }
         let around = ViewInputs { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
-        for worker in self.workers.iter_mut().filter(|worker| worker.watches(change.key())) {
-            worker.observe(change, around, &mut self.agenda);
+        let key = change.key();
+        let watchers = self.watchers.entry((key.cluster(), key.kind())).or_insert_with(|| {
+            self.workers.iter().filter(|worker| worker.watches(key)).map(|worker| worker.index).collect()
+        });
+        for &index in watchers.iter() {
+            self.workers[index].observe(change, around, &mut self.agenda);
         }
     }
 }

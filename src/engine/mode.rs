@@ -6,7 +6,7 @@ use super::registry::Choice;
 use super::worker::Worker;
 use super::{Registry, Spec};
 use crate::error::Result;
-use crate::object::{Cluster, Kind, Set, Text, intern};
+use crate::object::{Cluster, Kind, Set, intern};
 use crate::trace::{Census, Marker, Trace};
 
 /// What a reconciler's writes do.
@@ -35,12 +35,12 @@ impl fmt::Display for Mode {
 }
 
 /// What becomes of a worker's writes. [`Mode`] is what users are told of it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) enum WorkerMode {
     Drives,
     Shadows {
-        /// If there is one, it skips the keys of all other namespaces.
-        namespace: Option<Text>,
+        /// If there are any, it skips the keys of all other namespaces.
+        namespaces: Vec<String>,
     },
     /// Its writes to derived objects are made, and the others are wants.
     ShadowsAndTends,
@@ -53,7 +53,7 @@ pub(super) enum WorkerMode {
 }
 
 impl WorkerMode {
-    pub const SHADOWS: Self = Self::Shadows { namespace: None };
+    pub const SHADOWS: Self = Self::Shadows { namespaces: Vec::new() };
 
     pub fn reported(&self) -> Mode {
         match self {

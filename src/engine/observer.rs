@@ -10,7 +10,8 @@ use crate::trace::Event;
 
 /// Is told what happens in a run, and cannot change it.
 ///
-/// `()` observes nothing, a `Vec<Event>` collects the run as a trace, and a pair is both of its halves.
+/// `()` observes nothing, a `Vec<Event>` collects the run as a trace, a pair is both of its halves, and an
+/// `Option` is what it holds.
 pub trait Observer {
     /// `event` has been applied to `store`, and made these `changes`.
     fn event(&mut self, _event: &Event, _changes: &[Change], _store: &Store) {}
@@ -50,6 +51,8 @@ pub struct ShadowPass<'a> {
     pub rest: Duration,
     /// The kind that it needed and that the trace left unknown.
     pub unknown: Option<Kind>,
+    /// Since when it had put this reconcile off, if it is sampled.
+    pub(crate) dirty_since: Option<Time>,
 }
 
 impl Observer for () {}
@@ -79,5 +82,23 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn shadowed(&mut self, pass: &ShadowPass<'_>, store: &Store) {
         self.0.shadowed(pass, store);
         self.1.shadowed(pass, store);
+    }
+}
+
+impl<O: Observer> Observer for Option<O> {
+    fn event(&mut self, event: &Event, changes: &[Change], store: &Store) {
+        self.iter_mut().for_each(|observer| observer.event(event, changes, store));
+    }
+
+    fn shadowing(&mut self, spec: &Spec) {
+        self.iter_mut().for_each(|observer| observer.shadowing(spec));
+    }
+
+    fn recorded(&mut self, event: &Event, change: &Change, wants: &[&Want], store: &Store) {
+        self.iter_mut().for_each(|observer| observer.recorded(event, change, wants, store));
+    }
+
+    fn shadowed(&mut self, pass: &ShadowPass<'_>, store: &Store) {
+        self.iter_mut().for_each(|observer| observer.shadowed(pass, store));
     }
 }

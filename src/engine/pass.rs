@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use super::agenda::{Task, Wakeup};
 use super::outside::Calls;
-use super::shadow::Shadowing;
+use super::shadow::ShadowResult;
 use super::view::Obstacle;
 use super::worker::ViewInputs;
 use super::writes::PlanInFlight;
@@ -25,7 +25,10 @@ const MAX_REPORTS: usize = 100;
 
 impl<O: Observer> Engine<O> {
     pub(super) fn reconcile(&mut self, task: &Task, wakeup: &Wakeup) -> Result<()> {
-        if self.workers[task.worker].skips(&task.key) || self.waits_for_fault(task, wakeup) {
+        if self.workers[task.worker].skips(&task.key)
+            || self.waits_for_sample(task, wakeup)
+            || self.waits_for_fault(task, wakeup)
+        {
             return Ok(());
         }
         let (plan, calls) = self.call_reconciler(task);
@@ -49,7 +52,7 @@ impl<O: Observer> Engine<O> {
             self.shadow(
                 task,
                 wakeup,
-                Shadowing { writes, delay: plan.delay, assumptions: &plan.assumptions, listed, unknown: None },
+                ShadowResult { writes, delay: plan.delay, assumptions: &plan.assumptions, listed, unknown: None },
             );
         }
         let Plan { events, retry, again, .. } = plan;
@@ -84,7 +87,7 @@ impl<O: Observer> Engine<O> {
         // No finding may rest on what is unknown, so the want ends.
         if self.workers[task.worker].shadows() {
             let unknown = if let Obstacle::Uncovered(kind) = obstacle { Some(kind) } else { None };
-            self.shadow(task, wakeup, Shadowing { unknown, ..Shadowing::default() });
+            self.shadow(task, wakeup, ShadowResult { unknown, ..ShadowResult::default() });
         }
         let worker = &mut self.workers[task.worker];
         match obstacle {

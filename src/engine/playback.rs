@@ -4,22 +4,31 @@ use std::time::Duration;
 
 use super::{Engine, Observer, Replayed};
 use crate::error::Result;
-use crate::object::{Set, Time};
+use crate::object::{Packer, Set, Time};
 use crate::store::redact::Redactor;
 use crate::trace::{Event, Events, Fact, Moment, Origin, Reading, Scope};
 
 /// How far past the last event a moment may lie, so that the last second can be named.
 const END_SLACK: Duration = Duration::from_secs(1);
 
+/// Sampling ends this long before a moment, so that what is wanted then has its exact times.
+const NEAR_STOP: Duration = Duration::from_secs(5);
+
+/// Packing objects costs time, and in a smaller store than this saves too little memory to be worth it.
+const LARGEST_UNPACKED_STORE: usize = 10_000;
+
 /// A replay that can stop at a moment, and go on from there.
 pub(crate) struct Playback<O> {
     pub engine: Engine<O>,
     events: Events,
     redactor: Option<Redactor>,
+    packer: Packer,
     /// The next event, read ahead to see whether it lies past the moment.
     next: Option<Event>,
     /// The kinds that only this run makes. That the trace has unknown objects of such a kind is ignored.
     own_scopes: Set<Scope>,
+    /// Where it is to stop, if before the end.
+    stop: Option<Moment>,
     /// How many recorded events have been applied.
     applied: u64,
     /// The times of the first and the last of them.
@@ -38,11 +47,22 @@ impl<O: Observer> Playback<O> {
         let Some(first) = events.next().transpose()? else { return Err(events.reading().no_events()) };
         let mut engine = engine_at(first.time)?;
         own_scopes.iter().for_each(|scope| engine.commit(&Event::inferred(first.time, Fact::Listed(scope.clone()))));
-        Ok(Self { engine, events, redactor, next: Some(first), own_scopes, applied, span })
+        Ok(Self {
+            engine,
+            events,
+            redactor,
+            packer: Packer::default(),
+            next: Some(first),
+            own_scopes,
+            stop: None,
+            applied,
+            span,
+        })
     }
 
     /// Plays up to `moment`, or to the end, and lets the engine settle there.
     pub(super) fn stop_at(mut self, moment: Option<Moment>) -> Result<Self> {
+        self.stop = moment;
         self.apply_until(moment)?;
         let mut end = self.engine.now();
         if let Some(moment) = moment {
@@ -73,6 +93,14 @@ impl<O: Observer> Playback<O> {
             if let Some(redactor) = &self.redactor {
                 redactor.redact(&mut event.fact)?;
             }
+            if let Fact::Added(object) | Fact::Modified(object) = &mut event.fact
+                && self.engine.store().kinds().map(|(.., count)| count).sum::<usize>() > LARGEST_UNPACKED_STORE
+            {
+                self.packer.pack(object);
+            }
+            if self.engine.is_sampling() && self.is_near_end(event.time) {
+                self.engine.follow_to_the_end();
+            }
             if !self.is_unknown_of_derived_kind(&event.fact) {
                 self.engine.apply(event)?;
             }
@@ -82,9 +110,12 @@ impl<O: Observer> Playback<O> {
     }
 
     /// The time of the next event, unless the trace has ended.
-    #[cfg(feature = "live")]
     pub fn next_time(&self) -> Option<Time> {
         self.next.as_ref().map(|event| event.time)
+    }
+
+    pub(super) fn events(&mut self) -> &mut Events {
+        &mut self.events
     }
 
     /// What has been read, up to the last event that was applied.
@@ -94,6 +125,11 @@ impl<O: Observer> Playback<O> {
 
     pub(super) fn finish(self) -> Replayed<O> {
         Replayed { reading: self.reading(), engine: self.engine }
+    }
+
+    fn is_near_end(&self, now: Time) -> bool {
+        let stop = self.stop.zip(self.span).and_then(|(moment, (start, _))| moment.time(start));
+        self.events.is_near_end() || stop.is_some_and(|stop| stop.since(now) < NEAR_STOP)
     }
 
     fn is_unknown_of_derived_kind(&self, fact: &Fact) -> bool {

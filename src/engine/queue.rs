@@ -47,7 +47,7 @@ impl Queue<'_> {
     /// reconciler that drives ignores it, as the real one would.
     pub fn recheck(&mut self, key: Key) {
         if self.shadows {
-            self.agenda.wake(Task { worker: self.worker, key }, false, Some(self.change));
+            self.agenda.recheck(Task { worker: self.worker, key }, Some(self.change));
         }
     }
 }

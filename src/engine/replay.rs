@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::mode::{TraceContents, WorkerMode};
 use super::playback::Playback;
 use super::worker::Worker;
-use super::{Engine, Observer, Registry, Spec};
+use super::{Engine, Observer, Registry, Sampler, Sampling, Spec};
 use crate::error::Result;
 use crate::object::{Cluster, Kind, Set, Time};
 use crate::store::redact::Redactor;
@@ -21,9 +21,9 @@ const SEED: u64 = 0;
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Replay<'a> {
-    trace: &'a Trace,
-    registry: &'a Registry,
-    until: Option<Moment>,
+    pub(super) trace: &'a Trace,
+    pub(super) registry: &'a Registry,
+    pub(super) until: Option<Moment>,
     shadowed: Shadowed<'a>,
     redactor: Option<&'a Redactor>,
 }
@@ -32,9 +32,31 @@ pub struct Replay<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum Shadowed<'a> {
     All,
-    /// Those in this namespace, or in none.
-    In(&'a str),
+    /// Those in these namespaces, or in none.
+    In(&'a [String]),
     None,
+}
+
+/// A replay whose census has been taken, and that can be played more than once.
+pub(crate) struct Prepared<'a> {
+    pub(super) replay: Replay<'a>,
+    pub(super) contents: TraceContents,
+}
+
+/// The clusters and workers of a replay. All that a census decides about the engine is here.
+pub(super) struct Setup {
+    clusters: Vec<Cluster>,
+    workers: Vec<Worker>,
+    own_scopes: Set<Scope>,
+}
+
+impl PartialEq for Setup {
+    fn eq(&self, other: &Self) -> bool {
+        let is_same =
+            |(ours, theirs): (&Worker, &Worker)| (ours.mode(), &ours.unrecorded) == (theirs.mode(), &theirs.unrecorded);
+        (&self.clusters, &self.own_scopes) == (&other.clusters, &other.own_scopes)
+            && self.workers.iter().zip(&other.workers).all(is_same)
+    }
 }
 
 /// A finished replay.
@@ -78,7 +100,7 @@ impl<'a> Replay<'a> {
     /// # Errors
     /// If the trace is damaged or empty, the moment lies outside it, or a reconciler never settles.
     pub fn run(self) -> Result<Replayed> {
-        self.play((), true).map(Playback::finish)
+        self.prepare(false)?.play((), true, None).map(Playback::finish)
     }
 
     /// Replays, and tells `observer` what happens.
@@ -86,55 +108,85 @@ impl<'a> Replay<'a> {
     /// # Errors
     /// As [`Replay::run`].
     pub fn observed_by<O: Observer>(self, observer: O) -> Result<Replayed<O>> {
-        self.play(observer, false).map(Playback::finish)
+        self.prepared()?.observed_by(observer, None)
     }
 
     /// As [`Replay::run`], for a caller that goes on. What a checkpoint skips, `observer` is not told.
     #[cfg(feature = "live")]
     pub(crate) fn begin<O: Observer>(self, observer: O) -> Result<Playback<O>> {
-        self.play(observer, true)
+        self.prepare(false)?.play(observer, true, None)
     }
 
-    fn play<O: Observer>(self, observer: O, may_seek: bool) -> Result<Playback<O>> {
-        let contents = TraceContents::of(self.trace, self.registry, !may_seek)?;
+    /// Takes the census for an observer.
+    pub(crate) fn prepared(self) -> Result<Prepared<'a>> {
+        self.prepare(true)
+    }
+
+    fn prepare(self, is_observed: bool) -> Result<Prepared<'a>> {
+        Ok(Prepared { contents: TraceContents::of(self.trace, self.registry, is_observed)?, replay: self })
+    }
+}
+
+impl Prepared<'_> {
+    pub fn observed_by<O: Observer>(&self, observer: O, sampling: Option<Sampling>) -> Result<Replayed<O>> {
+        self.play(observer, false, sampling).map(Playback::finish)
+    }
+
+    fn play<O: Observer>(&self, observer: O, may_seek: bool, sampling: Option<Sampling>) -> Result<Playback<O>> {
+        let setup = self.setup();
+        let sought = if may_seek { self.seek(&setup.workers)? } else { None };
+        let events = sought.map_or_else(|| self.replay.trace.events_with(&self.contents.census), Ok)?;
+        self.start(setup, events, observer, sampling)?.stop_at(self.replay.until)
+    }
+
+    pub(super) fn setup(&self) -> Setup {
+        let Self { replay: Replay { trace, registry, shadowed, redactor, .. }, contents } = self;
         let mut clusters: Set<Cluster> = contents.census.clusters().collect();
         if clusters.is_empty() {
-            clusters.extend(self.trace.clusters());
+            clusters.extend(trace.clusters());
         }
         let clusters: Vec<Cluster> = clusters.into_iter().collect();
-        let mut workers = contents.assign(self.registry, &clusters);
+        let mut workers = contents.assign(registry, &clusters);
         for worker in workers.iter_mut().filter(|worker| worker.shadows() && !worker.tends()) {
-            match self.shadowed {
+            match *shadowed {
                 // It would see redacted values, and so make false findings.
-                _ if self.redactor.is_some() && needs_secrets(&worker.spec) => {
+                _ if redactor.is_some() && needs_secrets(&worker.spec) => {
                     worker.set_mode(WorkerMode::Off("it needs the contents of Secrets, which are hidden".into()));
                 }
-                Shadowed::In(namespace) if !worker.spec.spans_clusters => {
-                    worker.set_mode(WorkerMode::Shadows { namespace: Some(namespace.into()) })
+                Shadowed::In(namespaces) if !worker.spec.spans_clusters => {
+                    worker.set_mode(WorkerMode::Shadows { namespaces: namespaces.to_vec() });
                 }
                 Shadowed::None => worker.set_mode(WorkerMode::Off("not needed".into())),
                 _ => {}
             }
         }
+        Setup { own_scopes: own_scopes(&contents.census, &workers), workers, clusters }
+    }
 
-        let sought = if may_seek { self.seek(&workers, &contents)? } else { None };
-        let events = sought.map_or_else(|| self.trace.events_with(&contents.census), Ok)?;
-
-        let own_scopes = own_scopes(&contents.census, &workers);
+    pub(super) fn start<O: Observer>(
+        &self,
+        setup: Setup,
+        events: Events,
+        observer: O,
+        sampling: Option<Sampling>,
+    ) -> Result<Playback<O>> {
+        let (Setup { clusters, workers, own_scopes }, Replay { registry, redactor, .. }) = (setup, self.replay);
         let engine_at = |start| {
-            let mut engine = Engine::new(self.registry, workers, clusters, start, SEED, observer);
+            let mut engine = Engine::new(registry, workers, clusters, start, SEED, observer);
+            engine.sampler = sampling.map(Sampler::new);
             engine.server.is_in_replay = true;
-            engine.bring_in_stand_ins(|cluster, kind| !contents.census.has_seen(cluster, kind))?;
+            engine.bring_in_stand_ins(|cluster, kind| !self.contents.census.has_seen(cluster, kind))?;
             Ok(engine)
         };
-        Playback::new(events, self.redactor.cloned(), own_scopes, engine_at)?.stop_at(self.until)
+        Playback::new(events, redactor.cloned(), own_scopes, engine_at)
     }
 
     /// The events from a checkpoint on. No checkpoint holds what a driver makes, so with one all have to be played.
-    fn seek(self, workers: &[Worker], contents: &TraceContents) -> Result<Option<Events>> {
+    fn seek(&self, workers: &[Worker]) -> Result<Option<Events>> {
+        let Self { replay: Replay { trace, until, .. }, contents } = self;
         let has_driver = workers.iter().any(|worker| worker.drives() && contents.has_work_for(&worker.spec));
-        let Some(until) = self.until.filter(|_| !has_driver) else { return Ok(None) };
-        self.trace.events_near(until, if workers.iter().any(Worker::shadows) { LEAD_IN } else { Duration::ZERO })
+        let Some(until) = until.filter(|_| !has_driver) else { return Ok(None) };
+        trace.events_near(until, if workers.iter().any(Worker::shadows) { LEAD_IN } else { Duration::ZERO })
     }
 }
 

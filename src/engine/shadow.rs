@@ -17,7 +17,7 @@ const SHORTEST_RECHECK: Duration = Duration::from_secs(1);
 
 /// What one reconcile of a shadow came to.
 #[derive(Default)]
-pub(super) struct Shadowing<'a> {
+pub(super) struct ShadowResult<'a> {
     pub writes: Vec<Write>,
     /// See [`Plan::within`](super::Plan::within).
     pub delay: Duration,
@@ -29,23 +29,39 @@ pub(super) struct Shadowing<'a> {
 }
 
 impl<O: Observer> Engine<O> {
-    pub(super) fn shadow(&mut self, task: &Task, wakeup: &Wakeup, shadowing: Shadowing<'_>) {
-        let Shadowing { mut writes, delay, assumptions, listed, unknown } = shadowing;
+    pub(super) fn shadow(&mut self, task: &Task, wakeup: &Wakeup, result: ShadowResult<'_>) {
+        let ShadowResult { mut writes, delay, assumptions, listed, unknown } = result;
         let (worker, now) = (&self.workers[task.worker], self.now);
         if !writes.iter().any(|write| self.would_change(write)) {
             writes.clear();
         }
+        self.sampler.iter_mut().for_each(|sampler| sampler.note(task, writes.is_empty() && unknown.is_none()));
         let silence =
             if writes.is_empty() { Duration::ZERO } else { self.wants.silence(task, now).saturating_sub(delay) };
         // Writes to derived objects are made, and so cannot wait for a rest to end.
-        let rest = if worker.tends() { Duration::ZERO } else { rest_after(listed, silence) };
+        let rest = if worker.tends() || self.next_sample(task).is_some() {
+            Duration::ZERO
+        } else {
+            rest_after(listed, silence)
+        };
         if !rest.is_zero() {
             self.agenda.rest(task, now + rest);
         }
 
-        let (reconciler, key, cause, due) = (worker.spec.name, &task.key, wakeup.change.as_ref(), wakeup.due);
-        let pass =
-            ShadowPass { reconciler, key, time: now, cause, due, writes: &writes, delay, assumptions, rest, unknown };
+        let (reconciler, key, due) = (worker.spec.name, &task.key, wakeup.due);
+        let pass = ShadowPass {
+            reconciler,
+            key,
+            time: now,
+            cause: wakeup.change.as_ref(),
+            due,
+            writes: &writes,
+            delay,
+            assumptions,
+            rest,
+            unknown,
+            dirty_since: wakeup.dirty_since,
+        };
         self.observer.shadowed(&pass, &self.store);
 
         let want =

@@ -27,6 +27,7 @@ pub struct Spec {
     pub(super) spans_clusters: bool,
     pub(super) tends_derived: bool,
     pub(super) stands_in: bool,
+    pub(super) keeps_pods_apart: bool,
     pub(super) brings: fn(Cluster) -> Vec<Write>,
 }
 
@@ -107,6 +108,7 @@ impl Spec {
             spans_clusters: false,
             tends_derived: false,
             stands_in: false,
+            keeps_pods_apart: false,
             brings: |_| Vec::new(),
         }
     }
@@ -205,6 +207,11 @@ impl Spec {
     /// A [stand-in](Self::stands_in) with this has no part in a replay: it brings nothing there, and tends nothing.
     pub fn only_in_simulations(self) -> Self {
         Self { tends_derived: false, ..self }
+    }
+
+    /// A pod bears on nothing that it writes in another namespace, so with `-n` it is not told of most pods.
+    pub(crate) fn keeps_pods_apart(self) -> Self {
+        Self { keeps_pods_apart: true, ..self }
     }
 
     /// The reconciler's name.

@@ -91,6 +91,7 @@ impl<'a> View<'a> {
     /// If it is unknown.
     pub fn object(&self, key: &Key) -> Result<Option<&'a Object>, Unknown> {
         self.require(key.kind(), self.store.knows(key))?;
+        self.usage.listed.update(|count| count + 1);
         Ok(self.store.get(key))
     }
 

@@ -114,7 +114,8 @@ impl Worker {
     }
 
     pub fn skips(&self, key: &Key) -> bool {
-        matches!(&self.mode, WorkerMode::Shadows { namespace: Some(own) } if !["", own].contains(&key.namespace()))
+        let WorkerMode::Shadows { namespaces } = &self.mode else { return false };
+        !namespaces.is_empty() && !key.namespace().is_empty() && namespaces.iter().all(|own| own != key.namespace())
     }
 
     pub fn watches(&self, key: &Key) -> bool {
@@ -136,6 +137,9 @@ impl Worker {
 
     /// Tells the reconciler of a change to the store, unless a fault holds that back.
     pub fn observe(&mut self, change: &Change, around: ViewInputs<'_>, agenda: &mut Agenda) {
+        if self.spec.keeps_pods_apart && change.key().kind() == Kind::POD && self.skips(change.key()) {
+            return;
+        }
         match self.cache_mut() {
             Some(cache) => {
                 cache.receive(change, around.now).into_iter().for_each(|fact| self.deliver(fact, around, agenda));

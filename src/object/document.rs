@@ -1,6 +1,7 @@
 //! One version of an object.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
@@ -8,10 +9,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::density::{TOO_DENSE, is_too_dense};
-use super::json::{self, Cursor, Fault, FaultKind, Scan};
+use super::json::{self, Cursor, ScanError, ScanErrorKind, ScanResult};
+use super::outline::Outlined;
+use super::packed::Json;
 use super::shared::memoized;
 use super::views::Namespace;
-use super::{Cluster, Header, Key, Kind, Labels, Member, Meta, Outline, OwnerRef, Text, Typed, old_api};
+use super::{Cluster, Header, Key, Kind, Labels, Meta, Outline, OwnerRef, Text, Typed, old_api};
 use crate::error::{Error, Result};
 
 /// The largest object that is read. etcd stores at most 1.5 MiB by default.
@@ -28,9 +31,9 @@ struct Version {
     key: Key,
     api_version: Text,
     meta: Meta,
-    json: Box<str>,
+    json: Json,
     /// The `v1` form, if `json` has one of 2015's shapes.
-    converted: Option<Box<str>>,
+    converted: Option<Arc<str>>,
     /// Indexes `converted` if there is one, and otherwise `json`.
     outline: Outline,
     is_normalized: bool,
@@ -53,7 +56,7 @@ impl Object {
                 Ok(_) => Err(cursor.invalid("is followed by more text")),
                 Err(_) => header.into_object(cluster),
             })
-            .map_err(|fault| Error::new(format!("the object {}", fault.kind)))
+            .map_err(|error| Error::new(format!("the object {}", error.kind)))
     }
 
     /// An object from the text and the outline of one that was read before. Only its header is read again.
@@ -62,7 +65,7 @@ impl Object {
     pub(crate) fn restore(cluster: Cluster, json: &str, outline: Outline) -> Result<Self> {
         Header::outlined(json, outline, 0)
             .and_then(|header| header.into_object(cluster))
-            .map_err(|fault| Error::new(format!("the object {}", fault.kind)))
+            .map_err(|error| Error::new(format!("the object {}", error.kind)))
     }
 
     /// Makes an object of `cluster` from a tree.
@@ -113,21 +116,26 @@ impl Object {
     pub fn annotations(&self) -> Result<&Labels> {
         struct Annotations(Labels);
         let decode = || {
-            let found = self.members().filter(|member| member.in_metadata && member.key == "annotations").last();
+            let outlined = self.outlined();
             let read = |json| memoized(json, || json::or_default(json));
-            found.map_or(Ok(Labels::default()), |member| read(member.text)).map(Annotations)
+            outlined.metadata("annotations").map_or(Ok(Labels::default()), read).map(Annotations)
         };
         Ok(&self.decoded(decode)?.0)
     }
 
     /// The object as compact JSON, exactly as it was recorded or written.
     pub fn json(&self) -> &str {
-        &self.0.json
+        self.0.json.as_str()
+    }
+
+    /// As [`Object::json`], without keeping a packed object unpacked.
+    pub(crate) fn text(&self) -> Cow<'_, str> {
+        self.0.json.text()
     }
 
     /// The object as a tree, for building a write. An object of 2015's API is given in its `v1` form.
     pub fn tree(&self) -> Value {
-        self.decode().unwrap_or_default()
+        self.outlined().decode().unwrap_or_default()
     }
 
     /// As [`Object::tree`], but an old object keeps its shape.
@@ -140,19 +148,18 @@ impl Object {
     /// # Errors
     /// If the object does not fit `T`, or has far more values than a cluster stores.
     pub fn view<T: DeserializeOwned + Send + Sync + 'static>(&self) -> Result<&T> {
-        self.decoded(|| match is_too_dense(self.json()) {
-            true => Err(serde::de::Error::custom(format!("it {TOO_DENSE}"))),
-            false => self.decode(),
+        self.decoded(|| {
+            let outlined = self.outlined();
+            if is_too_dense(&outlined.json) {
+                return Err(serde::de::Error::custom(format!("it {TOO_DENSE}")));
+            }
+            outlined.decode()
         })
     }
 
-    fn decode<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
-        let (json, outline) = self.current_form();
-        // Some types cannot be decoded member by member. The text of a restored object has not been validated yet.
-        outline.decode(json).or_else(|error| match Cursor::new(json.as_bytes()).skip() {
-            Ok(()) => json::decode(json),
-            Err(_) => Err(error),
-        })
+    /// The object as a `T`, if it has been decoded as one.
+    pub(crate) fn decoded_view<T: 'static>(&self) -> Option<&T> {
+        std::iter::successors(self.0.views.0.get(), |entry| entry.1.0.get()).find_map(|entry| entry.0.downcast_ref())
     }
 
     /// The `T` that is kept with this version, made by `decode` if there is none yet.
@@ -230,22 +237,25 @@ impl Object {
         self.0.converted.is_some()
     }
 
-    /// The members of the `v1` form, and of its metadata.
-    pub(crate) fn members(&self) -> impl Iterator<Item = Member<'_>> {
-        let (json, outline) = self.current_form();
-        outline.all_members(json)
+    /// The text of the `v1` form, and its outline.
+    pub(crate) fn outlined(&self) -> Outlined<'_> {
+        Outlined { json: self.0.converted.as_deref().map_or_else(|| self.text(), Cow::from), outline: self.outline() }
     }
 
-    /// The text of the `v1` form, and its outline.
-    pub(crate) fn current_form(&self) -> (&str, &Outline) {
-        (self.0.converted.as_deref().unwrap_or(&self.0.json), &self.0.outline)
+    pub(crate) fn outline(&self) -> &Outline {
+        &self.0.outline
+    }
+
+    pub(super) fn unshared_json(&mut self) -> Option<&mut Json> {
+        Arc::get_mut(&mut self.0).map(|version| &mut version.json)
     }
 }
 
 /// Objects are equal when they are in the same place and have the same JSON text.
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || (self.json() == other.json() && self.key() == other.key())
+        let may_be_equal = self.meta().resource_version == other.meta().resource_version && self.key() == other.key();
+        Arc::ptr_eq(&self.0, &other.0) || (may_be_equal && self.text() == other.text())
     }
 }
 
@@ -258,9 +268,9 @@ impl fmt::Debug for Object {
 }
 
 impl Header {
-    pub fn into_object(mut self, cluster: Cluster) -> Scan<Object> {
+    pub fn into_object(mut self, cluster: Cluster) -> ScanResult<Object> {
         let offset = self.offset;
-        let invalid = |problem: String| Fault { offset, kind: FaultKind::Invalid(problem) };
+        let invalid = |problem: String| ScanError { offset, kind: ScanErrorKind::Invalid(problem) };
         if self.json.len() > MAX_OBJECT_BYTES {
             return Err(invalid(format!("is larger than the limit of {} MiB", MAX_OBJECT_BYTES >> 20)));
         }
@@ -270,10 +280,10 @@ impl Header {
         let kind = Kind::of(&self.api_version, &self.kind);
         let mut converted = None;
         if old_api::is_old(&self.api_version, kind) {
-            Cursor::new(self.json.as_bytes()).skip().map_err(|fault| Fault { offset, ..fault })?;
+            Cursor::new(self.json.as_bytes()).skip().map_err(|error| ScanError { offset, ..error })?;
             let old: Value = json::decode(&self.json).map_err(|error| invalid(error.to_string()))?;
             let text = old_api::to_v1(&old).map_err(|error| invalid(error.to_string()))?.to_string();
-            let v1 = Self::read(&mut Cursor::new(text.as_bytes())).map_err(|fault| Fault { offset, ..fault })?;
+            let v1 = Self::read(&mut Cursor::new(text.as_bytes())).map_err(|error| ScanError { offset, ..error })?;
             (self.namespace, self.name, self.meta, converted) = (v1.namespace, v1.name, v1.meta, Some(v1.json));
             self.outline = v1.outline;
         }
@@ -284,7 +294,7 @@ impl Header {
             key: Key::of_texts(cluster, kind, self.namespace, self.name),
             api_version: self.api_version,
             meta: self.meta,
-            json: self.json,
+            json: Json::Whole(self.json),
             converted,
             outline: self.outline,
             is_normalized: false,

@@ -1,6 +1,8 @@
 //! What is read of every version of an object: what it is, and its [`Meta`].
 
-use super::json::{self, Cursor, Fault, FaultKind, Scan};
+use std::sync::Arc;
+
+use super::json::{self, Cursor, ScanError, ScanErrorKind, ScanResult};
 use super::outline::{Member, Outline};
 use super::{Meta, Text};
 
@@ -11,14 +13,14 @@ pub(crate) struct Header {
     pub kind: Text,
     pub namespace: Text,
     pub name: Text,
-    pub json: Box<str>,
+    pub json: Arc<str>,
     pub(super) outline: Outline,
     pub(super) meta: Meta,
     pub(super) offset: usize,
 }
 
 impl Header {
-    pub fn read(cursor: &mut Cursor<'_>) -> Scan<Self> {
+    pub fn read(cursor: &mut Cursor<'_>) -> ScanResult<Self> {
         cursor.peek()?;
         let offset = cursor.offset();
         let outline = cursor.as_root(Outline::scan)?;
@@ -32,14 +34,14 @@ impl Header {
     }
 
     /// The header of `json`, which begins at `offset`. Only the members that it holds are looked at.
-    pub(super) fn outlined(json: &str, outline: Outline, offset: usize) -> Scan<Self> {
+    pub(super) fn outlined(json: &str, outline: Outline, offset: usize) -> ScanResult<Self> {
         let mut header = Self { json: json.into(), offset, ..Self::default() };
         for member in outline.all_members(json) {
             header.take(&member).map_err(|error| {
                 let parent = if member.in_metadata { "metadata." } else { "" };
                 let problem = format!("has a bad `{parent}{}`: {}", member.key, json::without_position(&error));
                 let distance = member.text.as_ptr().addr() - json.as_ptr().addr();
-                Fault { offset: offset + distance, kind: FaultKind::Invalid(problem) }
+                ScanError { offset: offset + distance, kind: ScanErrorKind::Invalid(problem) }
             })?;
         }
         header.outline = outline;

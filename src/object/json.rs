@@ -5,6 +5,7 @@
 //! time. Whatever the cursor accepts, `serde_json` can decode.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 
@@ -16,13 +17,13 @@ pub(crate) const MAX_DEPTH: usize = 128;
 
 /// Why reading stopped, and at which byte.
 #[derive(Debug)]
-pub(crate) struct Fault {
+pub(crate) struct ScanError {
     pub offset: usize,
-    pub kind: FaultKind,
+    pub kind: ScanErrorKind,
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) enum FaultKind {
+pub(crate) enum ScanErrorKind {
     /// The text, or the line of a string, ended too soon.
     BreaksOff {
         in_string: bool,
@@ -30,7 +31,7 @@ pub(crate) enum FaultKind {
     Invalid(String),
 }
 
-impl std::fmt::Display for FaultKind {
+impl std::fmt::Display for ScanErrorKind {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::BreaksOff { in_string: true } => f.write_str("breaks off inside a string"),
@@ -40,14 +41,14 @@ impl std::fmt::Display for FaultKind {
     }
 }
 
-impl Fault {
+impl ScanError {
     /// What is wrong with a document as a whole.
     pub fn of_document(problem: impl ToString) -> Self {
-        Self { offset: 0, kind: FaultKind::Invalid(problem.to_string()) }
+        Self { offset: 0, kind: ScanErrorKind::Invalid(problem.to_string()) }
     }
 }
 
-pub(crate) type Scan<T> = Result<T, Fault>;
+pub(crate) type ScanResult<T> = Result<T, ScanError>;
 
 #[derive(Clone)]
 pub(crate) struct Cursor<'a> {
@@ -67,13 +68,13 @@ impl<'a> Cursor<'a> {
         self.offset
     }
 
-    pub fn invalid(&self, problem: impl Into<String>) -> Fault {
-        Fault { offset: self.offset, kind: FaultKind::Invalid(problem.into()) }
+    pub fn invalid(&self, problem: impl Into<String>) -> ScanError {
+        ScanError { offset: self.offset, kind: ScanErrorKind::Invalid(problem.into()) }
     }
 
     /// The first byte of the next token.
     #[inline]
-    pub fn peek(&mut self) -> Scan<u8> {
+    pub fn peek(&mut self) -> ScanResult<u8> {
         loop {
             match self.text.get(self.offset) {
                 Some(b' ' | b'\n' | b'\r' | b'\t') => {
@@ -87,7 +88,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Runs `read` on a value whose nesting is counted from here, not from its envelope.
-    pub fn as_root<T>(&mut self, read: impl FnOnce(&mut Self) -> Scan<T>) -> Scan<T> {
+    pub fn as_root<T>(&mut self, read: impl FnOnce(&mut Self) -> ScanResult<T>) -> ScanResult<T> {
         let outer = std::mem::take(&mut self.depth);
         let value = read(self);
         self.depth = outer;
@@ -95,7 +96,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads an object. `member` is given each key, and must read or skip its value.
-    pub fn members(&mut self, mut member: impl FnMut(&mut Self, &str) -> Scan<()>) -> Scan<()> {
+    pub fn members(&mut self, mut member: impl FnMut(&mut Self, &str) -> ScanResult<()>) -> ScanResult<()> {
         self.sequence(b'{', b'}', |cursor| {
             let key = cursor.string()?;
             cursor.expect(b':')?;
@@ -104,7 +105,10 @@ impl<'a> Cursor<'a> {
     }
 
     /// As [`Cursor::members`], but stops inside the object as soon as `member` finds something.
-    pub fn find_member<T>(&mut self, mut member: impl FnMut(&mut Self, &str) -> Scan<Option<T>>) -> Scan<Option<T>> {
+    pub fn find_member<T>(
+        &mut self,
+        mut member: impl FnMut(&mut Self, &str) -> ScanResult<Option<T>>,
+    ) -> ScanResult<Option<T>> {
         self.expect(b'{')?;
         let mut is_first = true;
         while let Some(key) = self.next_key(std::mem::take(&mut is_first))? {
@@ -116,7 +120,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads what is left of an object after one of its values.
-    pub fn later_members(&mut self, mut member: impl FnMut(&mut Self, &str) -> Scan<()>) -> Scan<()> {
+    pub fn later_members(&mut self, mut member: impl FnMut(&mut Self, &str) -> ScanResult<()>) -> ScanResult<()> {
         while let Some(key) = self.next_key(false)? {
             member(self, &key)?;
         }
@@ -124,15 +128,20 @@ impl<'a> Cursor<'a> {
     }
 
     /// Passes over a value, and returns its text.
-    pub fn raw(&mut self) -> Scan<&'a str> {
+    pub fn raw(&mut self) -> ScanResult<&'a str> {
+        let span = self.span()?;
+        self.text_since(span.start)
+    }
+
+    /// Passes over a value, and returns where it lies.
+    pub fn span(&mut self) -> ScanResult<Range<usize>> {
         self.peek()?;
         let start = self.offset;
-        self.skip()?;
-        self.text_since(start)
+        self.skip().map(|()| start..self.offset)
     }
 
     /// As [`Cursor::members`], for a reader that does not care for the keys.
-    pub fn values(&mut self, mut value: impl FnMut(&mut Self) -> Scan<()>) -> Scan<()> {
+    pub fn values(&mut self, mut value: impl FnMut(&mut Self) -> ScanResult<()>) -> ScanResult<()> {
         self.sequence(b'{', b'}', |cursor| {
             cursor.skip_string()?;
             cursor.expect(b':')?;
@@ -141,13 +150,13 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads a list. `item` must read or skip one value.
-    pub fn items(&mut self, item: impl FnMut(&mut Self) -> Scan<()>) -> Scan<()> {
+    pub fn items(&mut self, item: impl FnMut(&mut Self) -> ScanResult<()>) -> ScanResult<()> {
         self.sequence(b'[', b']', item)
     }
 
     /// Passes over a value of any type.
     #[inline]
-    pub fn skip(&mut self) -> Scan<()> {
+    pub fn skip(&mut self) -> ScanResult<()> {
         match self.peek()? {
             b'"' => self.skip_string().map(drop),
             b'{' | b'[' if let Some(length) = compact_length(&self.text[self.offset..], MAX_DEPTH - self.depth) => {
@@ -158,7 +167,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn skip_by_token(&mut self) -> Scan<()> {
+    fn skip_by_token(&mut self) -> ScanResult<()> {
         match self.peek()? {
             b'"' => self.skip_string().map(drop),
             b'{' => self.values(Self::skip_by_token),
@@ -171,7 +180,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub fn string(&mut self) -> Scan<Cow<'a, str>> {
+    pub fn string(&mut self) -> ScanResult<Cow<'a, str>> {
         self.peek()?;
         let start = self.offset;
         let escaped = self.skip_string()?;
@@ -184,7 +193,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Decodes the value of the field `name`. `null` gives the default.
-    pub fn field<T: DeserializeOwned + Default>(&mut self, name: &str) -> Scan<T> {
+    pub fn field<T: DeserializeOwned + Default>(&mut self, name: &str) -> ScanResult<T> {
         self.peek()?;
         let start = self.offset;
         or_default(self.raw()?).map_err(|error| {
@@ -198,7 +207,7 @@ impl<'a> Cursor<'a> {
         self.last_space.is_some_and(|space| space >= start)
     }
 
-    fn next_key(&mut self, is_first: bool) -> Scan<Option<Cow<'a, str>>> {
+    fn next_key(&mut self, is_first: bool) -> ScanResult<Option<Cow<'a, str>>> {
         match self.peek()? {
             b',' if !is_first => self.offset += 1,
             byte if is_first && byte != b'}' => {}
@@ -208,15 +217,15 @@ impl<'a> Cursor<'a> {
         self.expect(b':').map(|()| Some(key))
     }
 
-    pub fn text_since(&self, start: usize) -> Scan<&'a str> {
-        str::from_utf8(&self.text[start..self.offset]).map_err(|error| Fault {
+    pub fn text_since(&self, start: usize) -> ScanResult<&'a str> {
+        str::from_utf8(&self.text[start..self.offset]).map_err(|error| ScanError {
             offset: start + error.valid_up_to(),
-            kind: FaultKind::Invalid("has bytes that are not UTF-8".into()),
+            kind: ScanErrorKind::Invalid("has bytes that are not UTF-8".into()),
         })
     }
 
     #[inline]
-    fn sequence(&mut self, open: u8, close: u8, mut item: impl FnMut(&mut Self) -> Scan<()>) -> Scan<()> {
+    fn sequence(&mut self, open: u8, close: u8, mut item: impl FnMut(&mut Self) -> ScanResult<()>) -> ScanResult<()> {
         self.expect(open)?;
         if self.depth == MAX_DEPTH {
             return Err(self.invalid(format!("nests deeper than the limit of {MAX_DEPTH} levels")));
@@ -234,7 +243,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
-    fn expect(&mut self, wanted: u8) -> Scan<()> {
+    fn expect(&mut self, wanted: u8) -> ScanResult<()> {
         if self.peek()? != wanted {
             return Err(self.unexpected(&format!("`{}`", char::from(wanted))));
         }
@@ -244,7 +253,7 @@ impl<'a> Cursor<'a> {
 
     /// Returns whether the string has escapes.
     #[inline]
-    fn skip_string(&mut self) -> Scan<bool> {
+    fn skip_string(&mut self) -> ScanResult<bool> {
         self.expect(b'"')?;
         let mut escaped = false;
         loop {
@@ -264,7 +273,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn skip_escape(&mut self) -> Scan<()> {
+    fn skip_escape(&mut self) -> ScanResult<()> {
         let length = match &self.text[self.offset + 1..] {
             [b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => {
                 self.offset += 2;
@@ -288,7 +297,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn skip_number(&mut self) -> Scan<()> {
+    fn skip_number(&mut self) -> ScanResult<()> {
         let rest = &self.text[self.offset..];
         let length =
             rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E')).count();
@@ -306,7 +315,7 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    fn word(&mut self, word: &str) -> Scan<()> {
+    fn word(&mut self, word: &str) -> ScanResult<()> {
         for wanted in word.bytes() {
             match self.text.get(self.offset) {
                 Some(&byte) if byte == wanted => self.offset += 1,
@@ -318,12 +327,12 @@ impl<'a> Cursor<'a> {
     }
 
     #[cold]
-    fn breaks_off(&self, in_string: bool) -> Fault {
-        Fault { offset: self.offset, kind: FaultKind::BreaksOff { in_string } }
+    fn breaks_off(&self, in_string: bool) -> ScanError {
+        ScanError { offset: self.offset, kind: ScanErrorKind::BreaksOff { in_string } }
     }
 
     #[cold]
-    fn unexpected(&self, wanted: &str) -> Fault {
+    fn unexpected(&self, wanted: &str) -> ScanError {
         let byte = self.text[self.offset];
         let found =
             if byte.is_ascii_graphic() { format!("`{}`", char::from(byte)) } else { format!("the byte {byte:#04x}") };
@@ -344,13 +353,13 @@ pub(super) fn compact(text: &str) -> String {
 }
 
 /// Decodes a value. `null` gives the default.
-pub(super) fn or_default<T: DeserializeOwned + Default>(json: &str) -> serde_json::Result<T> {
+pub(crate) fn or_default<T: DeserializeOwned + Default>(json: &str) -> serde_json::Result<T> {
     serde_json::from_str(json).map(Option::unwrap_or_default)
 }
 
 /// As [`or_default`], and quick for a string without escapes.
 #[inline]
-pub(super) fn text(json: &str) -> serde_json::Result<Text> {
+pub(crate) fn text(json: &str) -> serde_json::Result<Text> {
     let inner = json.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     inner.filter(|inner| !inner.contains('\\')).map_or_else(|| or_default(json), |inner| Ok(inner.into()))
 }
@@ -366,4 +375,21 @@ pub(crate) fn decode<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
 pub(crate) fn without_position(error: &serde_json::Error) -> String {
     let message = error.to_string();
     message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message).to_owned()
+}
+
+/// The keys of a map, each with the JSON of its value, up to anything that is not valid.
+pub(crate) fn members_of(json: &str) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
+    let mut cursor = Cursor::new(json.as_bytes());
+    let (is_map, mut is_first) = (cursor.expect(b'{').is_ok(), true);
+    std::iter::from_fn(move || {
+        let key = is_map.then(|| cursor.next_key(std::mem::take(&mut is_first)))?.ok()??;
+        Some((key, json.get(cursor.span().ok()?)?))
+    })
+}
+
+/// The JSON of each item of a list, up to anything that is not valid.
+pub(crate) fn items_of(json: &str) -> Vec<&str> {
+    let mut items = Vec::new();
+    let _ = Cursor::new(json.as_bytes()).items(|cursor| cursor.span().map(|span| items.extend(json.get(span))));
+    items
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::Object;
 use super::density::{MAX_TREE_BYTES, is_too_dense, tree_bytes};
-use super::outline::Member;
+use super::outline::{Member, Outlined};
 use super::tree::unescape;
 
 impl Object {
@@ -15,7 +15,8 @@ impl Object {
     /// A member that would take the tree past its limit is described in a string.
     pub(crate) fn tree_of(&self, mut wanted: impl FnMut(&Member<'_>) -> bool) -> Value {
         let (mut root, mut metadata) = (Map::new(), Map::new());
-        let mut room = is_too_dense(self.json()).then_some(MAX_TREE_BYTES);
+        let outlined = self.outlined();
+        let mut room = is_too_dense(&outlined.json).then_some(MAX_TREE_BYTES);
         let mut parse = |text: &str| match room.map(|room| room.checked_sub(tree_bytes(text))) {
             Some(None) if text.starts_with(['{', '[']) => {
                 format!("<{} bytes of JSON with the checksum {:08x}>", text.len(), crc32fast::hash(text.as_bytes()))
@@ -26,7 +27,7 @@ impl Object {
                 parse(text)
             }
         };
-        for member in self.members() {
+        for member in outlined.members() {
             if member.is_metadata() && member.text.starts_with('{') {
                 root.insert(member.key.into(), std::mem::take(&mut metadata).into());
             } else if wanted(&member) {
@@ -37,21 +38,34 @@ impl Object {
         root.into()
     }
 
+    /// Whether `other` has the very same text in all the `wanted` members.
+    pub(crate) fn agrees_with(&self, other: &Self, wanted: impl Fn(&Member<'_>) -> bool) -> bool {
+        let both = [self.outlined(), other.outlined()];
+        let [ours, theirs] = both.each_ref().map(|it| it.members().filter(|it| !it.is_metadata() && wanted(it)));
+        ours.eq(theirs)
+    }
+
     /// As [`Object::tree_of`], as text.
     pub(crate) fn json_of(&self, wanted: impl FnMut(&Member<'_>) -> bool) -> Option<String> {
-        let [root, metadata] = levels(self.members().filter(wanted));
+        let outlined = self.outlined();
+        if is_too_dense(&outlined.json) {
+            return Some(self.tree_of(wanted).to_string());
+        }
+        let [root, metadata] = levels(outlined.members().filter(wanted));
         assemble(root, &metadata)
     }
 
     /// The value at a JSON pointer, if there is one.
     pub(crate) fn value_at(&self, path: &str) -> Option<Value> {
-        let (text, rest) = self.text_around(path)?;
+        let outlined = self.outlined();
+        let (text, rest) = text_around(&outlined, path)?;
         parse(text).pointer_mut(rest).map(Value::take)
     }
 
     /// Whether `other` has a different value at a JSON pointer.
     pub(crate) fn differs_at(&self, other: &Self, path: &str) -> bool {
-        match (self.text_around(path), other.text_around(path)) {
+        let [ours, theirs] = [self.outlined(), other.outlined()];
+        match (text_around(&ours, path), text_around(&theirs, path)) {
             (ours, theirs) if ours == theirs => false,
             (Some((ours, "")), Some((theirs, ""))) if !may_be_equal(ours, theirs) => true,
             _ => self.value_at(path) != other.value_at(path),
@@ -61,7 +75,8 @@ impl Object {
     /// This object with other values at some paths, each of which names a member of it or of its
     /// metadata. Null removes one. The rest keeps its text, and stays sorted if it was.
     pub(crate) fn with_members<'a>(&self, changes: impl IntoIterator<Item = (&'a str, &'a Value)>) -> Option<Self> {
-        let [mut root, mut metadata] = levels(self.members());
+        let outlined = self.outlined();
+        let [mut root, mut metadata] = levels(outlined.members());
         for (path, value) in changes {
             let (members, key) = match path.strip_prefix("/metadata/") {
                 Some(key) => (&mut metadata, key),
@@ -75,20 +90,17 @@ impl Object {
         }
         Self::parse(self.key().cluster(), &assemble(root, &metadata)?).ok()
     }
+}
 
-    /// The text of the smallest member that holds `path`, and the rest of the path.
-    fn text_around<'a>(&self, path: &'a str) -> Option<(&str, &'a str)> {
-        let ((json, outline), in_metadata) = (self.current_form(), path.starts_with("/metadata/"));
-        let Some(inner) = path.strip_prefix(if in_metadata { "/metadata/" } else { "/" }) else {
-            return Some((json, path));
-        };
-        let (key, rest) = inner.split_at(inner.find('/').unwrap_or(inner.len()));
-        let key = unescape(key);
-        let is_it = |member: &Member<'_>| member.in_metadata == in_metadata && member.key == key;
-        let found =
-            if in_metadata { self.members().filter(is_it).last() } else { outline.members(json).filter(is_it).last() };
-        Some((found?.text, rest))
-    }
+/// The text of the smallest member that holds `path`, and the rest of the path.
+fn text_around<'a, 'p>(object: &'a Outlined<'_>, path: &'p str) -> Option<(&'a str, &'p str)> {
+    let in_metadata = path.starts_with("/metadata/");
+    let Some(inner) = path.strip_prefix(if in_metadata { "/metadata/" } else { "/" }) else {
+        return Some((&object.json, path));
+    };
+    let (key, rest) = inner.split_at(inner.find('/').unwrap_or(inner.len()));
+    let key = unescape(key);
+    Some((if in_metadata { object.metadata(&key) } else { object.member(&key) }?, rest))
 }
 
 /// Keys, each with the JSON of its value.

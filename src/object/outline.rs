@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::de::value::MapDeserializer;
 use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
-use super::json::{Cursor, Scan};
+use super::json::{self, Cursor, ScanResult};
 use super::scan::plain_length;
 use super::shared::AS_TEXT;
 
@@ -30,7 +30,7 @@ pub(crate) struct Member<'a> {
 
 impl Outline {
     /// Indexes the object at the cursor, and moves past it.
-    pub(super) fn scan(cursor: &mut Cursor<'_>) -> Scan<Self> {
+    pub(super) fn scan(cursor: &mut Cursor<'_>) -> ScanResult<Self> {
         let (start, mut ends) = (cursor.offset(), Vec::with_capacity(20));
         // An object that is too long for this is refused for its size.
         let end = |cursor: &Cursor<'_>| ((cursor.offset() - start) as u32) << 1;
@@ -64,10 +64,38 @@ impl Outline {
             next_member(json, inner_start.insert(inner_start.or_else(first)?), end)
         })
     }
+}
 
-    /// Decodes `json`. A member that `T` ignores is not even scanned.
-    pub(super) fn decode<T: DeserializeOwned>(&self, json: &str) -> serde_json::Result<T> {
-        T::deserialize(MapDeserializer::new(self.members(json).map(|member| (member.key, Unread(member.text)))))
+/// An object's text with its outline.
+pub(crate) struct Outlined<'a> {
+    pub(super) json: Cow<'a, str>,
+    pub(super) outline: &'a Outline,
+}
+
+impl Outlined<'_> {
+    /// The members of the object and of its metadata.
+    pub fn members(&self) -> impl Iterator<Item = Member<'_>> {
+        self.outline.all_members(&self.json)
+    }
+
+    /// The JSON of a member of the object itself.
+    pub fn member(&self, key: &str) -> Option<&str> {
+        Some(self.outline.members(&self.json).filter(|member| member.key == key).last()?.text)
+    }
+
+    /// The JSON of a member of the metadata.
+    pub fn metadata(&self, key: &str) -> Option<&str> {
+        Some(self.members().filter(|member| member.in_metadata && member.key == key).last()?.text)
+    }
+
+    /// A member that `T` ignores is not even scanned.
+    pub(super) fn decode<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        let members = self.outline.members(&self.json).map(|member| (member.key, Unread(member.text)));
+        // Some types cannot be decoded member by member. The text of a restored object has not been validated yet.
+        T::deserialize(MapDeserializer::new(members)).or_else(|error| match Cursor::new(self.json.as_bytes()).skip() {
+            Ok(()) => json::decode(&self.json),
+            Err(_) => Err(error),
+        })
     }
 }
 

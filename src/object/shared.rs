@@ -50,6 +50,13 @@ pub(super) fn memoized<T: Clone + 'static, E>(text: &str, decode: impl FnOnce() 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Shared<T>(Arc<T>);
 
+impl<T> Shared<T> {
+    /// Another handle. `clone` copies the value, as callers that edit it expect.
+    pub fn share(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
 impl<T> Deref for Shared<T> {
     type Target = T;
 

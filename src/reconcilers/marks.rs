@@ -12,7 +12,7 @@ pub(super) const MIRRORING_CONTROLLER: &str = "endpointslicemirroring-controller
 /// The spec of a controller of kube-controller-manager. They are one program, so a mark of any
 /// of them shows that all are installed.
 pub(super) fn controller_manager(name: &'static str, family: &'static str) -> Spec {
-    Spec::new(name).family(family).marked_by(is_mark)
+    Spec::new(name).family(family).marked_by(is_mark).keeps_pods_apart()
 }
 
 fn is_mark(object: &Object) -> bool {

@@ -145,8 +145,16 @@ impl Watched<'_> {
             change if condition.is_about_changes() => change.and_then(Change::before).is_some(),
             change => change.is_some() || lists_changed,
         };
-        let subjects: Vec<Option<&Object>> =
-            target.as_ref().map_or(vec![None], |target| find(target).into_iter().filter(is_due).map(Some).collect());
+        let candidates = |target: &Target| match change.filter(|_| !lists_changed || condition.is_about_changes()) {
+            Some(change) => target.find_at(change.key(), store, home).unwrap_or_default(),
+            None => find(target),
+        };
+        let subjects: Vec<Option<&Object>> = target
+            .as_ref()
+            .map_or(vec![None], |target| candidates(target).into_iter().filter(is_due).map(Some).collect());
+        if subjects.is_empty() {
+            return Ok(());
+        }
         let bound = condition.bind(|target| Ok(find(target)))?;
         for &subject in &subjects {
             if let Some(why) = bound.violation(subject, subject.and_then(own_change).and_then(Change::before))? {
@@ -154,7 +162,7 @@ impl Watched<'_> {
                 return Err(Error::new(format!("the invariant `{name}` is broken")).note(whose + &why));
             }
         }
-        self.was_evaluated |= !subjects.is_empty();
+        self.was_evaluated = true;
         Ok(())
     }
 }

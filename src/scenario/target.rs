@@ -66,6 +66,15 @@ impl Target {
         Ok(found)
     }
 
+    /// What [`Target::find`] gives, or at least the object at `key` if that is among it.
+    pub fn find_at<'a>(&self, key: &Key, store: &'a Store, home: Home<'_>) -> Result<Vec<&'a Object>> {
+        if self.name.is_some() || self.first.is_some() {
+            return self.find(store, home);
+        }
+        let place = self.place(store, home)?;
+        Ok(store.get(key).filter(|it| self.fits(&place, it) && !home.is_implicit(it, store)).into_iter().collect())
+    }
+
     /// As [`Target::find`], for a step that would be pointless with nothing to act on.
     pub fn find_some<'a>(&self, store: &'a Store, home: Home<'_>) -> Result<Vec<&'a Object>> {
         let found = self.find(store, home)?;

@@ -40,6 +40,12 @@ impl Change {
         self.before().map(&part) != self.after().map(&part)
     }
 
+    /// Whether the object was there and not terminating, and is now terminating or gone.
+    pub(crate) fn begins_deletion(&self) -> bool {
+        let is_live = |side: Option<&Object>| side.is_some_and(|object| !object.meta().is_terminating());
+        is_live(self.before()) && !is_live(self.after())
+    }
+
     /// Whether both sides exist, and differ at one of these JSON pointers.
     pub(crate) fn alters_any(&self, paths: &[impl AsRef<str>]) -> bool {
         let (Some(before), Some(after)) = (self.before(), self.after()) else { return false };

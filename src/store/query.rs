@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::index::Index;
 use super::table::Table;
 use crate::object::views::Pod;
-use crate::object::{Key, Object, Selector, Text};
+use crate::object::{Key, Object, Selector, Text, json};
 
 /// Which objects of a kind are wanted.
 #[derive(Clone, Copy, Debug)]
@@ -71,8 +71,14 @@ static BY_SELECTOR: Index = Index::new("kreplay/selector", |object| {
 
 const GOES_ON: &str = ",";
 
-static BY_NODE: Index =
-    Index::new("kreplay/node", |pod| pod.view::<Pod>().map(|pod| pod.spec.node_name.clone()).into_iter().collect());
+/// With `-n` nothing else reads most pods, so they are not decoded for this.
+static BY_NODE: Index = Index::new("kreplay/node", |pod| {
+    let read = || {
+        let outlined = pod.outlined();
+        json::text(json::members_of(outlined.member("spec")?).find(|(key, _)| key == "nodeName")?.1).ok()
+    };
+    vec![pod.decoded_view::<Pod>().map(|pod| pod.spec.node_name.clone()).or_else(read).unwrap_or_default()]
+});
 
 impl Table {
     /// As [`Query::All`], for a caller that asks once and is not worth an index.

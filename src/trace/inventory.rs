@@ -10,7 +10,7 @@ pub(crate) struct Marker {
 }
 
 /// What a trace covers. Its scopes are widened to all namespaces.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Inventory {
     /// The scopes of which anything at all was recorded.
     pub(super) seen: Set<Scope>,
@@ -80,5 +80,5 @@ impl Inventory {
 
 fn is_mere_name(object: &Object) -> bool {
     let is_name = |key: &str| matches!(key, "apiVersion" | "kind" | "metadata" | "name" | "namespace" | "uid");
-    object.members().all(|member| is_name(&member.key))
+    object.outlined().members().all(|member| is_name(&member.key))
 }

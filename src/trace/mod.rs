@@ -130,6 +130,11 @@ impl Trace {
         }))
     }
 
+    /// Whether the census can be taken while the events are read for a replay.
+    pub(crate) fn can_be_tallied(&self) -> Result<bool> {
+        Ok(self.sources()?.can_be_tallied())
+    }
+
     /// Whether a copy of the recorded events alone would get the same coverage from its own census.
     pub(crate) fn implies_its_coverage(&self) -> bool {
         matches!(self.files[..], [TraceFile { content: Content::Events { .. }, .. }])

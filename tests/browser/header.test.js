@@ -23,7 +23,7 @@ test("a filter is stated, and leaves the verdict that of the whole trace", async
 
 test("a quiet namespace is no all-clear for the cluster", async () => {
   const page = await open(report([trace, "-n", "default"]));
-  assert.equal(await text(page, "h1"), await text(await open(stalled), "h1"));
+  assert.match(await text(page, "h1"), /^Only in default: /);
   assert.match(await text(page, "#caveats"), /-n default.*problems elsewhere are not listed/);
   assert.deepEqual(await texts(page, ".problem"), []);
 });

@@ -15,6 +15,7 @@ mod manual;
 mod problems;
 mod quotas;
 mod refusals;
+mod sampling;
 mod symptoms;
 mod tamper;
 mod throttling;

@@ -105,3 +105,14 @@ fn the_order_of_the_arguments_changes_no_byte() {
     };
     assert_eq!(convert([0, 1, 2]), convert([2, 1, 0]));
 }
+
+#[test]
+fn a_write_that_is_logged_before_the_watch_shows_the_creation_waits_for_the_watch() {
+    let listed = json!({"time": time(0), "type": "BOOKMARK", "coverage": "listed", "object": {"apiVersion": "v1", "kind": "Pod"}});
+    let watch = [listed, watch_event(6, "ADDED", pod("a", 1)), watch_event(6, "MODIFIED", labelled(2))];
+    let audit = [
+        by("creator", answered(5, "create", "pods/a", pod("a", 1))),
+        by("editor", answered(5, "patch", "pods/a", labelled(2))),
+    ];
+    assert_eq!(writers(&folder(&watch, &audit)), ["creator", "editor"]);
+}

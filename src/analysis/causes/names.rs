@@ -183,12 +183,12 @@ impl Search<'_> {
 
     /// When the object `key` of that `time` was created, or the earliest time if that was before the trace.
     pub(super) fn created(&self, key: &Key, time: Time) -> Time {
-        self.past.edits_before(key, time).find(|edit| edit.is_creation()).map_or(Time::EPOCH, |edit| edit.time)
+        self.past.creation_of(key, time).map_or(Time::EPOCH, |edit| edit.time)
     }
 
     /// Suspects the creation of `key`, if `may_be_wrong` and it has had the trouble from then on.
     pub(super) fn suspect_own_creation(&self, suspects: &mut Suspects<'_>, key: &Key, may_be_wrong: bool) {
-        let creation = self.past.edits_before(key, suspects.until).find(|edit| edit.is_creation());
+        let creation = self.past.creation_of(key, suspects.until);
         if let Some(creation) = creation.filter(|it| may_be_wrong && suspects.until.since(it.time) < self.tolerance) {
             suspects.add(creation, Weight::Trigger, "it has never worked");
         }

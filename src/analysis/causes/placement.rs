@@ -16,7 +16,7 @@ const LACK_OF_ROOM: [&str; 5] = ["Insufficient", "Too many pods", "anti-affinity
 impl Search<'_> {
     /// A node that stops is a cause of its own. One that has only just joined, and comes up, is no trouble.
     pub(super) fn of_node(&self, spell: &Spell) -> Diagnosis {
-        let creation = self.past.edits_before(&spell.key, spell.from).find(|edit| edit.is_creation());
+        let creation = self.past.creation_of(&spell.key, spell.from);
         if spell.has_recovered && creation.is_some_and(|it| spell.from.since(it.time) < self.tolerance) {
             return Diagnosis::of(Outcome::Harmless);
         }

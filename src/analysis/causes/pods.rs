@@ -89,7 +89,7 @@ impl Search<'_> {
 
     /// A workload that has never worked was made wrong.
     pub(super) fn suspect_creation(&self, suspects: &mut Suspects<'_>, failure: &Failure<'_>) {
-        let creation = self.past.edits_before(failure.workload, suspects.until).find(|edit| edit.is_creation());
+        let creation = self.past.creation_of(failure.workload, suspects.until);
         if let Some(creation) = creation.filter(|_| failure.good.is_none() && !failure.has_worked) {
             suspects.add(creation, Weight::Trigger, "it has never worked");
         }

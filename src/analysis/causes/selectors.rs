@@ -3,16 +3,14 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::suspects::{Suspects, Weight};
 use super::{Diagnosis, Outcome, Search, inferred, template};
 use crate::analysis::past::{DISORDER, Edit, Version};
 use crate::analysis::spells::Spell;
 use crate::kinds::{self, Sign};
-use crate::object::tree::Tree;
-use crate::object::views::{Budget, Pod, Service};
-use crate::object::{Key, Kind, Labels, Object, Set, Time};
+use crate::object::views::{Budget, Pod, PodSpec, Service};
+use crate::object::{Key, Kind, Labels, Object, Set, Shared, Time};
 use crate::store::Query;
 
 const WORKLOADS: [Kind; 4] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::REPLICATION_CONTROLLER];
@@ -25,15 +23,42 @@ struct PodShape {
     pod: Pod,
 }
 
+#[derive(Deserialize)]
+struct MakesPods {
+    spec: MakesPodsSpec,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct MakesPodsSpec {
+    replicas: Option<i64>,
+    template: Option<Template>,
+    job_template: Option<Box<MakesPods>>,
+}
+
+#[derive(Deserialize)]
+struct Template {
+    metadata: TemplateMetadata,
+    #[serde(default)]
+    spec: Shared<PodSpec>,
+}
+
+#[derive(Deserialize)]
+struct TemplateMetadata {
+    labels: Labels,
+}
+
 impl PodShape {
     fn of(object: &Object) -> Option<Self> {
-        let template = object.tree().remove(kinds::of(object.kind()).pod_template());
-        let labels = Labels::deserialize(template.at("/metadata/labels")).ok()?;
-        Some(Self {
-            until: if object.value_at("/spec/replicas") == Some(0.into()) { Time::EPOCH } else { Time::MAX },
-            labels,
-            pod: Pod::deserialize(&Value::from_fields([("/spec", template["spec"].clone())])).ok()?,
-        })
+        let shape = |labels: &Labels, spec: &Shared<PodSpec>, until| {
+            Some(Self { until, labels: labels.clone(), pod: Pod { spec: spec.share(), ..Pod::default() } })
+        };
+        if object.kind() == Kind::POD {
+            return shape(object.labels(), &object.view::<Pod>().ok()?.spec, Time::MAX);
+        }
+        let spec = &object.view::<MakesPods>().ok()?.spec;
+        let template = spec.job_template.as_ref().map_or(spec, |job| &job.spec).template.as_ref()?;
+        shape(&template.metadata.labels, &template.spec, if spec.replicas == Some(0) { Time::EPOCH } else { Time::MAX })
     }
 
     /// Whether `service` leads to such pods, as far as is needed to be rid of `sign`.

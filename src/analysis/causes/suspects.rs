@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::Search;
 use super::diagnosis::{Basis, Diagnosis, Evidence, Outcome, inferred, recorded};
 use crate::analysis::fields::FieldChange;
+use crate::analysis::managed_fields::last_written;
 use crate::analysis::past::paths::overlap;
 use crate::analysis::past::{Edit, Version};
-use crate::analysis::writer::last_written;
 use crate::object::{Key, Time};
 use crate::trace::Scope;
 

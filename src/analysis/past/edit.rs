@@ -101,9 +101,12 @@ impl Edit {
                 (verb, Version::Known(before.clone()), known(), Some(Some(fields).filter(|it| !it.is_empty())?))
             }
         };
-        let writer = Writer::of(event, change, fields.as_deref().unwrap_or_default());
-        // A terminating object's managers tell who changed it, not who deleted it.
-        let writer = if verb == Verb::Delete { Writer::named_in(event) } else { writer };
+        let writer = match verb {
+            // A terminating object's managers tell who changed it, not who deleted it.
+            Verb::Delete => Writer::named_in(event),
+            Verb::Create if is_owned_pod(object) => Writer::named_in(event),
+            _ => Writer::of(event, change, fields.as_deref().unwrap_or_default()),
+        };
         let key = object.key().clone();
         Some(Self { key, time: event.time, verb, writer, before, after, fields, is_eviction: is_eviction(event) })
     }
@@ -199,6 +202,11 @@ impl Edit {
         };
         (action, String::new())
     }
+}
+
+/// Such a pod's creation is told by its owner, and is not kept.
+pub(super) fn is_owned_pod(object: &Object) -> bool {
+    object.kind() == Kind::POD && object.meta().controller().is_some()
 }
 
 /// Whether the deletion of `object` began at `time`, and was not only asked for again. Its own times are whole seconds.

@@ -12,6 +12,7 @@ pub(crate) use edit::Edit;
 pub(super) use edit::{Version, disruption, disruption_reason};
 pub(super) use workloads::{GoodPod, Workload};
 
+use super::focus::Focus;
 use super::narrate::Warning;
 use crate::object::{Cluster, Key, Kind, Map, Object, Text, Time};
 use crate::store::{Change, Query, Store};
@@ -30,6 +31,7 @@ const MAX_DELETED: usize = 5000;
 #[derive(Clone)]
 pub(super) struct Past {
     tolerance: Duration,
+    pub focus: Focus,
     start: Option<Time>,
     edits: Map<Kind, Map<Key, Vec<Arc<Edit>>>>,
     /// In the order of their deletion: other objects, then pods.
@@ -40,31 +42,33 @@ pub(super) struct Past {
 }
 
 impl Past {
-    pub fn new(tolerance: Duration) -> Self {
+    pub fn new(tolerance: Duration, focus: Focus) -> Self {
         let (edits, workloads, volume_failures) = Default::default();
-        Self { tolerance, start: None, edits, deleted: Default::default(), workloads, volume_failures }
+        Self { tolerance, focus, start: None, edits, deleted: Default::default(), workloads, volume_failures }
     }
 
     pub fn start(&self) -> Time {
         self.start.unwrap_or_default()
     }
 
-    pub fn see(&mut self, event: &Event, changes: &[Change], store: &Store) {
-        let start = *self.start.get_or_insert(event.time);
+    /// Takes in `event`, and returns the edit that it is, if it shows the object before and after.
+    pub fn see(&mut self, event: &Event, changes: &[Change], store: &Store) -> Option<Arc<Edit>> {
+        let (start, mut update) = (*self.start.get_or_insert(event.time), None);
+        if event.fact.key().is_some_and(|key| !self.focus.has(key)) {
+            return None;
+        }
         for change in changes {
             match change.key().kind() {
                 Kind::LEASE | Kind::ENDPOINTS | Kind::ENDPOINT_SLICE => {}
                 kind if kind.name() == "Event" => self.see_warning(change, event.time, store),
                 kind => {
                     let edit = Edit::of_change(event, change, start).map(Arc::new);
+                    update = edit.clone().filter(|edit| edit.before.object().and(edit.after.object()).is_some());
                     if kind == Kind::POD {
                         let workload = self.workloads.entry(self.workload_of(change.object(), store)).or_default();
                         workload.see_pod(change, edit.as_ref(), event.time, start, self.tolerance);
                     }
-                    // An owned pod's creation is told by its owner, and need not keep its first version alive.
-                    let is_routine = |it: &Edit| {
-                        kind == Kind::POD && it.is_creation() && change.object().meta().controller().is_some()
-                    };
+                    let is_routine = |it: &Edit| it.is_creation() && edit::is_owned_pod(change.object());
                     edit.into_iter().filter(|edit| !is_routine(edit)).for_each(|edit| self.add(edit));
                 }
             }
@@ -97,6 +101,7 @@ impl Past {
             }
             _ => {}
         }
+        update
     }
 
     fn add(&mut self, edit: Arc<Edit>) {
@@ -194,11 +199,13 @@ impl Past {
     }
 
     pub fn workload(&self, key: &Key) -> Option<&Workload> {
+        self.focus.ask(key);
         self.workloads.get(key)
     }
 
     /// The workloads of the namespace of `key` whose pods have been seen.
     pub fn workloads_near<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = (&'a Key, &'a Workload)> {
+        self.focus.ask(key);
         self.workloads.iter().filter(|(it, _)| (it.cluster(), it.namespace()) == (key.cluster(), key.namespace()))
     }
 
@@ -208,6 +215,7 @@ impl Past {
 
     /// The edits of `key`, oldest first.
     pub fn edits(&self, key: &Key) -> &[Arc<Edit>] {
+        self.focus.ask(key);
         self.edits.get(&key.kind()).and_then(|of_kind| of_kind.get(key)).map_or(&[], Vec::as_slice)
     }
 
@@ -220,14 +228,21 @@ impl Past {
         self.edits(key).iter().rev().filter(move |edit| edit.time <= time + DISORDER)
     }
 
+    /// The last creation of `key` by `time`, if the trace shows one.
+    pub fn creation_of(&self, key: &Key, time: Time) -> Option<&Arc<Edit>> {
+        self.edits_before(key, time).find(|edit| edit.is_creation())
+    }
+
     /// The objects of `kind` that have been edited, in the namespace of `near` if they have one.
     pub fn edited<'a>(&'a self, kind: Kind, near: &'a Key) -> impl Iterator<Item = &'a Key> {
+        self.focus.ask(near);
         let is_near = |key: &&Key| key.cluster() == near.cluster() && ["", near.namespace()].contains(&key.namespace());
         self.edits.get(&kind).into_iter().flat_map(Map::keys).filter(is_near)
     }
 
     /// The pods whose deletion began after `time`.
     pub fn deleted_pods(&self, cluster: Cluster, time: Time) -> impl Iterator<Item = &Object> {
+        self.focus.ask_all();
         let deletions = self.deleted[1].iter().rev().filter_map(|key| self.last_edit(key));
         let later = deletions.take_while(move |deletion| deletion.time > time).filter_map(|edit| edit.object());
         later.filter(move |pod| pod.key().cluster() == cluster)

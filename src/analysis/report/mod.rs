@@ -22,7 +22,7 @@ pub(crate) struct Report<'a> {
     pub span: (Time, Time),
     pub clock: &'a Clock,
     pub events: u64,
-    /// That of the whole trace, whatever the filter.
+    /// That of the chosen namespaces, whatever the kinds and labels.
     pub conclusion: &'a str,
     pub verdict: &'a Verdict,
     pub lanes: &'a Lanes,

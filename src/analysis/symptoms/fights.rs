@@ -1,13 +1,12 @@
 //! Two writers that keep undoing each other's change to a field.
 
 use crate::analysis::fields::{FieldChange, show_value};
-use crate::analysis::narrate::changed_fields;
+use crate::analysis::past::Edit;
 use crate::analysis::spells::Spell;
 use crate::analysis::writer::Writer;
 use crate::kinds::Sign;
 use crate::object::{Key, Kind, Map, Time};
 use crate::store::Change;
-use crate::trace::Event;
 
 /// A person may undo a change once or twice, as in a rollback.
 const MIN_REVERSALS: u32 = 3;
@@ -15,12 +14,13 @@ const MIN_REVERSALS: u32 = 3;
 #[derive(Clone, Default)]
 pub(super) struct Fights {
     /// The fields of each object's last edit.
-    last: Map<Key, Vec<Edit>>,
+    last: Map<Key, Vec<Move>>,
     found: Map<(Key, String), Spell>,
 }
 
+/// One writer's change to one field.
 #[derive(Clone)]
-struct Edit {
+struct Move {
     field: FieldChange,
     writer: Writer,
     reversals: u32,
@@ -28,25 +28,24 @@ struct Edit {
 }
 
 impl Fights {
-    pub fn see(&mut self, event: &Event, change: &Change) {
+    /// `edit` is what `change` is, if it changes what is asked of the object.
+    pub fn see(&mut self, change: &Change, edit: Option<&Edit>) {
         let (key, object) = (change.key(), change.object());
         if change.after().is_none() {
             self.last.swap_remove(key);
         }
-        if change.before().is_none() || change.after().is_none() || !may_be_edit(change) {
+        let Some(Edit { time, writer: Some(writer), fields: Some(fields), .. }) = edit.filter(|_| matters(change))
+        else {
             return;
-        }
-        let fields = changed_fields(change);
-        let writer = fields.iter().any(FieldChange::is_intent).then(|| Writer::of(event, change, &fields));
-        let Some(writer) = writer.flatten() else { return };
+        };
         let earlier = self.last.get(key).map_or(&[][..], Vec::as_slice);
         let mut edits = Vec::new();
-        for field in fields.into_iter().filter(FieldChange::is_intent) {
-            let is_undone = |edit: &&Edit| {
-                edit.writer != writer && (&edit.field.path, &edit.field.from) == (&field.path, &field.to)
+        for field in fields.iter().filter(|field| field.is_intent()) {
+            let is_undone = |edit: &&Move| {
+                edit.writer != *writer && (&edit.field.path, &edit.field.from) == (&field.path, &field.to)
             };
             let undone = earlier.iter().find(is_undone);
-            let (reversals, since) = undone.map_or((0, event.time), |edit| (edit.reversals + 1, edit.since));
+            let (reversals, since) = undone.map_or((0, *time), |edit| (edit.reversals + 1, edit.since));
             if let Some(rival) = undone.filter(|_| reversals >= MIN_REVERSALS) {
                 let (ours, theirs) = (show_value(&field.to), show_value(&field.from));
                 let detail = format!(
@@ -56,12 +55,12 @@ impl Fights {
                 self.found.insert(
                     (key.clone(), field.path.clone()),
                     Spell {
-                        until: Some(event.time),
+                        until: Some(*time),
                         ..Spell::new(key.clone(), Some(object), Sign::Fight.told(detail), since)
                     },
                 );
             }
-            edits.push(Edit { field, writer: writer.clone(), reversals, since });
+            edits.push(Move { field: field.clone(), writer: writer.clone(), reversals, since });
         }
         if !edits.is_empty() {
             self.last.insert(key.clone(), edits);
@@ -73,14 +72,8 @@ impl Fights {
     }
 }
 
-/// Spares comparing the many versions that are only a new status or heartbeat.
-fn may_be_edit(change: &Change) -> bool {
-    let has_generations = change.object().meta().generation > 0;
-    match change.key().kind() {
-        Kind::LEASE | Kind::EVENT | Kind::ENDPOINTS | Kind::ENDPOINT_SLICE => false,
-        kind if has_generations || kind == Kind::POD => {
-            change.alters(|object| (object.meta().generation, object.labels()))
-        }
-        _ => true,
-    }
+/// Programs take turns with annotations as they do with a lock, so where there is a spec, only that and labels count.
+fn matters(change: &Change) -> bool {
+    let has_spec = change.object().meta().generation > 0 || change.key().kind() == Kind::POD;
+    !has_spec || change.alters(|object| (object.meta().generation, object.labels()))
 }

@@ -11,8 +11,7 @@ use crate::object::{Kind, Object, Time};
 use crate::store::{Change, Query, Store};
 
 pub(super) fn deletion(change: &Change, now: Time, past: &Past, store: &Store) -> Option<Spell> {
-    let is_live = |object: &&Object| !object.meta().is_terminating();
-    let object = change.before().filter(is_live).filter(|_| change.after().filter(is_live).is_none())?;
+    let object = change.before().filter(|_| change.begins_deletion())?;
     let (key, cluster) = (object.key(), object.key().cluster());
     let pods = |query| {
         store
@@ -31,7 +30,8 @@ pub(super) fn deletion(change: &Change, now: Time, past: &Past, store: &Store) -
         Kind::CUSTOM_RESOURCE_DEFINITION => {
             let definition = object.tree();
             let kind = Kind::of(&format!("{}/v1", definition.text("/spec/group")), definition.text("/spec/names/kind"));
-            (store.select(cluster, kind, Query::All).into_iter().filter(is_live).collect(), "object", "defined by")
+            let objects = store.select(cluster, kind, Query::All).into_iter();
+            (objects.filter(|it| !it.meta().is_terminating()).collect(), "object", "defined by")
         }
         _ => return None,
     };

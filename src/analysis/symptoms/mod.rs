@@ -15,6 +15,7 @@ use refusals::Refusals;
 use releases::Releases;
 
 use super::causes::{Diagnosis, Evidence, Search};
+use super::focus::Focus;
 use super::past::Past;
 use super::spells::{Spell, Spells};
 use crate::kinds::{self, Sign, Trouble};
@@ -69,9 +70,19 @@ impl Symptom {
 }
 
 impl Symptoms {
-    pub fn new(tolerance: Duration) -> Self {
+    pub fn new(tolerance: Duration, focus: Focus) -> Self {
         let (spells, over, crash_loops, churn, fights, refusals, releases) = Default::default();
-        Self { tolerance, past: Past::new(tolerance), spells, over, crash_loops, churn, fights, refusals, releases }
+        Self {
+            tolerance,
+            past: Past::new(tolerance, focus),
+            spells,
+            over,
+            crash_loops,
+            churn,
+            fights,
+            refusals,
+            releases,
+        }
     }
 
     pub fn search<'a>(&'a self, store: &'a Store, now: Time) -> Search<'a> {
@@ -80,14 +91,15 @@ impl Symptoms {
 
     pub fn see(&mut self, event: &Event, changes: &[Change], store: &Store) {
         let now = event.time;
-        self.past.see(event, changes, store);
+        let update = self.past.see(event, changes, store);
         let mut ended = self.refusals.see(event, changes, &self.past, store);
-        for change in changes {
+        let is_in_focus = event.fact.key().is_none_or(|key| self.past.focus.has(key));
+        for change in changes.iter().filter(|_| is_in_focus) {
             self.examine(change.key(), change.after(), Some(change), now, store);
             dependents::of_change(change, store)
                 .iter()
                 .for_each(|it| self.examine(it.key(), Some(it), None, now, store));
-            self.fights.see(event, change);
+            self.fights.see(change, update.as_deref());
             ended.extend(self.releases.see(change, now, store));
             ended.extend(self.churn.see(change, now, &self.past, store));
             ended.extend(in_use::deletion(change, now, &self.past, store));
@@ -126,6 +138,21 @@ impl Symptoms {
         std::mem::take(&mut self.over)
     }
 
+    pub fn focus(&self) -> &Focus {
+        &self.past.focus
+    }
+
+    /// Whether the symptoms, of a trace that ends `now`, have nothing to do with what lies outside the focus.
+    /// A cause there is shared with other namespaces, and a symptom without any lead may be a wait for a controller.
+    pub fn are_self_contained(&self, now: Time, store: &Store) -> bool {
+        let mut finished = self.clone();
+        let is_contained = |Symptom { diagnosis, .. }: &Symptom| match diagnosis.cause() {
+            Some(cause) => self.focus().is_about(cause.fact.object()),
+            None => diagnosis.is_harmless() || !diagnosis.chain.is_empty(),
+        };
+        finished.finish(now, store).iter().all(is_contained) && !finished.focus().has_strayed.get()
+    }
+
     /// The symptoms that `key` and a few of the pods behind it have at this moment, however briefly they have had them.
     pub fn current(&self, key: &Key, now: Time, store: &Store) -> Vec<Symptom> {
         let selector = store
@@ -149,6 +176,9 @@ impl Symptoms {
 
     /// Opens, rewords and ends the spells of `key`, which is now `object`.
     fn examine(&mut self, key: &Key, object: Option<&Object>, change: Option<&Change>, now: Time, store: &Store) {
+        if !self.past.focus.has(key) {
+            return;
+        }
         let mut earlier = self.spells.take(key);
         let troubles =
             object.filter(|_| store.knows(key)).and_then(|it| kinds::troubles(it, store)).unwrap_or_default();
@@ -226,7 +256,8 @@ impl Symptoms {
         let has_lasted =
             spell.length(now) > self.tolerance || (was_listed && spell.until.is_none() && spell.from <= now);
         let is_retried = spell.sign() == Sign::PodFailed && spell.key != spell.workload;
-        if is_retried || !(has_lasted || spell.is_acute()) {
+        let is_in_focus = [&spell.key].into_iter().chain(&spell.victims).any(|key| self.past.focus.is_about(key));
+        if is_retried || !is_in_focus || !(has_lasted || spell.is_acute()) {
             return;
         }
         let loop_key = (spell.key.clone(), spell.sign());

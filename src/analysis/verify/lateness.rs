@@ -74,6 +74,11 @@ impl Lateness {
         self.refusals.see(event, changes);
     }
 
+    /// When a controller first lost a permission, if one did.
+    pub fn first_revocation(&self) -> Option<Time> {
+        self.refusals.permissions.first_revocation
+    }
+
     /// Stops the clocks of those `wants` that a recorded `change` carries out.
     pub fn see_answer(&mut self, now: Time, change: &Change, wants: &[&Want], store: &Store) {
         if was_only_listed(change, self.start.unwrap_or(now)) {
@@ -227,7 +232,7 @@ fn leaves_timestamp(write: &Write) -> bool {
 fn is_undated_edit(change: &Change) -> bool {
     change.key().kind() != Kind::POD
         && change.alters_any(&["/spec"])
-        && !change.object().json().contains(r#""managedFields":"#)
+        && !change.object().text().contains(r#""managedFields":"#)
 }
 
 /// Whether `change` wrote `time` into its object, as a condition's `lastTransitionTime` does.

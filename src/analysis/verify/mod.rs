@@ -4,12 +4,14 @@ mod incidents;
 mod invariants;
 mod lateness;
 mod notice;
+mod passes;
 mod permissions;
 mod pod_watch;
 mod print;
 mod reactions;
 mod refusals;
 mod scheduling;
+mod screening;
 mod throttling;
 mod verdict;
 mod verification;
@@ -23,11 +25,14 @@ pub(crate) use invariants::check as broken_invariant;
 use lateness::Lateness;
 pub(crate) use notice::Detail;
 pub use notice::Notice;
+pub(crate) use passes::Scrutiny;
 use pod_watch::PodWatch;
 use scheduling::Scheduling;
+use screening::Screening;
 pub(crate) use verdict::{Selection, Verdict};
 pub use verification::Verification;
 
+use super::focus::Focus;
 use super::symptoms::Symptoms;
 use crate::engine::{Observer, ShadowPass, Spec, Want};
 use crate::error::{Error, Result};
@@ -46,6 +51,10 @@ pub(crate) struct Verifier {
     broken_invariants: Vec<Notice>,
     /// Those in which an object has been seen.
     namespaces: Set<Text>,
+    /// `None` unless the shadows are sampled, for the first time.
+    screening: Option<Screening>,
+    /// Whether an earlier pass has seen to everything but `lateness`.
+    only_times: bool,
 }
 
 impl Verifier {
@@ -55,10 +64,12 @@ impl Verifier {
             tolerance,
             lateness: Lateness::new(tolerance),
             scheduling: Scheduling::new(tolerance),
-            symptoms: Symptoms::new(tolerance),
+            symptoms: Symptoms::new(tolerance, Focus::default()),
             pod_watch: PodWatch::default(),
             broken_invariants: Vec::new(),
             namespaces: Set::default(),
+            screening: None,
+            only_times: false,
         }
     }
 
@@ -76,11 +87,17 @@ impl Observer for Verifier {
     }
 
     fn event(&mut self, event: &Event, changes: &[Change], store: &Store) {
+        if event.origin == Origin::Recorded {
+            self.lateness.see(event, changes);
+        }
+        if self.only_times {
+            return;
+        }
+        self.screening.event(event, changes, store);
         let added = changes.iter().filter(|change| change.before().is_none());
         self.namespaces.extend(added.map(|change| Text::from(change.key().namespace())));
         self.symptoms.see(event, changes, store);
-        if event.origin == Origin::Recorded {
-            self.lateness.see(event, changes);
+        if event.origin == Origin::Recorded && event.fact.key().is_none_or(|key| self.symptoms.focus().has(key)) {
             self.scheduling.see(event, changes, store);
             changes.iter().for_each(|change| self.pod_watch.see(change, event.time));
             self.broken_invariants.extend(changes.iter().filter_map(|change| invariants::check(change, event.time)));
@@ -88,10 +105,15 @@ impl Observer for Verifier {
     }
 
     fn recorded(&mut self, event: &Event, change: &Change, wants: &[&Want], store: &Store) {
-        self.lateness.see_answer(event.time, change, wants, store);
+        self.screening.recorded(event, change, wants, store);
+        // Writes that nobody waits for count only towards timings and findings, for which a screening is repeated.
+        if self.screening.is_none() || !wants.is_empty() {
+            self.lateness.see_answer(event.time, change, wants, store);
+        }
     }
 
     fn shadowed(&mut self, pass: &ShadowPass<'_>, store: &Store) {
+        self.screening.shadowed(pass, store);
         self.lateness.see_pass(pass, store);
     }
 }

@@ -26,9 +26,12 @@ pub(crate) struct Revocation {
     restored: Option<Time>,
 }
 
-/// The revocations of each service account in `kube-system`, the latest for each role or binding.
 #[derive(Clone, Default)]
-pub(super) struct Permissions(Map<(Cluster, Text), Map<Key, Revocation>>);
+pub(super) struct Permissions {
+    /// Those of each service account in `kube-system`, the latest for each role or binding.
+    revocations: Map<(Cluster, Text), Map<Key, Revocation>>,
+    pub first_revocation: Option<Time>,
+}
 
 impl Permissions {
     pub fn see(&mut self, event: &Event, change: &Change) {
@@ -38,7 +41,8 @@ impl Permissions {
         }
         let [before, after] = [change.before(), change.after()].map(|side| side.map(grants).unwrap_or_default());
         for (account, granted) in &after {
-            let known = self.0.get_mut(&(key.cluster(), account.clone())).into_iter().flat_map(Map::values_mut);
+            let known =
+                self.revocations.get_mut(&(key.cluster(), account.clone())).into_iter().flat_map(Map::values_mut);
             for revocation in known.filter(|revocation| revocation.lost.is_subset(granted)) {
                 revocation.restored.get_or_insert(event.time);
             }
@@ -46,16 +50,19 @@ impl Permissions {
         for (account, mut lost) in before {
             lost.retain(|grant| after.get(&account).is_none_or(|kept| !kept.contains(grant)));
             if !lost.is_empty() {
+                self.first_revocation.get_or_insert(event.time);
                 let writer = Writer::of(event, change, &[]);
                 let revocation = Revocation { change: change.clone(), time: event.time, writer, lost, restored: None };
-                self.0.entry((key.cluster(), account)).or_default().insert(key.clone(), revocation);
+                self.revocations.entry((key.cluster(), account)).or_default().insert(key.clone(), revocation);
             }
         }
     }
 
     /// The controller has made a write, so if it lost a binding, it does not depend on it.
     pub fn see_write(&mut self, cluster: Cluster, account: &str, now: Time) {
-        for revocation in self.0.get_mut(&(cluster, Text::from(account))).into_iter().flat_map(Map::values_mut) {
+        for revocation in
+            self.revocations.get_mut(&(cluster, Text::from(account))).into_iter().flat_map(Map::values_mut)
+        {
             if revocation.change.key().kind().name() != "ClusterRole" && now > revocation.time + TIME_TO_TAKE_EFFECT {
                 revocation.restored.get_or_insert(now);
             }
@@ -65,7 +72,7 @@ impl Permissions {
     /// A revocation that was in force when a write became `due`, or came about while it was still in time.
     pub fn revoked(&self, cluster: Cluster, account: &str, due: Time, overdue: Time) -> Option<&Revocation> {
         let applies = |it: &&Revocation| it.time <= overdue && it.restored.is_none_or(|restored| restored > due);
-        self.0.get(&(cluster, Text::from(account)))?.values().find(applies)
+        self.revocations.get(&(cluster, Text::from(account)))?.values().find(applies)
     }
 }
 

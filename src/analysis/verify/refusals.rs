@@ -63,7 +63,7 @@ pub(super) struct Refusals {
     latest: Map<Key, Vec<(Time, RefusalEvidence)>>,
     /// For each reconciled object, when admission would last have refused to create its dependent, and why.
     foreseen: Map<Key, (Time, Text)>,
-    permissions: Permissions,
+    pub permissions: Permissions,
 }
 
 impl Refusals {

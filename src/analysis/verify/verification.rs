@@ -6,8 +6,8 @@ use std::time::Duration;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::{Notice, Selection, Verdict, Verifier};
-use crate::analysis::{Clock, Hints};
+use super::{Notice, Scrutiny, Selection, Verdict};
+use crate::analysis::{Clock, Hints, Lanes};
 use crate::engine::Replay;
 use crate::error::{Error, Result};
 use crate::object::Time;
@@ -40,10 +40,10 @@ impl Replay<'_> {
     /// # Errors
     /// As [`Replay::run`].
     pub fn verify(self, tolerance: Duration) -> Result<Verification> {
-        let run = self.observed_by(Verifier::new(tolerance))?;
+        let run = self.verified(tolerance, Scrutiny::EveryWrite, &[], None::<Lanes>)?;
         let everything =
             Selection { filter: &Filter::default(), ignored: &[], from: Time::default(), clock: &Clock::UTC };
-        let verdict = Verdict::new(run.engine.observer(), &run, &everything);
+        let verdict = Verdict::new(&run.engine.observer().0, &run, &everything);
         Ok(Verification { verdict, span: (run.start(), run.engine.now()) })
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::notice::LateWrite;
 use crate::api::{Action, Field, Subresource, Write};
 use crate::engine::ShadowPass;
-use crate::object::{Key, Kind, Object, Time};
+use crate::object::{Key, Kind, Time};
 use crate::store::Change;
 
 /// The writes of a task that are timed together, since the real controller may pick other pods or slices.
@@ -125,9 +125,7 @@ pub(super) fn carries_out(change: &Change, write: &Write, owner: &Key) -> bool {
     match write.action() {
         Action::Create(_) | Action::Generate(_) => change.before().is_none(),
         Action::Delete(_) | Action::Evict(_) => {
-            let is_live = |side: Option<&Object>| side.is_some_and(|object| !object.meta().is_terminating());
-            (is_live(change.before()) && !is_live(change.after()))
-                || (change.after().is_none() && change.key() == write.key())
+            change.begins_deletion() || (change.after().is_none() && change.key() == write.key())
         }
         // Removing the last finalizer removes the object.
         Action::Edit { fields, .. } if change.after().is_none() => {

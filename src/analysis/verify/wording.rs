@@ -124,8 +124,7 @@ fn describe_change(change: &Change, object: &Key) -> String {
     let key = change.key();
     let subject =
         if key == object { "it".into() } else { format!("{} {}", key.kind().name().to_lowercase(), key.name()) };
-    let is_live = |side: Option<&Object>| side.is_some_and(|object| !object.meta().is_terminating());
-    if is_live(change.before()) && !is_live(change.after()) {
+    if change.begins_deletion() {
         return format!("{subject} was deleted");
     }
     format!("{subject} {}", phrase(change, &changed_fields(change)).as_deref().unwrap_or("changed"))
@@ -134,7 +133,7 @@ fn describe_change(change: &Change, object: &Key) -> String {
 fn describe_edit(base: &Object, fields: &[Field]) -> String {
     let current = base.tree();
     let wanted = Field::set_all(fields, current.clone());
-    if let Some(lack) = describe_routing(&current, &wanted) {
+    if let Some(lack) = base.with_tree(&wanted).ok().and_then(|wanted| describe_routing(base, &wanted)) {
         return lack;
     }
     // The server drops the empty values that a write may spell out.
@@ -155,7 +154,7 @@ fn describe_edit(base: &Object, fields: &[Field]) -> String {
     if changes.is_empty() { "was not updated".into() } else { format!("kept {}", some_of(kept, 2)) }
 }
 
-fn describe_routing(current: &Value, wanted: &Value) -> Option<String> {
+fn describe_routing(current: &Object, wanted: &Object) -> Option<String> {
     let [stale, missing] = readiness_changes(current, wanted);
     match (stale.as_str(), missing.as_str()) {
         ("", "") => None,

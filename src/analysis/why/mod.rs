@@ -12,6 +12,7 @@ use chain::Inquiry;
 use serde::Serialize;
 
 use super::causes::Basis;
+use super::focus::Focus;
 use super::json::named;
 use super::past::Edit;
 use super::symptoms::Symptoms;
@@ -67,7 +68,7 @@ impl Observer for Why {
 
 impl Why {
     pub fn new(subject: Subject, tolerance: Duration) -> Self {
-        Self { subject, symptoms: Symptoms::new(tolerance), deletion: None }
+        Self { subject, symptoms: Symptoms::new(tolerance, Focus::default()), deletion: None }
     }
 
     /// Explains the subject's state in `store`, where the real controllers still owe `wants`.

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::verify::JudgementArgs;
-use crate::analysis::{Lanes, Report, Verdict};
+use crate::analysis::{Lanes, Report, Scrutiny};
 use crate::cli::Failure;
 use crate::cli::args::warnings_of;
 use crate::cli::source::SourceArgs;
@@ -45,16 +45,17 @@ impl Args {
         }
         let source = self.source.open(registry)?;
         let source = if self.redact { source.with_configuration_hidden() } else { source };
-        let run = source.replay(None, (self.judgement.verifier(), Lanes::new(source.filter.clone())))?;
-        let (verifier, lanes) = run.engine.observer();
+        let lanes = Lanes::new(source.filter.clone());
+        let run = source.verify(None, self.judgement.tolerance, Scrutiny::LateWrites, Some(lanes))?;
+        let (verifier, Some(lanes)) = run.engine.observer() else { unreachable!("the lanes were given") };
 
         // Kinds and labels only choose lanes: a verdict on some of a problem's objects would blame the wrong one.
         let namespaces = Filter { namespaces: source.filter.namespaces.clone(), ..Filter::default() };
         let clock = source.clock(&run);
         let verdict = JudgementArgs::verdict(verifier, &run, &self.judgement.selection(&namespaces, &clock))?;
-        let conclusion = match namespaces.namespaces[..] {
+        let conclusion = match &namespaces.namespaces[..] {
             [] => verdict.conclusion(),
-            _ => Verdict::new(verifier, &run, &self.judgement.selection(&Filter::default(), &clock)).conclusion(),
+            chosen => format!("Only in {}: {}", chosen.join(", "), verdict.conclusion()),
         };
         // Only now are the causes known, and a filter may have left them out.
         let source = source.without_shadows();

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use super::check_order;
-use crate::analysis::{Clock, Hints, Selection, Severity, Verdict, Verifier};
+use crate::analysis::{Clock, Hints, Scrutiny, Selection, Severity, Verdict, Verifier};
 use crate::cli::args::{When, write_json};
 use crate::cli::source::SourceArgs;
 use crate::cli::{Failure, warn};
@@ -73,7 +73,7 @@ enum FailOn {
 pub(super) struct JudgementArgs {
     /// How late a controller may be, beyond its own delays, and how long an object may be unwell
     #[arg(long, value_name = "DURATION", default_value = DEFAULT_TOLERANCE, value_parser = parse_duration)]
-    tolerance: Duration,
+    pub tolerance: Duration,
 
     /// Leave out a reconciler, a type of finding or symptom, or an object: KIND/NAME or NAMESPACE/NAME, perhaps ending in *
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
@@ -81,10 +81,6 @@ pub(super) struct JudgementArgs {
 }
 
 impl JudgementArgs {
-    pub fn verifier(&self) -> Verifier {
-        Verifier::new(self.tolerance)
-    }
-
     /// All that is not ignored, of the objects that pass `filter`.
     pub fn selection<'a>(&'a self, filter: &'a Filter, clock: &'a Clock) -> Selection<'a> {
         Selection { filter, ignored: &self.ignore, from: Time::default(), clock }
@@ -102,12 +98,14 @@ impl Args {
     pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
         let source = self.source.open(registry)?;
         let start = self.from.map(|from| source.replay_quietly(from)).transpose()?;
-        let run = source.replay(self.to, self.judgement.verifier())?;
+        let shows_timings = self.controllers || matches!(self.output, Form::Json);
+        let scrutiny = if shows_timings { Scrutiny::EveryWrite } else { Scrutiny::LateWrites };
+        let run = source.verify(self.to, self.judgement.tolerance, scrutiny, None)?;
         start.iter().try_for_each(|start| check_order(start, &run))?;
         let from = start.map(|start| start.engine.now()).unwrap_or_default();
         let clock = source.clock(&run);
         let selection = Selection { from, ..self.judgement.selection(&source.filter, &clock) };
-        let verdict = JudgementArgs::verdict(run.engine.observer(), &run, &selection)?;
+        let verdict = JudgementArgs::verdict(&run.engine.observer().0, &run, &selection)?;
         let hints = Hints { clock: &clock, end: run.engine.now(), trace: &self.source.trace.as_typed() };
         match self.output {
             Form::Text => verdict.write_text(out, &hints, self.controllers)?,

@@ -8,7 +8,7 @@ use super::FAMILY;
 use super::claim::disown;
 use crate::api::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation, Write};
 use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
-use crate::object::{Key, Kind, Object, OwnerRef};
+use crate::object::{Key, Kind, Object, OwnerRef, Set};
 use crate::reconcilers::marks::controller_manager;
 use crate::store::{Change, Query};
 
@@ -91,9 +91,9 @@ fn collect(object: &Object, view: &View<'_>) -> Result<Plan, Unknown> {
         return Ok(Plan::none());
     }
     if states.contains(&OwnerState::Live) {
-        let is_leaving =
-            |uid: &str| owners.iter().zip(&states).any(|(owner, state)| owner.uid == uid && *state != OwnerState::Live);
-        return Ok(disown(object, is_leaving).into());
+        let leaving = owners.iter().zip(&states).filter(|(_, state)| **state != OwnerState::Live);
+        let leaving: Set<&str> = leaving.map(|(owner, _)| owner.uid.as_str()).collect();
+        return Ok(disown(object, |uid| leaving.contains(uid)).into());
     }
 
     let is_awaited = states.contains(&OwnerState::Waiting);

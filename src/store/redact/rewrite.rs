@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::placeholders::{Place, Placeholders};
 use super::{Redaction, messages};
 use crate::error::{Error, Result};
-use crate::object::json::{Cursor, Scan};
+use crate::object::json::{Cursor, ScanResult};
 use crate::object::{Key, Object};
 
 /// The fields of a Secret and of its metadata that are kept. `id` is the name in 2015's API.
@@ -67,7 +67,7 @@ impl<'a> Rewriter<'a> {
         } else {
             rewriter.value(cursor, "")
         };
-        outcome.map_err(|fault| Error::new(format!("{} {}", object.key(), fault.kind)))?;
+        outcome.map_err(|error| Error::new(format!("{} {}", object.key(), error.kind)))?;
         if rewriter.json == object.json() {
             return Ok(object.clone());
         }
@@ -76,7 +76,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Copies a Secret or the like, or its metadata.
-    fn hidden_object(&mut self, cursor: &mut Cursor<'_>) -> Scan<()> {
+    fn hidden_object(&mut self, cursor: &mut Cursor<'_>) -> ScanResult<()> {
         self.map(cursor, false, |this, cursor, field| match cursor.peek()? {
             _ if HARMLESS.contains(&field) => this.keep(cursor),
             b'{' if field == "metadata" => this.hidden_object(cursor),
@@ -86,7 +86,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Copies any other value, which is that of `field` or an item of it. Templates lie at any depth.
-    fn value(&mut self, cursor: &mut Cursor<'_>, field: &str) -> Scan<()> {
+    fn value(&mut self, cursor: &mut Cursor<'_>, field: &str) -> ScanResult<()> {
         let hides_configuration = self.redaction == Redaction::Configuration;
         match cursor.peek()? {
             b'{' if self.is_embedded_manifest(cursor.clone())? => self.hidden_object(cursor),
@@ -115,7 +115,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Whether the map at `cursor` is a whole Secret or the like inside another object, and no mere reference to one.
-    fn is_embedded_manifest(&self, mut cursor: Cursor<'_>) -> Scan<bool> {
+    fn is_embedded_manifest(&self, mut cursor: Cursor<'_>) -> ScanResult<bool> {
         let (mut is_hidden_kind, mut has_data) = (false, false);
         cursor.members(|cursor, field| {
             let text = cursor.raw()?;
@@ -131,8 +131,8 @@ impl<'a> Rewriter<'a> {
         &mut self,
         cursor: &mut Cursor<'_>,
         drops_copies: bool,
-        mut member: impl FnMut(&mut Self, &mut Cursor<'_>, &str) -> Scan<()>,
-    ) -> Scan<()> {
+        mut member: impl FnMut(&mut Self, &mut Cursor<'_>, &str) -> ScanResult<()>,
+    ) -> ScanResult<()> {
         self.json.push('{');
         cursor.members(|cursor, name| {
             if drops_copies && COPIES.iter().any(|ending| name.ends_with(ending)) {
@@ -147,15 +147,15 @@ impl<'a> Rewriter<'a> {
         Ok(())
     }
 
-    fn keep(&mut self, cursor: &mut Cursor<'_>) -> Scan<()> {
+    fn keep(&mut self, cursor: &mut Cursor<'_>) -> ScanResult<()> {
         cursor.raw().map(|text| self.json.push_str(text))
     }
 
-    fn hide_entry(&mut self, cursor: &mut Cursor<'_>, field: &str, name: &str) -> Scan<()> {
+    fn hide_entry(&mut self, cursor: &mut Cursor<'_>, field: &str, name: &str) -> ScanResult<()> {
         self.hide(cursor, Place::Entry { object: self.key, field, name })
     }
 
-    fn hide(&mut self, cursor: &mut Cursor<'_>, place: Place<'_>) -> Scan<()> {
+    fn hide(&mut self, cursor: &mut Cursor<'_>, place: Place<'_>) -> ScanResult<()> {
         let value = match cursor.peek()? {
             b'n' => return self.keep(cursor),
             b'"' => cursor.string()?,

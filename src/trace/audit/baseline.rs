@@ -7,7 +7,7 @@ use super::log::Log;
 use crate::error::{Error, Result};
 use crate::object::event_groups::as_core_event;
 use crate::object::{Key, Map, Object, Set, Span, Time};
-use crate::trace::clock::{Stamped, latest_time_in};
+use crate::trace::clock::{TrustedClocks, latest_time_in};
 use crate::trace::event::{Fact, Scope};
 
 /// Objects' timestamps are cut to whole seconds.
@@ -81,7 +81,7 @@ impl Baseline {
             .collect();
 
         for (key, object) in listing.objects {
-            let changed = latest_time_in(&object, Stamped::ByAnyone).unwrap_or(Time::EPOCH);
+            let changed = latest_time_in(&object, TrustedClocks::All).unwrap_or(Time::EPOCH);
             let times = writes.get(&key).map_or(&[][..], |writes| &writes.times);
             let reached = writes.get(&key).and_then(|writes| writes.reached_listed);
             if let Some(last) = times.iter().copied().rfind(|time| *time < listed_at + ROUNDING).or(reached) {
@@ -134,7 +134,7 @@ fn compare(log: &Log, listing: &Listing) -> Result<(Map<Key, WritesToObject>, Ti
     let mut listed_at = listing
         .objects
         .values()
-        .filter_map(|object| latest_time_in(object, Stamped::ByAnyone))
+        .filter_map(|object| latest_time_in(object, TrustedClocks::All))
         .max()
         .unwrap_or(Time::EPOCH);
     for write in log.successes() {

@@ -82,6 +82,12 @@ impl AuditEvents {
         Ok(self.ready.pop_front())
     }
 
+    /// How many writes have been read, and how many there are.
+    pub fn progress(&self) -> (u64, u64) {
+        let all = self.log.write_count();
+        (self.index.unwrap_or(all) as u64, all as u64)
+    }
+
     fn fold(&mut self, key: &Key, entry: &Entry) {
         if entry.timed_out {
             return self.emit(Fact::Unknown(key.clone()), Some(entry));
@@ -253,7 +259,7 @@ impl AuditEvents {
             _ => {}
         }
         self.ready.push_back(match entry {
-            Some(entry) => entry.sign(Event::new(self.now, fact)),
+            Some(entry) => entry.attribute(Event::new(self.now, fact)),
             None if fact.is_coverage() => Event::inferred(self.now, fact),
             None => Event::new(self.now, fact),
         });

@@ -4,22 +4,18 @@
 //! file, and only their places are sorted in memory.
 
 use std::hash::BuildHasher;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::quality::FixedState;
-use tempfile::SpooledTempFile;
 
 use super::policy::Policy;
 use super::span::{SpanFinder, Stray};
+use super::spool::Spool;
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Key, Set, Time};
 use crate::trace::formats::audit::{Entry, Line};
 use crate::trace::reading::Reading;
-use crate::trace::request::Verb;
-
-/// A log smaller than this needs no file.
-const IN_MEMORY_BYTES: usize = 16 << 20;
 
 pub(in crate::trace) struct Log {
     /// The first of its files.
@@ -29,14 +25,13 @@ pub(in crate::trace) struct Log {
     pub span: (Time, Time),
     pub policy: Policy,
     span_finder: SpanFinder,
-    spool: Mutex<SpooledTempFile>,
+    spool: Mutex<Spool>,
     slots: Vec<Slot>,
 }
 
 struct Slot {
     time: Time,
-    offset: u64,
-    length: usize,
+    place: Range<u64>,
     fingerprint: u64,
 }
 
@@ -48,7 +43,7 @@ impl Log {
             span: Default::default(),
             policy: Policy::default(),
             span_finder: SpanFinder::default(),
-            spool: Mutex::new(SpooledTempFile::new(IN_MEMORY_BYTES)),
+            spool: Mutex::default(),
             slots: Vec::new(),
         }
     }
@@ -58,20 +53,11 @@ impl Log {
         let Line { time, write, is_from_gke, .. } = line;
         self.span_finder.see(time, place);
         self.policy.is_gke |= is_from_gke;
-        let Some(mut entry) = write else { return Ok(()) };
+        let Some(entry) = write else { return Ok(()) };
         self.policy.see(time, &entry);
-        if entry.verb == Verb::Create && entry.creates() && entry.response.is_some() && entry.succeeded() {
-            entry.request = None;
-        }
-        let bytes = bincode::encode_to_vec(&entry, bincode::config::standard()).map_err(Error::new)?;
-        let offset = self.slots.last().map_or(0, |last| last.offset + last.length as u64);
-        self.slots.push(Slot {
-            time,
-            offset,
-            length: bytes.len(),
-            fingerprint: FixedState::default().hash_one(&entry),
-        });
-        self.spool.get_mut().unwrap_or_else(PoisonError::into_inner).write_all(&bytes).map_err(no_room)
+        let place = self.spool.get_mut().unwrap_or_else(PoisonError::into_inner).append(&entry)?;
+        self.slots.push(Slot { time, place, fingerprint: FixedState::default().hash_one(&entry) });
+        Ok(())
     }
 
     /// Fails if the log is of no use without a watch beside it.
@@ -95,7 +81,7 @@ impl Log {
         }
         self.span = span;
         self.policy.conclude(span.1);
-        self.slots.sort_unstable_by_key(|slot| (slot.time, slot.offset));
+        self.slots.sort_unstable_by_key(|slot| (slot.time, slot.place.start));
         let (mut instant, mut seen) = (None, Set::default());
         self.slots.retain(|slot| {
             if instant.replace(slot.time) != Some(slot.time) {
@@ -112,13 +98,14 @@ impl Log {
         numbered.filter(|write| write.as_ref().map_or(true, |(.., entry)| entry.succeeded()))
     }
 
+    pub(super) fn write_count(&self) -> usize {
+        self.slots.len()
+    }
+
     /// The write of this number.
     pub(super) fn get(&self, index: usize) -> Result<Option<(Time, Entry)>> {
         let Some(slot) = self.slots.get(index) else { return Ok(None) };
-        let mut bytes = vec![0; slot.length];
-        let mut spool = self.spool.lock().unwrap_or_else(PoisonError::into_inner);
-        spool.seek(SeekFrom::Start(slot.offset)).and_then(|_| spool.read_exact(&mut bytes)).map_err(no_room)?;
-        let (entry, _) = bincode::decode_from_slice(&bytes, bincode::config::standard()).map_err(Error::new)?;
+        let entry = self.spool.lock().unwrap_or_else(PoisonError::into_inner).read(slot.place.clone())?;
         Ok(Some((slot.time, entry)))
     }
 
@@ -126,9 +113,4 @@ impl Log {
     pub(super) fn key_of(&self, entry: &Entry) -> Key {
         Key::new(self.cluster, self.policy.kind_of(&entry.target), &entry.target.namespace, &entry.target.name)
     }
-}
-
-fn no_room(error: io::Error) -> Error {
-    Error::new(format!("cannot sort the audit log in a temporary file: {error}"))
-        .help("set TMPDIR to a folder with room for it")
 }

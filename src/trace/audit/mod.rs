@@ -7,6 +7,7 @@ mod gather;
 mod log;
 mod policy;
 mod span;
+mod spool;
 mod writers;
 
 pub(super) use baseline::{Baseline, Listing};

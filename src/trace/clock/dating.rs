@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::jumps::{DISORDER, Fix, shifted};
-use super::stamps::{Stamped, latest_time_in, seconds_between};
+use super::stamps::{TrustedClocks, latest_time_in, seconds_between};
 use crate::error::Error;
 use crate::object::{Span, Time, seconds};
 use crate::trace::event::Event;
@@ -14,7 +14,7 @@ use crate::trace::reading::Reading;
 #[derive(Clone, Default)]
 pub(in crate::trace) struct Corrections {
     /// Whose timestamps tell the time of an event that has none.
-    pub stamped: Stamped,
+    pub trusted: TrustedClocks,
     /// The one time of all its events, if it is a listing.
     pub moment: Option<Time>,
     /// How many seconds its clock is behind that of an audit log of the same time.
@@ -51,7 +51,7 @@ impl Clock {
         event.time_inferred |= !is_timed;
         let time = match self.fix {
             _ if self.corrections.moment.is_some() => self.corrections.moment,
-            _ if !is_timed => event.fact.object().and_then(|object| latest_time_in(object, self.corrections.stamped)),
+            _ if !is_timed => event.fact.object().and_then(|object| latest_time_in(object, self.corrections.trusted)),
             _ if event.time_inferred => Some(event.time),
             Fix::Shift(seconds) => Some(shifted(event.time, seconds + self.corrections.lag)),
             Fix::Replace(time) => Some(shifted(time, self.corrections.lag)),

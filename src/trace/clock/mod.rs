@@ -6,4 +6,4 @@ mod stamps;
 
 pub(super) use dating::{Clock, Corrections};
 pub(super) use jumps::JumpFinder;
-pub(super) use stamps::{Stamped, kubelet_is_in_step, latest_time_in, seconds_between};
+pub(super) use stamps::{TrustedClocks, kubelet_is_in_step, latest_time_in, seconds_between};

@@ -28,15 +28,15 @@ const USUAL_START: RangeInclusive<i64> = -1..=5;
 
 /// Whose timestamps count.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(in crate::trace) enum Stamped {
+pub(in crate::trace) enum TrustedClocks {
     #[default]
-    ByControlPlane,
-    ByAnyone,
+    ControlPlane,
+    All,
 }
 
 /// The latest moment that `object` says has passed. The version cannot be older than that.
-pub(in crate::trace) fn latest_time_in(object: &Object, stamped: Stamped) -> Option<Time> {
-    let reads_fields = stamped == Stamped::ByAnyone || !has_kubelet_times(object);
+pub(in crate::trace) fn latest_time_in(object: &Object, trusted: TrustedClocks) -> Option<Time> {
+    let reads_fields = trusted == TrustedClocks::All || !has_kubelet_times(object);
     let noted = times_in(object, if reads_fields { &PAST_TENSE } else { &[] });
     noted.chain(object.meta().created).chain(object.meta().terminating_since()).max()
 }

@@ -57,7 +57,7 @@ impl Format {
         if simkube::recognises(head) {
             return Self::SimKube;
         }
-        let has = |sign: &str| memmem::find(head, sign.as_bytes()).is_some();
+        let has = |text: &str| memmem::find(head, text.as_bytes()).is_some();
         match String::from_utf8_lossy(head).split(['\n', '\r']).find_map(Self::of_line) {
             Some(Self::Yaml) if kwok::SIGNS.into_iter().any(has) => Self::Kwok,
             None | Some(Self::Json) if JSON_SIGNS.into_iter().any(has) => Self::Json,
@@ -110,7 +110,7 @@ impl Format {
 
 /// Whether a file that cannot be read, and begins with `head`, was meant to hold objects or audit entries.
 pub(in crate::trace) fn mentions_objects(head: &[u8]) -> bool {
-    let has = |sign: &str| memmem::find(head, sign.as_bytes()).is_some();
+    let has = |text: &str| memmem::find(head, text.as_bytes()).is_some();
     let has_key = |key: &str| has(&format!("\"{key}\"")) || has(&format!("{key}:"));
     has_key("auditID") || has_key("apiVersion") || (has_key("metadata") && (has_key("kind") || has_key("items")))
 }

@@ -3,7 +3,7 @@
 use super::audit::{self, Export, Line};
 use super::item::{Envelope, Item};
 use super::{kwok, watch};
-use crate::object::json::{Cursor, Fault, Scan};
+use crate::object::json::{Cursor, ScanError, ScanResult};
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Header, Object};
 
@@ -31,7 +31,7 @@ enum Shape {
 }
 
 /// Reads a document of `cluster`. Looking for the key that tells costs a watch event a few dozen bytes.
-pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster, enclosure: Enclosure) -> Scan<Start> {
+pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster, enclosure: Enclosure) -> ScanResult<Start> {
     let (mut lookahead, mut envelope) = (cursor.clone(), Envelope::default());
     let shape = lookahead.find_member(|lookahead, key| {
         Ok(Some(match key {
@@ -50,7 +50,7 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster, enclosure: Enclosu
             return Ok(Start::List(envelope));
         }
         Some(Shape::Watch) => Item::Event(watch::read(cursor, cluster)?),
-        Some(Shape::Audit(export)) => entries_or(export.read(cursor.raw()?)?, NO_EVENT),
+        Some(Shape::Audit(export)) => entries_or(export.read(cursor)?, NO_EVENT),
         None if envelope.has_name || is_reply || envelope.api_version.starts_with(kwok::GROUP) => {
             read_object(cursor, envelope, cluster, enclosure)?
         }
@@ -60,7 +60,7 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster, enclosure: Enclosu
 }
 
 /// Reads a value that is of some other program, and may have audit entries inside.
-pub(super) fn read_wrapped_audit(cursor: &mut Cursor<'_>) -> Scan<Item> {
+pub(super) fn read_wrapped_audit(cursor: &mut Cursor<'_>) -> ScanResult<Item> {
     Ok(entries_or(audit::entries_in(cursor.raw()?)?, NO_EVENT))
 }
 
@@ -68,16 +68,21 @@ fn entries_or(entries: Vec<Line>, lack: &'static str) -> Item {
     if entries.is_empty() { Item::Foreign(lack) } else { Item::Audit(entries) }
 }
 
-fn read_object(cursor: &mut Cursor<'_>, envelope: Envelope, cluster: Cluster, enclosure: Enclosure) -> Scan<Item> {
+fn read_object(
+    cursor: &mut Cursor<'_>,
+    envelope: Envelope,
+    cluster: Cluster,
+    enclosure: Enclosure,
+) -> ScanResult<Item> {
     let header = Header::read(cursor)?;
     let is_listed = enclosure == Enclosure::List || (enclosure == Enclosure::Array && envelope.kind.is_empty());
     match (envelope.kind.as_str(), envelope.has_name) {
         (kind, false) if kind.ends_with("List") => Ok(Item::ListEnd(envelope)),
         ("Status", false) => {
             let status: serde_json::Value = serde_json::from_str(&header.json).unwrap_or_default();
-            Err(Fault::of_document(format!("is an error from the API server: {}", status.text("/message"))))
+            Err(ScanError::of_document(format!("is an error from the API server: {}", status.text("/message"))))
         }
-        ("Table", false) => Err(Fault::of_document("is a table, which cannot be replayed")),
+        ("Table", false) => Err(ScanError::of_document("is a table, which cannot be replayed")),
         _ if envelope.api_version.starts_with(kwok::GROUP) => {
             Ok(kwok::read(&header)?.map_or_else(|| Item::ListEnd(Envelope::default()), Item::Kwok))
         }
@@ -88,7 +93,7 @@ fn read_object(cursor: &mut Cursor<'_>, envelope: Envelope, cluster: Cluster, en
 }
 
 /// The object of a manifest, which kubectl would put in `default` if it names no namespace.
-pub(in crate::trace) fn in_default_namespace(header: Header, cluster: Cluster) -> Scan<Object> {
+pub(in crate::trace) fn in_default_namespace(header: Header, cluster: Cluster) -> ScanResult<Object> {
     let object = header.into_object(cluster)?;
     let is_namespaced = object.kind().built_in().is_some_and(|built_in| built_in.namespaced);
     if !is_namespaced || !object.key().namespace().is_empty() || object.is_old() {
@@ -96,5 +101,5 @@ pub(in crate::trace) fn in_default_namespace(header: Header, cluster: Cluster) -
     }
     let mut tree = object.tree();
     tree.set("/metadata/namespace", "default");
-    object.with_tree(&tree).map_err(Fault::of_document)
+    object.with_tree(&tree).map_err(ScanError::of_document)
 }

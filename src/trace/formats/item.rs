@@ -4,7 +4,7 @@ use super::audit::Line;
 use super::kwok;
 use super::watch::Record;
 use crate::error::{Error, Result};
-use crate::object::json::{Cursor, Scan};
+use crate::object::json::{Cursor, ScanResult};
 use crate::object::{Header, Object, Text};
 
 /// The reader of one format.
@@ -54,7 +54,7 @@ pub(in crate::trace) struct Envelope {
 
 impl Envelope {
     /// Reads or skips the value of one of the list's keys.
-    pub(super) fn read_member(&mut self, cursor: &mut Cursor<'_>, key: &str) -> Scan<()> {
+    pub(super) fn read_member(&mut self, cursor: &mut Cursor<'_>, key: &str) -> ScanResult<()> {
         match key {
             "apiVersion" => self.api_version = cursor.field(key)?,
             "kind" => self.kind = cursor.field(key)?,

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
-use crate::object::json::{self, Fault, Scan};
+use crate::object::json::{self, ScanError, ScanResult};
 use crate::object::{Cluster, Header, Key, Kind, Object, Patch, Time};
 
 pub(super) const GROUP: &str = "action.kwok.x-k8s.io/";
@@ -51,11 +51,11 @@ enum Method {
 }
 
 /// Reads a document of kwok's own group, unless it is no action.
-pub(super) fn read(document: &Header) -> Scan<Option<Box<Action>>> {
+pub(super) fn read(document: &Header) -> ScanResult<Option<Box<Action>>> {
     if document.kind != "ResourcePatch" {
         return Ok(None);
     }
-    let bad = |error| Fault::of_document(format!("is a bad ResourcePatch: {}", json::without_position(&error)));
+    let bad = |error| ScanError::of_document(format!("is a bad ResourcePatch: {}", json::without_position(&error)));
     json::decode(&document.json).map(Some).map_err(bad)
 }
 

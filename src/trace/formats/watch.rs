@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use crate::object::json::{Cursor, Fault, Scan};
+use crate::object::json::{Cursor, ScanError, ScanResult};
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Header, Key, Kind, Text, Time};
 use crate::trace::event::{Event, Fact, Scope};
@@ -54,7 +54,7 @@ enum Coverage {
 }
 
 /// Reads one event, which belongs to `cluster` unless it names another.
-pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
+pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> ScanResult<Record> {
     let (mut r#type, mut time, mut writer, mut coverage, mut header) = (None, None, None, None, None);
     let (mut agent, mut request, mut refused, mut time_inferred) = (None, None, None, false);
     let mut own_cluster = Text::default();
@@ -76,7 +76,7 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
         Ok(())
     })?;
     let (Some(r#type), Some(header)) = (r#type, header) else {
-        return Err(Fault::of_document("is not a watch event, which has a `type` and an `object`"));
+        return Err(ScanError::of_document("is not a watch event, which has a `type` and an `object`"));
     };
     let cluster = if own_cluster.is_empty() { cluster } else { Cluster::named(&own_cluster) };
     let is_plain_bookmark = matches!(r#type, EventType::Bookmark) && coverage.is_none() && refused.is_none();
@@ -93,7 +93,7 @@ pub(super) fn read(cursor: &mut Cursor<'_>, cluster: Cluster) -> Scan<Record> {
             }
             None => bookmark(&header, cluster, coverage),
         },
-        EventType::Error => Fact::WatchError(cluster, header.json.into()),
+        EventType::Error => Fact::WatchError(cluster, Text::from(&*header.json)),
     };
     let Record { event, is_timed } = Record::new(time, fact);
     Ok(Record { event: Event { time_inferred, writer, agent, request, bookmark: bookmark_json, ..event }, is_timed })

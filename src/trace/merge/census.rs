@@ -6,7 +6,7 @@ use super::lists::{InferredFact, ListFinder, missing_from_relist};
 use super::source::Sources;
 use crate::error::{Error, Result};
 use crate::object::{Key, Map, Set, Span, Time, seconds};
-use crate::trace::clock::{Corrections, JumpFinder, Stamped, kubelet_is_in_step, seconds_between};
+use crate::trace::clock::{Corrections, JumpFinder, TrustedClocks, kubelet_is_in_step, seconds_between};
 use crate::trace::event::{Event, Fact};
 use crate::trace::formats::{Format, native};
 use crate::trace::inventory::{Inventory, Marker};
@@ -18,9 +18,9 @@ const COMPARED_EVENTS: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct Census {
-    inventory: Inventory,
+    pub(super) inventory: Inventory,
     /// For each of the sources' files, in order.
-    pub(super) plans: Vec<FilePlan>,
+    pub(super) files: Vec<FileNotes>,
     pub(super) warnings: Vec<Error>,
     /// Why no delay can be measured, if none can.
     pub(super) bad_clock: Option<&'static str>,
@@ -28,7 +28,7 @@ pub(crate) struct Census {
 
 /// How the second pass is to read a file.
 #[derive(Clone, Default)]
-pub(super) struct FilePlan {
+pub(super) struct FileNotes {
     pub coverage: Vec<InferredFact>,
     pub corrections: Corrections,
 }
@@ -61,8 +61,9 @@ impl Census {
         for file in &sources.files {
             let is_known =
                 file.format == Format::Native && native::recall_inventory(&file.input, markers, &mut census.inventory);
-            let plan = if is_known { FilePlan::default() } else { census.read(sources, file, markers, &mut times)? };
-            census.plans.push(plan);
+            let notes =
+                if is_known { FileNotes::default() } else { census.read(sources, file, markers, &mut times)? };
+            census.files.push(notes);
         }
         for mut events in sources.open_logs() {
             while let Some(event) = events.next(&mut Reading::default())? {
@@ -74,9 +75,15 @@ impl Census {
         Ok(census)
     }
 
-    fn read(&mut self, sources: &Sources, file: &TraceFile, markers: &[Marker], times: &mut Times) -> Result<FilePlan> {
+    fn read(
+        &mut self,
+        sources: &Sources,
+        file: &TraceFile,
+        markers: &[Marker],
+        times: &mut Times,
+    ) -> Result<FileNotes> {
         let mut events =
-            sources.open_file(file, Corrections { stamped: Stamped::ByAnyone, ..Corrections::default() })?;
+            sources.open_file(file, Corrections { trusted: TrustedClocks::All, ..Corrections::default() })?;
         events.jumps = Some(JumpFinder::default());
         let mut lists = (file.format != Format::Native).then(ListFinder::default);
         let (mut latest, mut lags) = (Time::EPOCH, Vec::new());
@@ -94,11 +101,9 @@ impl Census {
             }
         }
         if events.is_listing() {
-            times.listings.insert(self.plans.len(), latest);
+            times.listings.insert(self.files.len(), latest);
         }
-        let coverage = lists.map(ListFinder::conclude).unwrap_or_default();
-        coverage.iter().for_each(|inferred| self.inventory.see(&inferred.fact, markers));
-        self.warnings.extend(missing_from_relist(&coverage).map(|warning| warning.at(&file.input.name)));
+        let coverage = self.infer_coverage(lists, file, markers);
 
         let fixes = events.jumps.as_ref().map(JumpFinder::fixes).unwrap_or_default();
         lags.sort_unstable();
@@ -108,7 +113,32 @@ impl Census {
             let warning = Error::new(format!("its clock is {span} {way} that of the audit log, and is corrected"));
             self.warnings.push(warning.at(&file.input.name));
         }
-        Ok(FilePlan { coverage, corrections: Corrections { lag, fixes: fixes.into(), ..Corrections::default() } })
+        Ok(FileNotes { coverage, corrections: Corrections { lag, fixes: fixes.into(), ..Corrections::default() } })
+    }
+
+    pub(super) fn infer_coverage(
+        &mut self,
+        lists: Option<ListFinder>,
+        file: &TraceFile,
+        markers: &[Marker],
+    ) -> Vec<InferredFact> {
+        let coverage = lists.map(ListFinder::conclude).unwrap_or_default();
+        coverage.iter().for_each(|inferred| self.inventory.see(&inferred.fact, markers));
+        self.warnings.extend(missing_from_relist(&coverage).map(|warning| warning.at(&file.input.name)));
+        coverage
+    }
+
+    /// Whether any file's times are to be corrected.
+    pub fn fixes_times(&self) -> bool {
+        self.files.iter().any(|notes| !notes.corrections.fixes.is_empty())
+    }
+
+    /// Whether the two have the files read in the same way.
+    pub fn reads_like(&self, other: &Self) -> bool {
+        let is_same = |(ours, theirs): (&FileNotes, &FileNotes)| {
+            ours.coverage == theirs.coverage && ours.corrections.fixes == theirs.corrections.fixes
+        };
+        self.files.iter().zip(&other.files).all(is_same)
     }
 
     /// The listings of a bundle are one moment. So are those of a trace that has nothing else, unless they repeat.
@@ -123,7 +153,7 @@ impl Census {
         }
         // Manifests beside a watch bear no time, and come before it.
         for (&index, _) in times.listings.iter().filter(|(_, time)| has_only_listings || **time > Time::EPOCH) {
-            self.plans[index].corrections.moment = moments.get(given(index)).copied();
+            self.files[index].corrections.moment = moments.get(given(index)).copied();
         }
         if has_only_listings && (times.lists_twice || moments.values().min() != moments.values().max()) {
             self.bad_clock = Some("the trace has only listings, and nothing of the time between them");
@@ -139,7 +169,7 @@ impl Census {
                 .help("record with `--show-managed-fields`, which has the API server's times");
             self.warnings.push(warning);
         } else if times.has_good_kubelet {
-            self.plans.iter_mut().for_each(|plan| plan.corrections.stamped = Stamped::ByAnyone);
+            self.files.iter_mut().for_each(|notes| notes.corrections.trusted = TrustedClocks::All);
         }
     }
 }

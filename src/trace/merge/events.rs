@@ -7,9 +7,11 @@ use super::census::Census;
 use super::lists::InferredFact;
 use super::overlap::Overlap;
 use super::source::{Source, Sources};
+use super::tally::Tally;
 use crate::error::Result;
 use crate::object::Time;
 use crate::trace::event::{Event, Fact, Origin};
+use crate::trace::inventory::Marker;
 use crate::trace::reader::FileEvents;
 use crate::trace::reading::Reading;
 use crate::trace::tombstones::Tombstones;
@@ -36,6 +38,7 @@ struct Stream {
     position: u64,
     time: Option<Time>,
     waiting: VecDeque<Event>,
+    tally: Option<Box<Tally>>,
 }
 
 impl Events {
@@ -44,9 +47,9 @@ impl Events {
         census.warnings.iter().for_each(|warning| reading.warn(warning.clone()));
         let mut streams = Vec::new();
         for (index, file) in sources.files.iter().enumerate() {
-            let plan = census.plans.get(index).cloned().unwrap_or_default();
-            let source = Source::File(Box::new(sources.open_file(file, plan.corrections)?));
-            streams.push(Stream::new(source, plan.coverage));
+            let notes = census.files.get(index).cloned().unwrap_or_default();
+            let source = Source::File(Box::new(sources.open_file(file, notes.corrections)?));
+            streams.push(Stream::new(source, notes.coverage));
         }
         streams.extend(sources.open_logs().map(|events| Stream::new(Source::Audit(Box::new(events)), Vec::new())));
         let has_overlap = !sources.writers.logs().is_empty();
@@ -74,6 +77,23 @@ impl Events {
     /// What has been read so far.
     pub fn reading(&self) -> &Reading {
         &self.reading
+    }
+
+    /// Takes a census of the events as they are read. They must be of one stream.
+    pub(crate) fn tallied(mut self, markers: Vec<Marker>) -> Self {
+        let stream = &mut self.streams[0];
+        stream.tally = Some(Box::new(Tally::of(&mut stream.source, markers)));
+        self
+    }
+
+    /// The census of what has been read, if the events are [tallied](Self::tallied).
+    pub(crate) fn census_so_far(&self) -> Option<Census> {
+        self.streams.first().and_then(|stream| Some(stream.tally.as_ref()?.census(&stream.source)))
+    }
+
+    /// Whether all but the last few events have been read.
+    pub(crate) fn is_near_end(&self) -> bool {
+        self.streams.iter().all(|stream| stream.source.is_near_end())
     }
 
     fn try_next(&mut self) -> Result<Option<Event>> {
@@ -137,7 +157,7 @@ impl Iterator for Events {
 
 impl Stream {
     fn new(source: Source, coverage: Vec<InferredFact>) -> Self {
-        Self { source, coverage: coverage.into(), position: 0, time: None, waiting: VecDeque::new() }
+        Self { source, coverage: coverage.into(), position: 0, time: None, waiting: VecDeque::new(), tally: None }
     }
 
     fn is_file(&self) -> bool {
@@ -148,6 +168,7 @@ impl Stream {
         if self.waiting.is_empty()
             && let Some(mut event) = self.source.next(reading)?
         {
+            self.tally.iter_mut().for_each(|tally| tally.see(&event));
             if let Some(overlap) = overlap {
                 event = overlap.attribute(event)?;
                 event.time = self.time.map_or(event.time, |last| last.max(event.time));

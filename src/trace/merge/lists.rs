@@ -16,7 +16,7 @@ const AGE_SLACK: Duration = Duration::from_secs(2);
 const START_UP: Duration = Duration::from_secs(1);
 
 /// An inferred fact, and how many of its file's events come before it.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct InferredFact {
     pub position: u64,
     pub fact: Fact,
@@ -37,7 +37,7 @@ pub(super) fn missing_from_relist(inferred: &[InferredFact]) -> Option<Error> {
 }
 
 /// What one file shows of the watches behind it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct ListFinder {
     position: u64,
     start: Option<Time>,
@@ -51,7 +51,7 @@ pub(super) struct ListFinder {
 }
 
 /// The events of one kind.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Watch {
     /// The position of each live object's last event.
     live: Map<Key, u64>,
@@ -65,6 +65,7 @@ struct Watch {
 }
 
 /// A run of `ADDED` events that may be a list.
+#[derive(Clone)]
 struct AddedRun {
     gap_start: u64,
     start: u64,

@@ -6,6 +6,7 @@ mod events;
 mod lists;
 mod overlap;
 mod source;
+mod tally;
 
 pub(super) use baselines::sources_of;
 pub(crate) use census::Census;

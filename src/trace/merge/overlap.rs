@@ -17,6 +17,8 @@ pub(super) struct Overlap {
     read: Map<Key, Object>,
     /// The version of each live object that a watch has shown, and the objects whose end it has shown.
     shown: Map<Key, Option<u64>>,
+    /// The objects whose creation was left to a watch, which has yet to show it.
+    awaited: Set<Key>,
     gone: Tombstones,
     /// The scopes that a watch has listed.
     listed: Set<Scope>,
@@ -27,8 +29,8 @@ pub(super) struct Overlap {
 
 impl Overlap {
     pub fn new(writers: Writers, open_watches: usize) -> Self {
-        let (read, shown, gone, listed) = Default::default();
-        Self { writers, read, shown, gone, listed, open_watches, last_watched: Time::EPOCH }
+        let (read, shown, awaited, gone, listed) = Default::default();
+        Self { writers, read, shown, awaited, gone, listed, open_watches, last_watched: Time::EPOCH }
     }
 
     /// Gives a watch's event its writer, and the write's time if it has none of its own.
@@ -39,8 +41,10 @@ impl Overlap {
             _ => return Ok(event),
         };
         Ok(match self.writers.behind(&event, before.as_ref())? {
-            Some((time, entry)) if event.time_inferred => entry.sign(Event { time, time_inferred: false, ..event }),
-            Some((_, entry)) => entry.sign(event),
+            Some((time, entry)) if event.time_inferred => {
+                entry.attribute(Event { time, time_inferred: false, ..event })
+            }
+            Some((_, entry)) => entry.attribute(event),
             None => event,
         })
     }
@@ -50,10 +54,12 @@ impl Overlap {
         self.last_watched = event.time;
         match &event.fact {
             Fact::Added(object) | Fact::Modified(object) => {
+                self.awaited.swap_remove(object.key());
                 self.shown.insert(object.key().clone(), object.meta().version());
             }
             Fact::Deleted(object) => {
                 self.shown.swap_remove(object.key());
+                self.awaited.swap_remove(object.key());
                 self.gone.insert(object);
             }
             Fact::Listed(scope) => drop(self.listed.insert(scope.clone())),
@@ -66,6 +72,8 @@ impl Overlap {
     pub fn admit(&mut self, event: Event) -> Vec<Event> {
         let key = event.fact.key().filter(|_| !matches!(event.fact, Fact::Refused { .. })).cloned();
         if key.as_ref().is_some_and(|key| self.is_left_to_watch(key, &event)) {
+            let is_awaited = |key: &Key| matches!(event.fact, Fact::Added(_)) && !self.shown.contains_key(key);
+            self.awaited.extend(key.filter(is_awaited));
             return Vec::new();
         }
         let mut events = self.gaps_before(event.time);
@@ -87,7 +95,10 @@ impl Overlap {
         };
         let is_watched = || {
             let may_be_new = matches!(event.fact, Fact::Added(_) | Fact::Unknown(_));
-            self.shown.contains_key(key) || self.gone.has_namesake(key) || (may_be_new && is_listed())
+            self.shown.contains_key(key)
+                || self.awaited.contains(key)
+                || self.gone.has_namesake(key)
+                || (may_be_new && is_listed())
         };
         self.writers.is_matched(key, event.time) || (self.open_watches > 0 && is_watched())
     }

@@ -37,6 +37,15 @@ impl Sources {
 }
 
 impl Source {
+    /// Whether a fiftieth or less is left.
+    pub fn is_near_end(&self) -> bool {
+        let (done, all) = match self {
+            Self::File(events) => (events.file.input.position(), events.size),
+            Self::Audit(events) => events.progress(),
+        };
+        all.saturating_sub(done) <= all / 50
+    }
+
     pub fn next(&mut self, reading: &mut Reading) -> Result<Option<Event>> {
         match self {
             Self::File(events) => events.next(reading),

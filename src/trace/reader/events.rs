@@ -11,6 +11,8 @@ use crate::trace::reading::Reading;
 
 pub(in crate::trace) struct FileEvents {
     pub file: TraceFile,
+    /// The file's, as it is stored.
+    pub size: u64,
     items: Items,
     objects: Objects,
     clock: Clock,
@@ -23,6 +25,7 @@ impl FileEvents {
     pub fn new(file: &TraceFile, items: Items, corrections: Corrections) -> Self {
         Self {
             file: file.clone(),
+            size: file.input.size(),
             items,
             objects: Objects::new(file.input.cluster, &file.input.name),
             clock: Clock::new(corrections, (file.format == Format::Kwok).then_some(kwok::START)),

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 
 use crate::error::{Error, Result};
-use crate::object::json::{self, Cursor, Fault, Scan};
+use crate::object::json::{self, Cursor, ScanError, ScanResult};
 use crate::object::tree::Tree;
 use crate::object::{Cluster, Header, Key, Kind, Map, Object, Set, Text};
-use crate::trace::clock::{Stamped, latest_time_in};
+use crate::trace::clock::{TrustedClocks, latest_time_in};
 use crate::trace::event::{Fact, Scope};
 use crate::trace::formats::{Envelope, Record, in_default_namespace, kwok};
 use crate::trace::tombstones::Tombstones;
@@ -70,10 +70,10 @@ impl Objects {
         let objects = std::mem::take(&mut self.listed).into_values().map(|item| {
             let name = item.name.clone();
             let object = with_kind_of(list, *item).and_then(|item| in_default_namespace(item, self.cluster));
-            object.map_err(|fault| Error::new(format!("the item `{name}` of this list {}", fault.kind)))
+            object.map_err(|error| Error::new(format!("the item `{name}` of this list {}", error.kind)))
         });
         let objects: Vec<Object> = objects.collect::<Result<_>>()?;
-        let time = objects.iter().filter_map(|object| latest_time_in(object, Stamped::ByAnyone)).max();
+        let time = objects.iter().filter_map(|object| latest_time_in(object, TrustedClocks::All)).max();
         let unfinished: Set<Kind> = objects.iter().filter(|_| list.is_partial).map(Object::kind).collect();
 
         let mut facts: Vec<Fact> = unfinished.iter().map(|kind| Fact::Gap(Scope::kind(self.cluster, *kind))).collect();
@@ -123,11 +123,11 @@ fn kind_in_file_name(path: &str) -> Option<Kind> {
 }
 
 /// The server leaves the kind out of a list's items.
-fn with_kind_of(list: &Envelope, item: Header) -> Scan<Header> {
+fn with_kind_of(list: &Envelope, item: Header) -> ScanResult<Header> {
     if !item.kind.is_empty() {
         return Ok(item);
     }
-    let mut tree: serde_json::Value = json::decode(&item.json).map_err(Fault::of_document)?;
+    let mut tree: serde_json::Value = json::decode(&item.json).map_err(ScanError::of_document)?;
     tree.set("/apiVersion", list.api_version.as_str());
     tree.set("/kind", list.kind.strip_suffix("List"));
     Header::read(&mut Cursor::new(tree.to_string().as_bytes()))

@@ -8,7 +8,7 @@ import { clock, date, duration, spansDays, trace } from "./time.js";
 function filterCaveat() {
   const { namespaces, kinds, selector } = report.filter;
   const flags = present([namespaces.length > 0 && `-n ${namespaces}`, kinds.length > 0 && `--kind ${kinds}`, selector && `-l ${selector}`]);
-  const effect = namespaces.length > 0 ? "The headline is of the whole trace; problems elsewhere are not listed." : "The verdict is that of the whole trace.";
+  const effect = namespaces.length > 0 ? "Other namespaces were not judged, so problems elsewhere are not listed." : "The verdict is that of the whole trace.";
   return flags.length > 0 && element("p", "Only objects that pass ", element("code", flags.join(" ")), ` and causes have lanes. ${effect}`);
 }
 

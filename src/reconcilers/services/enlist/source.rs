@@ -48,7 +48,7 @@ pub(super) enum Offer {
 
 pub(super) fn is_source(object: &Object) -> bool {
     // Most objects are ruled out without decoding anything.
-    object.json().contains("skupper.io") && annotation(object, PROXY).is_some()
+    object.text().contains("skupper.io") && annotation(object, PROXY).is_some()
 }
 
 impl Source {

@@ -1,14 +1,15 @@
 //! One audit event, cut down to what a replay needs.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bincode::{Decode, Encode};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::repair::{self, Repairs};
-use crate::object::json::{self, Fault, Scan};
+use crate::object::json::{self, Cursor, ScanError, ScanResult};
 use crate::object::tree::Tree;
 use crate::object::{Text, Time};
 use crate::trace::event::Event;
@@ -67,27 +68,28 @@ pub(in crate::trace) struct ObjectRef {
     pub name: String,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Logged {
-    #[serde(rename = "auditID")]
-    id: String,
-    stage: Option<String>,
-    verb: String,
-    #[serde(rename = "requestURI")]
-    uri: String,
-    user: Option<User>,
-    impersonated_user: Option<User>,
-    user_agent: Option<String>,
-    object_ref: Option<ObjectRef>,
-    response_status: Option<Status>,
-    request_object: Option<Box<RawValue>>,
-    response_object: Option<Box<RawValue>>,
-    stage_timestamp: Option<Time>,
-    /// Before Kubernetes 1.8 this was the only time.
-    timestamp: Option<Value>,
-    annotations: Value,
+/// An `audit.k8s.io` event whose members have been found, and none decoded. Most are reads, of which only the time counts.
+pub(super) struct Logged<'a> {
+    pub text: &'a str,
+    members: [Range<usize>; MEMBERS.len()],
 }
+
+const MEMBERS: [&str; 14] = [
+    "auditID",
+    "stage",
+    "verb",
+    "requestURI",
+    "user",
+    "impersonatedUser",
+    "userAgent",
+    "objectRef",
+    "responseStatus",
+    "requestObject",
+    "responseObject",
+    "stageTimestamp",
+    "timestamp",
+    "annotations",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -105,35 +107,69 @@ struct Status {
     details: Value,
 }
 
-impl Line {
-    /// Reads an `audit.k8s.io` event from text that the cursor has accepted.
-    pub(super) fn parse(text: &str) -> Scan<Self> {
-        let bad = |problem: &str| Fault::of_document(format!("is a bad audit entry: {problem}"));
-        let logged: Logged = json::decode(text).map_err(|error| bad(&json::without_position(&error)))?;
-        let time = logged.stage_timestamp.or_else(|| logged.timestamp.as_ref()?.as_str()?.parse().ok());
-        let time = time.ok_or_else(|| bad("it has no `stageTimestamp`"))?;
-        if let Some(stage) = logged.stage.as_deref().filter(|stage| !STAGES.contains(stage)) {
-            return Err(bad(&format!("`{stage}` is no stage")));
+impl<'a> Logged<'a> {
+    /// Passes over the event at the cursor.
+    pub fn scan(cursor: &mut Cursor<'a>) -> ScanResult<Self> {
+        cursor.peek()?;
+        let (start, mut members) = (cursor.offset(), [const { 0..0 }; MEMBERS.len()]);
+        cursor.members(|cursor, key| {
+            let span = cursor.span()?;
+            if let Some(index) = MEMBERS.iter().position(|name| *name == key) {
+                members[index] = span.start - start..span.end - start;
+            }
+            Ok(())
+        })?;
+        Ok(Self { text: cursor.text_since(start)?, members })
+    }
+
+    pub fn line(&self) -> ScanResult<Line> {
+        // Before Kubernetes 1.8 `timestamp` was the only time.
+        let time = self.get::<Option<Time>>("stageTimestamp")?.or_else(|| self.get("timestamp").ok()?);
+        let time = time.ok_or_else(|| bad_entry("it has no `stageTimestamp`"))?;
+        let stage = self.get::<Option<Text>>("stage")?.unwrap_or("ResponseComplete".into());
+        if !STAGES.contains(&&*stage) {
+            return Err(bad_entry(&format!("`{stage}` is no stage")));
         }
-        let lacks_dots = repair::lacks_dots(text);
-        let write = Entry::of_write(logged, lacks_dots);
-        Ok(Self { time, cluster: String::new(), write, is_from_gke: false, lacks_dots })
+        let verb = Verb::named(&self.get::<Text>("verb")?).filter(|_| matches!(&*stage, "ResponseComplete" | "Panic"));
+        let lacks_dots = verb.is_some() && repair::lacks_dots(self.text);
+        let write = verb.map(|verb| Entry::of_write(self, verb, &stage, lacks_dots)).transpose()?.flatten();
+        Ok(Line { time, cluster: String::new(), write, is_from_gke: false, lacks_dots })
+    }
+
+    fn json(&self, member: &str) -> Option<&'a str> {
+        let span = self.members[MEMBERS.iter().position(|name| *name == member)?].clone();
+        Some(&self.text[span]).filter(|json| !["", "null"].contains(json))
+    }
+
+    fn get<T: DeserializeOwned + Default>(&self, member: &str) -> ScanResult<T> {
+        let decoded = self.json(member).map_or(Ok(T::default()), json::decode);
+        decoded.map_err(|error| bad_entry(&json::without_position(&error)))
+    }
+}
+
+fn bad_entry(problem: &str) -> ScanError {
+    ScanError::of_document(format!("is a bad audit entry: {problem}"))
+}
+
+impl Line {
+    /// Reads an `audit.k8s.io` event.
+    pub(super) fn parse(text: &str) -> ScanResult<Self> {
+        Logged::scan(&mut Cursor::new(text.as_bytes()))?.line()
     }
 }
 
 impl Entry {
-    fn of_write(logged: Logged, lacks_dots: bool) -> Option<Self> {
-        let verb = Verb::named(&logged.verb)?;
-        let mut target = logged.object_ref?;
+    fn of_write(logged: &Logged<'_>, verb: Verb, stage: &str, lacks_dots: bool) -> ScanResult<Option<Self>> {
+        let Some(mut target) = logged.get::<Option<ObjectRef>>("objectRef")? else { return Ok(None) };
+        let uri: String = logged.get("requestURI")?;
         let has_parameter = |name: &str| {
-            let mut parameters = logged.uri.split(['?', '&']).skip(1).filter_map(|part| part.split_once('='));
+            let mut parameters = uri.split(['?', '&']).skip(1).filter_map(|part| part.split_once('='));
             parameters.any(|(key, value)| key == name && !value.is_empty())
         };
         let is_review = matches!(&*target.api_group, "authentication.k8s.io" | "authorization.k8s.io");
         let stores_nothing = is_review || CONNECTIONS.contains(&&*target.subresource) || has_parameter("dryRun");
-        let stage = logged.stage.as_deref().unwrap_or("ResponseComplete");
-        if stores_nothing || !matches!(stage, "ResponseComplete" | "Panic") {
-            return None;
+        if stores_nothing {
+            return Ok(None);
         }
         let repairs = Repairs { dots: lacks_dots, events_group: target.api_group == "events.k8s.io" };
         match (&*target.api_group, &*target.resource) {
@@ -142,19 +178,28 @@ impl Entry {
             ("", "bindings") => (target.resource, target.subresource) = ("pods".into(), "binding".into()),
             _ => {}
         }
-        let [request, response] = [logged.request_object, logged.response_object]
-            .map(|raw| raw.map(|raw| repairs.apply(Box::<str>::from(raw).into())));
-        let is_truncated = logged.annotations["audit.k8s.io/truncated"] == "true";
-        let status = logged.response_status.unwrap_or_default();
-        let agent = logged.user_agent.unwrap_or_default();
+        let status: Status = logged.get("responseStatus")?;
         let code = status.code.as_f64().or_else(|| status.code.as_str()?.parse().ok()).unwrap_or(0.0) as u16;
-        let authenticated = logged.user.unwrap_or_default().username;
-        let (user, impersonator) = match logged.impersonated_user.filter(|user| !user.username.is_empty()) {
-            Some(impersonated) => (impersonated.username, Some(authenticated)),
-            None => (authenticated, None),
-        };
+        let timed_out = code == 504 || stage == "Panic" || status.message.contains("etcdserver: request timed out");
+        let body = |member| logged.json(member).map(|json| repairs.apply(json));
+        let response = body("responseObject");
+        // The request of such a write is the whole object over again.
+        let is_told_by_response = code < 300
+            && !timed_out
+            && matches!((verb, &*target.subresource), (Verb::Create, "") | (Verb::Update, "" | "status"))
+            && matches!(&response, Some(Some(response)) if response.contains(r#""resourceVersion""#));
+        let request = if is_told_by_response { None } else { body("requestObject") };
+        let is_truncated = logged.json("annotations").is_some_and(|all| {
+            all.contains("truncated")
+                && json::members_of(all).any(|it| it == ("audit.k8s.io/truncated".into(), r#""true""#))
+        });
+        let agent: String = logged.get("userAgent")?;
+        let [authenticated, impersonated] =
+            [logged.get::<User>("user")?, logged.get("impersonatedUser")?].map(|it| it.username);
+        let (user, impersonator) =
+            if impersonated.is_empty() { (authenticated, None) } else { (impersonated, Some(authenticated)) };
         let entry = Self {
-            id: logged.id,
+            id: logged.get("auditID")?,
             user,
             impersonator,
             agent: agent.split(['/', ' ']).next().unwrap_or_default().into(),
@@ -162,14 +207,14 @@ impl Entry {
             target,
             is_selective: has_parameter("labelSelector") || has_parameter("fieldSelector"),
             code,
-            timed_out: code == 504 || stage == "Panic" || status.message.contains("etcdserver: request timed out"),
+            timed_out,
             confirmed_uid: (status.status == "Success").then(|| status.details.text("/uid").into()),
             message: status.message,
             lost_body: is_truncated || response.as_ref().or(request.as_ref()) == Some(&None),
             request: request.flatten(),
             response: response.flatten(),
         };
-        entry.delete_options().items("/dryRun").is_empty().then_some(entry)
+        Ok(entry.delete_options().items("/dryRun").is_empty().then_some(entry))
     }
 
     pub fn succeeded(&self) -> bool {
@@ -187,7 +232,7 @@ impl Entry {
     }
 
     /// `event`, as made by this write.
-    pub fn sign(&self, event: Event) -> Event {
+    pub fn attribute(&self, event: Event) -> Event {
         let text = |text: &String| (!text.is_empty()).then(|| Text::from(text));
         Event {
             writer: text(&self.user),

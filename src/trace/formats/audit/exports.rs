@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::entry::Line;
+use super::entry::{Line, Logged};
 use super::shipped::{azure_cluster, entries_in};
-use crate::object::json::{self, Fault, Scan};
+use crate::object::json::{self, Cursor, ScanError, ScanResult};
 use crate::object::tree::Tree;
 
 pub(in crate::trace) const WHAT_TO_EXPORT: &str = "export the `kube-apiserver-audit` streams on EKS, \
@@ -35,11 +35,13 @@ pub(in crate::trace::formats) enum Export {
 }
 
 impl Export {
-    /// The entries in `record`, which is JSON that the cursor has accepted.
-    pub fn read(self, record: &str) -> Scan<Vec<Line>> {
-        let row = || json::decode::<Value>(record).map_err(Fault::of_document);
+    /// The entries in the record at the cursor.
+    pub fn read(self, cursor: &mut Cursor<'_>) -> ScanResult<Vec<Line>> {
+        let logged = Logged::scan(cursor)?;
+        let record = logged.text;
+        let row = || json::decode::<Value>(record).map_err(ScanError::of_document);
         let line = match self {
-            Self::Plain => match Line::parse(record) {
+            Self::Plain => match logged.line() {
                 // A shipper may copy some fields out, and keep the entry itself as text.
                 Ok(Line { write: None, .. }) | Err(_) if record.contains("\\\"auditID") => return entries_in(record),
                 line => line?,

@@ -13,9 +13,9 @@ pub(super) struct Repairs {
 
 impl Repairs {
     /// A body as the server would store it. `None` if it is no JSON object or array.
-    pub fn apply(&self, body: String) -> Option<String> {
+    pub fn apply(&self, body: &str) -> Option<String> {
         let is_quoted = body.starts_with('"');
-        let body = if is_quoted { serde_json::from_str(&body).ok()? } else { body };
+        let body: String = if is_quoted { serde_json::from_str(body).ok()? } else { body.into() };
         if is_quoted || self.dots || self.events_group || has_whole_float(&body) {
             let mut tree: Value = json::decode(Cursor::new(body.as_bytes()).raw().ok()?).ok()?;
             restore_integers(&mut tree);

@@ -3,20 +3,20 @@
 use memchr::memmem;
 
 use super::entry::Line;
-use crate::object::json::{self, Cursor, Fault, Scan};
+use crate::object::json::{self, Cursor, ScanError, ScanResult};
 use crate::object::tree::Tree;
 use crate::object::{Set, Time};
 
 const ID: &str = "auditID";
 
 /// The entries in a JSON value. A record that has one both as text and parsed gives it once.
-pub(in crate::trace::formats) fn entries_in(record: &str) -> Scan<Vec<Line>> {
+pub(in crate::trace::formats) fn entries_in(record: &str) -> ScanResult<Vec<Line>> {
     let mut finder = EntryFinder::default();
     finder.value(record, false)?;
     let EntryFinder { quoted, parsed } = finder;
     // Parsing may have flattened or cut the entry, so the text counts first.
     let mut lines = match quoted.is_empty() {
-        true => parsed.into_iter().collect::<Scan<Vec<Line>>>()?,
+        true => parsed.into_iter().collect::<ScanResult<Vec<Line>>>()?,
         false => quoted.into_iter().chain(parsed.into_iter().flatten()).collect(),
     };
     let mut seen = Set::<(Time, String)>::default();
@@ -35,7 +35,7 @@ pub(in crate::trace::formats) fn is_batch(text: &[u8]) -> bool {
 }
 
 /// The cluster that a record of Azure Monitor is from, or nothing.
-pub(super) fn azure_cluster(record: &str) -> Scan<String> {
+pub(super) fn azure_cluster(record: &str) -> ScanResult<String> {
     let mut id = serde_json::Value::Null;
     if record.starts_with('{') {
         Cursor::new(record.as_bytes()).members(|cursor, key| match key {
@@ -49,11 +49,11 @@ pub(super) fn azure_cluster(record: &str) -> Scan<String> {
 #[derive(Default)]
 struct EntryFinder {
     quoted: Vec<Line>,
-    parsed: Vec<Scan<Line>>,
+    parsed: Vec<ScanResult<Line>>,
 }
 
 impl EntryFinder {
-    fn value(&mut self, value: &str, is_quoted: bool) -> Scan<()> {
+    fn value(&mut self, value: &str, is_quoted: bool) -> ScanResult<()> {
         if !value.contains(ID) {
             return Ok(());
         }
@@ -76,14 +76,14 @@ impl EntryFinder {
         }
     }
 
-    fn text(&mut self, text: &str) -> Scan<()> {
+    fn text(&mut self, text: &str) -> ScanResult<()> {
         // A prefix may have braces of its own, but no JSON.
         let mut braces = text.match_indices('{').map(|(start, _)| &text[start..]);
         let Some(json) = braces.find(|rest| rest[1..].trim_start().starts_with('"')) else { return Ok(()) };
         match Cursor::new(json.as_bytes()).raw() {
             Ok(value) => self.value(value, true),
-            Err(fault) if json.contains("\"auditID\"") => {
-                Err(Fault::of_document(format!("holds an audit entry that {}", fault.kind)))
+            Err(error) if json.contains("\"auditID\"") => {
+                Err(ScanError::of_document(format!("holds an audit entry that {}", error.kind)))
             }
             Err(_) => Ok(()),
         }

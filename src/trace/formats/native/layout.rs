@@ -103,7 +103,7 @@ pub(super) struct Checkpoint {
 
 impl<'a> From<&'a Event> for StoredEvent<'a> {
     fn from(event: &'a Event) -> Self {
-        let ends = |object: &Object| object.current_form().1.0.clone();
+        let ends = |object: &Object| object.outline().0.clone();
         let fact = match &event.fact {
             Fact::Added(object) if object.is_old() => StoredFact::Added(object.json()),
             Fact::Modified(object) if object.is_old() => StoredFact::Modified(object.json()),

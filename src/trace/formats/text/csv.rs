@@ -5,7 +5,7 @@ use std::io::{self, Read, Take};
 use csv::{ByteRecord, ReaderBuilder};
 use serde_json::{Map, Value};
 
-use super::lines::{self, Filler, LINE_COST, MAX_DOCUMENT_BYTES, too_large};
+use super::lines::{self, LINE_COST, MAX_DOCUMENT_BYTES, SkippedBytes, too_large};
 use super::transcode::{Fragment, Transcoder, Transcript};
 use crate::trace::formats::audit;
 
@@ -45,9 +45,9 @@ impl Csv {
 
 impl Transcoder for Csv {
     fn next(&mut self) -> io::Result<Option<Fragment>> {
-        let mut filler = Filler::default();
+        let mut skipped_bytes = SkippedBytes::default();
         while let Some(row) = self.row()? {
-            filler.add(row.as_slice().len() + LINE_COST)?;
+            skipped_bytes.add(row.as_slice().len() + LINE_COST)?;
             let line = row.position().map_or(1, csv::Position::line);
             let content = match row.iter().map(str::from_utf8).collect::<Result<Vec<_>, _>>() {
                 Err(_) => Transcript::Damage("this row has bytes that are not UTF-8".into()),

@@ -5,10 +5,10 @@ use std::io::{self, Read};
 
 use memchr::memmem;
 
-use super::lines::{self, BYTE_ORDER_MARK, Filler, LINE_COST, LOG_END, LOG_START, MAX_DOCUMENT_BYTES, too_large};
+use super::lines::{self, BYTE_ORDER_MARK, LINE_COST, LOG_END, LOG_START, MAX_DOCUMENT_BYTES, SkippedBytes, too_large};
 use crate::error::{Error, Result};
 use crate::object::Cluster;
-use crate::object::json::{Cursor, Fault, FaultKind, Scan};
+use crate::object::json::{Cursor, ScanError, ScanErrorKind, ScanResult};
 use crate::trace::files::{Input, unreadable};
 use crate::trace::formats::audit;
 use crate::trace::formats::document::{self, Enclosure, Start};
@@ -31,7 +31,7 @@ pub(in crate::trace) struct Json {
     position: Option<(usize, usize)>,
     counted: usize,
     found_document: bool,
-    filler: Filler,
+    skipped_bytes: SkippedBytes,
     /// How many arrays the documents are inside of.
     arrays: usize,
     /// The lists that are open, each with the number of arrays around it.
@@ -78,7 +78,7 @@ impl Parser for Json {
                 Ok(Start::Item(item)) => return Ok(Some(Parsed::Item(item))),
                 Ok(Start::List(_)) if self.lists.len() == MAX_LISTS => {
                     return self
-                        .pass_damage(Fault::of_document(format!("nests past the limit of {MAX_LISTS} lists")))
+                        .pass_damage(ScanError::of_document(format!("nests past the limit of {MAX_LISTS} lists")))
                         .map(Some);
                 }
                 Ok(Start::List(list)) => {
@@ -86,7 +86,7 @@ impl Parser for Json {
                     self.arrays += 1;
                     self.offset += 1;
                 }
-                Err(trouble) => return Ok(Some(trouble)),
+                Err(damage) => return Ok(Some(damage)),
             }
         }
     }
@@ -144,7 +144,7 @@ impl Json {
     /// Steps into the document that is too large, if it is a batch of log records.
     fn pass_too_large(&mut self) -> Result<Parsed> {
         if self.batch_depth >= MAX_LISTS || !audit::is_batch(self.rest()) {
-            return self.pass_damage(Fault::of_document(too_large()));
+            return self.pass_damage(ScanError::of_document(too_large()));
         }
         self.offset += 1;
         self.batch_depth += 1;
@@ -152,32 +152,32 @@ impl Json {
     }
 
     /// Reads on with `read`, which is called again if more text has to come first.
-    fn scan<T>(&mut self, mut read: impl FnMut(&mut Cursor<'_>) -> Scan<T>) -> Result<Result<T, Parsed>> {
+    fn scan<T>(&mut self, mut read: impl FnMut(&mut Cursor<'_>) -> ScanResult<T>) -> Result<Result<T, Parsed>> {
         loop {
             let mut cursor = Cursor::new(self.rest());
-            let fault = match read(&mut cursor) {
+            let error = match read(&mut cursor) {
                 Ok(_) if cursor.offset() > MAX_DOCUMENT_BYTES => return self.pass_too_large().map(Err),
                 Ok(document) => {
                     self.offset += cursor.offset();
-                    self.filler = Filler::default();
+                    self.skipped_bytes = SkippedBytes::default();
                     return Ok(Ok(document));
                 }
-                Err(fault) => fault,
+                Err(error) => error,
             };
-            let at_end = self.rest()[fault.offset..].iter().all(|&byte| is_blank(byte));
+            let at_end = self.rest()[error.offset..].iter().all(|&byte| is_blank(byte));
             if at_end && self.rest().len() > MAX_DOCUMENT_BYTES {
                 return self.pass_too_large().map(Err);
             }
             if at_end && self.read_more()? {
                 continue;
             }
-            // A line that breaks off between two tokens swallows the next, so the fault shows up late.
-            let fault = match memmem::find(&self.rest()[..fault.offset], b"\n{") {
-                Some(offset) => Fault { offset, kind: FaultKind::BreaksOff { in_string: false } },
+            // A line that breaks off between two tokens swallows the next, so the error shows up late.
+            let error = match memmem::find(&self.rest()[..error.offset], b"\n{") {
+                Some(offset) => ScanError { offset, kind: ScanErrorKind::BreaksOff { in_string: false } },
                 None if at_end => return Ok(Err(self.cut_off(self.rest().len()))),
-                None => fault,
+                None => error,
             };
-            return self.pass_damage(fault).map(Err);
+            return self.pass_damage(error).map(Err);
         }
     }
 
@@ -188,10 +188,10 @@ impl Json {
         self.offset += 1;
         Ok(match self.scan(|cursor| cursor.later_members(|cursor, key| list.read_member(cursor, key)))? {
             Ok(()) => Parsed::Item(Item::ListEnd(list)),
-            Err(trouble) => {
+            Err(damage) => {
                 self.lists.push((arrays, list));
                 self.lists_broke_off = true;
-                trouble
+                damage
             }
         })
     }
@@ -229,7 +229,7 @@ impl Json {
     /// Passes a line that is not JSON, or what stands before the JSON in it. Above the first event
     /// any plain text is harmless.
     fn pass_line(&mut self) -> Result<Option<Parsed>> {
-        self.filler.add(LINE_COST).map_err(|error| unreadable(&self.name, &error))?;
+        self.skipped_bytes.add(LINE_COST).map_err(|error| unreadable(&self.name, &error))?;
         while !self.rest().contains(&b'\n') && self.rest().len() < CHUNK_BYTES && self.read_more()? {}
         let line = self.rest().split(|&byte| byte == b'\n').next().unwrap_or_default();
         let length = line.len();
@@ -266,7 +266,7 @@ impl Json {
                     break;
                 }
                 self.offset += self.rest().len().saturating_sub(marker.len());
-                self.filler = Filler::default();
+                self.skipped_bytes = SkippedBytes::default();
                 if !self.read_more()? {
                     self.offset = self.buffer.len();
                     break;
@@ -283,16 +283,16 @@ impl Json {
         Parsed::CutOff(place)
     }
 
-    fn pass_damage(&mut self, fault: Fault) -> Result<Parsed> {
+    fn pass_damage(&mut self, damage: ScanError) -> Result<Parsed> {
         let mut cursor = Cursor::new(self.rest());
         let whole_length = cursor.skip().is_ok().then(|| cursor.offset());
-        let mut error = Error::new(format!("this event {}", fault.kind)).at(self.place(fault.offset));
-        if matches!(fault.kind, FaultKind::BreaksOff { .. }) {
+        let mut error = Error::new(format!("this event {}", damage.kind)).at(self.place(damage.offset));
+        if matches!(damage.kind, ScanErrorKind::BreaksOff { .. }) {
             error = error.note("more text follows, so the damage is not a cut-off ending");
         }
         match whole_length {
-            Some(length) => (self.offset, self.filler) = (self.offset + length, Filler::default()),
-            None => self.pass_to_next_event(fault.offset)?,
+            Some(length) => (self.offset, self.skipped_bytes) = (self.offset + length, SkippedBytes::default()),
+            None => self.pass_to_next_event(damage.offset)?,
         }
         Ok(Parsed::Damage(error))
     }
@@ -321,7 +321,7 @@ impl Json {
     /// Drops what has been dealt with and at least doubles the rest. Returns whether more text came.
     fn read_more(&mut self) -> Result<bool> {
         let Some(mut source) = self.source.take() else { return Ok(false) };
-        self.filler.add(self.offset).map_err(|error| unreadable(&self.name, &error))?;
+        self.skipped_bytes.add(self.offset).map_err(|error| unreadable(&self.name, &error))?;
         self.count_to(self.offset);
         self.buffer.drain(..self.offset);
         (self.offset, self.counted) = (0, 0);

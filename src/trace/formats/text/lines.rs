@@ -19,7 +19,7 @@ pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const CHATTER: [&[u8]; 6] = [b"Warning:", b"error:", b"Error from server", b"^C", b"#", b"```"];
 
 /// How much may come between two documents. More is what a compression bomb unpacks to.
-const MAX_FILLER_BYTES: usize = 64 << 20;
+const MAX_SKIPPED_BYTES: usize = 64 << 20;
 
 /// What a skipped line counts as, so that short ones cannot take long either.
 pub(super) const LINE_COST: usize = 1 << 10;
@@ -66,13 +66,13 @@ pub(super) fn skipped(line: &[u8]) -> Error {
 
 /// How much has been passed since the last document.
 #[derive(Default)]
-pub(super) struct Filler(usize);
+pub(super) struct SkippedBytes(usize);
 
-impl Filler {
+impl SkippedBytes {
     pub fn add(&mut self, bytes: usize) -> io::Result<()> {
         self.0 += bytes;
-        if self.0 > MAX_FILLER_BYTES {
-            let limit = MAX_FILLER_BYTES >> 20;
+        if self.0 > MAX_SKIPPED_BYTES {
+            let limit = MAX_SKIPPED_BYTES >> 20;
             return Err(io::Error::other(format!("it goes on past the limit of {limit} MiB without an event")));
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use memchr::memmem;
 use serde_json::Value;
 
-use super::lines::{self, BYTE_ORDER_MARK, Filler, LINE_COST, LOG_END, LOG_START, MAX_DOCUMENT_BYTES, too_large};
+use super::lines::{self, BYTE_ORDER_MARK, LINE_COST, LOG_END, LOG_START, MAX_DOCUMENT_BYTES, SkippedBytes, too_large};
 use super::transcode::{Fragment, Transcoder, Transcript};
 use crate::object::json::MAX_DEPTH;
 use crate::trace::formats::kwok;
@@ -30,7 +30,7 @@ pub(in crate::trace) struct Yaml {
     item: Chunk,
     state: State,
     found_document: bool,
-    filler: Filler,
+    skipped_bytes: SkippedBytes,
     ready: VecDeque<Fragment>,
 }
 
@@ -59,7 +59,7 @@ impl Yaml {
             item: Chunk::default(),
             state: State::InDocument,
             found_document: false,
-            filler: Filler::default(),
+            skipped_bytes: SkippedBytes::default(),
             ready: VecDeque::new(),
         }
     }
@@ -92,7 +92,7 @@ impl Yaml {
             }
             return Ok(());
         }
-        self.filler.add(line.len() + if is_fresh { LINE_COST } else { INNER_LINE_COST })?;
+        self.skipped_bytes.add(line.len() + if is_fresh { LINE_COST } else { INNER_LINE_COST })?;
         if line.starts_with(LOG_START) {
             self.end_document(false);
             self.state = State::InPodLog;
@@ -176,7 +176,7 @@ impl Yaml {
             Err(damage) => damage,
         });
         self.found_document = true;
-        self.filler = Filler::default();
+        self.skipped_bytes = SkippedBytes::default();
     }
 }
 
