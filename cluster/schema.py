@@ -13,8 +13,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import api
 import gotypes
+
+import api
 
 RESOURCE_KEYS = ["kind", "name", "singularName", "namespaced", "shortNames", "categories", "verbs"]
 SUBRESOURCE_KEYS = ["kind", "group", "version", "verbs"]
