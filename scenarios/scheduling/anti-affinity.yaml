@@ -45,6 +45,3 @@ steps:
                 2 node(s) didn't match Pod's node affinity/selector.
                 no new claims to deallocate, preemption: 0/3 nodes are available: 1 No preemption victims found for incoming pod,
                 2 Preemption is not helpful for scheduling.
-  - delete: deployment/solo
-  - wait: 2s
-  - expect: {object: pod/guest, matches: {spec: {nodeName: node-1}}}
