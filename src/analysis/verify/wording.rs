@@ -50,6 +50,10 @@ impl LateWrite {
             (Defect::Missing, _) => "was missing".into(),
             (Defect::NotDeleted, _) => "was not deleted".into(),
             (Defect::TooFew(kind), _) => format!("was short of {}", several(kind)),
+            // These replace a pod by deleting it first, so their count may well be right.
+            (Defect::TooMany(kind), _) if matches!(object.kind(), Kind::STATEFUL_SET | Kind::DAEMON_SET) => {
+                format!("kept {} that it should have deleted", several(kind))
+            }
             (Defect::TooMany(kind), _) => format!("had {} too many", several(kind)),
             (Defect::Outdated, Action::Edit { base, fields, .. }) => describe_edit(base, fields),
             (Defect::Outdated, Action::Bind(_)) => "was neither bound nor marked unschedulable".into(),

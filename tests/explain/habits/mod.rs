@@ -6,6 +6,7 @@ mod case;
 mod namespaces;
 mod nodes;
 mod services;
+mod sets;
 mod versions;
 
 use case::Case;

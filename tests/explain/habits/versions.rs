@@ -10,7 +10,7 @@ use crate::support::samples::lines_of;
 
 /// What the `old` version does is accepted of it and of an unknown one, and is a finding in the `new`.
 #[track_caller]
-fn assert_changed(case: &Case, old: &str, new: &str) {
+pub fn assert_changed(case: &Case, old: &str, new: &str) {
     case.clone().of_version(old).assert_clear(&[]);
     case.clone().of_version("").assert_clear(&[]);
     case.clone().of_version(new).assert_finds(&[]);
