@@ -23,7 +23,8 @@ fn ended(phase: &str) -> Value {
 
 #[test]
 fn a_daemon_set_reacts_to_a_node_only_if_that_needs_or_loses_a_pod() {
-    let tainted = |effect| daemon().change(10, "Node", json!({"spec": {"taints": [{"key": "pool", "effect": effect}]}}));
+    let tainted =
+        |effect| daemon().change(10, "Node", json!({"spec": {"taints": [{"key": "pool", "effect": effect}]}}));
     tainted("NoSchedule").assert_clear(&ONLY_SETS);
     tainted("NoExecute").assert_finds(&["DaemonSet shop/agent kept 1 pod that it should have deleted"]);
     let touched = tainted("NoSchedule").change(20, "DaemonSet", json!({"metadata": {"labels": {"team": "a"}}}));

@@ -10,7 +10,11 @@ pub(super) fn written(set: &Object, write: &Write, outcome: &Outcome) -> Option<
     let verb = match (write.action(), write.key().kind()) {
         (Action::Create(_), Kind::POD | Kind::PERSISTENT_VOLUME_CLAIM) => "Create",
         (Action::Delete(_), Kind::POD) => "Delete",
-        (Action::Edit { fields, .. }, Kind::POD) if fields.iter().any(|it| it.path().starts_with("/metadata/labels")) => "Update",
+        (Action::Edit { fields, .. }, Kind::POD)
+            if fields.iter().any(|it| it.path().starts_with("/metadata/labels")) =>
+        {
+            "Update"
+        }
         _ => return None,
     };
     let (action, pod) = (verb.to_lowercase(), format!("Pod {owner}-{} in StatefulSet {owner}", split_ordinal(name)?.1));
