@@ -39,7 +39,9 @@ mod world;
 
 // The whole public API. Nothing may leave this list, or change in a way that breaks a user.
 pub use analysis::{Notice, Verification};
-pub use api::{Action, DeleteOptions, Field, Outcome, Propagation, Reason, Refusal, Reply, Subresource, Write};
+pub use api::{
+    Action, DeleteOptions, Field, FieldValidation, Outcome, Propagation, Reason, Refusal, Reply, Subresource, Write,
+};
 pub use engine::{
     Activity, ApiEvent, Context, Engine, Fault, FaultType, FiredFault, Mode, Observer, Output, Outside, Plan, Queue,
     Reconciler, Registry, Replay, Replayed, Setting, ShadowPass, Spec, Unknown, View, Want,

@@ -73,7 +73,7 @@ impl Subject {
 
     /// The one key that fitted.
     pub(super) fn resolve(&self, store: &Store) -> Result<&Key> {
-        let kind = store.kinds_called(&self.kind)?[0];
+        let kind = store.kind_called(&self.kind)?;
         let place =
             self.namespace.as_ref().map(|namespace| format!(" in the namespace {namespace}")).unwrap_or_default();
         let missing = Error::new(format!("the trace has no {kind} `{}`{place}", self.name));

@@ -19,6 +19,7 @@ impl Request<'_> {
             tree.set("/metadata/generateName", self.key.name());
         }
         check_identity(&mut tree, &key)?;
+        self.decode(&mut tree, None)?;
         self.admit_to_namespace(&key)?;
         let mut errors = FieldErrors::default();
         errors.name("metadata.name", key.name(), self.rules.name_format);
@@ -61,7 +62,7 @@ impl Request<'_> {
         let object = self.new_version(&mut tree, None)?;
         let mut errors = FieldErrors::default();
         validate_metadata(&object, self.store, &mut errors)?;
-        self.kind.validate(&self.admission(), &object, &tree, &mut errors).map_err(Refusal::bad_request)?;
+        self.validate_content((&object, &tree), None, &mut errors)?;
         errors.into_result(key)?;
         let side_effects = self.admit(None, None, Some((&object, &tree)))?;
         Ok((object, side_effects))

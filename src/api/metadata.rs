@@ -16,7 +16,7 @@ pub(super) fn validate_metadata(object: &Object, store: &Store, errors: &mut Fie
         errors.name("metadata.annotations", &key.to_lowercase(), NameFormat::Qualified);
     }
     if annotations.iter().map(|(key, value)| key.len() + value.len()).sum::<usize>() > MAX_ANNOTATION_BYTES {
-        errors.forbidden("metadata.annotations", &format!("may not be more than {MAX_ANNOTATION_BYTES} bytes"));
+        errors.too_long("metadata.annotations", MAX_ANNOTATION_BYTES);
     }
     for finalizer in &meta.finalizers {
         errors.name("metadata.finalizers", finalizer, NameFormat::Qualified);

@@ -1,6 +1,7 @@
 //! The API server's rules for writes: each becomes events, or is refused.
 
 mod admission;
+mod binding;
 mod create;
 mod delete;
 mod eviction;
@@ -8,18 +9,18 @@ mod metadata;
 mod old_api;
 mod ownership;
 pub(crate) mod rbac;
+mod scale;
 mod shortcuts;
-mod subresources;
 mod typed;
 mod update;
+mod validation;
 mod write;
 
 pub(crate) use admission::uncalled_webhooks;
 use rbac::User;
+pub(crate) use scale::Scaling;
 use serde_json::Value;
-#[cfg(feature = "live")]
-pub(crate) use subresources::scale_of;
-pub use write::{Action, DeleteOptions, Propagation, Subresource, Write};
+pub use write::{Action, DeleteOptions, FieldValidation, Propagation, Subresource, Write};
 pub(crate) use write::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
 
 use crate::kinds::{self, Admission, Description, Rules, Warnings, omit_empty};
@@ -162,6 +163,7 @@ impl Server {
             key,
             sender,
             authenticated: write.user(),
+            field_validation: write.field_validation,
             field_manager,
             now: now.whole_seconds(),
             kind,
@@ -211,6 +213,7 @@ struct Request<'a> {
     sender: Sender<'a>,
     /// The client of a server. In a scenario there is only the administrator.
     authenticated: Option<&'a User>,
+    field_validation: FieldValidation,
     now: Time,
     kind: &'static dyn Description,
     rules: Rules,
@@ -263,6 +266,10 @@ impl<'a> Request<'a> {
 
     fn schema(&self, api_version: &str) -> &'a Schema {
         Schema::of(self.versions, api_version)
+    }
+
+    fn scaling(&self) -> Scaling<'a> {
+        Scaling::of(self.versions)
     }
 
     fn has_subresource(&self, subresource: Subresource) -> bool {

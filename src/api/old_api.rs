@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::create::fill_identity;
 use super::metadata::{validate_metadata, validate_metadata_update};
-use super::{Action, Field, Outcome, Reason, Refusal, Reply, Request, Subresource, subresources};
+use super::{Action, Field, Outcome, Reason, Refusal, Reply, Request, Subresource};
 use crate::kinds::FieldErrors;
 use crate::object::tree::Tree;
 use crate::object::{Kind, Object, old_api};
@@ -47,7 +47,7 @@ impl<'a> Request<'a> {
             Action::Create(body) => self.create(read(body)?, false),
             Action::Generate(body) => self.create(read(body)?, true),
             Action::Update(scale @ Some(Subresource::Scale), body) => {
-                self.replace_old(*scale, stored, subresources::scaled(&stored.tree(), body))
+                self.replace_old(*scale, stored, self.scaling().scaled(&stored.tree(), body))
             }
             Action::Update(subresource, body) => self.replace_old(*subresource, stored, read(body)?),
             Action::Edit { base, .. } if base != stored => Err(self.modified()),

@@ -28,6 +28,9 @@ impl Request<'_> {
         });
         let replaces_all = !is_tracked && fields.first().is_some_and(|field| field.path() == "/status");
         let mut tree = Field::set_all(fields, if replaces_all { Value::Null } else { was.clone() });
+        if !self.decodes_cleanly(stored.api_version(), &mut tree) {
+            return None;
+        }
         let kept = self.rules.kept_by_status.iter().filter(|path| is_in_status(path));
         kept.for_each(|path| tree.copy_from(&was, path));
         omit_empty(&mut tree, self.schema(stored.api_version()));

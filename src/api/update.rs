@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::create::check_identity;
 use super::metadata::{validate_metadata, validate_metadata_update};
 use super::ownership::{MANAGED_FIELDS, only_times_differ};
-use super::{Field, Outcome, Reason, Refusal, Reply, Request, Subresource, subresources};
+use super::{Field, Outcome, Reason, Refusal, Reply, Request, Subresource};
 use crate::kinds::{FieldErrors, content_differs};
 use crate::object::patch::PatchError;
 use crate::object::tree::Tree;
@@ -26,14 +26,14 @@ impl Request<'_> {
         }
         let stored = self.stored()?;
         self.check_uid(stored, body.at(UID).as_str().filter(|uid| !uid.is_empty()))?;
-        if self.key.kind().is_custom() && body.text(VERSION).is_empty() {
+        if self.key.kind().is_custom() && subresource != Some(Subresource::Scale) && body.text(VERSION).is_empty() {
             return Err(Refusal::invalid(
                 self.key,
                 "metadata.resourceVersion: Invalid value: 0: must be specified for an update",
             ));
         }
         let was = stored.tree();
-        let tree = if subresource == Some(Subresource::Scale) { subresources::scaled(&was, &body) } else { body };
+        let tree = if subresource == Some(Subresource::Scale) { self.scaling().scaled(&was, &body) } else { body };
         self.replace(subresource, stored, was, tree)
     }
 
@@ -67,13 +67,15 @@ impl Request<'_> {
         }
         let was = stored.tree();
         let mut tree = match subresource {
-            Some(Subresource::Scale) => subresources::scaled(&was, &self.patched(subresources::scale_of(&was), patch)?),
+            Some(Subresource::Scale) => {
+                self.scaling().scaled(&was, &self.patched(self.scaling().scale_of(&was), patch)?)
+            }
             _ => self.patched(was.clone(), patch)?,
         };
         check_identity(&mut tree, self.key)?;
         // A body that cannot be decoded is a bad request, but a patch that leads to one is invalid.
         self.replace(subresource, stored, was, tree).map_err(|refusal| match refusal.reason {
-            Reason::BadRequest => Refusal::invalid(self.key, refusal.message),
+            Reason::BadRequest => Refusal::invalid(self.key, format_args!("patch: {}", refusal.message)),
             _ => refusal,
         })
     }
@@ -95,6 +97,7 @@ impl Request<'_> {
         mut was: Value,
         mut tree: Value,
     ) -> Outcome {
+        self.decode(&mut tree, Some(&was))?;
         self.check_version(&was, &tree)?;
         self.keep_protected_fields(subresource, &was, &mut tree);
         // The server applies defaults to what it has stored too, so that they never look like a change.
@@ -163,9 +166,10 @@ impl Request<'_> {
         validate_metadata_update(object, stored, &mut errors);
         validate_metadata(object, self.store, &mut errors)?;
         if subresource == Some(Subresource::Status) {
+            self.validate_custom_status(tree, was, &mut errors);
             self.kind.validate_status(object, &mut errors).map_err(Refusal::bad_request)?;
         } else if content_differs(tree, was) {
-            self.kind.validate(&self.admission(), object, tree, &mut errors).map_err(Refusal::bad_request)?;
+            self.validate_content((object, tree), Some((stored, was)), &mut errors)?;
             self.kind.validate_update(tree, was, &mut errors);
         }
         errors.into_result(self.key)

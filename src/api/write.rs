@@ -28,6 +28,7 @@ pub struct Write {
     action: Arc<Action>,
     /// Who sends it, if it is the request of a server's client.
     user: Option<Arc<User>>,
+    pub(super) field_validation: FieldValidation,
 }
 
 /// What a [`Write`] does. Each variant has a constructor there.
@@ -94,6 +95,18 @@ impl Subresource {
             Self::Finalize => "finalize",
         }
     }
+}
+
+/// What the server does about the fields of a write that its kind does not have. It never stores them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum FieldValidation {
+    /// It says nothing.
+    Ignore,
+    /// It warns of each.
+    #[default]
+    Warn,
+    /// It refuses the write, as kubectl asks it to.
+    Strict,
 }
 
 /// How to delete an object.
@@ -230,6 +243,12 @@ impl Write {
         self
     }
 
+    /// Says what is to happen if the write has unknown fields.
+    #[must_use]
+    pub fn validating_fields(self, field_validation: FieldValidation) -> Self {
+        Self { field_validation, ..self }
+    }
+
     /// The object that is written.
     pub fn key(&self) -> &Key {
         &self.key
@@ -251,7 +270,7 @@ impl Write {
     }
 
     fn new(key: &Key, action: Action) -> Self {
-        Self { key: key.clone(), action: action.into(), user: None }
+        Self { key: key.clone(), action: action.into(), user: None, field_validation: FieldValidation::default() }
     }
 }
 

@@ -3,16 +3,15 @@
 //! The interpreter counts nothing. So the expression is rewritten to pass each operand through a function that does.
 //! The cost is about the bytes that it builds, and a sixteenth of those that it only reads.
 
-use std::cell::Cell;
-
 use cel::common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, ListExpr, operators};
 use cel::common::functions::Function;
 use cel::common::types::{CelBytes, CelList, CelMap, CelOptional, CelString, DYN_TYPE};
 use cel::common::value::{CowVal, Val};
 use cel::{Context, Env, ExecutionError, IdedExpr, ResolveResult};
 
-const MAX_COST: u64 = 200_000_000;
-const VALUE_COST: u64 = 64;
+use super::budget::{self, VALUE_COST};
+use super::functions::MATCHES;
+
 const READS_PER_COPY: u64 = 16;
 
 // No source can spell a name with `@`.
@@ -20,18 +19,13 @@ const READ: &str = "@read";
 const COPY: &str = "@copy";
 const ITERATE: &str = "@iterate";
 const MULTIPLY: &str = "@multiply";
-const ACCUMULATOR: &str = "@result";
+pub(super) const ACCUMULATOR: &str = "@result";
 
 /// What stands before the dot in `math.abs(x)`, and is no operand.
-const NAMESPACES: [&str; 4] = ["lists", "math", "optional", "strings"];
+pub(super) const NAMESPACES: [&str; 7] = ["format", "ip", "lists", "math", "optional", "sets", "strings"];
 
 /// The methods that cost the size of their target times that of one operand, which is counted from the target.
 const PRODUCTS: [(&str, usize); 5] = [("distinct", 0), ("indexOf", 1), ("join", 1), ("lastIndexOf", 1), ("replace", 2)];
-
-thread_local! {
-    /// What the running expression has cost. The interpreter takes only functions without state.
-    static SPENT: Cell<u64> = const { Cell::new(0) };
-}
 
 /// An expression that counts its cost, in an environment that has been given to [`declare`].
 pub(super) struct Metered(IdedExpr);
@@ -54,9 +48,7 @@ impl Metered {
 
     /// `None` if it passes the limit, even where `||` or `exists` would let an error go.
     pub fn evaluate(&self, context: &Context<'_, '_>) -> Option<ResolveResult> {
-        SPENT.set(0);
-        let result = context.resolve(&self.0);
-        (SPENT.get() <= MAX_COST).then_some(result)
+        budget::with_one_budget(|| Some(context.resolve(&self.0)).filter(|_| budget::spend(VALUE_COST).is_ok()))
     }
 }
 
@@ -64,6 +56,11 @@ fn meter(expression: &mut IdedExpr) {
     match &mut expression.expr {
         Expr::Call(call) => {
             meter_operands(call);
+            // The interpreter's own compiles its pattern at every call, and not as Go would.
+            if call.func_name == "matches" {
+                call.args.splice(..0, call.target.take().map(|target| *target));
+                call.func_name = MATCHES.into();
+            }
             if let Some(&(_, operand)) = PRODUCTS.iter().find(|(name, _)| *name == call.func_name)
                 && call.target.is_some()
                 && operand <= call.args.len()
@@ -122,21 +119,25 @@ fn with_product(mut call: CallExpr, operand: usize) -> IdedExpr {
     let factor = operand.checked_sub(1).map_or(&mut target, |index| &mut call.args[index]);
     let factor = std::mem::replace(factor, node(Expr::Ident(FACTOR.into())));
     call.target = Some(call_of(MULTIPLY, vec![target, node(Expr::Ident(FACTOR.into()))]).into());
-    // A loop over nothing is how CEL binds a variable.
+    binding(FACTOR, factor, node(Expr::Call(call)))
+}
+
+/// `result`, in which `name` stands for `value`. A loop over nothing is how CEL binds a variable.
+pub(super) fn binding(name: &str, value: IdedExpr, result: IdedExpr) -> IdedExpr {
     node(Expr::Comprehension(Box::new(ComprehensionExpr {
         iter_range: node(Expr::List(ListExpr::default())),
-        accu_var: FACTOR.into(),
-        accu_init: factor,
-        result: node(Expr::Call(call)),
+        accu_var: name.into(),
+        accu_init: value,
+        result,
         ..ComprehensionExpr::default()
     })))
 }
 
-fn call_of(function: &str, args: Vec<IdedExpr>) -> IdedExpr {
+pub(super) fn call_of(function: &str, args: Vec<IdedExpr>) -> IdedExpr {
     node(Expr::Call(CallExpr { func_name: function.into(), target: None, args }))
 }
 
-fn node(expr: Expr) -> IdedExpr {
+pub(super) fn node(expr: Expr) -> IdedExpr {
     IdedExpr { id: 0, expr }
 }
 
@@ -161,12 +162,10 @@ fn multiply<'b, 'v>(operands: Operands<'b, 'v>) -> Passed<'b, 'v> {
 
 /// Passes the first operand on, unless that costs too much.
 fn spend<'b, 'v>(mut operands: Operands<'b, 'v>, cost: fn(&[CowVal<'b, 'v>]) -> u64) -> Passed<'b, 'v> {
-    if SPENT.get() <= MAX_COST {
-        SPENT.set(SPENT.get().saturating_add(cost(&operands).max(VALUE_COST)));
-    }
-    if SPENT.get() > MAX_COST {
-        return Err(ExecutionError::InternalError("too costly".into()));
-    }
+    // Measuring an operand takes time too, so it is not done once the budget is gone.
+    budget::spend(0)
+        .and_then(|()| budget::spend(cost(&operands).max(VALUE_COST)))
+        .map_err(|error| ExecutionError::InternalError(error.to_string()))?;
     Ok(operands.swap_remove(0))
 }
 

@@ -2,16 +2,27 @@
 //!
 //! [Compile](Expression::compile) an expression once, [bind](Variables::bind) its variables, and evaluate it.
 
+mod budget;
+mod check;
 mod cost;
+mod functions;
+mod pairs;
+mod patterns;
 mod values;
 
+use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
+use budget::Memo;
+pub(crate) use budget::{spend, with_one_budget};
+use cel::objects::OptionalValue;
 use cel::{Context, Env, ExecutionError, Program, extensions};
 use cost::Metered;
+pub(crate) use patterns::{check_pattern, is_match};
 use serde_json::Value;
 
 use crate::display::shortened;
+use crate::object::schema::Schema;
 
 /// Far more than anyone writes by hand. The parser has its own limit on nesting.
 const MAX_SOURCE_BYTES: usize = 10_000;
@@ -25,6 +36,8 @@ static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
         environment.add_extension(extension).expect("the standard extensions do not clash");
     }
     cost::declare(&mut environment);
+    functions::declare(&mut environment);
+    pairs::declare(&mut environment);
     environment.into()
 });
 
@@ -82,6 +95,18 @@ impl Variables<'_> {
         }
     }
 
+    /// Binds a part of a custom resource, with the types and the names of fields that its `schema` gives it in CEL.
+    pub fn bind_typed(&mut self, name: &str, value: &Value, schema: &Schema) {
+        self.0.add_variable_from_value(name, values::to_typed_cel(value, schema));
+    }
+
+    /// As [`Variables::bind_typed`], as one of CEL's optional values.
+    pub fn bind_optional(&mut self, name: &str, value: Option<&Value>, schema: &Schema) {
+        let typed = value.map(|value| values::to_typed_cel(value, schema));
+        let optional = typed.map_or_else(OptionalValue::none, OptionalValue::of);
+        self.0.add_variable_from_value(name, cel::Value::Opaque(Arc::new(optional)));
+    }
+
     /// A scope that has these variables without copying them, and can be given more.
     pub fn inner(&self) -> Variables<'_> {
         Variables(self.0.new_inner_scope())
@@ -99,6 +124,14 @@ impl Expression {
         })?;
         let metered = Metered::new(program.expression().clone());
         Ok(Self { source: source.lines().map(str::trim).collect::<Vec<_>>().join(" "), program, metered })
+    }
+
+    /// As [`Expression::compile`], for a source that comes again with every write. It draws on the budget.
+    pub fn compiled(source: &str) -> Result<Rc<Self>, EvaluationError> {
+        const COST_PER_BYTE: u64 = 400;
+        thread_local!(static COMPILED: Memo<Expression> = Memo::keeping(1024));
+        let compile = || Self::compile(source).map_err(|error| error.to_string());
+        COMPILED.with(|memo| memo.get(source, (source.len() as u64 + 50) * COST_PER_BYTE, compile))
     }
 
     /// Its text, on one line.

@@ -1,17 +1,44 @@
 //! ConfigMaps.
 
+use serde_json::Value;
+
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed};
-use crate::kinds::{Description, Row, Rules};
-use crate::object::Object;
+use crate::kinds::common::data;
+use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
 use crate::object::tree::Tree;
 use crate::object::views::ROOT_CA;
+use crate::object::{Object, Place};
 
 pub(super) struct ConfigMaps;
 
 impl Description for ConfigMaps {
     fn rules(&self) -> Rules {
         Rules::PLAIN
+    }
+
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        _object: &Object,
+        tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
+        let map = Place::root(tree);
+        let (texts, binaries) = (map.get("data"), map.get("binaryData"));
+        if data::validate_entries(texts, false, errors) + data::validate_entries(binaries, true, errors)
+            > data::MAX_BYTES
+        {
+            errors.too_long("[]", data::MAX_BYTES);
+        }
+        for (key, text) in texts.entries().filter(|(key, _)| binaries.key(key).is_set()) {
+            errors.invalid(text, key, "duplicate of key present in binaryData");
+        }
+        Ok(())
+    }
+
+    fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
+        data::validate_frozen(tree, was, errors);
     }
 
     fn is_implicit(&self, map: &Object) -> bool {

@@ -5,12 +5,15 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, age, text_or};
 use crate::kinds::common::workload;
-use crate::kinds::{Description, Row, Rules, Sign, Trouble, pod};
+use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, Sign, Trouble, job, pod};
 use crate::object::schedule::Schedule;
 use crate::object::tree::Tree;
 use crate::object::views::CronJob;
-use crate::object::{Kind, Object};
+use crate::object::{Kind, Object, Place};
 use crate::store::Store;
+
+/// A Job's name has eleven more characters, and must fit a label.
+const MAX_NAME: usize = 52;
 
 pub(super) struct CronJobs;
 
@@ -28,6 +31,36 @@ impl Description for CronJobs {
         spec.set_default("/successfulJobsHistoryLimit", 3);
         spec.set_default("/failedJobsHistoryLimit", 1);
         tree.set_default("/status", json!({}));
+    }
+
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        object: &Object,
+        tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
+        let root = Place::root(tree);
+        let [schedule, zone, template] =
+            ["spec.schedule", "spec.timeZone", "spec.jobTemplate.spec"].map(|it| root.get(it));
+        if object.name().len() > MAX_NAME {
+            errors.invalid("metadata.name", object.name(), &format!("must be no more than {MAX_NAME} characters"));
+        }
+        if schedule.text().contains("TZ") {
+            errors.invalid_at(schedule, "cannot use TZ or CRON_TZ in schedule, use timeZone field instead");
+        } else if let Err(error) = Schedule::parse(schedule.text(), None)
+            && !schedule.text().is_empty()
+        {
+            errors.invalid_at(schedule, error);
+        }
+        if let Err(error) = Schedule::parse("@daily", zone.value.as_str()) {
+            errors.invalid_at(zone, error);
+        }
+        job::validate_spec(template, errors);
+        if let Some(selector) = template.find("selector") {
+            errors.invalid_at(selector, "`selector` will be auto-generated");
+        }
+        Ok(())
     }
 
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {

@@ -5,10 +5,10 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, number};
 use crate::kinds::common::{health, workload};
-use crate::kinds::{Admission, Description, Refusal, Row, Rules, Trouble, pod};
-use crate::object::Object;
+use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules, Trouble, pod};
 use crate::object::tree::{Tree, annotation};
 use crate::object::views::TEMPLATE_GENERATION;
+use crate::object::{Object, Place};
 use crate::store::Store;
 
 pub(super) struct DaemonSets;
@@ -40,6 +40,33 @@ impl Description for DaemonSets {
         let generation = was.text(&path).parse::<u64>().unwrap_or(0).saturating_add(is_new.into());
         tree.set(&path, generation.to_string());
         Ok(())
+    }
+
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        _object: &Object,
+        tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
+        workload::validate(tree, errors);
+        let set = Place::root(tree);
+        let [strategy, rolling] =
+            ["spec.updateStrategy.type", "spec.updateStrategy.rollingUpdate"].map(|field| set.get(field));
+        errors.one_of(strategy, strategy.text(), &["RollingUpdate", "OnDelete"]);
+        if strategy.text() == "RollingUpdate" {
+            let [surge, unavailable] = ["maxSurge", "maxUnavailable"].map(|field| rolling.get(field));
+            match [surge, unavailable].map(|limit| workload::validate_limit(limit, false, errors)) {
+                [false, false] => errors.invalid_at(surge, "may not be set when maxUnavailable is non-zero"),
+                [true, true] => errors.required_because(unavailable, "cannot be 0 when maxSurge is 0"),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
+        workload::validate_selector_kept(tree, was, errors);
     }
 
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {

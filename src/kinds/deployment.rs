@@ -6,8 +6,8 @@ use crate::error::Result;
 use crate::kinds::common::{health, workload};
 use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, Trouble, content_differs};
 use crate::object::tree::Tree;
-use crate::object::views::{Deployment, DeploymentStatus, IntOrString};
-use crate::object::{Field, Object};
+use crate::object::views::{Deployment, DeploymentStatus};
+use crate::object::{Field, Object, Place};
 use crate::store::Store;
 
 pub(super) struct Deployments;
@@ -47,32 +47,24 @@ impl Description for Deployments {
         tree: &Value,
         errors: &mut FieldErrors,
     ) -> Result<()> {
-        let deployment = object.view::<Deployment>()?;
-        let spec = &deployment.spec;
-        errors.one_of("spec.strategy.type", &spec.strategy.r#type, &["Recreate", "RollingUpdate"]);
-        errors.not_negative("spec.revisionHistoryLimit", spec.revision_history_limit.unwrap_or(0).into());
-        if let Some(deadline) =
-            spec.progress_deadline_seconds.filter(|deadline| i64::from(*deadline) <= spec.min_ready_seconds)
-        {
-            errors.invalid("spec.progressDeadlineSeconds", deadline, "must be greater than minReadySeconds");
+        workload::validate(tree, errors);
+        let deployment = Place::root(tree);
+        let [strategy, rolling, deadline] =
+            ["spec.strategy.type", "spec.strategy.rollingUpdate", "spec.progressDeadlineSeconds"]
+                .map(|it| deployment.get(it));
+        errors.one_of(strategy, strategy.text(), &["Recreate", "RollingUpdate"]);
+        if deadline.number() <= deployment.get("spec.minReadySeconds").number() {
+            errors.invalid_at(deadline, "must be greater than minReadySeconds");
         }
-        if let Some(rolling) = &spec.strategy.rolling_update {
-            let field = "spec.strategy.rollingUpdate";
-            let amounts = [&rolling.max_surge, &rolling.max_unavailable].map(|limit| match limit {
-                Some(IntOrString::Int(count)) => Some(*count),
-                share => share.as_ref()?.percentage(),
-            });
-            let is_over_all = rolling.max_unavailable.as_ref().and_then(IntOrString::percentage) > Some(100);
-            match amounts {
-                _ if deployment.recreates() => {
-                    errors.forbidden(field, "may not be specified when the type is Recreate")
-                }
-                [Some(0), Some(0)] => errors.forbidden(field, "maxUnavailable may not be 0 when maxSurge is 0"),
-                [Some(0..), Some(0..)] if !is_over_all => {}
-                _ => errors.forbidden(field, "limits must be counts or percentages, and maxUnavailable at most 100%"),
+        if strategy.text() == "RollingUpdate" {
+            let cannot_surge = workload::validate_limit(rolling.get("maxSurge"), true, errors);
+            if workload::validate_limit(rolling.get("maxUnavailable"), false, errors) && cannot_surge {
+                errors.invalid_at(rolling.get("maxUnavailable"), "may not be 0 when `maxSurge` is 0");
             }
+        } else if rolling.is_set() {
+            errors.forbidden(rolling, "may not be specified when strategy `type` is 'Recreate'");
         }
-        workload::validate(tree, deployment.replicas(), &spec.selector, errors)
+        object.view::<Deployment>().map(drop)
     }
 
     fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {

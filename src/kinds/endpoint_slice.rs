@@ -85,7 +85,7 @@ fn validate_endpoints(endpoints: &[Endpoint], family: AddressType, errors: &mut 
     for (index, endpoint) in endpoints.iter().enumerate() {
         let field = format_args!("endpoints[{index}].addresses");
         if endpoint.addresses.is_empty() {
-            errors.required(field);
+            errors.required_because(field, "must contain at least 1 address");
         }
         for address in endpoint.addresses.iter().filter(|_| family != AddressType::Fqdn) {
             endpoints::validate_ip(field, address, errors);

@@ -56,10 +56,10 @@ fn validate_subsets(subsets: &[Subset], errors: &mut FieldErrors) {
         for (address, _) in subset.all_addresses() {
             validate_ip(format_args!("subsets[{index}].addresses.ip"), &address.ip, errors);
         }
-        for port in &subset.ports {
-            errors.port(format_args!("subsets[{index}].ports.port"), port.port.unwrap_or(0));
+        for (place, port) in subset.ports.iter().enumerate() {
+            errors.port(format_args!("subsets[{index}].ports[{place}].port"), port.port.unwrap_or(0));
             if subset.ports.len() > 1 && port.name.is_empty() {
-                errors.required(format_args!("subsets[{index}].ports.name"));
+                errors.required(format_args!("subsets[{index}].ports[{place}].name"));
             }
         }
     }

@@ -3,6 +3,7 @@
 mod admission_policy;
 mod common;
 mod config_map;
+pub(crate) mod conformance;
 mod controller_revision;
 mod cron_job;
 mod custom_resource_definition;
@@ -46,11 +47,13 @@ pub(crate) use common::omit_empty::omit_empty;
 pub(crate) use common::reference::{Reference, Usage};
 pub(crate) use common::refusal::Warnings;
 pub use common::refusal::{Reason, Refusal};
-pub(crate) use common::validation::{FieldErrors, NameFormat};
+pub(crate) use common::validation::FieldErrors;
+pub(crate) use conformance::Decoder;
 pub(crate) use network_policy::let_in;
 pub(crate) use pod::references as pod_references;
 pub(crate) use service::declares;
 
+pub(crate) use crate::object::NameFormat;
 use crate::object::{Kind, Object, Time};
 use crate::store::Store;
 

@@ -24,7 +24,7 @@ impl Description for Roles {
 
     fn validate(&self, _: &Admission<'_>, role: &Object, _: &Value, errors: &mut FieldErrors) -> Result<()> {
         for (index, rule) in role.view::<Role>()?.rules.iter().enumerate() {
-            let mut required = vec![("verbs", &rule.verbs)];
+            let mut required = Vec::new();
             let paths = format_args!("rules[{index}].nonResourceURLs");
             if rule.paths.is_empty() {
                 required.extend([("apiGroups", &rule.api_groups), ("resources", &rule.resources)]);

@@ -43,8 +43,8 @@ impl Description for ReplicaSets {
         tree: &Value,
         errors: &mut FieldErrors,
     ) -> Result<()> {
-        let set = object.view::<ReplicaSet>()?;
-        workload::validate(tree, set.replicas(), &set.spec.selector, errors)
+        workload::validate(tree, errors);
+        object.view::<ReplicaSet>().map(drop)
     }
 
     fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {

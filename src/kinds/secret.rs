@@ -2,11 +2,14 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::kinds::{Description, Row, Rules};
+use crate::kinds::common::data;
+use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
 use crate::object::tree::Tree;
+use crate::object::{Object, Place};
 
 pub(super) struct Secrets;
 
@@ -20,8 +23,52 @@ impl Description for Secrets {
         tree.set_default("/type", "Opaque");
         for (name, text) in tree.remove("/stringData").as_object().into_iter().flatten() {
             let encoded = text.as_str().map_or(text.clone(), |text| STANDARD.encode(text).into());
-            tree.set(&format!("/data/{name}"), encoded);
+            tree.set(&format!("/data/{}", name.replace('~', "~0").replace('/', "~1")), encoded);
         }
+    }
+
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        _object: &Object,
+        tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
+        let secret = Place::root(tree);
+        let entries = secret.get("data");
+        if data::validate_entries(entries, true, errors) > data::MAX_BYTES {
+            errors.too_long(entries, data::MAX_BYTES);
+        }
+        let mut require = |keys: &[&str]| {
+            keys.iter()
+                .map(|key| entries.key(key))
+                .filter(|entry| !entry.is_set())
+                .for_each(|entry| errors.required(entry));
+        };
+        match tree.text("/type").strip_prefix("kubernetes.io/").unwrap_or_default() {
+            "tls" => require(&["tls.crt", "tls.key"]),
+            "ssh-auth" => require(&["ssh-privatekey"]),
+            "basic-auth" if !entries.key("username").is_set() && !entries.key("password").is_set() => {
+                require(&["username", "password"]);
+            }
+            name @ ("dockercfg" | "dockerconfigjson") => {
+                validate_registry_settings(entries.key(&format!(".{name}")), errors)
+            }
+            "service-account-token" => {
+                let annotations = secret.get("metadata.annotations");
+                let account = annotations.key("kubernetes.io/service-account.name");
+                if account.text().is_empty() {
+                    errors.required(account);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
+        errors.kept(Place::root(tree), Place::root(was), &["type"]);
+        data::validate_frozen(tree, was, errors);
     }
 
     fn selectable_field<'a>(&self, label: &'a str) -> Option<&'a str> {
@@ -34,5 +81,14 @@ impl Description for Secrets {
             .cell("DATA", secret["data"].as_object().map_or(0, |data| data.len()))
             .age();
         Ok(())
+    }
+}
+
+fn validate_registry_settings(settings: Place<'_, '_>, errors: &mut FieldErrors) {
+    let text = STANDARD.decode(settings.text().replace(['\r', '\n'], "")).unwrap_or_default();
+    if !settings.is_set() {
+        errors.required(settings);
+    } else if !text.trim_ascii_start().starts_with(b"{") || serde_json::from_slice::<IgnoredAny>(&text).is_err() {
+        errors.invalid(settings, "<secret contents redacted>", "must be an object in JSON");
     }
 }

@@ -5,19 +5,30 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::kinds::common::columns::{containers, number};
 use crate::kinds::common::{health, workload};
-use crate::kinds::{Admission, Description, Refusal, Row, Rules, Trouble, pod};
-use crate::object::Object;
+use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble, pod};
 use crate::object::tree::Tree;
+use crate::object::{Object, Place};
 use crate::store::Store;
 
 /// Its feature gate is off in 1.34, so only a set that has this field already keeps it.
 const GATED_MAX_UNAVAILABLE: &str = "/spec/updateStrategy/rollingUpdate/maxUnavailable";
 
+/// The fields of the spec that can be changed.
+const MUTABLE: [&str; 7] = [
+    "replicas",
+    "ordinals",
+    "template",
+    "updateStrategy",
+    "revisionHistoryLimit",
+    "persistentVolumeClaimRetentionPolicy",
+    "minReadySeconds",
+];
+
 pub(super) struct StatefulSets;
 
 impl Description for StatefulSets {
     fn rules(&self) -> Rules {
-        Rules::OMIT_EMPTY
+        Rules { name_format: NameFormat::Label, ..Rules::OMIT_EMPTY }
     }
 
     fn fill_defaults(&self, tree: &mut Value) {
@@ -47,6 +58,52 @@ impl Description for StatefulSets {
             tree.remove(GATED_MAX_UNAVAILABLE);
         }
         Ok(())
+    }
+
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        _object: &Object,
+        tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
+        workload::validate(tree, errors);
+        let set = Place::root(tree);
+        let [policy, strategy] = ["spec.podManagementPolicy", "spec.updateStrategy"].map(|field| set.get(field));
+        if !["OrderedReady", "Parallel"].contains(&policy.text()) {
+            errors.invalid_at(policy, "must be 'OrderedReady' or 'Parallel'");
+        }
+        match (strategy.get("type").text(), strategy.find("rollingUpdate")) {
+            ("RollingUpdate", _) | ("OnDelete", None) => {}
+            ("OnDelete", Some(rolling)) => {
+                errors.invalid_at(rolling, "only allowed for updateStrategy 'RollingUpdate'")
+            }
+            _ => errors.invalid_at(strategy, "must be 'RollingUpdate' or 'OnDelete'"),
+        }
+        for claim in set.get("spec.volumeClaimTemplates").items() {
+            if !claim.get("spec.accessModes").is_set() {
+                errors.required_because(claim.get("spec.accessModes"), "at least 1 access mode is required");
+            }
+            if !claim.get("spec.resources.requests.storage").is_set() {
+                errors.required(claim.get("spec.resources").key("storage"));
+            }
+        }
+        Ok(())
+    }
+
+    fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
+        let fields = [tree, was].into_iter().filter_map(|set| set["spec"].as_object()).flat_map(serde_json::Map::keys);
+        if fields
+            .filter(|field| !MUTABLE.contains(&field.as_str()))
+            .any(|field| tree["spec"][field] != was["spec"][field])
+        {
+            let [others @ .., last] = MUTABLE;
+            let fields = format!("'{}' and '{last}'", others.join("', '"));
+            errors.forbidden(
+                "spec",
+                &format!("updates to statefulset spec for fields other than {fields} are forbidden"),
+            );
+        }
     }
 
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {

@@ -1,11 +1,11 @@
 //! Kubernetes objects: their keys, their bytes, typed views of them, and patches to them.
 
-#[allow(dead_code)]
 pub(crate) mod amount;
 pub(crate) mod density;
 mod document;
 pub(crate) mod event_groups;
 mod field;
+pub(crate) mod formats;
 mod header;
 pub(crate) mod json;
 mod key;
@@ -13,10 +13,12 @@ mod kind;
 mod labels;
 mod members;
 mod meta;
+mod names;
 pub mod old_api;
 mod outline;
 mod packed;
 pub(crate) mod patch;
+mod place;
 pub(crate) mod quantity;
 mod scan;
 pub(crate) mod schedule;
@@ -39,9 +41,11 @@ pub use kind::Kind;
 pub(crate) use kind::intern;
 pub use labels::Labels;
 pub use meta::{Meta, OwnerRef};
+pub(crate) use names::NameFormat;
 pub(crate) use outline::{Member, Outline, Outlined};
 pub(crate) use packed::Packer;
 pub use patch::Patch;
+pub(crate) use place::{FieldPath, Place, Step};
 pub use selector::Selector;
 pub(crate) use shared::Shared;
 pub use time::Time;

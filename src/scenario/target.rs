@@ -10,9 +10,8 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::kinds;
-use crate::object::schema::Definition;
 use crate::object::tree::Tree;
-use crate::object::{Cluster, Key, Kind, Object, Selector};
+use crate::object::{Cluster, Key, Object, Selector};
 use crate::store::{Query, Store};
 
 /// One object (`svc/cart -n shop`) or several (`pods -l app=cart --first 1`).
@@ -93,21 +92,10 @@ impl Target {
     /// The key that it names, whether or not there is such an object. The name is empty for several.
     pub fn place(&self, store: &Store, home: Home<'_>) -> Result<Key> {
         let cluster = self.cluster.unwrap_or(home.cluster);
-        let kind = match store.kinds_called(&self.kind) {
-            Ok(kinds) => kinds[0],
-            Err(unknown) => self.defined_kind(store, cluster).ok_or(unknown)?,
-        };
+        let kind = store.kind_called(&self.kind)?;
         let namespace =
             if store.is_namespaced(cluster, kind) { self.namespace.as_deref().unwrap_or(home.namespace) } else { "" };
         Ok(Key::new(cluster, kind, namespace, self.name.as_deref().unwrap_or_default()))
-    }
-
-    /// The custom kind that a definition gives this name, even if there is no object of it yet.
-    fn defined_kind(&self, store: &Store, cluster: Cluster) -> Option<Kind> {
-        let definitions = store.select(cluster, Kind::CUSTOM_RESOURCE_DEFINITION, Query::All);
-        let definitions = definitions.into_iter().filter_map(|found| found.view::<Definition>().ok());
-        let mut versions = definitions.flat_map(|definition| &definition.versions);
-        versions.find(|version| version.is_called(&self.kind)).map(|version| version.kind)
     }
 
     fn has_fields(&self, object: &Object) -> bool {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Store;
+use super::{Query, Store};
 use crate::error::{Error, Result};
+use crate::object::schema::Definition;
 use crate::object::{Key, Kind, Labels, Object, Selector};
 
 /// Which objects to show. The default shows all.
@@ -49,8 +50,20 @@ impl Store {
         }
     }
 
+    /// The kind that kubectl would take `word` for. A definition can name one that has no objects yet.
+    pub(crate) fn kind_called(&self, word: &str) -> Result<Kind> {
+        let defined = || {
+            let tables = self.kinds().filter(|(_, kind, _)| *kind == Kind::CUSTOM_RESOURCE_DEFINITION);
+            let definitions = tables.flat_map(|(cluster, kind, _)| self.select(cluster, kind, Query::All));
+            let mut versions =
+                definitions.filter_map(|found| found.view::<Definition>().ok()).flat_map(|it| &it.versions);
+            versions.find(|version| version.is_called(word)).map(|version| version.kind)
+        };
+        self.kinds_called(word).map(|kinds| kinds[0]).or_else(|unknown| defined().ok_or(unknown))
+    }
+
     /// The kinds that kubectl would take `word` for, the built-in one first. There is at least one.
-    pub(crate) fn kinds_called(&self, word: &str) -> Result<Vec<Kind>> {
+    fn kinds_called(&self, word: &str) -> Result<Vec<Kind>> {
         let known = || Kind::all_built_in().chain(self.kinds().map(|(_, kind, _)| kind));
         let called: Vec<Kind> = known().filter(|kind| kind.is_called(word)).collect();
         if !called.is_empty() {

@@ -76,7 +76,7 @@ pub(super) fn heartbeat(node: Typed<'_, Node>, view: &View<'_>) -> Result<Plan, 
     let is_live = !is_silent(node.object());
     let renewal = json!(if is_live { Time::MAX } else { view.now() });
     let lease = match view.get(LEASES, &key)? {
-        Some(lease) if (lease.spec.renew_time == Some(Time::MAX)) == is_live => None,
+        Some(lease) if (lease.spec.renew_time >= Some(Time::MAX.whole_seconds())) == is_live => None,
         Some(lease) => Some(Write::edit(lease.object(), [("/spec/renewTime", renewal)])),
         None => {
             let owner = json!({"apiVersion": "v1", "kind": "Node", "name": node.name(), "uid": node.meta().uid});

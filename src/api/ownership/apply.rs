@@ -8,7 +8,7 @@ use super::managers::{Manager, Managers, Operation, strip_unowned};
 use super::merge::{merge, prune};
 use super::{MANAGED_FIELDS, manager};
 use crate::api::create::check_identity;
-use crate::api::{Outcome, Reason, Refusal, Request, Subresource, subresources};
+use crate::api::{Outcome, Reason, Refusal, Request, Subresource};
 use crate::object::schema::Schema;
 use crate::object::tree::{LAST_APPLIED, Tree, annotation};
 
@@ -29,7 +29,7 @@ impl Request<'_> {
         self.check_offered(subresource)?;
         let stored = if subresource.is_some() { Some(self.stored()?) } else { self.store.get(self.key) };
         let live = stored.map_or_else(|| json!({}), |stored| stored.tree());
-        let config = self.configuration(subresource, name, config)?;
+        let config = self.configuration(subresource, name, config, &live)?;
         let applier = manager(name, Operation::Apply, &config, subresource);
         let mut tree = self.applied(&applier, &live, &config, force)?;
 
@@ -46,16 +46,25 @@ impl Request<'_> {
     }
 
     /// The body, checked, with only what this subresource may write.
-    fn configuration(&self, subresource: Option<Subresource>, name: &str, body: &Value) -> Result<Value, Refusal> {
+    fn configuration(
+        &self,
+        subresource: Option<Subresource>,
+        name: &str,
+        body: &Value,
+        live: &Value,
+    ) -> Result<Value, Refusal> {
         if name.is_empty() {
             return Err(Refusal::invalid(self.key, "fieldManager: Required value: is required for apply patch"));
         }
         if !body.is_object() || !body.at(MANAGED_FIELDS).is_null() {
             return Err(Refusal::bad_request("the body must be a map, and metadata.managedFields must be nil"));
         }
-        let mut config =
-            if subresource == Some(Subresource::Scale) { subresources::scaled(&json!({}), body) } else { body.clone() };
+        let mut config = match subresource {
+            Some(Subresource::Scale) => self.scaling().scaled(&json!({"apiVersion": live["apiVersion"]}), body),
+            _ => body.clone(),
+        };
         check_identity(&mut config, self.key)?;
+        self.decode_applied(&config, live)?;
         if subresource == Some(Subresource::Status) {
             let kept = if self.key.kind().is_custom() {
                 &["/metadata/labels", "/metadata/annotations"]

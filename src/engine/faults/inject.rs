@@ -254,7 +254,7 @@ impl<O: Observer> Engine<O> {
     fn watch_called(&self, index: usize, cluster: Cluster, name: &str) -> Result<Watch> {
         let spec = &self.workers[index].spec;
         let kind = spec.kinds().find(|kind| kind.is_called(name));
-        match kind.map_or_else(|| self.store.kinds_called(name).map(|kinds| kinds[0]), Ok)? {
+        match kind.map_or_else(|| self.store.kind_called(name), Ok)? {
             kind if spec.reads_kind(kind) => Ok((cluster, kind)),
             _ => {
                 let read: Set<String> = spec.kinds().map(Kind::plural).collect();

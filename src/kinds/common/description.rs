@@ -8,9 +8,9 @@ use super::health::{self, Trouble};
 use super::implicit::ImplicitField;
 use super::reference::Reference;
 use super::refusal::{Refusal, Warnings};
-use super::validation::{FieldErrors, NameFormat};
+use super::validation::FieldErrors;
 use crate::error::Result;
-use crate::object::{Field, Key, Object, Time};
+use crate::object::{Field, Key, NameFormat, Object, Time};
 use crate::store::Store;
 
 /// All that is hand-written about one kind. The defaults are those of a custom resource.

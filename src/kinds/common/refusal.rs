@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use crate::object::{Key, Set};
+use crate::object::{Key, Kind, Set};
 
 /// A refused write, as the API server's `Status` tells it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,6 +24,15 @@ pub struct Refusal {
     pub budget: Option<String>,
     /// What the server had warned of before it refused.
     pub warnings: Vec<String>,
+    pub(crate) invalid: Option<Box<InvalidFields>>,
+}
+
+/// The parts of the message that refuses an invalid object.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct InvalidFields {
+    pub key: Key,
+    /// Each with what is wrong with it.
+    pub fields: Vec<(String, String)>,
 }
 
 /// What the writer is told beside the answer, whether that is a reply or a refusal.
@@ -112,11 +121,17 @@ impl Refusal {
             conflicts: Vec::new(),
             budget: None,
             warnings: Vec::new(),
+            invalid: None,
         }
     }
 
     pub(crate) fn bad_request(message: impl fmt::Display) -> Self {
         Self::new(Reason::BadRequest, message)
+    }
+
+    pub(crate) fn undecodable(kind: Kind, api_version: &str, why: impl fmt::Display) -> Self {
+        let (kind, version) = (kind.name(), api_version.rsplit('/').next().unwrap_or_default());
+        Self::bad_request(format!("{kind} in version {version:?} cannot be handled as a {kind}: {why}"))
     }
 
     pub(crate) fn not_found(key: &Key) -> Self {
@@ -141,6 +156,12 @@ impl Refusal {
 
     pub(crate) fn conflict(key: &Key, why: impl fmt::Display) -> Self {
         Self::new(Reason::Conflict, format!("Operation cannot be fulfilled on {}: {why}", subject(key)))
+    }
+
+    pub(super) fn of_fields(key: &Key, fields: Vec<(String, String)>) -> Self {
+        let errors: Vec<String> = fields.iter().map(|(field, complaint)| format!("{field}: {complaint}")).collect();
+        let why = if let [only] = &errors[..] { only.clone() } else { format!("[{}]", errors.join(", ")) };
+        Self { invalid: Some(InvalidFields { key: key.clone(), fields }.into()), ..Self::invalid(key, why) }
     }
 
     pub(crate) fn invalid(key: &Key, why: impl fmt::Display) -> Self {

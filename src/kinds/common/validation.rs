@@ -3,36 +3,69 @@
 use std::fmt::{Debug, Display};
 
 use super::refusal::Refusal;
-use crate::object::{Key, Labels};
+use crate::display::shortened;
+use crate::object::{Key, Labels, NameFormat, Place, Set};
 
-/// The errors found so far, worded as the server's are.
+/// Limits on a refusal, so that it stays small however bad the object is.
+const MAX_ERRORS: usize = 1000;
+const MAX_COMPLAINT: usize = 2000;
+
+/// The errors found so far, each a field and a complaint, worded as the server's are.
 #[derive(Default)]
-pub(crate) struct FieldErrors(Vec<String>);
+pub(crate) struct FieldErrors(Set<(String, String)>);
 
 impl FieldErrors {
+    pub fn add(&mut self, field: impl Display, complaint: impl Display) {
+        if self.0.len() < MAX_ERRORS {
+            let [field, complaint] = [field.to_string(), complaint.to_string()].map(|it| shortened(it, MAX_COMPLAINT));
+            self.0.insert((if field.is_empty() { "<nil>".into() } else { field }, complaint));
+        }
+    }
+
     pub fn required(&mut self, field: impl Display) {
-        self.0.push(format!("{field}: Required value"));
+        self.add(field, "Required value");
+    }
+
+    pub fn required_because(&mut self, field: impl Display, why: impl Display) {
+        self.add(field, format_args!("Required value: {why}"));
     }
 
     pub fn invalid(&mut self, field: impl Display, value: impl Debug, why: &str) {
-        self.0.push(format!("{field}: Invalid value: {value:?}: {why}"));
+        self.add(field, format_args!("Invalid value: {value:?}: {why}"));
+    }
+
+    /// As [`FieldErrors::invalid`], for the value that is at `place`.
+    pub fn invalid_at(&mut self, place: Place<'_, '_>, why: impl Display) {
+        self.add(place, format_args!("Invalid value: {}: {why}", place.value));
     }
 
     pub fn forbidden(&mut self, field: impl Display, why: &str) {
-        self.0.push(format!("{field}: Forbidden: {why}"));
+        self.add(field, format_args!("Forbidden: {why}"));
     }
 
     pub fn duplicate(&mut self, field: impl Display, value: impl Debug) {
-        self.0.push(format!("{field}: Duplicate value: {value:?}"));
+        self.add(field, format_args!("Duplicate value: {value:?}"));
+    }
+
+    pub fn too_long(&mut self, field: impl Display, limit: impl Display) {
+        self.add(field, format_args!("Too long: may not be more than {limit} bytes"));
     }
 
     pub fn immutable(&mut self, field: impl Display, value: impl Debug) {
         self.invalid(field, value, "field is immutable");
     }
 
-    pub fn one_of(&mut self, field: impl Display, value: &str, supported: &[&str]) {
-        if !supported.contains(&value) {
-            self.0.push(format!("{field}: Unsupported value: {value:?}: supported values: {}", supported.join(", ")));
+    /// Each of the `fields` of `place` must be as it `was`.
+    pub fn kept(&mut self, place: Place<'_, '_>, was: Place<'_, '_>, fields: &[&str]) {
+        for field in fields.iter().filter(|field| place.get(field).value != was.get(field).value) {
+            self.invalid_at(place.get(field), "field is immutable");
+        }
+    }
+
+    pub fn one_of(&mut self, field: impl Display, value: &str, supported: &[impl AsRef<str>]) {
+        if !supported.iter().any(|choice| choice.as_ref() == value) {
+            let choices: Vec<String> = supported.iter().map(|choice| format!("{:?}", choice.as_ref())).collect();
+            self.add(field, format_args!("Unsupported value: {value:?}: supported values: {}", choices.join(", ")));
         }
     }
 
@@ -42,7 +75,8 @@ impl FieldErrors {
         }
     }
 
-    pub fn port(&mut self, field: impl Display, value: i32) {
+    pub fn port(&mut self, field: impl Display, value: impl Into<i64>) {
+        let value = value.into();
         if !(1..=65535).contains(&value) {
             self.invalid(field, value, "must be between 1 and 65535, inclusive");
         }
@@ -51,74 +85,56 @@ impl FieldErrors {
     pub fn name(&mut self, field: impl Display, value: &str, format: NameFormat) {
         if value.is_empty() {
             self.required(field);
-        } else if !format.allows(value) {
-            self.invalid(field, value, format.rule());
+        } else {
+            format.faults(value).iter().for_each(|fault| self.invalid(&field, value, fault));
+        }
+    }
+
+    /// As [`FieldErrors::name`], for one that may be left out.
+    pub fn optional_name(&mut self, place: Place<'_, '_>, format: NameFormat) {
+        if !place.text().is_empty() {
+            self.name(place, place.text(), format);
         }
     }
 
     pub fn labels(&mut self, field: impl Display, labels: &Labels) {
-        for (key, value) in labels.iter() {
-            self.name(&field, key, NameFormat::Qualified);
-            if !value.is_empty() {
-                self.name(&field, value, NameFormat::LabelValue);
+        labels.iter().for_each(|(key, value)| self.label(&field, key, value));
+    }
+
+    /// As [`FieldErrors::labels`], for the map at `place`.
+    pub fn labels_at(&mut self, field: impl Display, place: Place<'_, '_>) {
+        place.entries().for_each(|(key, value)| self.label(&field, key, value.text()));
+    }
+
+    fn label(&mut self, field: impl Display, key: &str, value: &str) {
+        self.name(&field, key, NameFormat::Qualified);
+        if !value.is_empty() {
+            self.name(&field, value, NameFormat::LabelValue);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(field, complaint)| (field.as_str(), complaint.as_str()))
+    }
+
+    pub fn extend(&mut self, others: &Self) {
+        others.iter().for_each(|(field, complaint)| self.add(field, complaint));
+    }
+
+    /// Drops the errors within `part` that an `accepted` object has within its `own_part`.
+    pub fn forgive(&mut self, part: &str, accepted: &Self, own_part: &str) {
+        for (field, complaint) in accepted.iter() {
+            if let Some(rest) = field.strip_prefix(own_part) {
+                self.0.shift_remove(&(format!("{part}{rest}"), complaint.to_owned()));
             }
         }
     }
 
     pub fn into_result(self, key: &Key) -> Result<(), Refusal> {
-        match &self.0[..] {
-            [] => Ok(()),
-            [only] => Err(Refusal::invalid(key, only)),
-            several => Err(Refusal::invalid(key, format!("[{}]", several.join(", ")))),
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum NameFormat {
-    /// Anything that can stand in a URL's path.
-    PathSegment,
-    Subdomain,
-    Label,
-    /// A label that begins with a letter.
-    ServiceName,
-    /// A label value, perhaps behind a subdomain and a slash.
-    Qualified,
-    LabelValue,
-}
-
-impl NameFormat {
-    fn allows(self, name: &str) -> bool {
-        let is_word = |word: &str, inner: &[u8], edge: fn(&u8) -> bool| {
-            let bytes = word.as_bytes();
-            bytes.first().is_some_and(edge)
-                && bytes.last().is_some_and(edge)
-                && bytes.iter().all(|byte| edge(byte) || inner.contains(byte))
-        };
-        let is_dns_word = |word| is_word(word, b"-", |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
-        match self {
-            Self::PathSegment => name != "." && name != ".." && !name.contains(['/', '%']),
-            Self::Subdomain => name.len() <= 253 && name.split('.').all(is_dns_word),
-            Self::Label => name.len() <= 63 && is_dns_word(name),
-            Self::ServiceName => Self::Label.allows(name) && name.starts_with(|first: char| first.is_ascii_lowercase()),
-            Self::LabelValue => name.len() <= 63 && is_word(name, b"-_.", u8::is_ascii_alphanumeric),
-            Self::Qualified => match name.split_once('/') {
-                Some((prefix, name)) => Self::Subdomain.allows(prefix) && Self::LabelValue.allows(name),
-                None => Self::LabelValue.allows(name),
-            },
-        }
-    }
-
-    fn rule(self) -> &'static str {
-        match self {
-            Self::PathSegment => "may not be '.' or '..', or contain '/' or '%'",
-            Self::Subdomain => {
-                "must be up to 253 lower-case letters, digits, '-' and '.', with neither of these at an end"
-            }
-            Self::Label => "must be up to 63 lower-case letters, digits and '-', with no '-' at an end",
-            Self::ServiceName => "must be up to 63 lower-case letters, digits and '-', and begin with a letter",
-            Self::Qualified => "must be up to 63 letters, digits, '-', '_' and '.', perhaps behind a DNS name and '/'",
-            Self::LabelValue => "must be up to 63 letters, digits, '-', '_' and '.', with none of these at an end",
-        }
+        if self.is_empty() { Ok(()) } else { Err(Refusal::of_fields(key, self.0.into_iter().collect())) }
     }
 }

@@ -1,14 +1,15 @@
 //! What the kinds with a pod template share.
 
-use serde::Deserialize;
 use serde_json::Value;
 
-use crate::error::{Error, Result};
 use crate::kinds::common::columns::{containers, selector};
-use crate::kinds::{FieldErrors, Row, pod};
+use crate::kinds::common::selector::validate_against_template;
+use crate::kinds::{FieldErrors, NameFormat, Row, pod};
+use crate::object::Place;
 use crate::object::tree::Tree;
-use crate::object::views::PodSpec;
-use crate::object::{Labels, Selector};
+
+const NO_PERCENTAGE: &str = "a valid percent string must be a numeric string followed by an ending '%' (e.g. '1%',  \
+    or '93%', regex used for validation is '[0-9]+%')";
 
 pub fn is_replication_controller(tree: &Value) -> bool {
     tree["kind"] == "ReplicationController"
@@ -19,31 +20,55 @@ pub fn fill_defaults(tree: &mut Value) {
     pod::fill_template_defaults(tree.entry("/spec"));
 }
 
-pub fn validate(tree: &Value, replicas: i64, selector: &Selector, errors: &mut FieldErrors) -> Result<()> {
-    let template = tree.at("/spec/template");
-    let labels = Labels::deserialize(template.at("/metadata/labels")).map_err(Error::new)?;
-    errors.not_negative("spec.replicas", replicas);
-    errors.not_negative("spec.minReadySeconds", tree.at("/spec/minReadySeconds").as_i64().unwrap_or(0));
-    let is_plain_map = ["matchLabels", "matchExpressions"].iter().all(|part| tree.at("/spec/selector")[part].is_null());
-    if selector.is_empty() || is_plain_map != is_replication_controller(tree) {
-        errors.required("spec.selector");
-    } else if !selector.matches(&labels) {
-        errors.invalid(
-            "spec.template.metadata.labels",
-            labels.to_string(),
-            "`selector` does not match template `labels`",
-        );
+/// Validates a workload whose pods run until they are replaced.
+pub fn validate(tree: &Value, errors: &mut FieldErrors) {
+    let (workload, kind) = (Place::root(tree), tree.text("/kind"));
+    let spec = workload.get("spec");
+    let (selector, policy) = (spec.get("selector"), spec.get("template.spec.restartPolicy"));
+    if selector.entries().next().is_some() {
+        validate_against_template(spec, errors);
+    } else if selector.is_set() {
+        errors.invalid_at(selector, format_args!("empty selector is invalid for {}", kind.to_lowercase()));
+    } else {
+        errors.required(selector);
     }
-    errors.labels("spec.template.labels", &labels);
-    errors.one_of("spec.template.spec.restartPolicy", template.text("/spec/restartPolicy"), &["Always"]);
-    pod::validate_spec("spec.template.spec", &PodSpec::deserialize(&template["spec"]).map_err(Error::new)?, errors);
-    Ok(())
+    validate_template(spec, errors);
+    errors.one_of(policy, policy.text(), &["Always"]);
+    if let Some(deadline) = spec.find("template.spec.activeDeadlineSeconds") {
+        let maker = if kind == "Deployment" { "ReplicaSet" } else { kind };
+        errors.forbidden(deadline, &format!("activeDeadlineSeconds in {maker} is not Supported"));
+    }
+}
+
+/// Validates the pod template of a workload's `spec`.
+pub fn validate_template(spec: Place<'_, '_>, errors: &mut FieldErrors) {
+    let template = spec.get("template");
+    errors.labels_at(template.get("labels"), template.get("metadata.labels"));
+    for (key, _) in template.get("metadata.annotations").entries() {
+        errors.name(template.get("annotations"), &key.to_lowercase(), NameFormat::Qualified);
+    }
+    let claims = spec.value.items("/volumeClaimTemplates").iter().map(|claim| claim.text("/metadata/name"));
+    pod::validate_spec(template.get("spec"), claims, errors);
+}
+
+/// Validates a rollout's `maxSurge` or `maxUnavailable`, and returns whether it is zero.
+pub fn validate_limit(limit: Place<'_, '_>, may_exceed_all: bool, errors: &mut FieldErrors) -> bool {
+    let Some(text) = limit.value.as_str() else {
+        errors.not_negative(limit, limit.number());
+        return limit.number() == 0;
+    };
+    let digits = text.strip_suffix('%').filter(|digits| digits.bytes().all(|digit| digit.is_ascii_digit()));
+    let percentage = digits.and_then(|digits| digits.parse::<u32>().ok());
+    match percentage {
+        None => errors.invalid_at(limit, NO_PERCENTAGE),
+        Some(101..) if !may_exceed_all => errors.invalid_at(limit, "must not be greater than 100%"),
+        Some(_) => {}
+    }
+    percentage == Some(0)
 }
 
 pub fn validate_selector_kept(tree: &Value, was: &Value, errors: &mut FieldErrors) {
-    if tree.at("/spec/selector") != was.at("/spec/selector") {
-        errors.immutable("spec.selector", format_args!("{}", tree.at("/spec/selector")));
-    }
+    errors.kept(Place::root(tree), Place::root(was), &["spec.selector"]);
 }
 
 pub fn validate_counts(replicas: i64, ready: i64, available: i64, errors: &mut FieldErrors) {

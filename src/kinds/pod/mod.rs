@@ -5,20 +5,22 @@ mod health;
 mod implicit;
 mod references;
 mod spec;
+mod validation;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::kinds::{Admission, Description, FieldErrors, ImplicitField, Reference, Refusal, Row, Rules, Trouble};
-use crate::object::Object;
 use crate::object::tree::Tree;
 use crate::object::views::{Container, NOT_READY_TAINT, Pod, PodSpec, Taint, Toleration, UNREACHABLE_TAINT};
+use crate::object::{Object, Place};
 use crate::store::Store;
 use columns::pod_status;
 pub(crate) use references::references;
+pub(super) use spec::fill_template_defaults;
 use spec::{CONTAINER_LISTS, fill_spec_defaults};
-pub(super) use spec::{fill_template_defaults, validate_spec};
+pub(super) use validation::validate_spec;
 
 /// How long a pod stays on a node that has failed, unless it says otherwise.
 const DEFAULT_TOLERATION_SECONDS: i64 = 300;
@@ -85,33 +87,21 @@ impl Description for Pods {
         tree: &Value,
         errors: &mut FieldErrors,
     ) -> Result<()> {
-        validate_spec("spec", &object.view::<Pod>()?.spec, errors);
-        errors.one_of("spec.restartPolicy", tree.text("/spec/restartPolicy"), &["Always", "OnFailure", "Never"]);
-        Ok(())
+        let pod = Place::root(tree);
+        validate_spec(pod.get("spec"), [], errors);
+        for list in ["spec.containers", "spec.initContainers"] {
+            for container in pod.get(list).items() {
+                let image = container.get("image");
+                if image.text().trim() != image.text() {
+                    errors.invalid_at(image, "must not have leading or trailing whitespace");
+                }
+            }
+        }
+        object.view::<Pod>().map(drop)
     }
 
     fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
-        let fixed_part = |pod: &Value| {
-            let mut spec = pod["spec"].clone();
-            for path in ["/activeDeadlineSeconds", "/tolerations", "/schedulingGates"] {
-                spec.remove(path);
-            }
-            for list in CONTAINER_LISTS {
-                spec.items_mut(list).iter_mut().for_each(|container| drop(container.remove("/image")));
-            }
-            spec
-        };
-        if fixed_part(tree) != fixed_part(was) {
-            let why = "pod updates may not change fields other than images, activeDeadlineSeconds and tolerations";
-            errors.forbidden("spec", why);
-        }
-        let same_but_for_time =
-            |a: &Value, b: &Value| ["key", "operator", "value", "effect"].iter().all(|part| a[part] == b[part]);
-        let is_kept = |old: &Value| tree.items("/spec/tolerations").iter().any(|new| same_but_for_time(old, new));
-        if !was.items("/spec/tolerations").iter().all(is_kept) {
-            errors
-                .forbidden("spec.tolerations", "existing toleration can not be modified except its tolerationSeconds");
-        }
+        validation::validate_update(Place::root(tree).get("spec"), &was["spec"], errors);
     }
 
     fn validate_status(&self, object: &Object, errors: &mut FieldErrors) -> Result<()> {

@@ -1,11 +1,8 @@
-//! The defaults and validation that pods and pod templates share.
+//! The defaults that pods and pod templates share.
 
 use serde_json::{Value, json};
 
-use crate::kinds::{FieldErrors, NameFormat};
-use crate::object::Set;
 use crate::object::tree::Tree;
-use crate::object::views::{PodSpec, Protocol};
 
 pub(super) const CONTAINER_LISTS: [&str; 2] = ["/containers", "/initContainers"];
 
@@ -27,6 +24,9 @@ pub(super) fn fill_spec_defaults(spec: &mut Value) {
         spec.items_mut(list).iter_mut().for_each(fill_container_defaults);
     }
     for volume in spec.items_mut("/volumes") {
+        if volume.as_object().is_some_and(|fields| fields.keys().all(|field| field == "name")) {
+            volume.set("/emptyDir", json!({}));
+        }
         for source in ["configMap", "secret", "projected", "downwardAPI"] {
             volume.get_mut(source).into_iter().for_each(|source| source.set_default("/defaultMode", 0o644));
         }
@@ -60,41 +60,4 @@ fn fill_container_defaults(container: &mut Value) {
             request.set_default("/scheme", "HTTP");
         }
     }
-}
-
-pub(in crate::kinds) fn validate_spec(field: &str, spec: &PodSpec, errors: &mut FieldErrors) {
-    if spec.containers.is_empty() {
-        errors.required(format_args!("{field}.containers"));
-    }
-    let mut names = Set::default();
-    for (list, containers) in [("containers", &spec.containers), ("initContainers", &spec.init_containers)] {
-        for (index, container) in containers.iter().enumerate() {
-            let field = format_args!("{field}.{list}[{index}]");
-            errors.name(format_args!("{field}.name"), &container.name, NameFormat::Label);
-            if !names.insert(&container.name) {
-                errors.duplicate(format_args!("{field}.name"), &container.name);
-            }
-            if container.image.is_empty() {
-                errors.required(format_args!("{field}.image"));
-            }
-            for port in &container.ports {
-                errors.port(format_args!("{field}.ports.containerPort"), port.container_port);
-                if port.protocol == Protocol::Unsupported {
-                    errors.forbidden(format_args!("{field}.ports.protocol"), "must be TCP, UDP or SCTP");
-                }
-            }
-            let resources = &container.resources;
-            for (name, request) in &resources.requests {
-                if resources.limits.get(name).is_some_and(|limit| request > limit) {
-                    errors.invalid(format_args!("{field}.resources.requests"), name, "must not be over its limit");
-                }
-            }
-        }
-    }
-    for (name, value) in [("hostname", &spec.hostname), ("subdomain", &spec.subdomain)] {
-        if !value.is_empty() {
-            errors.name(format_args!("{field}.{name}"), value, NameFormat::Label);
-        }
-    }
-    errors.labels(format_args!("{field}.nodeSelector"), &spec.node_selector);
 }

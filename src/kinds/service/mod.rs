@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, selector};
 use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble};
 use crate::object::tree::Tree;
-use crate::object::views::{IntOrString, Protocol, Service};
+use crate::object::views::{IntOrString, Service};
 use crate::object::{Kind, Object, Set};
 use crate::store::Store;
 pub(crate) use health::declares;
@@ -175,8 +175,8 @@ fn validate_ports(service: &Service, errors: &mut FieldErrors) {
     let (mut names, mut numbers) = (Set::default(), Set::default());
     for (index, port) in ports.iter().enumerate() {
         let field = format_args!("spec.ports[{index}]");
-        if ports.len() > 1 || !port.name.is_empty() {
-            errors.name(format_args!("{field}.name"), &port.name, NameFormat::Label);
+        if ports.len() > 1 && port.name.is_empty() {
+            errors.required(format_args!("{field}.name"));
         }
         if !port.name.is_empty() && !names.insert(&port.name) {
             errors.duplicate(format_args!("{field}.name"), &port.name);
@@ -184,16 +184,12 @@ fn validate_ports(service: &Service, errors: &mut FieldErrors) {
         if !numbers.insert((port.port, port.protocol)) {
             errors.duplicate(field, port.port);
         }
-        errors.port(format_args!("{field}.port"), port.port);
         match &port.target_port {
             Some(IntOrString::Int(number)) => errors.port(format_args!("{field}.targetPort"), *number),
-            Some(IntOrString::String(name)) if !name.contains(char::is_alphabetic) => {
-                errors.invalid(format_args!("{field}.targetPort"), name, "must contain at least one letter");
+            Some(IntOrString::String(name)) => {
+                errors.name(format_args!("{field}.targetPort"), name, NameFormat::PortName)
             }
-            _ => {}
-        }
-        if port.protocol == Protocol::Unsupported {
-            errors.forbidden(format_args!("{field}.protocol"), "must be TCP, UDP or SCTP");
+            None => {}
         }
         if port.node_port != 0 && service.spec.r#type == "ClusterIP" {
             errors.forbidden(format_args!("{field}.nodePort"), "may not be used when `type` is 'ClusterIP'");

@@ -17,6 +17,7 @@ mod clock;
 mod columns;
 mod credentials;
 mod discovery;
+mod duplicates;
 mod events;
 mod form;
 mod hold;

@@ -13,7 +13,7 @@ use super::response::{CHUNK_BYTES, Response, Status, respond, stream};
 use super::selection::Selection;
 use super::state::State;
 use super::target::Target;
-use crate::api::{Refusal, scale_of};
+use crate::api::{Refusal, Scaling};
 use crate::object::Object;
 use crate::object::tree::Tree;
 use crate::trace::Scope;
@@ -34,7 +34,7 @@ pub(super) fn get(state: &State, request: &Request, target: &Target<'_>) -> Resu
 /// The object, or the subresource of it that was asked for.
 pub(super) fn shown_as(state: &State, form: &Form, target: &Target<'_>, object: &Object) -> String {
     if target.subresource == "scale" {
-        scale_of(&object.tree()).to_string()
+        Scaling::of(std::slice::from_ref(&*target.resource)).scale_of(&object.tree()).to_string()
     } else {
         form.object(object, state.source.now()).into()
     }

@@ -10,8 +10,8 @@ use http::{HeaderMap, Method};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::protobuf;
 use super::response::Status;
+use super::{duplicates, protobuf};
 use crate::api::rbac::User;
 use crate::object::density::{TOO_DENSE, is_too_dense};
 
@@ -84,6 +84,11 @@ impl Request {
     /// The body's media type, without parameters.
     pub fn media(&self) -> &str {
         self.header(CONTENT_TYPE).split(';').next().unwrap_or_default().trim()
+    }
+
+    /// What to say of the fields that the body has twice.
+    pub fn duplicate_fields(&self) -> Vec<String> {
+        duplicates::complaints(&self.body)
     }
 
     /// The body; null if there is none.

@@ -60,7 +60,7 @@ pub(super) struct Status {
     pub code: u16,
     reason: String,
     pub message: String,
-    causes: Vec<Value>,
+    details: Value,
     warnings: Vec<String>,
 }
 
@@ -70,7 +70,8 @@ impl Status {
             code,
             reason: reason.to_string(),
             message: message.to_string(),
-            causes: Vec::new(),
+            // Go clients look into the details without checking that there are any.
+            details: json!({}),
             warnings: Vec::new(),
         }
     }
@@ -97,13 +98,10 @@ impl Status {
     }
 
     pub fn to_tree(&self) -> Value {
-        let mut tree = json!({
+        json!({
             "kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",
-            "code": self.code, "reason": self.reason, "message": self.message,
-        });
-        // Go clients look into the details without checking that there are any.
-        tree.set("/details", if self.causes.is_empty() { json!({}) } else { json!({"causes": self.causes}) });
-        tree
+            "code": self.code, "reason": self.reason, "message": self.message, "details": self.details,
+        })
     }
 }
 
@@ -117,11 +115,32 @@ impl From<Refusal> for Status {
             .namespace_terminating
             .then(|| cause("NamespaceTerminating", "metadata.namespace", &refusal.message));
         let budget = refusal.budget.iter().map(|lack| json!({"reason": "DisruptionBudget", "message": lack}));
+        let fields = refusal.invalid.iter().flat_map(|invalid| &invalid.fields);
+        let fields = fields.map(|(field, complaint)| cause(reason_of(complaint), field, complaint));
+        let causes: Vec<Value> = conflicts.chain(terminating).chain(budget).chain(fields).collect();
+        // kubectl words an invalid object's refusal from these, and not from the message.
+        let mut details = refusal.invalid.as_ref().map_or(json!({}), |invalid| {
+            json!({"name": invalid.key.name(), "group": invalid.key.kind().group(), "kind": invalid.key.kind().name()})
+        });
+        details.set("/causes", Some(causes).filter(|causes| !causes.is_empty()));
         Self {
-            causes: conflicts.chain(terminating).chain(budget).collect(),
+            details,
             warnings: refusal.warnings,
             ..Self::new(refusal.reason.code(), refusal.reason, &refusal.message)
         }
+    }
+}
+
+fn reason_of(complaint: &str) -> &'static str {
+    match complaint.split(':').next().unwrap_or_default() {
+        "Required value" => "FieldValueRequired",
+        "Unsupported value" => "FieldValueNotSupported",
+        "Duplicate value" => "FieldValueDuplicate",
+        "Forbidden" => "FieldValueForbidden",
+        "Not found" => "FieldValueNotFound",
+        "Too long" => "FieldValueTooLong",
+        "Too many" => "FieldValueTooMany",
+        _ => "FieldValueInvalid",
     }
 }
 

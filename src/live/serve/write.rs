@@ -12,7 +12,7 @@ use super::source::Source;
 use super::state::State;
 use super::target::Target;
 use super::{capacity, events};
-use crate::api::{DeleteOptions, Propagation, Reason, Reply, Subresource, Write};
+use crate::api::{DeleteOptions, FieldValidation, Propagation, Reason, Refusal, Reply, Subresource, Write};
 use crate::object::Patch;
 use crate::object::tree::Tree;
 use crate::store::Store;
@@ -28,6 +28,7 @@ pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_
     let (form, body) = (Form::negotiate(request, &target.resource)?, request.tree()?);
     let verb = target.verb(request);
     let is_dry = request.flag("dryRun") || (verb.starts_with("delete") && !body.items("/dryRun").is_empty());
+    let (validation, duplicates) = field_validation(request, target)?;
     let writes = match verb {
         _ if target.resource.namespaced && target.namespace.is_empty() => {
             return Err(Status::not_allowed("a write needs a namespace"));
@@ -39,7 +40,7 @@ pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_
                 state.cache.feed(target.cluster, target.kind()).objects().filter(|object| selection.has(object));
             selected.map(|object| Write::delete_with(object.key(), options.clone())).collect()
         }
-        _ => vec![translate(request, target, body)?],
+        _ => vec![translate(request, target, body)?.validating_fields(validation)],
     };
 
     let replies: Result<Vec<Reply>, Status> =
@@ -64,7 +65,20 @@ pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_
             respond(200, form.list_opening(&json!({})) + &items.collect::<Result<Vec<_>, Status>>()?.join(",") + "]}")
         }
     };
-    Ok(with_warnings(response, replies.iter().flat_map(|reply| &reply.warnings)))
+    Ok(with_warnings(response, duplicates.iter().chain(replies.iter().flat_map(|reply| &reply.warnings))))
+}
+
+/// What the client asks for, and its warnings of duplicate fields, which only the body's text shows.
+fn field_validation(request: &Request, target: &Target<'_>) -> Result<(FieldValidation, Vec<String>), Status> {
+    let asked = Some(request.parameter("fieldValidation")).filter(|word| !word.is_empty()).unwrap_or("Warn");
+    let validation = FieldValidation::deserialize(json!(asked))
+        .map_err(|error| Status::new(422, Reason::Invalid, format!("fieldValidation: {error}")))?;
+    let duplicates = if validation == FieldValidation::Ignore { Vec::new() } else { request.duplicate_fields() };
+    if validation == FieldValidation::Strict && !duplicates.is_empty() {
+        let why = format!("strict decoding error: {}", duplicates.join(", "));
+        return Err(Refusal::undecodable(target.resource.kind, target.resource.api_version, why).into());
+    }
+    Ok((validation, duplicates))
 }
 
 /// A `Status` of success, with one more field.

@@ -26,14 +26,25 @@ impl From<Value> for Definition {
         let version = |entry: &mut Value| {
             let api_version = format!("{group}/{}", entry.text("/name"));
             let usual = ApiResource::guess(&api_version, kind, spec["scope"] != "Cluster");
+            // A definition from before pruning can only be a recorded one, and its schema need not be structural.
+            let validation = entry.remove("/schema");
+            let schema = validation.get("openAPIV3Schema").filter(|_| spec["preserveUnknownFields"] != true);
+            let offered =
+                |path, facts| (path, if entry["subresources"].at(path).is_null() { Value::Null } else { facts });
+            let verbs = usual.subresources.at("/status/verbs");
             ApiResource {
                 plural: names.text("/plural").into(),
                 singular: names["singular"].as_str().map_or(usual.singular, Into::into),
                 short_names: words(&names["shortNames"]),
                 categories: words(&names["categories"]),
-                // A definition's `scale` has paths of its own, which the API layer does not follow.
-                subresources: if entry.at("/subresources/status").is_null() { json!({}) } else { usual.subresources },
-                schema: Schema::of_custom_resource(&entry.remove("/schema")["openAPIV3Schema"]).into(),
+                subresources: Value::from_fields([
+                    offered("/status", usual.subresources["status"].clone()),
+                    offered(
+                        "/scale",
+                        json!({"kind": "Scale", "group": "autoscaling", "version": "v1", "verbs": verbs}),
+                    ),
+                ]),
+                schema: Schema::of_custom_resource(schema.unwrap_or(&Value::Null)).into(),
                 defined: entry.take(),
                 ..usual
             }

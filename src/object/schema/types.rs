@@ -1,10 +1,12 @@
 //! The types of fields, as OpenAPI gives them.
 
+use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::{Constraints, FieldRule};
 use crate::object::tree::Tree;
 use crate::object::{Map, Text};
 
@@ -12,9 +14,8 @@ const METADATA: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 
 /// The built-in types by name. Each is decoded when it is first needed.
 static BUILT_IN: LazyLock<Map<&str, (&RawValue, OnceLock<Schema>)>> = LazyLock::new(|| {
-    let types: std::collections::BTreeMap<&str, &RawValue> =
-        serde_json::from_str(include_str!("../../../schema/kubernetes/types.json"))
-            .expect("the table of types is JSON");
+    let types: BTreeMap<&str, &RawValue> = serde_json::from_str(include_str!("../../../schema/kubernetes/types.json"))
+        .expect("the table of types is JSON");
     types.into_iter().map(|(name, text)| (name, (text, OnceLock::new()))).collect()
 });
 
@@ -31,6 +32,11 @@ impl Schema {
     }
 }
 
+/// The rules for the fields of each built-in type that has any.
+static RULES: LazyLock<BTreeMap<&str, &RawValue>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../../schema/kubernetes/rules.json")).expect("the table of rules is JSON")
+});
+
 /// The type of an object, or of one of its fields.
 #[derive(Default)]
 pub(crate) struct Schema {
@@ -39,13 +45,27 @@ pub(crate) struct Schema {
     properties: Map<Text, Schema>,
     additional_properties: Option<Box<Schema>>,
     items: Option<Box<Schema>>,
-    is_nullable: bool,
+    pub is_nullable: bool,
     /// `x-kubernetes-map-type`, if there is one.
     is_atomic: Option<bool>,
     /// `string`, `integer` and so on; empty for a reference.
-    #[cfg_attr(not(feature = "live"), expect(dead_code, reason = "only the field selectors of `serve` ask"))]
     pub r#type: Text,
+    /// `int32`, `date-time`, `int-or-string` and so on.
+    pub format: Text,
+    /// A built-in type's full name.
+    pub name: &'static str,
+    /// Whether the fields that it does not declare are dropped.
+    pub prunes: bool,
+    /// Whether it is a whole object within another, with a kind and metadata.
+    pub is_embedded: bool,
     pub default: Option<Value>,
+    /// The properties that get their default when they are absent: in a built-in type, the required ones with a zero.
+    pub defaulted: Vec<Text>,
+    /// Every part of a definition's schema has these, and no part of a built-in one.
+    pub constraints: Option<Box<Constraints>>,
+    /// Whether there are rules in CEL here or anywhere within.
+    pub has_rules: bool,
+    pub field_rules: BTreeMap<Text, FieldRule>,
     /// For server-side apply, the fields that identify a list's items; empty for a set, and `None` for an atomic list.
     pub list_keys: Option<Vec<Text>>,
     pub patch_strategy: PatchStrategy,
@@ -81,26 +101,70 @@ impl Schema {
         &OBJECT
     }
 
-    /// Reads a definition's `openAPIV3Schema`, which has no say in the metadata.
+    /// Reads a definition's `openAPIV3Schema`.
     pub(super) fn of_custom_resource(tree: &Value) -> Self {
-        let mut schema = Self::read(tree);
-        let metadata = Self { is_always_encoded: true, ..Self::read(&json!({"$ref": METADATA})) };
-        schema.properties.insert("metadata".into(), metadata);
+        let mut schema = Self::of_definition(tree);
+        schema.declare_identity();
+        schema.properties["metadata"].is_always_encoded = true;
         schema
     }
 
-    /// Whatever is malformed counts as absent, so that one odd keyword does not cost the rest.
+    /// Reads any part of a definition's schema.
+    pub fn of_definition(tree: &Value) -> Self {
+        let mut schema = Self::read_with(tree, Self::of_definition);
+        let (constraints, keeps_unknown) =
+            (Constraints::read(tree), tree["x-kubernetes-preserve-unknown-fields"] == true);
+        schema.reference = None;
+        schema.prunes = schema.r#type == "object" && !keeps_unknown && tree["additionalProperties"] != true;
+        schema.items.iter_mut().for_each(|item| item.prunes &= !keeps_unknown);
+        if tree["x-kubernetes-int-or-string"] == true {
+            schema.format = "int-or-string".into();
+        }
+        let defaulted = schema.properties.iter().filter(|(_, it)| it.default.as_ref().is_some_and(|it| !it.is_null()));
+        schema.defaulted = defaulted.map(|(name, _)| name.clone()).collect();
+        let mut inner =
+            schema.properties.values().chain(schema.items.as_deref()).chain(schema.additional_properties.as_deref());
+        schema.has_rules = !constraints.rules.is_empty() || inner.any(|inner| inner.has_rules);
+        schema.constraints = Some(constraints.into());
+        if tree["x-kubernetes-embedded-resource"] == true {
+            schema.is_embedded = true;
+            schema.declare_identity();
+        }
+        schema
+    }
+
+    /// Adds the fields that every object has. Of the metadata, a definition can limit only the name.
+    fn declare_identity(&mut self) {
+        let limited = self.properties.swap_remove("metadata").unwrap_or_default();
+        let reference = Self::read(&json!({"$ref": METADATA}));
+        self.properties.insert(
+            "metadata".into(),
+            Self { properties: limited.properties, has_rules: limited.has_rules, ..reference },
+        );
+        self.defaulted.retain(|name| name != "metadata");
+        for name in ["apiVersion", "kind"] {
+            self.properties.entry(name.into()).or_default();
+        }
+    }
+
+    /// Reads a part of the table of built-in types.
     pub(super) fn read(tree: &Value) -> Self {
-        let inner = |keyword| tree.get(keyword).filter(|inner| inner.is_object()).map(Self::read).map(Box::new);
+        Self::read_with(tree, Self::read)
+    }
+
+    /// Whatever is malformed counts as absent, so that one odd keyword does not cost the rest.
+    fn read_with(tree: &Value, read_inner: fn(&Value) -> Self) -> Self {
+        let inner = |keyword| tree.get(keyword).filter(|inner| inner.is_object()).map(read_inner).map(Box::new);
         let has_strategy = |name| tree.text("/x-kubernetes-patch-strategy").split(',').any(|held| held == name);
         let properties = tree["properties"].as_object().into_iter().flatten();
         let list_keys = tree.items("/x-kubernetes-list-map-keys").iter().map(|key| key.text("").into());
         let retains_keys = has_strategy("retainKeys");
         Self {
             reference: tree["$ref"].as_str().map(|name| (name.into(), OnceLock::new())),
-            properties: properties.map(|(name, field)| (name.into(), Self::read(field))).collect(),
+            properties: properties.map(|(name, field)| (name.into(), read_inner(field))).collect(),
             additional_properties: inner("additionalProperties"),
             items: inner("items").map(|item| Box::new(Self { retains_keys, ..*item })),
+            format: tree.text("/format").into(),
             is_nullable: tree["nullable"] == true,
             is_atomic: tree["x-kubernetes-map-type"].as_str().map(|r#type| r#type == "atomic"),
             r#type: tree.text("/type").into(),
@@ -113,39 +177,60 @@ impl Schema {
                 None => PatchStrategy::MergeByValue,
             },
             retains_keys,
-            is_always_encoded: false,
+            ..Self::default()
         }
     }
 
-    fn read_built_in(text: &RawValue) -> Self {
+    fn read_built_in(name: &'static str, text: &RawValue) -> Self {
         let tree: Value = serde_json::from_str(text.get()).expect("a raw value is JSON");
-        let mut schema = Self::read(&tree);
+        let rules = RULES.get(name).map(|rules| serde_json::from_str(rules.get()).expect("the rules are well formed"));
+        let prunes = tree.get("properties").is_some();
+        let mut schema = Self { name, prunes, field_rules: rules.unwrap_or_default(), ..Self::read(&tree) };
         for (name, field) in &mut schema.properties {
             // A struct that is not behind a pointer has the default `{}`. A required list lacks `omitempty`.
             let is_required = tree.items("/required").iter().any(|required| required == name.as_str());
             field.is_always_encoded = field.default == Some(json!({})) || (is_required && field.items.is_some());
+            let has_zero = field.default.as_ref().is_some_and(|zero| !zero.is_object());
+            schema.defaulted.extend((is_required && has_zero).then(|| name.clone()));
         }
         schema
     }
 
     /// The type that this refers to, or else itself.
-    fn target(&self) -> &Self {
+    pub fn target(&self) -> &Self {
         let Some((name, target)) = &self.reference else { return self };
-        target.get_or_init(|| match BUILT_IN.get(name.as_str()) {
-            Some((text, schema)) => schema.get_or_init(|| Self::read_built_in(text)),
+        target.get_or_init(|| match BUILT_IN.get_key_value(name.as_str()) {
+            Some((name, (text, schema))) => schema.get_or_init(|| Self::read_built_in(name, text)),
             None => Self::any(),
         })
     }
 
     /// The schema of a struct's field, or of a map's entry.
     pub fn field(&self, name: &str) -> &Self {
+        self.known_field(name).unwrap_or(Self::any())
+    }
+
+    /// As [`Schema::field`], if the schema has a place for it.
+    pub fn known_field(&self, name: &str) -> Option<&Self> {
         let target = self.target();
-        target.properties.get(name).or(target.additional_properties.as_deref()).unwrap_or(Self::any())
+        target.properties.get(name).or(target.additional_properties.as_deref())
+    }
+
+    /// As [`Schema::known_field`], but with the limits that a definition sets on the name in the metadata.
+    pub fn limited_field(&self, name: &str) -> Option<&Self> {
+        self.properties.get(name).or_else(|| self.known_field(name))
     }
 
     /// The schema of a list's items.
     pub fn item(&self) -> &Self {
         self.items.as_deref().unwrap_or(Self::any())
+    }
+
+    /// The values of the fields that identify `item` in this list, as JSON; for a set, the item itself.
+    pub fn identity_of(&self, item: &Value) -> Option<String> {
+        let keys = self.list_keys.as_ref()?;
+        let fields = || keys.iter().filter_map(|key| Some((key.to_string(), item.get(key.as_str())?.clone())));
+        Some(if keys.is_empty() { item.to_string() } else { Value::Object(fields().collect()).to_string() })
     }
 
     /// Whether this is a struct with a field of that name.
@@ -161,25 +246,5 @@ impl Schema {
     /// Whether server-side apply treats this map or struct as one value.
     pub fn is_atomic(&self) -> bool {
         self.is_atomic.or(self.target().is_atomic) == Some(true)
-    }
-
-    /// Gives `value` the defaults that a definition declares. A null counts as missing unless it is allowed.
-    ///
-    /// References are not followed: most defaults of built-in types are Go's zero values, which are not stored.
-    pub fn fill_defaults(&self, value: &mut Value) {
-        match value {
-            _ if self.reference.is_some() => {}
-            Value::Array(items) => items.iter_mut().for_each(|item| self.item().fill_defaults(item)),
-            Value::Object(fields) => {
-                for (name, property) in &self.properties {
-                    if fields.get(name.as_str()).is_none_or(|held| held.is_null() && !property.is_nullable) {
-                        fields.remove(name.as_str());
-                        fields.extend(property.default.clone().map(|default| (name.to_string(), default)));
-                    }
-                }
-                fields.iter_mut().for_each(|(name, field)| self.field(name).fill_defaults(field));
-            }
-            _ => {}
-        }
     }
 }

@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::views::{Compiled, Policy, Validation};
 use crate::api::admission::matching::without_group;
 use crate::api::admission::{Attempt, Version};
-use crate::api::subresources::scale_of;
 use crate::api::{Reason, Request, Subresource};
 use crate::expression::Variables;
 use crate::object::Object;
@@ -26,7 +25,9 @@ impl Failure {
 pub(super) fn variables_of(request: &Request<'_>, attempt: &Attempt<'_>) -> Variables<'static> {
     let mut variables = Variables::default();
     for (name, version) in [("object", attempt.new), ("oldObject", attempt.old)] {
-        let scale = version.filter(|_| attempt.subresource == Some(Subresource::Scale)).map(|(_, it)| scale_of(it));
+        let scale = version
+            .filter(|_| attempt.subresource == Some(Subresource::Scale))
+            .map(|(_, it)| request.scaling().scale_of(it));
         variables.bind(name, scale.as_ref().or(version.map(|(_, tree): Version<'_>| tree)).unwrap_or(&Value::Null));
     }
     variables.bind("namespaceObject", &request.namespace().map(Object::tree).unwrap_or_default());

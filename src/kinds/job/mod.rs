@@ -1,15 +1,18 @@
 //! Jobs.
 
+mod validation;
+
 use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::kinds::common::columns::{age, number};
 use crate::kinds::common::{health, workload};
-use crate::kinds::{Admission, Description, Refusal, Row, Rules, Sign, Trouble, pod};
+use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules, Sign, Trouble, pod};
 use crate::object::tree::Tree;
 use crate::object::views::Condition;
-use crate::object::{Object, Time};
+use crate::object::{Object, Place, Time};
 use crate::store::Store;
+pub(super) use validation::validate_spec;
 
 pub(super) struct Jobs;
 
@@ -50,6 +53,23 @@ impl Description for Jobs {
         }
         tree.set_default("/metadata/labels", tree.at("/spec/template/metadata/labels").clone());
         Ok(())
+    }
+
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        _object: &Object,
+        tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
+        let job = Place::root(tree);
+        validate_spec(job.get("spec"), errors);
+        validation::validate_selector(job.get("spec"), errors);
+        Ok(())
+    }
+
+    fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
+        validation::validate_update(tree, was, errors);
     }
 
     fn selectable_field<'a>(&self, label: &'a str) -> Option<&'a str> {

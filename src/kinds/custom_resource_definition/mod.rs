@@ -1,14 +1,21 @@
 //! CustomResourceDefinitions.
 
+mod contents;
+mod structure;
+mod versions;
+
 use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row};
-use crate::object::Object;
 use crate::object::schema::Definition;
 use crate::object::tree::Tree;
 use crate::object::views::Condition;
+use crate::object::{Object, Place};
 use crate::store::{Query, Store};
+
+/// What a definition in one of Kubernetes' own groups must have.
+const APPROVAL: &str = "api-approved.kubernetes.io";
 
 pub(super) struct Definitions;
 
@@ -49,8 +56,11 @@ impl Description for Definitions {
         tree: &Value,
         errors: &mut FieldErrors,
     ) -> Result<()> {
-        let (plural, group, versions) =
-            (tree.text("/spec/names/plural"), tree.text("/spec/group"), tree.items("/spec/versions"));
+        let root = Place::root(tree);
+        let (spec, plural, group) = (root.get("spec"), tree.text("/spec/names/plural"), tree.text("/spec/group"));
+        for list in ["names.shortNames", "names.categories"] {
+            spec.get(list).items().for_each(|name| errors.name(name, name.text(), NameFormat::ServiceName));
+        }
         errors.name("spec.names.plural", plural, NameFormat::ServiceName);
         errors.name("spec.names.kind", &tree.text("/spec/names/kind").to_lowercase(), NameFormat::ServiceName);
         errors.one_of("spec.scope", tree.text("/spec/scope"), &["Cluster", "Namespaced"]);
@@ -60,21 +70,21 @@ impl Description for Definitions {
         if object.name() != format!("{plural}.{group}") {
             errors.invalid("metadata.name", object.name(), r#"must be spec.names.plural+"."+spec.group"#);
         }
-        if versions.iter().filter(|version| version["storage"] == true).count() != 1 {
-            errors.forbidden("spec.versions", "must have exactly one version marked as storage version");
+        let is_protected = [".k8s.io", ".kubernetes.io"].iter().any(|domain| format!(".{group}").ends_with(domain));
+        if is_protected && object.annotations()?.get(APPROVAL).is_none() {
+            let why = format_args!("protected groups must have approval annotation {APPROVAL:?}");
+            errors.required_because(format_args!("metadata.annotations[{APPROVAL}]"), why);
         }
-        for (index, version) in versions.iter().enumerate() {
-            errors.name(format_args!("spec.versions[{index}].name"), version.text("/name"), NameFormat::ServiceName);
+        if spec.get("preserveUnknownFields").is_true() {
+            let why = "cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead";
+            errors.invalid_at(spec.get("preserveUnknownFields"), why);
         }
+        versions::validate(spec, &object.view::<Definition>()?.versions, errors);
         Ok(())
     }
 
     fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
-        for (field, path) in [("spec.scope", "/spec/scope"), ("spec.names.kind", "/spec/names/kind")] {
-            if tree.at(path) != was.at(path) {
-                errors.immutable(field, tree.text(path));
-            }
-        }
+        errors.kept(Place::root(tree), Place::root(was), &["spec.scope", "spec.names.kind"]);
     }
 
     fn removed_with<'a>(&self, object: &Object, store: &'a Store) -> Vec<&'a Object> {

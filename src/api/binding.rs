@@ -1,35 +1,11 @@
-//! The subresources that are objects of their own: `scale` and `binding`.
+//! The subresource `binding`.
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Outcome, Refusal, Reply, Request};
 use crate::object::tree::Tree;
 use crate::object::views::{Condition, Pod};
-use crate::object::{Kind, Selector, Typed};
-
-const SCALE_FIELDS: [&str; 3] = ["/metadata/uid", "/metadata/resourceVersion", "/spec/replicas"];
-
-/// The `Scale` of a workload.
-pub(crate) fn scale_of(workload: &Value) -> Value {
-    let mut scale = json!({"apiVersion": "autoscaling/v1", "kind": "Scale"});
-    for path in ["/metadata/name", "/metadata/namespace", "/metadata/creationTimestamp"].into_iter().chain(SCALE_FIELDS)
-    {
-        scale.copy_from(workload, path);
-    }
-    scale.set("/status/replicas", workload.at("/status/replicas").as_i64().unwrap_or(0));
-    let selector = Selector::deserialize(workload.at("/spec/selector"));
-    scale.set("/status/selector", selector.ok().map(|selector| selector.to_string()));
-    scale
-}
-
-/// The workload that a written `Scale` asks for.
-pub(super) fn scaled(workload: &Value, scale: &Value) -> Value {
-    let mut tree = workload.clone();
-    SCALE_FIELDS.into_iter().for_each(|path| tree.copy_from(scale, path));
-    tree.set_default("/spec/replicas", 0);
-    tree
-}
+use crate::object::{Kind, Typed};
 
 impl Request<'_> {
     pub(super) fn bind(&self, node: &str) -> Outcome {
