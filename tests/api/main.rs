@@ -1,4 +1,4 @@
-//! Tables of writes, run on our API layer and on the real API server.
+//! Tables of writes. Our API layer and the real API server must give each the same code, reason and object.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -10,38 +10,66 @@ mod remote;
 mod served;
 
 mod admission;
+#[cfg(feature = "live")]
+mod limits;
+mod mutations;
+mod recorded;
 mod schema;
 
-use kreplay::{Cluster, DeleteOptions, Engine, Key, Kind, Patch, Propagation, Registry, Subresource, Time, Write};
+use kreplay::{
+    Cluster, DeleteOptions, Engine, FieldValidation, Key, Kind, Patch, Propagation, Registry, Subresource, Time, Write,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-/// A table, and the namespace that it writes in.
-type Table = (&'static str, &'static str);
-
-const WRITES: Table = (include_str!("writes.yaml"), "writes");
-const OWNERSHIP: Table = (include_str!("ownership.yaml"), "owners");
-const ADMISSION: Table = (include_str!("admission.yaml"), "admission");
+/// The files in `writes/`. Each has writes in order, good and bad, of which the first creates the table's namespace.
+const TABLES: [&str; 14] = [
+    "objects",
+    "fields",
+    "pods",
+    "pod-specs",
+    "services",
+    "workloads",
+    "workload-rules",
+    "jobs",
+    "configuration",
+    "definitions",
+    "custom-resources",
+    "cel-rules",
+    OWNERSHIP,
+    "admission",
+];
+const OWNERSHIP: &str = "ownership";
 
 /// A row of a table.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Case {
     why: String,
-    /// `VERB KIND/NAME[/SUBRESOURCE]`. A name that ends in `-` is generated.
+    /// `VERB KIND/NAME[/SUBRESOURCE]`. A name that ends in `-` is generated. `edit` reads the object, merges the
+    /// body into it, and updates.
     write: String,
     namespace: Option<String>,
     /// The field manager.
     by: Option<String>,
     #[serde(default)]
+    validation: FieldValidation,
+    #[serde(default)]
     body: Value,
     /// The code and, for a refusal, its reason.
     gives: String,
+    /// A part of the refusal's message.
+    #[serde(default)]
+    says: String,
+    /// Some of the warnings.
+    #[serde(default)]
+    warns: Vec<String>,
 }
 
 struct Request<'a> {
     verb: &'a str,
     manager: &'a str,
+    validation: FieldValidation,
     api_version: &'static str,
     kind: &'a str,
     namespace: &'a str,
@@ -53,6 +81,8 @@ struct Request<'a> {
 /// What a write came to.
 struct Answer {
     status: String,
+    /// What it should have said or warned of, and did not.
+    unsaid: Option<String>,
     /// The message, if it is about the owners of fields or from admission.
     conflicts: Option<String>,
     /// The object that was created, or else the one at the request's name afterwards; null if none.
@@ -62,18 +92,20 @@ struct Answer {
 trait Server {
     fn get(&mut self, request: &Request<'_>) -> Value;
 
-    /// Returns the code and reason, and the reply: an object, or a `Status`.
-    fn send(&mut self, request: &Request<'_>) -> (String, Value);
+    /// Returns the code and reason, the reply (an object or a `Status`), and the warnings.
+    fn send(&mut self, request: &Request<'_>) -> (String, Value, Vec<String>);
 }
 
-fn cases((text, namespace): Table) -> Vec<Case> {
+fn cases(table: &str) -> Vec<Case> {
     #[derive(Deserialize)]
     struct File {
         writes: Vec<Case>,
     }
     let options = serde_saphyr::options! { budget: None };
-    let cases = serde_saphyr::from_str_with_options::<File>(text, options).unwrap().writes;
-    cases.into_iter().map(|case| Case { namespace: case.namespace.or(Some(namespace.into())), ..case }).collect()
+    let text = std::fs::read_to_string(format!("tests/api/writes/{table}.yaml")).unwrap();
+    let cases = serde_saphyr::from_str_with_options::<File>(&text, options).unwrap().writes;
+    let namespace = cases[0].write.strip_prefix("create Namespace/").unwrap().to_owned();
+    cases.into_iter().map(|case| Case { namespace: case.namespace.or(Some(namespace.clone())), ..case }).collect()
 }
 
 impl Case {
@@ -90,9 +122,10 @@ impl Case {
             "StorageClass" => "storage.k8s.io/v1",
             "PodDisruptionBudget" => "policy/v1",
             "Ingress" | "NetworkPolicy" => "networking.k8s.io/v1",
+            "Lease" => "coordination.k8s.io/v1",
             "Role" | "RoleBinding" => "rbac.authorization.k8s.io/v1",
             "ValidatingAdmissionPolicy" | "ValidatingAdmissionPolicyBinding" => "admissionregistration.k8s.io/v1",
-            "Widget" | "Gadget" => "example.com/v1",
+            "Widget" | "Gadget" | "Machine" | "Pool" => "example.com/v1",
             _ => "v1",
         };
         let is_namespaced = !["Namespace", "Node", "CustomResourceDefinition", "PriorityClass", "StorageClass"]
@@ -100,7 +133,17 @@ impl Case {
             && !kind.starts_with("Validating");
         let namespace = if is_namespaced { self.namespace.as_deref().unwrap() } else { "" };
         let manager = self.by.as_deref().unwrap_or("table");
-        Request { verb, manager, api_version, kind, namespace, name, subresource, body: self.body.clone() }
+        Request {
+            verb,
+            manager,
+            validation: self.validation,
+            api_version,
+            kind,
+            namespace,
+            name,
+            subresource,
+            body: self.body.clone(),
+        }
     }
 
     fn run(&self, server: &mut impl Server) -> Answer {
@@ -120,7 +163,10 @@ impl Case {
             json_patch::merge(&mut body, &request.body.as_object().cloned().unwrap_or_default().into());
             request.body = body;
         }
-        let (status, reply) = server.send(&request);
+        let (status, reply, warnings) = server.send(&request);
+        let message = reply["message"].as_str().unwrap_or_default();
+        let says_it = message.contains(&self.says) && self.warns.iter().all(|warning| warnings.contains(warning));
+        let unsaid = (!says_it).then(|| format!("{}: it says {message:?}, and warns of {warnings:?}", self.why));
         let is_compared = |message: &&str| message.starts_with("Apply failed") || message.contains(" is forbidden: ");
         let conflicts = reply["message"].as_str().filter(is_compared).map(Into::into);
         let after = if request.name.ends_with('-') {
@@ -128,7 +174,7 @@ impl Case {
         } else {
             server.get(&request)
         };
-        Answer { status, conflicts, object: comparable(after, &before) }
+        Answer { status, unsaid, conflicts, object: comparable(after, &before) }
     }
 }
 
@@ -191,7 +237,7 @@ impl Server for Engine {
         self.store().get(&request.key()).map(kreplay::Object::tree).unwrap_or_default()
     }
 
-    fn send(&mut self, request: &Request<'_>) -> (String, Value) {
+    fn send(&mut self, request: &Request<'_>) -> (String, Value, Vec<String>) {
         let (key, body) = (request.key(), request.body.clone());
         let write = match request.verb {
             "create" if request.name.ends_with('-') => Write::generate(&key, body),
@@ -209,11 +255,14 @@ impl Server for Engine {
         let subresource = request.subresource.map(|name| Subresource::deserialize(json!(name)).unwrap());
         // Time alone must make no new version.
         self.advance_to(self.now() + std::time::Duration::from_secs(1)).unwrap();
-        match self.write_as(request.manager, &subresource.into_iter().fold(write, Write::to)) {
-            Ok(reply) => (reply.code.to_string(), reply.object.tree()),
-            Err(refusal) => {
-                (format!("{} {}", refusal.reason.code(), refusal.reason), json!({"message": refusal.message}))
-            }
+        let write = subresource.into_iter().fold(write, Write::to).validating_fields(request.validation);
+        match self.write_as(request.manager, &write) {
+            Ok(reply) => (reply.code.to_string(), reply.object.tree(), reply.warnings),
+            Err(refusal) => (
+                format!("{} {}", refusal.reason.code(), refusal.reason),
+                json!({"message": refusal.message}),
+                refusal.warnings,
+            ),
         }
     }
 }
@@ -223,8 +272,10 @@ fn simulated_server() -> Engine {
 }
 
 #[test]
-fn the_simulated_server_gives_what_the_table_says() {
-    support::assert_snapshot("api", "writes", &report(WRITES, simulated_server()));
+fn the_simulated_server_gives_what_the_tables_say() {
+    for table in TABLES.into_iter().filter(|table| *table != OWNERSHIP) {
+        support::assert_snapshot("api", table, &report(table, simulated_server()));
+    }
 }
 
 #[test]
@@ -234,17 +285,12 @@ fn fields_are_owned_as_the_table_says() {
     support::assert_snapshot("api", "ownership", &report(OWNERSHIP, server));
 }
 
-#[test]
-fn admission_gives_what_the_table_says() {
-    support::assert_snapshot("api", "admission", &report(ADMISSION, simulated_server()));
-}
-
 /// What each write gives, and how it changes its object.
-fn report(table: Table, mut server: Engine) -> String {
+fn report(table: &str, mut server: Engine) -> String {
     let (mut report, mut latest) = (String::new(), std::collections::BTreeMap::new());
     for case in cases(table) {
         let answer = case.run(&mut server);
-        assert_eq!(answer.status, case.gives, "{}", case.why);
+        assert_eq!((&answer.status, answer.unsaid), (&case.gives, None), "{table}: {}", case.why);
         report += &format!("{}: {}\n", case.why, answer.status);
         report.extend(answer.conflicts.iter().flat_map(|message| message.lines()).map(|line| format!("  {line}\n")));
         let before = latest.insert(case.request().key(), answer.object.clone()).unwrap_or_default();

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::served::{Api, Served};
 use crate::support::cluster::RealCluster;
-use crate::{ADMISSION, OWNERSHIP, Request, Server, WRITES, cases, simulated_server};
+use crate::{Request, Server, TABLES, cases, simulated_server};
 
 struct Remote<'a> {
     api: &'a Api,
@@ -14,8 +14,10 @@ struct Remote<'a> {
 }
 
 impl Remote<'_> {
-    fn call(&self, method: &str, path: &str, media: &str, body: &Value) -> (u16, Value) {
-        self.api.call(method, path, media, body)
+    fn call(&self, method: &str, path: &str, media: &str, body: &Value) -> http::Response<Value> {
+        let request = http::Request::builder().method(method).uri(path).header("user-agent", "tester/1");
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        self.api.send(request.header("content-type", format!("application/{media}")), body)
     }
 }
 
@@ -32,21 +34,20 @@ fn collection(request: &Request<'_>) -> String {
 
 impl Server for Remote<'_> {
     fn get(&mut self, request: &Request<'_>) -> Value {
-        let (code, object) =
-            self.call("GET", &format!("{}/{}", collection(request), request.name), "json", &Value::Null);
-        if code == 200 { object } else { Value::Null }
+        let response = self.call("GET", &format!("{}/{}", collection(request), request.name), "json", &Value::Null);
+        if response.status() == 200 { response.into_body() } else { Value::Null }
     }
 
-    fn send(&mut self, request: &Request<'_>) -> (String, Value) {
+    fn send(&mut self, request: &Request<'_>) -> (String, Value, Vec<String>) {
         let item = [collection(request).as_str(), request.name]
             .into_iter()
             .chain(request.subresource)
             .collect::<Vec<_>>()
             .join("/");
         let (body, metadata) = (&request.body, json!({"name": request.name}));
-        let by = format!("?fieldManager={}", request.manager);
+        let by = format!("?fieldManager={}&fieldValidation={:?}", request.manager, request.validation);
         let (target, item) = (item.clone(), item + &by);
-        let (code, reply) = match request.verb {
+        let response = match request.verb {
             "create" => self.call("POST", &(collection(request) + &by), "json", body),
             "apply" => self.call("PATCH", &item, "apply-patch+yaml", body),
             "force" => self.call("PATCH", &format!("{item}&force=true"), "apply-patch+yaml", body),
@@ -67,20 +68,24 @@ impl Server for Remote<'_> {
                 self.call("POST", &format!("{target}/eviction"), "json", &eviction)
             }
         };
+        let unquoted =
+            |header: &http::HeaderValue| serde_json::from_slice(header.as_bytes().strip_prefix(b"299 - ")?).ok();
+        let warnings = response.headers().get_all("warning").iter().filter_map(unquoted).collect();
+        let (code, reply) = (response.status().as_u16(), response.into_body());
         // Admission and the serving of custom resources follow these kinds through caches.
         let pause = match request.kind {
             "CustomResourceDefinition" | "ValidatingAdmissionPolicyBinding" => Some("3"),
             "Namespace" | "ServiceAccount" | "PriorityClass" | "ResourceQuota" | "LimitRange" => Some("0.5"),
-            "ConfigMap" if request.namespace == ADMISSION.1 => Some("0.5"),
+            "ConfigMap" if request.namespace == "admission" => Some("0.5"),
             _ => None,
         };
         if let Some(seconds) = pause.filter(|_| self.is_real && code < 300) {
             Command::new("sleep").arg(seconds).status().unwrap();
         }
         match code {
-            ..300 => (code.to_string(), reply),
+            ..300 => (code.to_string(), reply, warnings),
             // The server gives no reason with an error that it did not expect.
-            _ => (format!("{code} {}", reply["reason"].as_str().unwrap_or("InternalError")), reply),
+            _ => (format!("{code} {}", reply["reason"].as_str().unwrap_or("InternalError")), reply, warnings),
         }
     }
 }
@@ -119,9 +124,10 @@ fn assert_same_outcomes(mut server: Remote<'_>) {
     let mut simulated = simulated_server();
     simulated.keep_full_metadata();
     let mut differences = Vec::new();
-    for case in [WRITES, OWNERSHIP, ADMISSION].into_iter().flat_map(cases) {
+    for case in TABLES.into_iter().flat_map(cases) {
         let (mut ours, mut real) = (case.run(&mut simulated), case.run(&mut server));
         [&mut ours.object, &mut real.object].into_iter().for_each(drop_known_differences);
+        differences.extend(real.unsaid.take());
         if (&real.status, &real.conflicts, &real.object) != (&ours.status, &ours.conflicts, &ours.object) {
             let to_real = json_patch::diff(&ours.object, &real.object);
             let [ours, real] = [ours, real].map(|answer| answer.status + &answer.conflicts.unwrap_or_default());

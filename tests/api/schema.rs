@@ -13,16 +13,29 @@ use crate::support::cluster::RealCluster;
 #[ignore = "needs the real control plane"]
 fn the_table_is_what_the_real_server_publishes() {
     let cluster = RealCluster::start();
-    for script in ["cluster/schema.py", "cluster/bootstrap.py"] {
-        let derived = cluster.run(&["python3", "-B", script, cluster.folder().to_str().unwrap()]);
-        assert!(derived.status.success(), "{}", String::from_utf8_lossy(&derived.stderr));
-    }
-    for file in ["bootstrap.json", "resources.json", "types.json", "protobuf.json"] {
+    assert_derived(&cluster, "cluster/bootstrap.py", &["bootstrap.json"]);
+    assert_derived(&cluster, "cluster/schema.py", &["resources.json", "types.json", "protobuf.json"]);
+}
+
+fn assert_derived(cluster: &RealCluster, script: &str, files: &[&str]) {
+    let derived = cluster.run(&["python3", "-B", script, cluster.folder().to_str().unwrap()]);
+    assert!(derived.status.success(), "{}", String::from_utf8_lossy(&derived.stderr));
+    for file in files {
         let [ours, real] =
             [Path::new("schema/kubernetes"), cluster.folder()].map(|folder| read_to_string(folder.join(file)).unwrap());
         let difference = similar::TextDiff::from_lines(&ours, &real).unified_diff().to_string();
-        assert!(ours == real, "run its script in cluster/ to update {file}:\n{difference}");
+        assert!(ours == real, "run {script} to update {file}:\n{difference}");
     }
+}
+
+#[test]
+#[ignore = "needs the real control plane"]
+fn sweep_the_rules_are_what_the_real_server_enforces() {
+    let cluster = RealCluster::start();
+    for file in ["resources.json", "types.json"] {
+        std::fs::copy(Path::new("schema/kubernetes").join(file), cluster.folder().join(file)).unwrap();
+    }
+    assert_derived(&cluster, "cluster/rules.py", &["rules.json"]);
 }
 
 #[test]

@@ -265,7 +265,7 @@ fn what_cannot_be_mirrored_is_reported() {
     nameless["metadata"]["labels"] = json!({EXPORT: "true"});
     let mut fleet = Fleet::new(&[]);
     let told = reports(fleet.add("b", &nameless).add("b", &service("ns", &"w".repeat(60), 80)).0.engine());
-    assert!(told.contains("lacks the label kubernetes.io/service-name") && told.contains("must be up to 63"), "{told}");
+    assert!(told.contains("lacks the label kubernetes.io/service-name") && told.contains("63 characters"), "{told}");
 
     let told = reports(Fleet::new(&[("localCluster", "north")]).add("b", &web(80)).0.engine());
     assert!(told.contains("the local cluster north is not among a, b, c"), "{told}");

@@ -80,7 +80,8 @@ steps:
         group: example.com
         scope: Namespaced
         names: {kind: Mouse, plural: mice, shortNames: [ms]}
-        versions: [{name: v1, served: true, storage: true}]
+        versions:
+          - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
   - expect: {object: mice, absent: true}
   - apply: {apiVersion: example.com/v1, kind: Mouse, metadata: {name: a}, spec: {legs: 4}}
   - expect: {object: ms --field-selector spec.legs=4, count: 1}

@@ -1,4 +1,4 @@
-# Field ownership and server-side apply, in the form of writes.yaml. `by` names the field manager,
+# Field ownership and server-side apply. `by` names the field manager,
 # and `force` is an apply that wins its conflicts.
 app: &app {name: app, image: "example.com/app:1"}
 selector: &selector {matchLabels: {app: web}}

@@ -1,4 +1,4 @@
-# Writes that admission completes or refuses. As for writes.yaml, and a refusal by a plugin must have the same message too.
+# Writes that admission completes or refuses. A refusal by a plugin must have the same message on both servers.
 app: &app {name: app, image: "example.com/app:1"}
 plain: &plain {spec: {containers: [*app]}}
 sized: &sized {spec: {containers: [{name: app, image: "example.com/app:1", resources: {requests: {cpu: 600m}, limits: {memory: 600Mi}}}]}}
