@@ -23,6 +23,7 @@ steps:
             nodeSelector: {kubernetes.io/hostname: node-1}
             containers: [{name: app, image: "example.com/app:1", resources: {requests: {cpu: "20"}}}]
   - wait: 2s
+  - expect: {object: deployment/batch, matches: {status: {availableReplicas: 1}}}
   - expect: {object: pods, count: 2, matches: {status: {phase: Running}}}
   - apply:
       apiVersion: v1

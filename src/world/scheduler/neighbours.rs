@@ -144,9 +144,12 @@ impl<'a> Spread<'a> {
 
     fn counts(&self, tenant: Tenant<'_>, other: Tenant<'_>) -> bool {
         let (own, theirs) = (tenant.pod.labels(), other.pod.labels());
+        // Unlike in an affinity, a selector that asks for nothing counts no pod.
+        let selects =
+            |it: &Selector| it.matches(theirs) && !(it.is_empty() && self.constraint.match_label_keys.is_empty());
         other.pod.key().namespace() == tenant.pod.key().namespace()
             && !other.pod.meta().is_terminating()
-            && self.constraint.label_selector.as_ref().is_some_and(|selector| selector.matches(theirs))
+            && self.constraint.label_selector.as_ref().is_some_and(selects)
             && agreements(&self.constraint.match_label_keys, own, theirs).all(|agrees| agrees)
     }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::claim::{claim, queue_claimants};
-use super::history::{Versioned, claim_revisions, history_limit};
+use super::history::{History, Revision, Versioned, claim_revisions, history_limit};
 use super::{FAMILY, events};
 use crate::api::{Outcome, Write};
 use crate::engine::{ApiEvent, Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
@@ -102,17 +102,14 @@ impl Reconciler for DaemonSetController {
         let daemons = Daemons { set, hosts, hash: &history.hash, generation, features, now: cx.now() };
 
         let step = daemons.next_step(&self.backoffs);
-        let status = daemons.status(history.collision_count);
-        let reports =
-            status != set.status && (step.writes.is_empty() || !features.may_lack(Feature::StatusDespiteErrors));
-        let used: Set<&str> = pods.owned.iter().filter_map(|pod| pod.labels().get(REVISION_LABEL)).collect();
-        let pruning = history.prune(history_limit(set.spec.revision_history_limit), |revision| {
-            revision.labels().get(REVISION_LABEL).is_some_and(|hash| used.contains(hash))
-        });
+        let is_idle = step.writes.is_empty();
+        let status = Some(daemons.status(history.collision_count))
+            .filter(|status| *status != set.status && (is_idle || !features.may_lack(Feature::StatusDespiteErrors)));
+        let pruning = if is_idle { prune(set, &history, &pods.owned) } else { Vec::new() };
         // The status goes before the pods, because a refused pod drops the writes after it.
         Ok(Plan::none()
             .and(history.write.clone())
-            .and(reports.then(|| Write::set_status(set.object(), status)))
+            .and(status.map(|status| Write::set_status(set.object(), status)))
             .and(step.writes)
             .and(pruning)
             .record(step.events)
@@ -170,6 +167,13 @@ fn last_hash<'a>(set: Typed<'_, DaemonSet>, generation: Option<&str>, pods: &[&'
     let nearest =
         counts.into_iter().filter(|(_, count)| (1..=*count).contains(&updated)).min_by_key(|(_, count)| *count);
     nearest.map(|(hash, _)| hash)
+}
+
+/// The revisions that are in use stay, but count towards the limit.
+fn prune(set: Typed<'_, DaemonSet>, history: &History<'_>, pods: &[&Object]) -> Vec<Write> {
+    let used: Set<&str> = pods.iter().filter_map(|pod| pod.labels().get(REVISION_LABEL)).collect();
+    let in_use = |revision: Revision<'_>| revision.labels().get(REVISION_LABEL).is_some_and(|hash| used.contains(hash));
+    history.prune(history_limit(set.spec.revision_history_limit), in_use).collect()
 }
 
 fn hosts<'a>(

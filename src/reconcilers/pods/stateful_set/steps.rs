@@ -42,6 +42,9 @@ impl<'a> Members<'a> {
             writes.extend(identity::restore_labels(pod, ordinal));
             writes.extend(self.apply_retention(ordinal, &self.storage(ordinal, view)?));
         }
+        if self.pods.range(self.set.ordinals()).count() < self.set.replicas() {
+            return Ok(writes.into());
+        }
         // A pod's claims must name it as their owner before it goes.
         for (ordinal, _) in self.surplus() {
             writes.extend(self.apply_retention(ordinal, &self.storage(ordinal, view)?));
