@@ -40,9 +40,12 @@ fn every_controller_is_shadowed_and_nothing_is_wanted_at_the_end() {
     for folder in recordings() {
         let run = replay(&kreplay::Trace::open(folder.join("watch.jsonl.zst")).unwrap());
         let shadows = run.engine.activity().filter(|activity| activity.mode == Mode::Shadows);
+        let (sets, jobs) = if folder.ends_with("production") { (" stateful-set daemon-set", " job") } else { ("", "") };
         assert_eq!(
             shadows.map(|activity| activity.reconciler).collect::<Vec<_>>().join(" "),
-            "endpoints endpoint-slices slice-mirroring replica-set deployment garbage-collector pod-gc namespace node-lifecycle taint-eviction"
+            format!(
+                "endpoints endpoint-slices slice-mirroring replica-set deployment{sets} garbage-collector pod-gc namespace node-lifecycle taint-eviction{jobs}"
+            )
         );
         assert!(run.engine.activity().all(|activity| activity.writes == 0));
         let refused_by_quota = if folder.ends_with("production") { 3 } else { 0 };
