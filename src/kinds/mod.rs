@@ -51,6 +51,7 @@ pub(crate) use common::validation::FieldErrors;
 pub(crate) use conformance::Decoder;
 pub(crate) use network_policy::let_in;
 pub(crate) use pod::references as pod_references;
+pub(crate) use priority_class::system_priority;
 pub(crate) use service::declares;
 
 pub(crate) use crate::object::NameFormat;

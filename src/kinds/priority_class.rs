@@ -8,8 +8,16 @@ use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row};
 use crate::object::Object;
 use crate::object::tree::Tree;
 
-const SYSTEM_CLASSES: [&str; 2] = ["system-cluster-critical", "system-node-critical"];
 const HIGHEST_FOR_USERS: i64 = 1_000_000_000;
+
+/// The value of a class that every cluster has, and that nobody can change.
+pub(crate) fn system_priority(class: &str) -> Option<i64> {
+    match class {
+        "system-cluster-critical" => Some(2_000_000_000),
+        "system-node-critical" => Some(2_000_001_000),
+        _ => None,
+    }
+}
 
 pub(super) struct PriorityClasses;
 
@@ -20,7 +28,7 @@ impl Description for PriorityClasses {
 
     fn validate(&self, _: &Admission<'_>, class: &Object, tree: &Value, errors: &mut FieldErrors) -> Result<()> {
         match class.name() {
-            name if SYSTEM_CLASSES.contains(&name) => {}
+            name if system_priority(name).is_some() => {}
             name if name.starts_with("system-") => {
                 let why = format!(
                     "priority class names with 'system-' prefix are reserved for system use only. \
@@ -48,11 +56,11 @@ impl Description for PriorityClasses {
     }
 
     fn is_implicit(&self, class: &Object) -> bool {
-        SYSTEM_CLASSES.contains(&class.name())
+        system_priority(class.name()).is_some()
     }
 
     fn admit_deletion(&self, stored: &Object) -> Result<(), Refusal> {
-        if SYSTEM_CLASSES.contains(&stored.name()) {
+        if system_priority(stored.name()).is_some() {
             return Err(Refusal::forbidden(stored.key(), "this is a system priority class and cannot be deleted"));
         }
         Ok(())

@@ -209,3 +209,23 @@ fn a_trace_tells_who_asks_and_gains_no_object_or_token() {
     let (code, message) = bob.refusal("GET", PODS);
     assert!(code == 403 && message.contains("the trace does not show all clusterrolebindings"), "{message}");
 }
+
+#[test]
+fn reviews_are_discovered_and_can_only_be_created() {
+    let server = Served::start(&[ROLLOUT]);
+    let listed = server.get("/apis/authentication.k8s.io/v1")["resources"].take();
+    assert_eq!((&listed[1]["kind"], &listed[1]["verbs"]), (&json!("TokenReview"), &json!(["create"])));
+    assert_eq!(server.refusal("GET", WHO_AM_I).0, 405);
+}
+
+#[test]
+fn a_denied_write_is_in_the_summary_and_the_saved_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = folder.path().join("run.jsonl");
+    let mut server = Served::start(&["--writable", "--speed", "0", "--trace-out", saved.to_str().unwrap()]);
+    assert_eq!(acting_as(&server, ROBOT).call("POST", CONFIG_MAPS, "json", &json!({"metadata": {"name": "a"}})).0, 403);
+    let summary = server.stop();
+    assert!(summary.lines().any(|line| line.split_whitespace().eq(["tester", "create", "configmaps", "1", "1"])), "{summary}");
+    let timeline = crate::support::kreplay(&["timeline", saved.to_str().unwrap()], "").ok();
+    assert!(timeline.contains("cannot create resource"), "{timeline}");
+}

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{Attempt, Plugin};
 use crate::api::{Refusal, Request};
+use crate::kinds::system_priority;
 use crate::object::tree::Tree;
 use crate::object::{Kind, Text, Typed};
 use crate::trace::Scope;
@@ -46,8 +47,11 @@ impl Plugin for Priority {
 }
 
 fn assign(request: &Request<'_>, pod: &mut Value) -> Result<(), String> {
+    // A run without `bootstrap` lacks the objects of these classes.
+    let of_system = system_priority(pod.text("/spec/priorityClassName"));
     let (class, is_sure) = match pod.text("/spec/priorityClassName") {
         "" => (default_class(request), request.store.covers(&Scope::kind(request.key.cluster(), Kind::PRIORITY_CLASS))),
+        _ if of_system.is_some() => (None, true),
         name => {
             let key = request.key.sibling(Kind::PRIORITY_CLASS, name);
             if request.is_absent(&key) {
@@ -57,7 +61,7 @@ fn assign(request: &Request<'_>, pod: &mut Value) -> Result<(), String> {
             (class, class.is_some())
         }
     };
-    let value = class.map_or(0, |class| class.value);
+    let value = of_system.or(class.map(|class| class.value)).unwrap_or(0);
     let policy = class.and_then(|class| class.view().preemption_policy.as_deref()).unwrap_or(PREEMPTS);
     pod.set_default(PRIORITY, value);
     pod.set_default(POLICY, policy);

@@ -9,7 +9,7 @@ use crate::object::schema::{ApiResource, Definition};
 use crate::object::{Cluster, Kind, Object, Set, intern};
 
 /// The subresources that are served, of those that a kind has on a real server.
-const SUBRESOURCES: [&str; 5] = ["status", "scale", "finalize", "binding", "eviction"];
+const SUBRESOURCES: [&str; 6] = ["status", "scale", "finalize", "binding", "eviction", "token"];
 
 /// Each subresource that is served, with what discovery says of it.
 pub(super) fn subresources(resource: &ApiResource) -> impl Iterator<Item = (&'static str, &Value)> {
@@ -39,6 +39,7 @@ impl Catalog {
     pub fn new(cache: &Cache, cluster: Cluster, writable: bool, earlier: Option<&Self>) -> Self {
         let mut ever_defined = earlier.map(|earlier| earlier.ever_defined.clone()).unwrap_or_default();
         let built_in = Kind::all_built_in().filter(|kind| !kind.is_custom()).filter_map(Kind::built_in);
+        let built_in = built_in.chain(ApiResource::reviews());
         let definitions: Vec<Object> =
             cache.feed(cluster, Kind::CUSTOM_RESOURCE_DEFINITION).objects().cloned().collect();
         let defined =

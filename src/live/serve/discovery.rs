@@ -84,8 +84,9 @@ fn group(catalog: &Catalog, name: &str) -> Option<Value> {
 }
 
 fn resource_list(catalog: &Catalog, api_version: &str) -> Option<Value> {
-    let mut entries = Vec::new();
-    for resource in in_version(catalog, api_version)? {
+    let (resources, mut entries) = (in_version(catalog, api_version)?, Vec::new());
+    let takes_writes = catalog.writable || resources.iter().all(|resource| resource.is_review());
+    for resource in resources {
         let ApiResource { kind, plural, namespaced, .. } = resource;
         entries.push(json!({
             "name": plural, "singularName": resource.singular, "namespaced": namespaced, "kind": kind.name(),
@@ -98,7 +99,7 @@ fn resource_list(catalog: &Catalog, api_version: &str) -> Option<Value> {
         }
     }
     for verbs in entries.iter_mut().filter_map(|entry| entry["verbs"].as_array_mut()) {
-        verbs.retain(|verb| catalog.writable || READS.iter().any(|read| verb == read));
+        verbs.retain(|verb| takes_writes || READS.iter().any(|read| verb == read));
     }
     Some(json!({"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": api_version, "resources": entries}))
 }

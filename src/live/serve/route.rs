@@ -39,6 +39,13 @@ fn route(server: &Rc<Server>, request: &Request) -> Result<Response, Status> {
         None => target_of(&address, cluster, &catalog),
     });
     let checked = auth::check(&mut server.state(), request, cluster, path, address.as_ref(), target.as_ref());
+    if let (Err(denial @ Status { code: 403, .. }), Some(target)) = (&checked, &target)
+        && request.method != Method::GET
+    {
+        let mut state = server.state();
+        write::note_refusal(&mut state, request, target, &target.key(), denial);
+        state.work();
+    }
     let response = checked.transpose().unwrap_or_else(|| match &target {
         Some(target) => carry_out(server, request, target),
         None => answer_other(server, request, &catalog, path),

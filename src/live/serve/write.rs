@@ -13,7 +13,7 @@ use super::state::State;
 use super::target::Target;
 use super::{capacity, events};
 use crate::api::{DeleteOptions, FieldValidation, Propagation, Reason, Refusal, Reply, Subresource, Write};
-use crate::object::Patch;
+use crate::object::{Key, Patch};
 use crate::object::tree::Tree;
 use crate::store::Store;
 use crate::trace::{Event, Fact};
@@ -115,19 +115,21 @@ fn send(
         return keep_version(engine.dry_run(write)?, engine.store());
     }
     state.tap.as_mut().map_or(Ok(()), |tap| tap.pass(engine, write))?;
-    let client = Some(request.parameter("fieldManager")).filter(|name| !name.is_empty()).unwrap_or(request.client());
-    engine.write_as(client, write).map_err(|refusal| {
-        let verb = format!("{} {}", target.verb(request), target.subresource).trim_end().into();
-        let fact = Fact::Refused {
-            key: write.key().clone(),
-            verb,
-            code: refusal.reason.code(),
-            message: refusal.message.as_str().into(),
-        };
-        let event = Event { writer: Some(client.into()), ..Event::new(engine.now(), fact) };
-        engine.observer_mut().push(event);
-        refusal.into()
-    })
+    let outcome = engine.write_as(writer(request), write).map_err(Status::from);
+    outcome.inspect_err(|refusal| note_refusal(state, request, target, write.key(), refusal))
+}
+
+/// Puts the refusal of a write to `key` into the run's trace.
+pub(super) fn note_refusal(state: &mut State, request: &Request, target: &Target<'_>, key: &Key, refusal: &Status) {
+    let Source::Writable(engine) = &mut state.source else { return };
+    let verb = format!("{} {}", target.verb(request), target.subresource).trim_end().into();
+    let fact = Fact::Refused { key: key.clone(), verb, code: refusal.code, message: refusal.message.as_str().into() };
+    let event = Event { writer: Some(writer(request).into()), ..Event::new(engine.now(), fact) };
+    engine.observer_mut().push(event);
+}
+
+fn writer(request: &Request) -> &str {
+    Some(request.parameter("fieldManager")).filter(|name| !name.is_empty()).unwrap_or(request.client())
 }
 
 fn translate(request: &Request, target: &Target<'_>, mut body: Value) -> Result<Write, Status> {

@@ -22,6 +22,9 @@ const SERVICE_CATALOG: [(Kind, bool); 7] = [
 struct Table {
     /// The kinds that are stored, in discovery's order, each with its preferred version first.
     kinds: Map<Kind, Vec<ApiResource>>,
+    /// The kinds that are only questions, such as TokenReview.
+    #[cfg_attr(not(feature = "live"), expect(dead_code, reason = "only `serve` answers them"))]
+    reviews: Vec<ApiResource>,
     /// The API groups that kube-apiserver itself serves.
     groups: Set<&'static str>,
 }
@@ -31,13 +34,13 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
         .expect("the table of kinds is JSON");
     let served: Vec<ApiResource> = entries.iter().map(ApiResource::read).collect();
     let groups = served.iter().map(|resource| resource.kind.group()).collect();
-    // The others, such as TokenReview, are requests and never exist as objects.
+    let reviews = served.iter().filter(|resource| resource.is_review()).cloned().collect();
     let stored = served.into_iter().filter(|resource| resource.verbs.iter().any(|verb| verb == "watch"));
     let catalog =
         SERVICE_CATALOG.map(|(kind, namespaced)| ApiResource::guess("servicecatalog.k8s.io/v1beta1", kind, namespaced));
     let mut kinds: Map<Kind, Vec<ApiResource>> = Map::default();
     stored.chain(catalog).for_each(|resource| kinds.entry(resource.kind).or_default().push(resource));
-    Table { kinds, groups }
+    Table { kinds, reviews, groups }
 });
 
 /// A kind in one version.
@@ -96,6 +99,16 @@ impl ApiResource {
             schema: Schema::of_custom_resource(&Value::Null).into(),
             defined: Value::Null,
         }
+    }
+
+    #[cfg(feature = "live")]
+    pub fn reviews() -> &'static [Self] {
+        &TABLE.reviews
+    }
+
+    /// Whether it is a question about a user, and never exists as an object.
+    pub fn is_review(&self) -> bool {
+        ["authentication.k8s.io", "authorization.k8s.io"].contains(&self.kind.group())
     }
 
     pub fn has_subresource(&self, name: &str) -> bool {

@@ -32,6 +32,7 @@ writes:
 
   # Priority
   - {why: a class must exist, write: create Pod/urgent, body: {spec: {priorityClassName: none, containers: [*app]}}, gives: 403 Forbidden}
+  - {why: a system class always does, write: create Pod/agent, body: {spec: {priorityClassName: system-node-critical, containers: [*app]}}, gives: "201"}
   - {why: a default class, write: create PriorityClass/batch, body: {value: 5, globalDefault: true, preemptionPolicy: Never}, gives: "201"}
   - {why: there is one default class, write: create PriorityClass/other, body: {value: 6, globalDefault: true}, gives: 403 Forbidden}
   - {why: a class keeps its value, write: merge PriorityClass/batch, body: {value: 6}, gives: 422 Invalid}

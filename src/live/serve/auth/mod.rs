@@ -66,6 +66,9 @@ pub(super) fn check(
         ("create", "authentication.k8s.io/v1" | "authorization.k8s.io/v1", _) => {
             reviews::answer(state, cluster, user, access, request.tree()?).map(Some)
         }
+        (_, "v1", "serviceaccounts/token") | (_, "authentication.k8s.io/v1" | "authorization.k8s.io/v1", _) => {
+            Err(Status::not_allowed("the server does not allow this method on the requested resource"))
+        }
         _ => Ok(None),
     }
 }
