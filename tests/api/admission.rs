@@ -47,12 +47,11 @@ fn pod_security_warns_as_the_real_server_does() {
 }
 
 #[test]
-fn a_webhook_is_said_not_to_be_called() {
+fn a_scenario_is_told_once_that_a_webhook_is_not_called() {
     let mut cluster = Simulation::new(&Registry::default()).unwrap();
-    let untouched = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}});
-    let said = [webhook(), pod("web", json!({})), untouched].map(|manifest| warnings(&mut cluster, &manifest));
+    let said = [webhook(), pod("web", json!({}))].map(|manifest| warnings(&mut cluster, &manifest));
     assert!(said[0][0].contains(r#"does not call admission webhook "inject.example.com""#), "{said:?}");
-    assert_eq!((&said[1], said[2].len()), (&said[0], 0));
+    assert_eq!((said[0].len(), said[1].len()), (1, 0));
 }
 
 #[test]
@@ -70,4 +69,21 @@ fn a_fork_refuses_nothing_for_what_its_trace_names_and_lacks() {
     cluster.apply(&pod("twin", needs)).unwrap();
     let refusal = cluster.apply(&pod("other", json!({"serviceAccountName": "nobody"}))).unwrap_err();
     assert!(refusal.to_string().contains(r#"serviceaccount "nobody" not found"#), "{refusal}");
+}
+
+#[test]
+#[cfg(feature = "live")]
+fn a_client_is_told_of_the_webhook_that_its_write_would_have_reached() {
+    let server = crate::served::Served::start(&["--writable", "--only", "none"]);
+    server.demand("POST", "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations", &webhook());
+    let is_warned = |resource: &str, body: Value| {
+        let request = http::Request::post(format!("/api/v1/namespaces/default/{resource}"));
+        server
+            .send(request, body.to_string())
+            .headers()
+            .get("warning")
+            .is_some_and(|it| it.to_str().unwrap().contains("inject.example.com"))
+    };
+    assert!(is_warned("pods", pod("web", json!({}))));
+    assert!(!is_warned("configmaps", json!({"metadata": {"name": "settings"}})));
 }

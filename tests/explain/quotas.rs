@@ -52,7 +52,7 @@ fn a_kind_that_the_trace_lacks_is_not_counted_as_none() {
 
 #[test]
 fn a_namespace_that_gets_no_default_account_is_reported() {
-    let mut events = life(&["Namespace", "ServiceAccount"], 60);
+    let mut events = life(&["Namespace", "ServiceAccount", "Service"], 60);
     assert_eq!(findings("service-account", &events), [Value::Null; 0]);
     let is_default =
         |event: &Value| event["object"]["kind"] == "ServiceAccount" && event["object"]["metadata"]["name"] == "default";
@@ -60,6 +60,10 @@ fn a_namespace_that_gets_no_default_account_is_reported() {
     let findings = findings("service-account", &events);
     assert_eq!(findings.len(), 1);
     assert_eq!(findings[0]["object"]["name"], dropped["object"]["metadata"]["namespace"]);
+
+    // With nothing in it, the namespace may just not have been watched.
+    events.retain(|event| event["object"]["metadata"]["namespace"] != dropped["object"]["metadata"]["namespace"]);
+    assert_eq!(self::findings("service-account", &events), [Value::Null; 0]);
 }
 
 /// A ReplicaSet is scaled up, and gets no pod for a minute. Its controller records nothing about that.

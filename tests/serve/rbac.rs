@@ -225,7 +225,10 @@ fn a_denied_write_is_in_the_summary_and_the_saved_run() {
     let mut server = Served::start(&["--writable", "--speed", "0", "--trace-out", saved.to_str().unwrap()]);
     assert_eq!(acting_as(&server, ROBOT).call("POST", CONFIG_MAPS, "json", &json!({"metadata": {"name": "a"}})).0, 403);
     let summary = server.stop();
-    assert!(summary.lines().any(|line| line.split_whitespace().eq(["tester", "create", "configmaps", "1", "1"])), "{summary}");
+    assert!(
+        summary.lines().any(|line| line.split_whitespace().eq(["tester", "create", "configmaps", "1", "1"])),
+        "{summary}"
+    );
     let timeline = crate::support::kreplay(&["timeline", saved.to_str().unwrap()], "").ok();
     assert!(timeline.contains("cannot create resource"), "{timeline}");
 }

@@ -109,8 +109,9 @@ impl<'a> Request<'a> {
 
     /// Whether there is a policy or a webhook. Only those look at deletions and at a status.
     pub(super) fn has_custom_admission(&self) -> bool {
-        let mut kinds = webhook::CONFIGURATIONS.into_iter().chain([Kind::VALIDATING_ADMISSION_POLICY_BINDING]);
-        kinds.any(|kind| !self.all(kind).is_empty())
+        let has = |kind| !self.all(kind).is_empty();
+        has(Kind::VALIDATING_ADMISSION_POLICY_BINDING)
+            || (self.authenticated.is_some() && webhook::CONFIGURATIONS.into_iter().any(has))
     }
 
     /// A shadow wants what the real controller would try. `verify` asks later whether that was refused.

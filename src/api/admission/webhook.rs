@@ -1,4 +1,4 @@
-//! No webhook is ever called. Whoever registers one, or makes a write that one would see, is told so.
+//! No webhook is ever called. Whoever registers one is told so, and so is a server's client whose write one would see.
 
 use serde::Deserialize;
 
@@ -33,6 +33,10 @@ impl Plugin for Webhooks {
         if CONFIGURATIONS.contains(&attempt.key.kind()) {
             let registered = attempt.new.into_iter().flat_map(|(configuration, _)| uncalled_webhooks(configuration));
             registered.for_each(|warning| request.warnings.add(warning));
+            return Ok(());
+        }
+        // A scenario has been told once. A client may not be the one that registered the webhook.
+        if request.authenticated.is_none() {
             return Ok(());
         }
         let all = CONFIGURATIONS.into_iter().flat_map(|kind| request.all(kind)).flat_map(webhooks);

@@ -13,8 +13,8 @@ use super::state::State;
 use super::target::Target;
 use super::{capacity, events};
 use crate::api::{DeleteOptions, FieldValidation, Propagation, Reason, Refusal, Reply, Subresource, Write};
-use crate::object::{Key, Patch};
 use crate::object::tree::Tree;
+use crate::object::{Key, Patch};
 use crate::store::Store;
 use crate::trace::{Event, Fact};
 
