@@ -6,6 +6,8 @@
 //! cargo run --example kube-rs &
 //! kubectl apply -f examples/greeter.yaml && kubectl get greeters --watch
 //! ```
+//!
+//! `examples/greeting.yaml` is a scenario for it.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -21,7 +21,7 @@ use crate::engine::{FaultType, Registry};
 use crate::error::{Error, Result};
 use crate::object::Set;
 use crate::scenario::Scenario;
-use crate::scenario::recovery::{Run, Script};
+use crate::scenario::recovery::{Line, Run, Script};
 
 /// What came of [`Scenario::explore`].
 #[derive(Clone, Debug, Default)]
@@ -125,7 +125,8 @@ impl<'a> Explorer<'a> {
     /// Shrinks a run that went wrong. That is left until it is known to be the first.
     pub fn shrunk(&self, result: SeedResult) -> SeedResult {
         let Verdict::Failing(script) = &result.verdict else { return result };
-        let shrunk = shrink::shrink(script, |script| self.reference.start().failure_of(script));
+        let failure_of = |script: &[Line]| self.reference.start().failure_of(script);
+        let shrunk = failure_of(script).map(|failed| shrink::shrink(failed, failure_of));
         let verdict =
             shrunk.map_or(Verdict::Passed, |failed| Verdict::Failed(story::tell(result.seed, &failed).into()));
         SeedResult { verdict, ..result }

@@ -13,7 +13,7 @@ use crate::scenario::recovery::{Failed, Line, Script, Trials};
 use crate::scenario::{Scenario, Step};
 
 /// How many smaller scripts are tried on a failure. Each takes two runs.
-const MAX_SHRINKS: usize = 10;
+const MAX_SHRINKS: usize = 8;
 
 #[derive(Clone)]
 pub(crate) struct ProgramExplorer<'a> {
@@ -72,7 +72,10 @@ impl<'a> ProgramExplorer<'a> {
             }
             Ok(match self.trials.judge(&script, Full, Brief)? {
                 Ok(run) => SeedResult::of(seed, &run, Verdict::Passed),
-                Err(failed) => SeedResult::of(seed, &failed.run, self.confirm(seed, &failed)),
+                Err(failed) => {
+                    let result = SeedResult::of(seed, &failed.run, Verdict::Passed);
+                    SeedResult { verdict: self.confirm(seed, failed), ..result }
+                }
             })
         };
         let outcome = self.trials.scenario.surviving_panics(attempt).flatten();
@@ -80,24 +83,24 @@ impl<'a> ProgramExplorer<'a> {
     }
 
     /// Shrinks in a hurry, and reports only what then fails again with all the time that it may have.
-    fn confirm(&self, seed: u64, suspect: &Failed<'a>) -> Verdict {
-        let (script, mut tries) = (suspect.run.script(), 0..=MAX_SHRINKS);
+    fn confirm(&self, seed: u64, suspect: Failed<'a>) -> Verdict {
+        let (script, error, mut tries) = (suspect.run.script(), suspect.violation.error.clone(), 0..MAX_SHRINKS);
         let only_defines =
             |line: &&Line| matches!(line, Line::Step(index) if self.trials.scenario.only_defines(*index));
         let definitions = |script: &[Line]| script.iter().filter(only_defines).count();
-        let smallest = shrink::shrink(&script, |smaller| {
+        let smallest = shrink::shrink(suspect, |smaller| {
             let is_worth_a_run = smaller.iter().any(Line::is_fault)
                 && definitions(smaller) == definitions(&script)
                 && smaller.last().is_some_and(|line| !line.is_fault());
             is_worth_a_run.then(|| tries.next()).flatten().and_then(|_| self.failure_of(smaller, Brief))
         });
-        let smallest = smallest.map(|failed| failed.run.script()).filter(|smallest| *smallest != script);
+        let smallest = Some(smallest.run.script()).filter(|smallest| *smallest != script);
         match smallest.into_iter().chain([script]).find_map(|script| self.failure_of(&script, Full)) {
             Some(failed) => {
                 self.first_failure.fetch_min(seed, Relaxed);
                 Verdict::Failed(Box::new(story::tell(seed, &failed)))
             }
-            None => Verdict::Unrepeated(suspect.violation.error.clone()),
+            None => Verdict::Unrepeated(error),
         }
     }
 

@@ -9,16 +9,15 @@ const PLAIN_LENGTHS: [Duration; 2] = [Duration::from_millis(1), Duration::from_s
 
 /// Each accepted change makes the script shorter or one of its numbers smaller, so this ends.
 pub(super) fn shrink<'a>(
-    script: &[Line],
+    mut failed: Failed<'a>,
     mut failure_of: impl FnMut(&[Line]) -> Option<Failed<'a>>,
-) -> Option<Failed<'a>> {
-    let mut failed = failure_of(script)?;
+) -> Failed<'a> {
     loop {
         let script = failed.run.script();
         let mut failures = simpler(&script).filter_map(|simpler| failure_of(&simpler));
         match failures.find(|failure| failure.violation.is_like(&failed.violation)) {
             Some(smaller) => failed = smaller,
-            None => return Some(failed),
+            None => return failed,
         }
     }
 }

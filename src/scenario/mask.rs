@@ -12,6 +12,7 @@ use super::target::Target;
 pub(crate) struct Mask {
     pub object: Target,
     /// JSON pointers, such as `/data/password`. A `*` stands for every item of a list, or key of a map.
+    /// `/metadata/name` masks the last part of a name that a controller has made up, wherever that appears.
     fields: Vec<Pointer>,
 }
 
@@ -30,10 +31,20 @@ impl TryFrom<String> for Pointer {
     }
 }
 
+impl Pointer {
+    fn is_name(&self) -> bool {
+        self.0 == ["metadata", "name"]
+    }
+}
+
 impl Mask {
-    /// A field that is absent stays so.
+    pub fn has_name(&self) -> bool {
+        self.fields.iter().any(Pointer::is_name)
+    }
+
+    /// Masks the fields other than the name. One that is absent stays so.
     pub fn put_on(&self, tree: &mut Value) {
-        self.fields.iter().for_each(|Pointer(path)| cover(tree, path));
+        self.fields.iter().filter(|pointer| !pointer.is_name()).for_each(|Pointer(path)| cover(tree, path));
     }
 }
 

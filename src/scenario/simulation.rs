@@ -52,6 +52,8 @@ pub struct Simulation {
     background: Set<Key>,
     /// The uids of the objects of the trace that it started from. None of their fields is its own doing.
     recorded: Arc<Map<Key, Text>>,
+    /// What the clock of an outside program showed as it started, if there is one.
+    pub(crate) program_clock: Option<Time>,
     /// `None` while all events are kept.
     pub(super) pruner: Option<Pruner>,
     /// What the server said of the writes of users.
@@ -111,6 +113,7 @@ impl Simulation {
             namespace: "default".into(),
             start: engine.now(),
             applied: Applied::default(),
+            program_clock: None,
             pruner: None,
             warnings: recorded
                 .objects()

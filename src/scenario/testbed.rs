@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Simulation;
 use super::apply::Applied;
+use super::program::PROGRAM;
 use super::target::Home;
 use crate::api::{Refusal, Write};
 use crate::engine::Fault;
@@ -49,7 +50,10 @@ pub(crate) trait Testbed {
     }
 
     fn inject(&mut self, fault: &Fault) -> Result<()> {
-        self.simulation().ok_or_else(|| Error::new("only a simulation can do this"))?.inject(fault)
+        let outcome = self.simulation().ok_or_else(|| Error::new("only a simulation can do this"))?.inject(fault);
+        outcome.map_err(|error| {
+            if fault.reconciler == PROGRAM { error.help("name the program with --controller") } else { error }
+        })
     }
 
     fn simulation(&mut self) -> Option<&mut Simulation> {

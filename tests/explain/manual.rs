@@ -10,7 +10,8 @@ use tempfile::TempDir;
 use crate::support::{kreplay, unpack};
 
 /// These need a cluster, run until they are stopped, or take minutes. Only their flags are checked.
-const UNRUN: [&str; 8] = ["record ", "serve ", "seek ", "explore ", "--against", "failures/", "--pods 1500", "--runs"];
+const UNRUN: [&str; 9] =
+    ["--controller ", "record ", "serve ", "seek ", "explore ", "--against", "failures/", "--pods 1500", "--runs"];
 
 fn pages() -> impl Iterator<Item = (PathBuf, String)> {
     let manual = fs::read_dir("docs").unwrap().map(|entry| entry.unwrap().path());

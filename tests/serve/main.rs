@@ -12,6 +12,8 @@ mod events;
 mod guards;
 mod kubectl;
 mod limits;
+mod outside;
+mod outside_examples;
 mod past;
 mod protobuf;
 mod rbac;

@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use crate::error::{Error, Result};
-use crate::object::parse_duration;
+use crate::object::{Span, parse_duration};
 use crate::scenario::program::Launcher;
 
 #[cfg(feature = "live")]
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+#[cfg(feature = "live")]
+const DEFAULT_QUIET_TIME: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Outside controller")]
@@ -31,8 +33,9 @@ pub(in crate::cli) struct ControllerArgs {
     pub timeout: Option<Duration>,
 
     /// How long it must have been silent for a step to end. It should outlast the pauses of its rate limiter
-    #[arg(long, value_name = "DURATION", default_value = "100ms", requires = "controller", value_parser = quiet_time)]
-    quiet_time: Duration,
+    /// [default: 100ms]
+    #[arg(long, value_name = "DURATION", requires = "controller", value_parser = quiet_time)]
+    quiet_time: Option<Duration>,
 
     /// Go by silence alone, and not by whether its threads sleep, as for a controller in a container
     #[arg(long, requires = "controller")]
@@ -44,10 +47,11 @@ impl ControllerArgs {
     pub fn launcher(&self) -> Result<Option<Box<dyn Launcher>>> {
         let Some(command) = self.controller.clone() else { return Ok(None) };
         let timeout = self.timeout.unwrap_or(DEFAULT_TIMEOUT);
-        if timeout < self.quiet_time.saturating_mul(10) {
+        let quiet_time = self.quiet_time.unwrap_or(DEFAULT_QUIET_TIME);
+        if timeout < quiet_time.saturating_mul(10) {
             return Err(Error::new("--timeout has to be at least ten times --quiet-time"));
         }
-        let (account, quiet_time, quiet_only) = (self.account.clone(), self.quiet_time, self.quiet_only);
+        let (account, quiet_only) = (self.account.clone(), self.quiet_only);
         Ok(Some(Box::new(crate::live::controller::Controller { command, account, timeout, quiet_time, quiet_only })))
     }
 
@@ -62,8 +66,10 @@ impl ControllerArgs {
     pub fn repeated(&self) -> String {
         let quoted = |command: &String| format!(" --controller '{}'", command.replace('\'', r"'\''"));
         let account = self.account.iter().map(|(namespace, name)| format!(" --as {namespace}/{name}"));
-        let timeout = self.timeout.map(|timeout| format!(" --timeout {}", crate::object::Span(timeout)));
-        self.controller.iter().map(quoted).chain(account).chain(timeout).collect()
+        let timeout = self.timeout.map(|timeout| format!(" --timeout {}", Span(timeout)));
+        let quiet_time = self.quiet_time.map(|time| format!(" --quiet-time {}", Span(time)));
+        let quiet_only = self.quiet_only.then(|| " --quiet-only".into());
+        self.controller.iter().map(quoted).chain(account).chain(timeout).chain(quiet_time).chain(quiet_only).collect()
     }
 }
 

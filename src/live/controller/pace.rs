@@ -3,9 +3,9 @@
 
 use std::time::{Duration, Instant};
 
-use crate::object::{Cluster, Kind, Set};
+use crate::object::{Cluster, Key, Kind, Set};
 
-/// After a start or a refusal, the quiet time is this many times as long. Informers poll for their caches to be
+/// After a start, and until a refused write has been made good, the quiet time is this many times as long. Informers poll for their caches to be
 /// filled, and work queues back off.
 const CAUTION: u32 = 3;
 
@@ -21,6 +21,8 @@ pub(super) struct Pace {
     silent_since: Option<Instant>,
     /// When that last was.
     pub last_active: Instant,
+    /// The objects whose last write was refused.
+    refused: Set<Key>,
     owes_retry: bool,
     /// The kinds that it will watch again, after a restart or an expired watch. `None` before its first watch.
     owed_watches: Option<Set<(Cluster, Kind)>>,
@@ -29,7 +31,15 @@ pub(super) struct Pace {
 impl Pace {
     pub fn new(quiet_time: Duration) -> Self {
         let (needed, last_active) = (Duration::ZERO, Instant::now());
-        Self { quiet_time, needed, silent_since: None, last_active, owes_retry: false, owed_watches: None }
+        Self {
+            quiet_time,
+            needed,
+            silent_since: None,
+            last_active,
+            refused: Set::default(),
+            owes_retry: false,
+            owed_watches: None,
+        }
     }
 
     pub fn is_at_rest(&self) -> bool {
@@ -48,9 +58,14 @@ impl Pace {
         self.stir();
     }
 
-    pub fn wrote(&mut self, was_refused: bool, was_struck: bool) {
+    pub fn wrote(&mut self, key: &Key, was_refused: bool, was_struck: bool) {
         self.owes_retry = was_struck;
-        if was_refused { self.stir_with_caution() } else { self.stir() }
+        if was_refused {
+            self.refused.insert(key.clone());
+        } else {
+            self.refused.swap_remove(key);
+        }
+        self.stir();
     }
 
     pub fn expect_watches(&mut self, places: impl IntoIterator<Item = (Cluster, Kind)>) {
@@ -73,8 +88,10 @@ impl Pace {
             _ => LIKELY_WITHIN,
         };
         let silence = self.silent_since.get_or_insert_with(Instant::now).elapsed();
-        let to_go = self.needed.max(owed).saturating_sub(silence);
+        let back_off = if self.refused.is_empty() { Duration::ZERO } else { self.quiet_time * CAUTION };
+        let to_go = self.needed.max(back_off).max(owed).saturating_sub(silence);
         if to_go.is_zero() {
+            self.refused.clear();
             (self.needed, self.owes_retry, self.owed_watches) = (Duration::ZERO, false, Some(Set::default()));
         }
         to_go

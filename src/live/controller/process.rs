@@ -15,7 +15,8 @@ use crate::error::{Error, Result};
 
 /// Leads the program's process group. Its input closes however kreplay ends, also by SIGKILL, and then it kills
 /// the group and the processes on the last line that it read, which have left the group.
-const WATCHDOG: &str = r#"while read -r line; do strays=$line; done
+const WATCHDOG: &str = r#"trap "" HUP INT TERM
+while read -r line; do strays=$line; done
 rm -f "$1/kubeconfig"; rmdir "$1"; kill -KILL $strays 0"#;
 
 /// With these a client that runs in a pod would talk to the cluster around it.

@@ -5,6 +5,7 @@ mod drawn;
 mod run;
 mod snapshot;
 mod testbed;
+mod words;
 
 use std::time::Duration;
 

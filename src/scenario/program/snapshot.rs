@@ -30,7 +30,7 @@ impl Simulation {
         masks: &[Mask],
     ) -> Result<String> {
         let mut drawn = Drawn::default();
-        drawn.catch_up(self.events());
+        drawn.catch_up(self, masks);
         let made = self.made_by_program();
 
         let places =
@@ -56,7 +56,8 @@ impl Simulation {
     }
 
     fn made_by_program(&self) -> Set<&Key> {
-        let created = self.events().iter().filter(|event| is_by_program(event) && matches!(event.fact, Fact::Added(_)));
+        let events = if self.program_clock.is_some() { self.events() } else { &[] };
+        let created = events.iter().filter(|event| is_by_program(event) && matches!(event.fact, Fact::Added(_)));
         created.filter_map(|event| Some(event.fact.object()?.key())).collect()
     }
 }

@@ -118,6 +118,7 @@ impl<'a> Run<'a> {
 
     /// Takes in the new events. Of an `outcome` only an error that is no violation is passed on.
     pub fn check(&mut self, outcome: Result<()>) -> Result<()> {
+        self.tally.aliases.drawn.catch_up(&self.simulation, &self.scenario.file.mask);
         let broken = self.tally.catch_up(self.simulation.events());
         let invariant = broken.and_then(|()| self.progress.check_invariants(&self.simulation));
         let violation = match (invariant, outcome) {

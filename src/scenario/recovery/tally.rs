@@ -52,7 +52,6 @@ pub(super) struct Removal {
 impl Tally {
     /// Fails if one of the new events does what the API server never allows.
     pub fn catch_up(&mut self, events: &[Event]) -> Result<()> {
-        self.aliases.drawn.catch_up(events);
         while let Some(event) = events.get(self.folded) {
             for change in self.store.apply(event) {
                 if let Some(notice) = broken_invariant(&change, event.time) {

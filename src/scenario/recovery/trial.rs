@@ -67,7 +67,7 @@ impl<'a> Trial<'a> {
             // What is lost is not brought back by waiting.
             let is_decided =
                 |wanted: &Settled<'_>| wanted.verdict(&self.run).is_none_or(|it| it.oracle == Oracle::NoLoss);
-            if wanted.is_some_and(is_decided) || !self.await_change(self.patience)? {
+            if wanted.is_some_and(is_decided) || !self.await_timers()? {
                 break;
             }
         }
@@ -92,7 +92,7 @@ impl<'a> Trial<'a> {
                     let outcome = self.testbed().wait(next.since(now));
                     self.check(outcome)?;
                 }
-                None if self.await_change(self.patience)? => {}
+                None if self.await_timers()? => {}
                 None => return Ok(cue),
             }
         }
@@ -107,6 +107,11 @@ impl<'a> Trial<'a> {
             _ => Err(Error::new("this step finds other objects than it does without faults")),
         };
         outcome.map_err(|error| error.at(yaml::place(&scenario.path, step.referenced)))
+    }
+
+    /// Even if its time is up, the program gets a moment for whatever it was last told.
+    fn await_timers(&mut self) -> Result<bool> {
+        Ok(self.await_change(self.patience)? || self.await_change(Patience::Brief)?)
     }
 
     fn await_change(&mut self, patience: Patience) -> Result<bool> {

@@ -100,8 +100,23 @@ impl<'a> Trials<'a> {
             }
         }
         let without_faults = |error: Error| error.note("this is in the run without faults");
-        let baseline = self.baseline(&script, Patience::Full, Patience::Brief).map_err(without_faults)?;
-        let (mut trial, cue) = self.play(&script, &baseline, Patience::Full)?;
+        let baseline = |ending| self.baseline(&script, Patience::Full, ending).map_err(without_faults);
+        let hurried = baseline(Patience::Brief)?;
+        self.recover_to(&hurried, &script, simulation).or_else(|error| {
+            // The run without faults may only have been ended before a slow timer.
+            let patient = baseline(Patience::Full)?;
+            let has_gone_on = patient.settled.verdict(&hurried.settled.run).is_some();
+            if has_gone_on { self.recover_to(&patient, &script, simulation) } else { Err(error) }
+        })
+    }
+
+    fn recover_to(
+        &self,
+        baseline: &Baseline<'a>,
+        script: &[Line],
+        simulation: &mut Simulation,
+    ) -> Result<(Box<dyn Program + 'a>, Progress<'a>)> {
+        let (mut trial, cue) = self.play(script, baseline, Patience::Full)?;
         trial.run_out(Some(&baseline.settled))?;
         simulation.clone_from(&trial.run.simulation);
         let wrong = trial.run.violation.clone().map(|violation| violation.error).or(cue.err());

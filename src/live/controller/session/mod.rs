@@ -1,10 +1,12 @@
 //! One run of the program. Whenever it is idle it gets one thing: a watch event or, if there is none, a reply.
 
+mod idle;
+mod restarts;
+
 use std::collections::VecDeque;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::faults::{Faults, Lasting};
+use super::faults::Faults;
 use super::journal::Journal;
 use super::options::Controller;
 use super::pace::Pace;
@@ -13,8 +15,9 @@ use super::threads::Scan;
 use crate::api::Write;
 use crate::engine::{Fault, FaultType};
 use crate::error::{Error, Result};
+use crate::live::process::wall_clock;
 use crate::live::serve::{HeldRequest, SteppedServer};
-use crate::object::{Cluster, Kind, Span, Time};
+use crate::object::{Cluster, Kind, Time};
 use crate::scenario::Simulation;
 use crate::scenario::program::{Patience, Program, Usage};
 
@@ -22,14 +25,8 @@ use crate::scenario::program::{Patience, Program, Usage};
 const SHORT_POLL: Duration = Duration::from_millis(1);
 const LONG_POLL: Duration = Duration::from_millis(50);
 
-/// Without a look at its threads, the program gets this fraction of the quiet time for each event or reply.
-const BLIND_SHARE: u32 = 4;
-
 /// It outlasts the second for which Kubernetes' own controllers batch their work.
 const BRIEF_SILENCE: Duration = Duration::from_millis(1500);
-
-/// A program may rightly exit when a fault strikes it. It is started again, as a kubelet would, this often.
-const MAX_CRASHES: u32 = 3;
 
 pub(super) struct Session<'a> {
     options: &'a Controller,
@@ -47,20 +44,30 @@ pub(super) struct Session<'a> {
     last_write: Option<Write>,
     /// When `--timeout` last began anew.
     patient_since: Instant,
+    starts: u32,
     crashes_left: u32,
     has_failed: bool,
 }
 
 impl Program for Session<'_> {
     fn settle(&mut self, simulation: &mut Simulation) -> Result<()> {
-        self.step_until_rest(simulation).inspect_err(|_| self.has_failed = true)
+        let starts = self.starts;
+        self.step_until_rest(simulation).inspect_err(|_| self.has_failed = true)?;
+        if self.starts > starts {
+            self.renew_patience();
+        }
+        Ok(())
     }
 
     fn await_change(&mut self, simulation: &mut Simulation, patience: Patience) -> Result<bool> {
         let events = simulation.engine.observer().len();
         loop {
-            let is_silent = patience == Patience::Brief && self.pace.last_active.elapsed() > BRIEF_SILENCE;
-            if is_silent || self.process.is_none() || self.patient_since.elapsed() > self.options.timeout {
+            let (waited, timeout) = (self.patient_since.elapsed(), self.options.timeout);
+            let is_over = match patience {
+                Patience::Brief => self.pace.last_active.elapsed() > BRIEF_SILENCE || waited > 2 * timeout,
+                Patience::Full => waited > timeout,
+            };
+            if is_over || self.process.is_none() {
                 return Ok(false);
             }
             self.listen(simulation, LONG_POLL)?;
@@ -100,6 +107,7 @@ impl Program for Session<'_> {
 impl<'a> Session<'a> {
     pub fn new(options: &'a Controller, simulation: &mut Simulation) -> Result<Self> {
         let user = options.user(simulation)?;
+        simulation.program_clock = Some(wall_clock());
         Ok(Self {
             options,
             process: None,
@@ -113,6 +121,7 @@ impl<'a> Session<'a> {
             last_scan: Scan::default(),
             last_write: None,
             patient_since: Instant::now(),
+            starts: 0,
             crashes_left: 0,
             has_failed: false,
         })
@@ -146,31 +155,6 @@ impl<'a> Session<'a> {
                 to_go => _ = self.listen(simulation, to_go.min(LONG_POLL))?,
             }
         }
-    }
-
-    /// Whether it has connected, all its threads sleep, and nothing is on its way.
-    fn is_idle(&mut self, simulation: &mut Simulation) -> Result<bool> {
-        if self.listen(simulation, Duration::ZERO)? {
-            return Ok(false);
-        }
-        let is_idle = match self.scan().filter(|_| !self.options.quiet_only) {
-            // What it sent before it fell asleep is read between the scans, and any answer would wake it.
-            Some(first) => first.all_sleep && !self.listen(simulation, Duration::ZERO)? && self.scan() == Some(first),
-            None => self.pace.last_active.elapsed() >= self.options.quiet_time / BLIND_SHARE,
-        };
-        let is_idle = is_idle && self.has_connected && !self.server.is_receiving();
-        if !is_idle {
-            self.listen(simulation, if self.has_connected { SHORT_POLL } else { LONG_POLL })?;
-        }
-        Ok(is_idle)
-    }
-
-    fn scan(&mut self) -> Option<Scan> {
-        let scan = self.process.as_mut()?.scan()?;
-        let used = scan.processor_time.saturating_sub(self.last_scan.processor_time);
-        *self.journal.usage.processor_time.get_or_insert_default() += used;
-        self.last_scan = scan;
-        Some(scan)
     }
 
     /// Waits up to `time` for requests, and returns whether any came. Reads change nothing, and need not be held.
@@ -221,7 +205,7 @@ impl<'a> Session<'a> {
         self.journal.enter(&line, &answered);
         match answered.tap.write {
             Some(write) => {
-                self.pace.wrote(answered.code >= 400, answered.tap.struck.is_some());
+                self.pace.wrote(write.key(), answered.code >= 400, answered.tap.struck.is_some());
                 if let Some(fault) = self.faults.begin(now, |r#type| Some(r#type) == answered.tap.struck) {
                     self.struck(simulation, fault, Some(write.clone()));
                 }
@@ -231,74 +215,5 @@ impl<'a> Session<'a> {
             None => self.pace.stir(),
         }
         Ok(())
-    }
-
-    /// Begins the faults that wait for nothing more, and ends those whose time is over.
-    fn turn_faults(&mut self, simulation: &mut Simulation) {
-        let now = simulation.engine.now();
-        while let Some(fault) = self.faults.begin(now, |r#type| !r#type.affects_a_write()) {
-            if matches!(fault.r#type, FaultType::Restart | FaultType::Stale) {
-                self.kill();
-            }
-            let is_at_a_write = fault.after_writes > 0 && fault.after.is_zero() && fault.r#for.is_zero();
-            self.struck(simulation, fault, self.last_write.clone().filter(|_| is_at_a_write));
-        }
-        while let Some(Lasting { r#type, view, .. }) = self.faults.end(now) {
-            self.renew_patience();
-            let Some((cluster, kind, _)) = view.filter(|_| r#type == FaultType::Skip) else { continue };
-            for watch in self.server.watches() {
-                if watch.place == (cluster, kind) && self.server.next_change(&watch).is_some() {
-                    self.server.expire(&watch);
-                    self.pace.expect_watches([watch.place]);
-                }
-            }
-        }
-    }
-
-    fn struck(&mut self, simulation: &mut Simulation, fault: Fault, write: Option<Write>) {
-        simulation.engine.note_fired(fault, write);
-        self.crashes_left = MAX_CRASHES;
-        self.renew_patience();
-    }
-
-    fn start(&mut self, simulation: &Simulation) -> Result<()> {
-        let write_kubeconfig = |path: &Path| self.server.write_kubeconfig(path, simulation.engine.clusters());
-        self.process = Some(Process::start(&self.options.command, &self.journal.output, write_kubeconfig)?);
-        (self.has_connected, self.last_scan) = (false, Scan::default());
-        self.pace.stir_with_caution();
-        Ok(())
-    }
-
-    fn kill(&mut self) {
-        self.pace.expect_watches(self.server.watches().iter().map(|watch| watch.place));
-        self.process = None;
-        // What it had sent is lost with it.
-        self.server.exchange(Duration::ZERO);
-        self.server.forget_watches();
-        self.queued.clear();
-        self.arrived.clear();
-    }
-
-    fn notice_exit(&mut self) -> Result<()> {
-        let Some(status) = self.process.as_mut().and_then(Process::exit_status) else { return Ok(()) };
-        self.kill();
-        let when = if self.has_connected { "" } else { " before it connected" };
-        let exited = || Error::new(format!("the controller exited{when} ({status})"));
-        self.crashes_left = self.crashes_left.checked_sub(1).ok_or_else(exited)?;
-        Ok(())
-    }
-
-    fn out_of_time(&self) -> Error {
-        let timeout = Span(self.options.timeout);
-        if !self.has_connected {
-            return Error::new(format!("the controller never connects: it has made no request in {timeout}"))
-                .help("it has to use the file that $KUBECONFIG names; if it is slow to start, raise --timeout");
-        }
-        let error = Error::new(format!("the controller never rests: it is still at work after {timeout}"));
-        if self.pace.last_active.elapsed() < self.options.timeout / 2 {
-            error.help("each of its writes may be setting off the next; if it has that much to do, raise --timeout")
-        } else {
-            error.note("it makes no requests, but its threads do not sleep").help("if they never do, pass --quiet-only")
-        }
     }
 }
