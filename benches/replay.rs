@@ -1,4 +1,4 @@
-//! Decoding, the store, each family of reconcilers, snapshots and the whole replay, on the recording `churn`.
+//! Decoding, the store, each family of reconcilers, snapshots and the whole replay, on the recordings `churn` and `life`.
 
 use std::time::Duration;
 
@@ -96,6 +96,21 @@ fn families(criterion: &mut Criterion) {
     }
 }
 
+/// Reconciles per second of the controllers that `churn` has no work for.
+fn workloads(criterion: &mut Criterion) {
+    let packed = include_bytes!("../recordings/kubelets/life/watch.jsonl.zst");
+    let trace = Trace::from_bytes("life", zstd::decode_all(&packed[..]).expect("the recording is whole"));
+    let mut group = criterion.benchmark_group("workloads");
+    for name in ["stateful-set", "daemon-set", "job", "cron-job", "disruption", "volume-binding"] {
+        let registry = only(&[name]);
+        let run = || Replay::new(&trace, &registry).run().unwrap();
+        let reconciles = run().engine.activity().map(|activity| activity.reconciles).sum();
+        assert!(reconciles > 0, "{name} has no work");
+        group.throughput(Throughput::Elements(reconciles));
+        group.bench_function(name, |bencher| bencher.iter(run));
+    }
+}
+
 fn snapshots(criterion: &mut Criterion) {
     let store = fold(Store::default(), &events());
     let mut group = criterion.benchmark_group("snapshots");
@@ -139,6 +154,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 criterion_group! {
     name = benches;
     config = Criterion::default().sample_size(10);
-    targets = decoding, store, families, snapshots, whole
+    targets = decoding, store, families, workloads, snapshots, whole
 }
 criterion_main!(benches);

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::manifests::{App, node_key};
+use super::manifests::{self, node_key};
 use super::{Load, Simulator, send};
-use crate::api::{Draws, Subresource, Write};
+use crate::api::{DeleteOptions, Draws, Subresource, Write};
 use crate::error::Result;
-use crate::object::views::Pod;
+use crate::object::views::{BUDGETS, Budget, Pod};
 use crate::object::{Key, Kind, Object, Patch, Time};
 use crate::store::Query;
 use crate::world::{SILENT_ANNOTATION, set_readiness};
@@ -33,11 +33,24 @@ pub(crate) enum Activity {
     Scaling,
     /// A node is silent for seven minutes
     NodeLoss,
+    /// A StatefulSet or a DaemonSet gets a new image
+    SetRollouts,
+    /// A pod of a StatefulSet is evicted, within its budget
+    Evictions,
+    /// The CronJobs run, and people start Jobs that are deleted a minute after they end
+    Jobs,
 }
 
 /// How often each happens, against the others.
-const WEIGHTS: [(Activity, usize); 4] =
-    [(Activity::Rollouts, 12), (Activity::Flaps, 24), (Activity::Scaling, 13), (Activity::NodeLoss, 1)];
+const WEIGHTS: [(Activity, usize); 7] = [
+    (Activity::Rollouts, 12),
+    (Activity::Flaps, 24),
+    (Activity::Scaling, 13),
+    (Activity::NodeLoss, 1),
+    (Activity::SetRollouts, 3),
+    (Activity::Evictions, 3),
+    (Activity::Jobs, 3),
+];
 
 pub(super) struct Users<'a> {
     load: &'a Load,
@@ -52,7 +65,7 @@ pub(super) struct Users<'a> {
 
 impl<'a> Users<'a> {
     pub fn new(load: &'a Load, now: Time) -> Self {
-        let chosen = WEIGHTS.into_iter().filter(|(it, _)| load.activities.is_empty() || load.activities.contains(it));
+        let chosen = WEIGHTS.into_iter().filter(|(activity, _)| load.allows(*activity));
         Self {
             load,
             draws: Draws::new(load.seed, "load", &node_key(0), 0),
@@ -84,7 +97,21 @@ impl<'a> Users<'a> {
         let (store, now) = (engine.store(), engine.now());
         let app = self.load.app(self.draws.below(self.load.services.into()) as u32);
         Some(match *self.draws.pick(&self.lots) {
-            Activity::Rollouts => release(&app, store.get(&app.key)?.meta().generation + 1),
+            Activity::Rollouts => release(store.get(&app.key)?),
+            Activity::SetRollouts => {
+                let number = self.draws.below((self.load.stateful_sets + self.load.daemon_sets).into()) as u32;
+                let agent = number.checked_sub(self.load.stateful_sets).map(|number| self.load.agent(number));
+                release(store.get(&agent.unwrap_or_else(|| self.load.database(number)))?)
+            }
+            Activity::Evictions => {
+                let set = self.load.database(self.draws.below(self.load.stateful_sets.into()) as u32);
+                let budget: &Budget = store.get(&set.namesake(BUDGETS))?.view().ok()?;
+                let pod =
+                    set.sibling(Kind::POD, &format!("{}-{}", set.name(), self.draws.below(manifests::MEMBERS.into())));
+                (budget.status.disruptions_allowed > 0)
+                    .then(|| ("kubectl", Write::evict(&pod, DeleteOptions::default())))?
+            }
+            Activity::Jobs => ("kubectl-create", manifests::job(&app.key.sibling(Kind::JOB, "migration-"))),
             Activity::Scaling => {
                 let reach = u64::from(app.replicas.div_ceil(3));
                 let replicas = (u64::from(app.replicas) - reach + self.draws.below(2 * reach + 1)).max(1);
@@ -110,9 +137,10 @@ impl<'a> Users<'a> {
     }
 }
 
-fn release(app: &App, number: i64) -> (&'static str, Write) {
-    let patch = json!({"spec": {"template": {"spec": {"containers": [{"name": "app", "image": app.image(number)}]}}}});
-    ("kubectl-set", Write::patch(&app.key, Patch::Strategic(patch)))
+fn release(workload: &Object) -> (&'static str, Write) {
+    let image = manifests::image(workload.key(), workload.meta().generation + 1);
+    let patch = json!({"spec": {"template": {"spec": {"containers": [{"name": "app", "image": image}]}}}});
+    ("kubectl-set", Write::patch(workload.key(), Patch::Strategic(patch)))
 }
 
 fn probe(pod: &Object, is_ready: bool, now: Time) -> (&'static str, Write) {

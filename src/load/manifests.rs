@@ -14,28 +14,9 @@ pub(super) struct App {
 }
 
 impl App {
-    pub fn new(number: u32, namespace: u32, replicas: u32) -> Self {
-        let (namespace, name) = (namespace_name(namespace), format!("app-{}", number + 1));
-        Self { key: Key::new(Cluster::default(), Kind::DEPLOYMENT, &namespace, &name), replicas }
-    }
-
     pub fn deployment(&self) -> Write {
-        let app = self.key.name();
-        let container = json!({
-            "name": "app",
-            "image": self.image(1),
-            "ports": [{"name": "http", "containerPort": 8080}],
-            "volumeMounts": [
-                {"name": "kube-api-access", "readOnly": true, "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount"},
-            ],
-        });
-        let template = json!({
-            "metadata": {"labels": {"app": app, "tier": "front"}},
-            "spec": {"containers": [container], "volumes": [token_volume()]},
-        });
-        let selector = json!({"matchLabels": {"app": app}});
-        let spec =
-            json!({"replicas": self.replicas, "revisionHistoryLimit": 1, "selector": selector, "template": template});
+        let mut spec = workload_spec(&self.key);
+        spec["replicas"] = self.replicas.into();
         Write::create(&self.key, json!({"spec": spec}))
     }
 
@@ -44,28 +25,70 @@ impl App {
         let spec = json!({"selector": {"app": self.key.name()}, "ports": [port]});
         Write::create(&self.key.namesake(Kind::SERVICE), json!({"spec": spec}))
     }
-
-    pub fn image(&self, release: i64) -> String {
-        format!("example.com/{}:{release}", self.key.name())
-    }
 }
 
-/// A real server's admission gives every pod this. The simulated one does not, so the template has it.
-fn token_volume() -> Value {
-    let namespace = json!({"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}});
-    let sources = json!([
-        {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
-        {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
-        {"downwardAPI": {"items": [namespace]}},
-    ]);
-    json!({"name": "kube-api-access", "projected": {"sources": sources}})
+/// How many pods each StatefulSet has.
+pub(super) const MEMBERS: u32 = 3;
+
+/// A StatefulSet whose pods each have a claim, and its budget.
+pub(super) fn database(key: &Key) -> [Write; 2] {
+    let mut spec = workload_spec(key);
+    let budget = json!({"spec": {"maxUnavailable": 1, "selector": spec["selector"]}});
+    let claim = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}});
+    spec["replicas"] = MEMBERS.into();
+    spec["volumeClaimTemplates"] = json!([{"metadata": {"name": "data"}, "spec": claim}]);
+    spec["template"]["spec"]["containers"][0]["volumeMounts"] = json!([{"name": "data", "mountPath": "/data"}]);
+    [Write::create(key, json!({"spec": spec})), Write::create(&key.namesake(Kind::POD_DISRUPTION_BUDGET), budget)]
+}
+
+pub(super) fn daemon_set(key: &Key) -> Write {
+    let mut spec = workload_spec(key);
+    spec["updateStrategy"] = json!({"rollingUpdate": {"maxUnavailable": "10%"}});
+    Write::create(key, json!({"spec": spec}))
+}
+
+/// It runs every ten minutes, from this `minute` of each hour.
+pub(super) fn cron_job(key: &Key, minute: u32, is_suspended: bool) -> Write {
+    let (schedule, job) = (format!("{minute}-59/10 * * * *"), json!({"spec": {"template": task(key)}}));
+    Write::create(key, json!({"spec": {"schedule": schedule, "suspend": is_suspended, "jobTemplate": job}}))
+}
+
+pub(super) fn job(prefix: &Key) -> Write {
+    let spec = json!({"completions": 3, "parallelism": 2, "ttlSecondsAfterFinished": 60, "template": task(prefix)});
+    Write::generate(prefix, json!({"spec": spec}))
+}
+
+pub(super) fn image(workload: &Key, release: i64) -> String {
+    format!("example.com/{}:{release}", workload.name())
+}
+
+fn workload_spec(key: &Key) -> Value {
+    json!({"revisionHistoryLimit": 1, "selector": {"matchLabels": {"app": key.name()}}, "template": template(key)})
+}
+
+fn task(key: &Key) -> Value {
+    let mut template = template(&key.sibling(key.kind(), key.name().trim_end_matches('-')));
+    template["spec"]["restartPolicy"] = "Never".into();
+    template
+}
+
+fn template(key: &Key) -> Value {
+    let container = json!({
+        "name": "app",
+        "image": image(key, 1),
+        "ports": [{"name": "http", "containerPort": 8080}],
+    });
+    json!({
+        "metadata": {"labels": {"app": key.name(), "tier": "front"}},
+        "spec": {"containers": [container]},
+    })
 }
 
 pub(super) fn namespace(number: u32) -> Write {
     Write::create(&Key::new(Cluster::default(), Kind::NAMESPACE, "", &namespace_name(number)), json!({}))
 }
 
-fn namespace_name(number: u32) -> String {
+pub(super) fn namespace_name(number: u32) -> String {
     format!("team-{}", number + 1)
 }
 

@@ -3,8 +3,8 @@
 use super::manifests::node_key;
 use crate::api::Write;
 use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
-use crate::object::Key;
-use crate::object::views::{NODES, PODS};
+use crate::object::views::{NODES, PODS, Placement, Pod};
+use crate::object::{Key, Typed};
 use crate::store::Change;
 
 #[derive(Clone)]
@@ -25,8 +25,10 @@ impl Reconciler for Placer {
     }
 
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
-        if !cx.get(PODS, key)?.is_some_and(|pod| pod.is_active() && pod.spec.node_name.is_empty()) {
-            return Ok(Plan::none());
+        let is_waiting = |pod: &Typed<'_, Pod>| pod.is_active() && pod.spec.node_name.is_empty();
+        let Some(pod) = cx.get(PODS, key)?.filter(is_waiting) else { return Ok(Plan::none()) };
+        if let Some(node) = pod.object().view::<Placement>()?.target_node() {
+            return Ok(Write::bind(key, node).into());
         }
         let first = (cx.random("node", key) % u64::from(self.nodes)) as u32;
         for node in (first..self.nodes).chain(0..first).map(node_key) {

@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use super::Simulator;
-use crate::object::Time;
+use crate::object::{Kind, Time};
 use crate::save::Saver;
 use crate::store::Query;
 use crate::trace::{Event, Fact, Scope};
@@ -24,7 +24,10 @@ impl<'a> Recorder<'a> {
     /// Lists every kind, whatever the `limit`.
     pub fn begin(saver: &'a mut Saver, engine: &Simulator, limit: u64) -> io::Result<Self> {
         let (store, time, mut events) = (engine.store(), engine.now(), 0);
-        for (cluster, kind, count) in store.kinds() {
+        // There is no Job until the first CronJob runs.
+        let has_cron_jobs = store.kinds().filter(|(_, kind, _)| *kind == Kind::CRON_JOB);
+        let jobs = has_cron_jobs.map(|(cluster, ..)| (cluster, Kind::JOB, 0));
+        for (cluster, kind, count) in store.kinds().chain(jobs) {
             for object in store.select(cluster, kind, Query::All) {
                 saver.save(&Event::new(time, Fact::Added(object.clone())))?;
             }

@@ -39,6 +39,24 @@ fn it_begins_with_a_healthy_cluster_of_the_shape_that_was_asked_for() {
 }
 
 #[test]
+fn sets_take_their_pods_from_the_deployments() {
+    let trace = generate("--pods 30 --events 1 --out -").ok();
+    let counts = ["Pod", "StatefulSet", "DaemonSet", "CronJob", "PodDisruptionBudget", "PersistentVolumeClaim"];
+    assert_eq!(counts.map(|kind| objects_of(kind, &trace).len()), [30, 1, 1, 1, 1, 3]);
+    assert!(kreplay(&["replay", "-"], trace).ok().contains("No object looks unhealthy"));
+}
+
+#[test]
+fn sets_jobs_and_budgets_give_their_controllers_work_and_no_finding() {
+    let trace = generate("--pods 30 --events 900 --activity set-rollouts,evictions,jobs --out -").ok();
+    let verdict: Value = serde_json::from_str(&kreplay(&["verify", "-", "-o", "json"], trace).ok()).unwrap();
+    for name in ["stateful-set", "daemon-set", "job", "cron-job", "job-ttl", "disruption"] {
+        let record = verdict["reconcilers"].as_array().unwrap().iter().find(|record| record["name"] == name).unwrap();
+        assert!(record["explainedWrites"].as_u64() > Some(0), "{record}");
+    }
+}
+
+#[test]
 fn objects_are_about_as_large_as_recorded_ones() {
     let recorded = unpack("recordings/churn/watch.jsonl.zst");
     for kind in ["Pod", "ReplicaSet", "Deployment", "Service"] {
@@ -82,6 +100,8 @@ fn an_impossible_request_is_refused() {
     for (arguments, problem) in [
         ("--pods 0 --events 9 --out -", "--pods"),
         ("--pods 2 --services 3 --events 9 --out -", "3 Services cannot share 2 pods"),
+        ("--pods 4 --stateful-sets 2 --events 9 --out -", "the sets need 6 pods"),
+        ("--pods 4 --activity jobs --events 9 --out -", "nothing for the activity jobs"),
         ("--pods 2 --events 9 --out load.txt", "which format"),
         ("--pods 2 --events 9 --out no/such/folder.kre", "cannot be written"),
     ] {
