@@ -1,9 +1,9 @@
 //! When a CronJob runs.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use croner::Cron;
-use croner::parser::CronParser;
 use jiff::tz::{Offset, TimeZone};
 
 use super::time::{Time, parse_duration};
@@ -22,6 +22,17 @@ const NICKNAMES: [(&str, &str); 7] = [
 /// Second 0. With a step, croner treats daylight saving as Kubernetes does: a time that the clocks skip has no run,
 /// and one that they repeat has two.
 const SECONDS: &str = "0-1/2";
+
+/// The least and the greatest value of a field, and the names of its values in order.
+struct Field(usize, usize, &'static str);
+
+const FIELDS: [Field; 5] = [
+    Field(0, 59, ""),
+    Field(0, 23, ""),
+    Field(1, 31, ""),
+    Field(1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
+    Field(0, 6, "sun mon tue wed thu fri sat"),
+];
 
 /// A schedule in the dialect of Kubernetes: five fields, a nickname such as `@daily`, or `@every 90m`.
 pub(crate) enum Schedule {
@@ -42,17 +53,20 @@ impl Schedule {
         if let Some(period) = schedule.strip_prefix("@every ") {
             return Ok(Self::Every(Duration::from_secs(parse_duration(period)?.as_secs().max(1))));
         }
-        let schedule = NICKNAMES.iter().find(|(name, _)| *name == schedule).map_or(schedule, |(_, fields)| fields);
+        let schedule = match NICKNAMES.iter().find(|(name, _)| *name == schedule) {
+            Some((_, fields)) => fields,
+            None if schedule.starts_with('@') => {
+                return Err(Error::new(format!("unrecognized descriptor: {schedule}")));
+            }
+            None => schedule,
+        };
         let fields: Vec<&str> = schedule.split_whitespace().collect();
-        let [_, _, day, _, weekday] = fields[..] else {
+        if fields.len() != FIELDS.len() {
             let found = format!("found {}: [{}]", fields.len(), fields.join(" "));
             return Err(Error::new(format!("expected exactly 5 fields, {found}")));
-        };
-        if day.contains(char::is_alphabetic) || weekday.contains(['L', 'l', '#', '+', '7']) {
-            return Err(Error::new("days are 1-31, and days of the week 0-6 or SUN-SAT"));
         }
-        let parser = CronParser::builder().sloppy_ranges(true).build();
-        let cron = parser.parse(&format!("{SECONDS} {}", schedule.replace('?', "*"))).map_err(Error::new)?;
+        let lists = FIELDS.iter().zip(fields).map(|(field, text)| field.spell_out(text)).collect::<Result<Vec<_>>>()?;
+        let cron: Cron = format!("{SECONDS} {}", lists.join(" ")).parse().map_err(Error::new)?;
         Ok(Self::Calendar(cron.into(), zone))
     }
 
@@ -83,11 +97,46 @@ impl Schedule {
     /// the time of the `last` run. `None` if that rules out UTC, since the zone may then have daylight saving.
     pub fn surely_next(&self, time: Time, last: Option<Time>) -> Option<Time> {
         let Self::Calendar(cron, None) = self else { return self.next(time) };
+        // One that never comes, such as the 30th of February, takes long to look for.
+        self.next(time)?;
         let fits =
             |zone: &TimeZone| last.is_none_or(|last| cron.is_time_matching(&last.in_zone(zone)).is_ok_and(|it| it));
         let offsets = (-12 * 2..=14 * 2).filter_map(|half_hours| Offset::from_seconds(half_hours * 1800).ok());
         let runs = offsets.map(TimeZone::fixed).filter(fits).filter_map(|zone| next_in(cron, &zone, time));
         fits(&TimeZone::UTC).then(|| runs.max())?
+    }
+}
+
+impl Field {
+    /// `text` as a star or a list of numbers. Dialects of cron agree on little else.
+    fn spell_out(&self, text: &str) -> Result<String> {
+        let &Self(least, most, names) = self;
+        let number = |word: &str| {
+            let named = names.split_whitespace().position(|name| name.eq_ignore_ascii_case(word)).map(|it| it + least);
+            named.or(word.parse().ok()).ok_or_else(|| Error::new(format!("failed to parse int from {word}")))
+        };
+        let (mut values, mut is_star) = (BTreeSet::new(), false);
+        for part in text.split(',') {
+            let (range, step) = part.split_once('/').map_or((part, None), |(range, step)| (range, Some(step)));
+            let (first, last) = match range.split_once('-') {
+                Some((first, last)) => (number(first)?, number(last)?),
+                None if ["*", "?"].contains(&range) => (least, most),
+                None => (number(range)?, if step.is_some() { most } else { number(range)? }),
+            };
+            let step = step.map_or(Ok(1), number)?;
+            let fault = [
+                (first < least).then(|| format!("beginning of range ({first}) below minimum ({least})")),
+                (last > most).then(|| format!("end of range ({last}) above maximum ({most})")),
+                (first > last).then(|| format!("beginning of range ({first}) beyond end of range ({last})")),
+                (step == 0).then(|| "step of range should be a positive number".into()),
+            ];
+            if let Some(fault) = fault.into_iter().flatten().next() {
+                return Err(Error::new(format!("{fault}: {part}")));
+            }
+            is_star |= step == 1 && ["*", "?"].contains(&range);
+            values.extend((first..=last).step_by(step));
+        }
+        Ok(if is_star { "*".into() } else { values.iter().map(usize::to_string).collect::<Vec<_>>().join(",") })
     }
 }
 
