@@ -5,7 +5,9 @@ mod support;
 
 mod causes;
 mod commands;
+mod components;
 mod degraded;
+mod family;
 mod findings;
 mod habits;
 mod healthy;

@@ -10,7 +10,7 @@ use crate::support::audit::controller_writes;
 use crate::{all_recordings, events_of, sample, verify};
 
 /// A wrong IP, port or count, and where it goes.
-const ALTERATIONS: [&str; 14] = [
+const ALTERATIONS: [&str; 17] = [
     "/subsets/0/addresses/0/ip",
     "/subsets/0/ports/0/port",
     "/endpoints/0/addresses/0",
@@ -25,6 +25,9 @@ const ALTERATIONS: [&str; 14] = [
     "/status/updatedNumberScheduled",
     "/status/numberReady",
     "/status/numberAvailable",
+    "/status/succeeded",
+    "/status/failed",
+    "/status/currentHealthy",
 ];
 
 /// The tamperings that `verify` misses: the recording, and the number, Leases aside, of the event that is dropped. They are always tried.

@@ -3,6 +3,7 @@
 //! Each test has a healthy trace that gives no finding, and beside it the nearest stall, which must give one.
 
 mod case;
+mod jobs;
 mod namespaces;
 mod nodes;
 mod services;
