@@ -117,7 +117,8 @@ impl Load {
 
     /// The cluster, with every pod ready.
     fn build(&self, registry: Registry, worked: impl Fn(u64)) -> Result<Simulator> {
-        let registry = registry.with(Placer { nodes: self.nodes });
+        // What every cluster has would add a Service to those that were asked for.
+        let registry = registry.clone().without(&["bootstrap"]).unwrap_or(registry).with(Placer { nodes: self.nodes });
         let mut engine = Engine::simulate(&registry, &[Cluster::default()], START, self.seed, Vec::new())?;
         engine.record_events(false);
         engine.keep_full_metadata();

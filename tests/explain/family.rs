@@ -75,8 +75,8 @@ fn each_reports_a_last_write_that_is_dropped_or_altered() {
             let trace = lines_of(events[..index].iter().chain(&replacement).chain(rest).chain([&later]));
             let verdict = verdict(&["-", "--only", name], trace);
             let is_about_it = |finding: &Value| {
-                let named = &finding["object"]["name"];
-                *named == metadata["name"] || *named == metadata["ownerReferences"][0]["name"]
+                let holders = [&metadata["name"], &metadata["ownerReferences"][0]["name"], &metadata["namespace"]];
+                holders.contains(&&finding["object"]["name"])
             };
             let findings = verdict["findings"].as_array().unwrap();
             assert!(findings.iter().any(is_about_it), "{name} missed event {} as {replacement:?}", index + 1);

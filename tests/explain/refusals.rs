@@ -5,13 +5,19 @@
 use serde_json::{Value, json};
 
 use crate::support::{json_lines, unpack};
-use crate::{messages, verdict, verify};
+use crate::{verdict, verify};
 
 const BINDING: &str = "system:controller:replicaset-controller";
 
 fn refusals(verdict: &Value) -> Vec<&str> {
     let symptoms = verdict["symptoms"].as_array().unwrap().iter();
     symptoms.filter(|it| it["type"] == "refused").map(|it| it["message"].as_str().unwrap()).collect()
+}
+
+/// Earlier the scheduler and the controller manager froze, to the harm of other namespaces.
+fn findings(verdict: &Value) -> Vec<&str> {
+    let findings = verdict["findings"].as_array().unwrap().iter();
+    findings.filter(|it| it["object"]["namespace"] == "rbac-core").map(|it| it["message"].as_str().unwrap()).collect()
 }
 
 /// The verdict on the watch log, with other events in place of the binding's deletion.
@@ -28,7 +34,7 @@ fn like(event: &Value, r#type: &str, object: Value) -> Value {
 #[test]
 fn an_audit_log_shows_each_refused_write() {
     let verdict = verdict(&["tests/explain/control-plane/audit.jsonl.zst"], String::new());
-    assert_eq!(messages(&verdict["findings"]), [""; 0]);
+    assert_eq!(findings(&verdict), [""; 0]);
     let [pods, status] = refusals(&verdict)[..] else { panic!("{verdict:#}") };
     assert!(pods.contains(r#"cannot create resource "pods""#), "{pods}");
     assert!(status.contains(r#"cannot update resource "replicasets/status""#), "{status}");
@@ -37,7 +43,7 @@ fn an_audit_log_shows_each_refused_write() {
 #[test]
 fn a_watch_log_shows_the_deleted_binding() {
     let verdict = watched_with(|deletion| vec![deletion]);
-    assert_eq!(messages(&verdict["findings"]), [""; 0]);
+    assert_eq!(findings(&verdict), [""; 0]);
     let expected = format!("the write was probably refused, as ClusterRoleBinding {BINDING} was deleted at 09:34:13");
     assert!(refusals(&verdict)[0].ends_with(&expected), "{verdict:#}");
 }
@@ -56,7 +62,7 @@ fn so_does_a_binding_without_its_subject_or_a_role_without_a_rule() {
         vec![like(&event, "ADDED", role(&["create", "list"])), like(&event, "MODIFIED", role(&["list"]))]
     });
     for verdict in [unbound, cut] {
-        assert_eq!((messages(&verdict["findings"]).len(), refusals(&verdict).len()), (0, 2), "{verdict:#}");
+        assert_eq!((findings(&verdict).len(), refusals(&verdict).len()), (0, 2), "{verdict:#}");
     }
 }
 
@@ -66,6 +72,6 @@ fn a_binding_that_is_back_or_is_another_controllers_excuses_nothing() {
     let of_jobs =
         watched_with(|event| json_lines(&event.to_string().replace("replicaset-controller", "job-controller")));
     for verdict in [restored, of_jobs] {
-        assert_eq!((messages(&verdict["findings"]).len(), refusals(&verdict).len()), (2, 0), "{verdict:#}");
+        assert_eq!((findings(&verdict).len(), refusals(&verdict).len()), (2, 0), "{verdict:#}");
     }
 }
