@@ -79,7 +79,7 @@ impl Refusals {
             self.permissions.see(event, change);
             match change.after().map(Warning::of) {
                 None => drop((self.latest.swap_remove(change.key()), self.foreseen.swap_remove(change.key()))),
-                Some(Some((warning, about))) if is_about_a_write(&warning.reason) => {
+                Some(Some((warning, about))) if is_about_a_write(&warning.reason, &warning.message) => {
                     self.insert(about, event.time, RefusalEvidence::Reported { message: warning.message.clone() });
                 }
                 Some(_) => {}
@@ -145,7 +145,8 @@ fn replica_failure(key: &Key, write: &Write, store: &Store) -> Option<RefusalEvi
     Some(RefusalEvidence::Reported { message: failure.message.clone() })
 }
 
-/// Such as `FailedCreate`, `FailedToUpdateEndpoint` and `ReplicaSetCreateError`.
-fn is_about_a_write(reason: &str) -> bool {
-    ["Create", "Update", "Delete"].iter().any(|verb| reason.contains(verb))
+/// Such as `FailedCreate`, `FailedToUpdateEndpoint` and `ReplicaSetCreateError`. Under such a reason the slice
+/// controller also tells of a pod that it skips for lack of its node, while it writes the rest.
+fn is_about_a_write(reason: &str, message: &str) -> bool {
+    ["Create", "Update", "Delete"].iter().any(|verb| reason.contains(verb)) && !message.contains(": skipping Pod ")
 }
