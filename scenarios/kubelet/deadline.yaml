@@ -1,5 +1,7 @@
 # yaml-language-server: $schema=../../schema/scenario.json
 name: a pod fails when its deadline has passed
+explore:
+  mayDiffer: [{object: pod/slow, fields: [/status/podIP, /status/podIPs]}] # a slow kubelet never starts it
 steps:
   - apply:
       apiVersion: v1

@@ -7,7 +7,7 @@ use super::{Engine, Observer, Registry};
 use crate::api::Write;
 use crate::error::{Error, Result};
 use crate::kinds;
-use crate::object::views::{Claim, DEFAULT_ACCOUNT, Pod, Volume};
+use crate::object::views::{DEFAULT_ACCOUNT, Pod, counterpart};
 use crate::object::{Cluster, Key, Kind, Object, Set, Time};
 use crate::store::{Query, Store};
 use crate::trace::{Event, Fact, Origin, Scope};
@@ -107,21 +107,9 @@ fn unknown_referents(store: &Store) -> Set<Key> {
         .objects()
         .flat_map(|object| object.meta().owners.iter().map(|owner| owner.key(object.key())).chain(node(object)))
         .chain(store.objects().flat_map(needed_for_admission))
-        .chain(store.objects().filter_map(bound_to))
+        .chain(store.objects().filter_map(counterpart))
         .filter(|key| store.get(key).is_none() && !store.knows(key))
         .collect()
-}
-
-/// The volume of a claim, or the claim of a volume.
-fn bound_to(object: &Object) -> Option<Key> {
-    match object.kind() {
-        Kind::PERSISTENT_VOLUME => object.typed::<Volume>().ok()?.claim_key(),
-        Kind::PERSISTENT_VOLUME_CLAIM => {
-            let name = &object.view::<Claim>().ok()?.spec.volume_name;
-            (!name.is_empty()).then(|| object.key().sibling(Kind::PERSISTENT_VOLUME, name))
-        }
-        _ => None,
-    }
 }
 
 /// What the pods of `object` would be refused without. The default account is made anew.

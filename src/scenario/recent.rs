@@ -12,8 +12,18 @@ const MAX_FIELDS: usize = 4;
 const MAX_VALUE_LENGTH: usize = 40;
 
 /// These change along with others, and would hide them.
-const BOOKKEEPING: [&str; 6] =
-    ["resourceVersion", "managedFields", "generation", "observedGeneration", "lastTransitionTime", "lastUpdateTime"];
+const BOOKKEEPING: &[&str] = &[
+    "resourceVersion",
+    "managedFields",
+    "generation",
+    "observedGeneration",
+    "lastTransitionTime",
+    "lastUpdateTime",
+    "hostIPs",
+    "imageID",
+    "containerID",
+    "started",
+];
 
 /// Drops from a long run's log the events that [`last_events`] will never show.
 #[derive(Clone, Default)]
@@ -89,6 +99,10 @@ fn compare(before: &Value, after: &Value, path: &str, changes: &mut Vec<String>)
     let brief = |value| shortened(shown(value), MAX_VALUE_LENGTH);
     match (before, after) {
         _ if before == after => {}
+        // A condition's reason and message go with its status.
+        _ if path.ends_with(']') && before["type"].is_string() && before["status"] != after["status"] => {
+            compare(&before["status"], &after["status"], &format!("{path}.status"), changes);
+        }
         (Value::Object(old), Value::Object(new)) => {
             let keys: Set<&str> = old.keys().chain(new.keys()).map(String::as_str).collect();
             for key in keys.into_iter().filter(|key| !BOOKKEEPING.contains(key)) {

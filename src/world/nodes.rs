@@ -90,7 +90,13 @@ pub(super) fn heartbeat(node: Typed<'_, Node>, view: &View<'_>) -> Result<Plan, 
         .then(|| Write::change_status(node.object(), |tree| report_ready(tree, Some(view.now()))));
     let message = || format!("Node {} status is now: NodeReady", node.name());
     let event = report.is_some().then(|| ApiEvent::normal(node.object(), "NodeReady", message()).on_host(node.name()));
-    Ok(Plan::none().and(lease).and(report).record(event))
+    // A node that a user has added gets its labels when its kubelet first reports.
+    let is_unlabelled = || PLATFORM_LABELS.iter().all(|(key, _)| node.labels().get(key).is_none());
+    let labels = (is_live && node.status.conditions.get("Ready").is_none() && is_unlabelled()).then(|| {
+        Write::patch(node.key(), Patch::Merge(json!({"metadata": {"labels": Value::from_iter(PLATFORM_LABELS)}})))
+    });
+    let plan = Plan::none().and(lease);
+    Ok(if labels.is_some() { plan.and(labels) } else { plan.and(report).record(event) })
 }
 
 fn report_ready(node: &mut Value, now: Option<Time>) {

@@ -21,6 +21,7 @@ mod sampling;
 mod symptoms;
 mod tamper;
 mod throttling;
+mod volumes;
 
 use std::path::{Path, PathBuf};
 

@@ -18,6 +18,7 @@ pub fn controller_writes(folder: &Path, events: &[Value]) -> Vec<(&'static str, 
     }
     let entries = json_lines(&unpack(folder.join("audit.jsonl.zst"))).into_iter().filter(was_watched).filter(succeeded);
     entries
+        .filter(|entry| entry["objectRef"]["resource"] != "events")
         .filter_map(|entry| Some((reconciler_behind(&entry)?, event_of(&entry, &by_uid)?, entry)))
         .map(|(name, index, entry)| (name, entry, index))
         .collect()

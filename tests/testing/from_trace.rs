@@ -14,7 +14,7 @@ fn a_healthy_recording_is_left_as_it_is() {
         let cluster = Simulation::fork(&Registry::built_in(), &past).unwrap();
 
         // These add what every cluster has, and the recordings lack.
-        let additions = ["bootstrap", "rbac", "service-account"].map(Origin::Derived);
+        let additions = ["bootstrap", "provisioner", "rbac", "service-account"].map(Origin::Derived);
         let derived = cluster.engine().observer().iter().filter(|event| event.origin != Origin::Recorded);
         let derived = derived.filter(|event| !additions.contains(&event.origin));
         let written = derived.filter_map(|event| event.fact.object()).filter(|object| object.kind() != Kind::LEASE);

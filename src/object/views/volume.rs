@@ -218,6 +218,18 @@ impl StorageClass {
     }
 }
 
+/// The volume of a claim, or the claim of a volume.
+pub(crate) fn counterpart(object: &Object) -> Option<Key> {
+    match object.kind() {
+        Kind::PERSISTENT_VOLUME => object.typed::<Volume>().ok()?.claim_key(),
+        Kind::PERSISTENT_VOLUME_CLAIM => {
+            let name = &object.view::<Claim>().ok()?.spec.volume_name;
+            (!name.is_empty()).then(|| object.key().sibling(Kind::PERSISTENT_VOLUME, name))
+        }
+        _ => None,
+    }
+}
+
 /// Of several default classes the newest counts, and of those the first by name. `classes` are sorted by name.
 pub(crate) fn default_class(classes: Vec<&Object>) -> Option<&Object> {
     let is_default = |class: &&Object| {

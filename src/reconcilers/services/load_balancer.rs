@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::FAMILY;
 use crate::api::{Subresource, Write};
-use crate::engine::{Context, Output, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
+use crate::engine::{ApiEvent, Context, Output, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
 use crate::object::views::{Ingress, SERVICES, Service};
 use crate::object::{Key, Kind, Map, Object, Text, Time, Typed};
 use crate::store::Change;
@@ -51,6 +51,7 @@ impl Reconciler for LoadBalancerController {
     fn spec(&self) -> Spec {
         Spec::new("load-balancer")
             .family(FAMILY)
+            .records_as("service-controller")
             .reads(SERVICES)
             .owns(Output::fields(SERVICES, &["/status/loadBalancer"]))
             .marked_by(|object| object.meta().has_finalizer(FINALIZER) && !has_class(object))
@@ -94,11 +95,13 @@ impl Reconciler for LoadBalancerController {
         };
         let (meta, is_wanted) = (service.meta(), wants_balancer(service));
         let (key, uid) = (key.clone(), meta.uid.clone());
+        let normal = |reason: &str, message: &str| ApiEvent::normal(service.object(), reason, message);
 
         let reply = match (is_wanted, meta.has_finalizer(FINALIZER)) {
             (false, false) => return Ok(Plan::none()),
             (true, false) => {
-                let plan = Write::add_finalizer(service.object(), FINALIZER).into();
+                let plan = Plan::from(Write::add_finalizer(service.object(), FINALIZER))
+                    .record([normal("EnsuringLoadBalancer", "Ensuring load balancer")]);
                 return Ok(self.in_turn(plan, Duration::ZERO, &key, cx));
             }
             (true, true) => cx.call(CloudRequest::Ensure(key, uid))?,
@@ -107,12 +110,18 @@ impl Reconciler for LoadBalancerController {
         };
         let plan = match reply {
             CloudReply::Pending(time) => Plan::none().again_at(time),
-            CloudReply::Failed => Plan::none().retry(),
+            CloudReply::Failed => {
+                let verb = if is_wanted { "ensure" } else { "delete" };
+                let message = format!("Error syncing load balancer: failed to {verb} load balancer");
+                Plan::none().retry().record([ApiEvent::warning(service.object(), "SyncLoadBalancerFailed", message)])
+            }
             CloudReply::Done(ingress) if ingress != service.status.load_balancer.ingress => {
-                publish(service, &ingress).into()
+                Plan::from(publish(service, &ingress))
+                    .record(is_wanted.then(|| normal("EnsuredLoadBalancer", "Ensured load balancer")))
             }
             CloudReply::Done(_) if is_wanted => Plan::none(),
-            CloudReply::Done(_) => Write::remove_finalizer(service.object(), FINALIZER).into(),
+            CloudReply::Done(_) => Plan::from(Write::remove_finalizer(service.object(), FINALIZER))
+                .record([normal("DeletedLoadBalancer", "Deleted load balancer")]),
         };
         Ok(self.in_turn(plan, CLOUD_TIME, service.key(), cx))
     }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{claims, is_mark, phases};
 use crate::engine::{Context, Output, Plan, Queue, Reconciler, Setting, Spec, Unknown, View};
-use crate::object::views::{CLAIMS, Claim, STORAGE_CLASSES, VOLUMES, Volume};
-use crate::object::{Key, Kind, Object, Typed};
+use crate::object::views::{CLAIMS, Claim, STORAGE_CLASSES, VOLUMES, counterpart};
+use crate::object::{Key, Kind, Object, Set, Typed};
 use crate::reconcilers::pods::FAMILY;
 use crate::store::{Change, Index, Query};
 
@@ -24,11 +24,13 @@ const BY_WISH: Index = Index::new("kreplay/wish", |claim| {
 pub(in crate::reconcilers::pods) struct VolumeBinding {
     /// The real controller learns of much, such as a volume for a waiting claim, only by looking at everything this often.
     sync_period: Duration,
+    /// The claims and volumes whose counterpart was seen to go. Any other that is missing may only be missing from the trace.
+    left_behind: Set<Key>,
 }
 
 impl Default for VolumeBinding {
     fn default() -> Self {
-        Self { sync_period: Duration::from_secs(15) }
+        Self { sync_period: Duration::from_secs(15), left_behind: Set::default() }
     }
 }
 
@@ -52,6 +54,10 @@ impl Reconciler for VolumeBinding {
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
         let key = change.key();
         let claims_wishing = |wish: &str| keys(view.seen(CLAIMS, Query::Indexed(BY_WISH, wish)));
+        if change.after().is_none() {
+            self.left_behind.swap_remove(key);
+            self.left_behind.extend(counterpart(change.object()).filter(|other| view.peek(other).is_some()));
+        }
         match key.kind() {
             Kind::STORAGE_CLASS => queue.extend(claims_wishing("/").chain(claims_wishing(&format!("/{}", key.name())))),
             Kind::PERSISTENT_VOLUME_CLAIM => {
@@ -61,7 +67,7 @@ impl Reconciler for VolumeBinding {
             _ => {
                 queue.add(key.clone());
                 queue.extend(claims_wishing(key.name()));
-                queue.extend(change.versions().filter_map(|volume| volume.typed::<Volume>().ok()?.claim_key()));
+                queue.extend(change.versions().filter_map(counterpart));
                 if let Some(free) = change.after().and_then(claims::as_free) {
                     queue.extend(claims_wishing(&format!("/{}", free.class_name())));
                 }
@@ -72,12 +78,16 @@ impl Reconciler for VolumeBinding {
     fn reconcile(&self, key: &Key, cx: &Context<'_>) -> Result<Plan, Unknown> {
         // A claim that a view lacks would have its volume released, and a volume that it lacks would be provisioned twice.
         cx.caught_up([CLAIMS.into(), VOLUMES.into(), STORAGE_CLASSES.into()])?;
-        let plan = match cx.object(key)? {
-            None => Plan::none(),
-            Some(volume) if key.kind() == Kind::PERSISTENT_VOLUME => phases::sync_volume(volume.typed()?, cx)?,
-            Some(claim) => claims::sync(claim.typed()?, cx)?,
+        let Some(object) = cx.object(key)? else { return Ok(Plan::none()) };
+        let plan = match key.kind() {
+            Kind::PERSISTENT_VOLUME => phases::sync_volume(object.typed()?, cx)?,
+            _ => claims::sync(object.typed()?, cx)?,
         };
-        Ok(plan.within(self.sync_period).assuming(SYNC_PERIOD, self.sync_period))
+        let is_in_doubt =
+            counterpart(object).is_some_and(|other| cx.peek(&other).is_none()) && !self.left_behind.contains(key);
+        Ok(plan
+            .within(if is_in_doubt { Duration::MAX } else { self.sync_period })
+            .assuming(SYNC_PERIOD, self.sync_period))
     }
 }
 
