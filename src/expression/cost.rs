@@ -95,9 +95,11 @@ fn meter_operands(call: &mut CallExpr) {
     let is_loop_step = call.args.iter().any(|operand| is_named(operand, &[ACCUMULATOR]));
     let target = call.target.as_deref_mut().filter(|target| !is_named(target, &NAMESPACES));
     for (index, operand) in target.into_iter().chain(&mut call.args).enumerate() {
+        // A method's result has just been built, however little of it is then read.
+        let is_built = matches!(&operand.expr, Expr::Call(inner) if inner.target.is_some());
         match call.func_name.as_str() {
             _ if is_loop_step => meter(operand),
-            operators::INDEX | "size" if index == 0 => meter(operand),
+            operators::INDEX | "size" if index == 0 && !is_built => meter(operand),
             operators::ADD => charge(COPY, operand),
             // Each character may become a value.
             "split" => charge(ITERATE, operand),

@@ -47,7 +47,8 @@ fn a_definition_serves_its_kind_while_it_lasts() {
     let server = Served::start(&["--writable"]);
     let column =
         json!({"name": "Ready", "type": "string", "jsonPath": r#".status.conditions[?(@.type=="Ready")].status"#});
-    let version = |name, storage| json!({"name": name, "served": true, "storage": storage, "additionalPrinterColumns": [column], "selectableFields": [{"jsonPath": ".size"}]});
+    let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "properties": {"size": {"type": "integer"}}});
+    let version = |name, storage| json!({"name": name, "served": true, "storage": storage, "schema": {"openAPIV3Schema": schema}, "additionalPrinterColumns": [column], "selectableFields": [{"jsonPath": ".size"}]});
     let spec = json!({"group": "example.com", "scope": "Cluster", "names": {"kind": "Mouse", "plural": "mice"}, "versions": [version("v1beta1", false), version("v1", true)]});
     let mice = "/apis/example.com/v1/mice";
     assert_eq!(server.refusal("GET", mice).0, 404);

@@ -33,6 +33,9 @@ impl Description for Definitions {
 
     /// The real server takes a moment to establish a definition. Here its kind is served at once.
     fn admit(&self, request: &Admission<'_>, tree: &mut Value, was: Option<&Value>) -> Result<(), Refusal> {
+        if tree.at("/spec/conversion/strategy") == "Webhook" {
+            request.warnings.add("kreplay calls no conversion webhook: an object is the same in all versions");
+        }
         tree.set("/status/acceptedNames", tree.at("/spec/names").clone());
         let stored = tree.items("/spec/versions").iter().find(|version| version["storage"] == true);
         if let Some(name) = stored.map(|version| version["name"].clone())
