@@ -36,7 +36,8 @@ impl FieldErrors {
 
     /// As [`FieldErrors::invalid`], for the value that is at `place`.
     pub fn invalid_at(&mut self, place: Place<'_, '_>, why: impl Display) {
-        self.add(place, format_args!("Invalid value: {}: {why}", place.value));
+        let value = shortened(place.value.to_string(), MAX_COMPLAINT / 2);
+        self.add(place, format_args!("Invalid value: {value}: {why}"));
     }
 
     pub fn forbidden(&mut self, field: impl Display, why: &str) {
