@@ -35,6 +35,7 @@ mod save;
 mod scenario;
 mod store;
 mod trace;
+mod what_if;
 mod world;
 
 // The whole public API. Nothing may leave this list, or change in a way that breaks a user.

@@ -52,12 +52,12 @@ impl Subject {
     }
 
     /// Whether `key` lies in the subject's namespace, or in none.
-    pub(super) fn may_concern(&self, key: &Key) -> bool {
+    pub fn may_concern(&self, key: &Key) -> bool {
         key.namespace().is_empty() || self.namespace.as_ref().is_none_or(|namespace| namespace == key.namespace())
     }
 
     /// Takes note of an object that has appeared.
-    pub(super) fn meet(&mut self, key: &Key) {
+    pub fn meet(&mut self, key: &Key) {
         if self.fits(key) {
             self.found.insert(key.clone());
         } else if self.found.is_empty() && key.kind().is_called(&self.kind) {
@@ -72,7 +72,7 @@ impl Subject {
     }
 
     /// The one key that fitted.
-    pub(super) fn resolve(&self, store: &Store) -> Result<&Key> {
+    pub fn resolve(&self, store: &Store) -> Result<&Key> {
         let kind = store.kind_called(&self.kind)?;
         let place =
             self.namespace.as_ref().map(|namespace| format!(" in the namespace {namespace}")).unwrap_or_default();

@@ -193,7 +193,7 @@ fn is_by_person(step: &Step, store: &Store) -> bool {
 }
 
 /// A watch log does not say who deleted something, so a deletion is a person's unless a controller had cause.
-fn would_machinery_delete(object: &Object, store: &Store) -> bool {
+pub(crate) fn would_machinery_delete(object: &Object, store: &Store) -> bool {
     let key = object.key();
     let is_going = |key: Key| store.get(&key).map_or(store.knows(&key), |found| found.meta().is_terminating());
     if matches!(key.kind(), Kind::ENDPOINTS | Kind::ENDPOINT_SLICE)

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use super::fields::FieldChange;
+use super::fields::{FieldChange, intents_between};
 use super::managed_fields::manager_behind;
 use crate::object::Text;
 use crate::store::Change;
@@ -38,7 +38,7 @@ pub(crate) struct Writer {
 
 impl Writer {
     /// The writer that `event` names.
-    pub(super) fn named_in(event: &Event) -> Option<Self> {
+    pub fn named_in(event: &Event) -> Option<Self> {
         let derived = matches!(event.origin, Origin::Derived(_));
         let impersonator = event.request.as_ref().and_then(|request| request.impersonator.clone());
         let (user, program) = (event.writer.clone(), event.agent.clone());
@@ -53,14 +53,20 @@ impl Writer {
         })
     }
 
+    /// The writer of what `change` asks for.
+    pub fn behind(event: &Event, change: &Change) -> Option<Self> {
+        let fields = change.before().zip(change.after()).map(|(before, after)| intents_between(before, after));
+        Self::of(event, change, &fields.unwrap_or_default())
+    }
+
     /// Whether it is part of Kubernetes itself.
-    pub(super) fn is_machinery(&self) -> bool {
+    pub fn is_machinery(&self) -> bool {
         self.derived
             || self.user.iter().chain(&self.program).any(|name| MACHINERY.iter().any(|start| name.starts_with(start)))
     }
 
     /// The user or, in a watch log, the field manager.
-    pub(super) fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.user.as_deref().or(self.program.as_deref()).unwrap_or_default()
     }
 
@@ -74,7 +80,7 @@ impl Writer {
         self.user.is_some()
     }
 
-    pub(super) fn is_kubectl(&self) -> bool {
+    pub fn is_kubectl(&self) -> bool {
         self.program.as_ref().is_some_and(|program| program.starts_with("kubectl"))
     }
 }

@@ -16,6 +16,8 @@ mod update;
 mod validation;
 mod write;
 
+use std::sync::Arc;
+
 pub(crate) use admission::uncalled_webhooks;
 use rbac::User;
 pub(crate) use scale::Scaling;
@@ -78,7 +80,11 @@ pub(crate) struct Server {
     pub manager_of: Option<fn(&str) -> &str>,
     /// Whether a trace goes on writing to the store, beside the reconcilers.
     pub is_in_replay: bool,
+    pub gate: Option<Gate>,
 }
+
+/// Stands for the webhooks and permissions of a recorded cluster: the refusal of a write by this writer at this time.
+pub(crate) type Gate = Arc<dyn Fn(&Store, &Write, &str, Time) -> Option<Refusal> + Send + Sync>;
 
 /// Who sends a write.
 #[derive(Clone, Copy)]
@@ -127,6 +133,7 @@ impl Server {
     }
 
     fn accept(&mut self, store: &Store, write: &Write, sender: Sender<'_>, writer: &str, now: Time) -> Outcome {
+        self.gate.as_ref().and_then(|gate| gate(store, write, writer, now)).map_or(Ok(()), Err)?;
         let manager = self.manager_of.map_or(writer, |manager_of| manager_of(writer));
         let mut reply = self.decide(store, write, sender, self.full_metadata.then_some(manager), now)?;
         if let [Fact::Added(_), ..] = reply.facts[..] {

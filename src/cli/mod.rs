@@ -30,6 +30,7 @@ const BAD_INPUT: u8 = 2;
 const EXAMPLES: &str = "\
 Examples:
   kreplay verify audit.log                               # what broke, and whose fault was it?
+  kreplay verify audit.log --confirm                     # would it have broken without each cause?
   kreplay replay audit.log --at 10:42 -n shop -o table   # the cluster as it was
   kreplay why svc/cart -n shop audit.log --at 10:42
   kreplay test scenarios

@@ -6,12 +6,14 @@ use jiff::tz::TimeZone;
 
 use super::args::{FilterArgs, ReconcilerArgs, TraceArgs, When, ZoneArgs, warn_about};
 use super::progress::Progress;
-use crate::analysis::{Clock, Lanes, Scrutiny, Subject, Verifier};
+use crate::analysis::{Clock, Scrutiny, Subject, Verifier};
 use crate::engine::{Observer, Registry, Replay, Replayed, Shadowed};
 use crate::error::{Error, Result};
+use crate::object::Time;
 use crate::store::Filter;
 use crate::store::redact::{Redaction, Redactor};
-use crate::trace::Trace;
+use crate::trace::{Event, Trace};
+use crate::what_if::Excerpt;
 
 // The trace, filters and reconcilers, which every command takes in the same way. Not a doc comment, which clap
 // would show as a command's description.
@@ -33,10 +35,12 @@ pub(super) struct SourceArgs {
 pub(super) struct Source {
     trace: Trace,
     zone: TimeZone,
-    registry: Registry,
+    pub registry: Registry,
     pub filter: Filter,
     shadowed: fn(&Filter) -> Shadowed<'_>,
-    redactor: Option<Redactor>,
+    pub redactor: Option<Redactor>,
+    /// Whether a verdict need only be right about the namespaces that `-n` gives.
+    is_focused: bool,
 }
 
 impl SourceArgs {
@@ -49,6 +53,7 @@ impl SourceArgs {
             filter: self.filter.filter(),
             shadowed: |_| Shadowed::All,
             redactor: Some(Redactor::new(Redaction::Secrets)),
+            is_focused: true,
         })
     }
 }
@@ -57,6 +62,11 @@ impl Source {
     /// For a command that hands objects on as they are, instead of explaining them.
     pub fn unredacted(self) -> Self {
         Self { redactor: None, ..self }
+    }
+
+    /// For a what-if, whose change may bear on any namespace.
+    pub fn unfocused(self) -> Self {
+        Self { is_focused: false, ..self }
     }
 
     /// For `--redact`.
@@ -79,15 +89,16 @@ impl Source {
         self.checked(self.play(until, |replay| replay.observed_by(observer))?)
     }
 
-    /// As [`Source::replay`], for a verdict and perhaps a report's lanes.
-    pub fn verify(
+    /// As [`Source::replay`], for a verdict and perhaps an `other` observer.
+    pub fn verify<O: Observer + Clone>(
         &self,
         until: Option<When>,
         tolerance: Duration,
         scrutiny: Scrutiny,
-        lanes: Option<Lanes>,
-    ) -> Result<Replayed<(Verifier, Option<Lanes>)>> {
-        self.checked(self.play(until, |replay| replay.verified(tolerance, scrutiny, &self.filter.namespaces, lanes))?)
+        other: Option<O>,
+    ) -> Result<Replayed<(Verifier, Option<O>)>> {
+        let focus = if self.is_focused { &self.filter.namespaces[..] } else { &[] };
+        self.checked(self.play(until, |replay| replay.verified(tolerance, scrutiny, focus, other))?)
     }
 
     /// As [`Source::replay`], for the state alone. With nobody watching, it may begin at a checkpoint.
@@ -103,6 +114,22 @@ impl Source {
     /// Replays all of the trace for another observer, without repeating the warnings.
     pub fn replay_again<O: Observer>(&self, observer: O) -> Result<Replayed<O>> {
         self.play(None, |replay| replay.observed_by(observer))
+    }
+
+    /// The events up to `until` that `excerpt` keeps. No reconciler runs.
+    pub fn read_again(&self, until: Option<When>, excerpt: Excerpt) -> Result<Vec<Event>> {
+        let _progress = Progress::of_reading(&self.trace);
+        let until = until.map(|when| when.resolve(&self.trace, &self.zone)).transpose()?;
+        let none = Registry::default();
+        let mut run =
+            Replay::new(&self.trace, &none).redacted_by(self.redactor.as_ref()).until(until).observed_by(excerpt)?;
+        Ok(std::mem::take(&mut run.engine.observer_mut().events))
+    }
+
+    /// The time that `when` stands for in the trace of `run`.
+    pub fn time_of(&self, when: When, run: &Replayed<impl Observer>) -> Result<Time> {
+        let time = when.resolve(&self.trace, &self.zone)?.time(run.start());
+        time.map_or_else(|| Ok(self.replay_quietly(when)?.engine.now()), Ok)
     }
 
     fn play<T>(&self, until: Option<When>, run: impl FnOnce(Replay<'_>) -> Result<T>) -> Result<T> {

@@ -1,7 +1,7 @@
 //! Writes by users and outside programs.
 
 use super::{Engine, Observer};
-use crate::api::{Outcome, Write};
+use crate::api::{Gate, Outcome, Write};
 use crate::object::Text;
 use crate::trace::Event;
 
@@ -54,6 +54,11 @@ impl<O: Observer> Engine<O> {
     /// resourceVersion, as a real one does. Otherwise only [`Write::apply`] gives fields an owner.
     pub fn keep_full_metadata(&mut self) {
         self.server.full_metadata = true;
+    }
+
+    /// From now on the server refuses what `gate` refuses.
+    pub(crate) fn refuse_with(&mut self, gate: Gate) {
+        self.server.gate = Some(gate);
     }
 
     /// From now on `managedFields` have each writer under the name that `manager_of` gives it.

@@ -116,7 +116,7 @@ impl Registry {
     }
 
     /// The spec of each reconciler that is not left out.
-    pub(super) fn chosen(&self) -> impl Iterator<Item = &Spec> {
+    pub(crate) fn chosen(&self) -> impl Iterator<Item = &Spec> {
         self.entries.iter().filter(|entry| entry.choice != Choice::LeftOut).map(|entry| &entry.spec)
     }
 

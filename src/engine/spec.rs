@@ -277,7 +277,7 @@ impl Spec {
         self.required.iter().flatten().chain(&self.optional).copied().chain(outputs)
     }
 
-    pub(super) fn reads_kind(&self, kind: Kind) -> bool {
+    pub(crate) fn reads_kind(&self, kind: Kind) -> bool {
         self.reads_everything
             || self.required.iter().any(|kinds| kinds.contains(&kind))
             || self.optional.contains(&kind)

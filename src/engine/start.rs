@@ -42,22 +42,33 @@ impl<O: Observer> Engine<O> {
 
     /// As [`Engine::simulate`], starting with the clusters, objects and time of `past`.
     pub(crate) fn fork<P>(registry: &Registry, past: &Engine<P>, observer: O) -> Result<Self> {
-        let (now, store) = (past.now, &past.store);
-        let mut workers = registry.workers_in(&WorkerMode::Drives, &past.clusters);
+        Self::fork_store(registry, &past.store, &past.clusters, past.now, past.seed, observer)
+    }
+
+    /// As [`Engine::fork`], from the objects and the coverage of `store`.
+    pub(crate) fn fork_store(
+        registry: &Registry,
+        store: &Store,
+        clusters: &[Cluster],
+        now: Time,
+        seed: u64,
+        observer: O,
+    ) -> Result<Self> {
+        let mut workers = registry.workers_in(&WorkerMode::Drives, clusters);
         // A mounted kind that was not recorded begins empty like any other, but must keep no pod from starting.
         for worker in workers.iter_mut().filter(|worker| worker.spec.stands_in) {
             let is_unrecorded = |kind: &Kind| !store.covers(&Scope::kind(worker.cluster(), *kind));
             worker.unrecorded = MOUNTED.into_iter().filter(is_unrecorded).collect();
         }
-        let mut engine = Self::new(registry, workers, past.clusters.clone(), now, past.seed, observer);
+        let mut engine = Self::new(registry, workers, clusters.to_vec(), now, seed, observer);
         engine.record_events(true);
 
         let objects = store.objects().cloned().map(|object| Event::new(now, Fact::Added(object)));
-        let lists = past.clusters.iter().map(|&cluster| Fact::Listed(Scope::cluster(cluster)));
+        let lists = clusters.iter().map(|&cluster| Fact::Listed(Scope::cluster(cluster)));
         let coverage = lists.chain(unknown_referents(store).into_iter().map(Fact::Unknown));
         objects.chain(coverage.map(|fact| Event::inferred(now, fact))).for_each(|event| engine.commit(&event));
 
-        let system = past.clusters.iter().flat_map(|&cluster| SYSTEM_NAMESPACES.map(|name| (cluster, name)));
+        let system = clusters.iter().flat_map(|&cluster| SYSTEM_NAMESPACES.map(|name| (cluster, name)));
         let inhabited = store.objects().map(|object| (object.key().cluster(), object.key().namespace()));
         for (cluster, name) in system.chain(inhabited).filter(|(_, name)| !name.is_empty()) {
             let key = Key::new(cluster, Kind::NAMESPACE, "", name);

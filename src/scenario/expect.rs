@@ -16,6 +16,7 @@ use crate::analysis::counted;
 use crate::api::{Reason, Refusal};
 use crate::error::{Error, Result};
 use crate::expression::Expression;
+use crate::kinds;
 use crate::kinds::remove_implicit_fields;
 use crate::object::{Key, Object};
 use crate::store::Query;
@@ -36,6 +37,7 @@ pub(crate) struct Check {
     object: Option<Target>,
     matches: Option<Value>,
     condition: Option<Condition>,
+    healthy: Option<bool>,
     count: Option<usize>,
 }
 
@@ -53,6 +55,8 @@ struct Fields {
     /// Lists of other objects, by the names that `cel` knows them by.
     #[serde(default)]
     with: BTreeMap<String, Target>,
+    /// Whether it has none of the troubles that `verify` reports, such as a lack of pods or of endpoints.
+    healthy: Option<bool>,
     /// Exactly this many of the objects pass.
     count: Option<usize>,
     /// None of the objects passes, or there is none.
@@ -67,12 +71,14 @@ struct Fields {
 impl TryFrom<Fields> for Expectation {
     type Error = String;
 
-    fn try_from(Fields { object, matches, cel, with, count, absent, refused }: Fields) -> Result<Self, String> {
+    fn try_from(
+        Fields { object, matches, cel, with, healthy, count, absent, refused }: Fields,
+    ) -> Result<Self, String> {
         if cel.is_none() && !with.is_empty() {
             return Err("`with` is for `cel`, and there is none".into());
         }
         let condition = cel.map(|cel| Condition::new(cel, with, object.is_some())).transpose()?;
-        let is_about_objects = matches.is_some() || count.is_some() || absent;
+        let is_about_objects = matches.is_some() || healthy.is_some() || count.is_some() || absent;
         let has_check = is_about_objects || condition.is_some();
         let problem = match refused {
             Some(reason) if object.is_none() && !has_check => return Ok(Self::Refused(reason)),
@@ -86,7 +92,7 @@ impl TryFrom<Fields> for Expectation {
             None if condition.as_ref().is_some_and(Condition::is_about_changes) => "only an invariant has `oldSelf`",
             None => {
                 let count = count.or(absent.then_some(0));
-                return Ok(Self::State(Box::new(Check { object, matches, condition, count })));
+                return Ok(Self::State(Box::new(Check { object, matches, condition, healthy, count })));
             }
         };
         Err(problem.into())
@@ -116,7 +122,8 @@ impl Check {
         let (mut passing, mut failing) = (Vec::new(), Vec::new());
         for object in find(target)? {
             let with_events = |error| with_last_events(error, testbed, object.key());
-            match self.matches.as_ref().and_then(|pattern| mismatch_of(pattern, object)) {
+            let health = self.healthy.map(|healthy| other_health(object, healthy, testbed)).transpose()?.flatten();
+            match self.matches.as_ref().and_then(|pattern| mismatch_of(pattern, object)).or(health) {
                 Some(why) => failing.push((object, why)),
                 None => match violation(Some(object)).map_err(with_events)? {
                     Some(why) => failing.push((object, why)),
@@ -146,6 +153,18 @@ fn mismatch_of(pattern: &Value, object: &Object) -> Option<String> {
     let why = mismatch(pattern, &tree, "")?;
     remove_implicit_fields(object.kind(), &mut tree, &[]);
     mismatch(pattern, &tree, "").and(Some(why))
+}
+
+/// How `object` is doing, unless that is as `healthy` says. A deadline that may yet be met is no trouble.
+fn other_health(object: &Object, healthy: bool, testbed: &dyn Testbed) -> Result<Option<String>> {
+    let troubles = kinds::troubles(object, testbed.store()).ok_or_else(|| {
+        Error::new(format!("nothing tells whether {} is healthy", object.key()))
+            .help("check it with `matches` or `cel`")
+    })?;
+    Ok(match troubles.into_iter().find(|trouble| trouble.due.is_none_or(|due| due < testbed.now())) {
+        Some(trouble) => healthy.then_some(trouble.detail),
+        None => (!healthy).then(|| "is healthy".into()),
+    })
 }
 
 /// Tells what there is of the kind instead, and what became of the last object that fitted.

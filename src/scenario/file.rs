@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
+use super::containers::ContainerRule;
 use super::expect::Expectation;
 use super::explore_options::ExploreOptions;
 use super::invariant::Invariant;
@@ -45,6 +46,9 @@ pub(crate) struct File {
     #[serde(default)]
     #[schemars(extend("additionalProperties" = {"type": ["string", "number", "boolean"]}))]
     pub settings: BTreeMap<String, String>,
+    /// How containers behave, by their spec and their configuration. The first rule that fits counts.
+    #[serde(default)]
+    pub containers: Vec<ContainerRule>,
     /// Why the scenario cannot pass on a real cluster, where it is then skipped.
     pub simulation_only: Option<String>,
     /// What must be true at the start and after every event.

@@ -24,6 +24,11 @@ impl Manifests {
     }
 }
 
+/// The manifests in the file or folder at `path`.
+pub(crate) fn load_manifests(path: &Path) -> Result<Vec<Value>> {
+    load(&path.to_string_lossy().into(), Path::new(""))
+}
+
 fn load(written: &Value, folder: &Path) -> Result<Vec<Value>> {
     match written {
         Value::Array(items) => Ok(items.iter().map(|item| load(item, folder)).collect::<Result<Vec<_>>>()?.concat()),

@@ -2,6 +2,7 @@
 
 mod apply;
 mod condition;
+mod containers;
 mod expect;
 mod explore_options;
 mod file;
@@ -32,6 +33,7 @@ pub(crate) use apply::Applied;
 pub(crate) use expect::Expectation;
 use file::File;
 pub(crate) use file::Step;
+pub(crate) use manifests::load_manifests;
 pub use runner::Finished;
 use serde_json::Value;
 pub(crate) use simulation::START;

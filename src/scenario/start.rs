@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::file::{Start, Step};
-use super::{Scenario, Simulation};
+use super::{Scenario, Simulation, containers};
 use crate::engine::{Registry, Replay};
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Kind, Span};
@@ -20,7 +20,11 @@ impl Scenario {
 
     fn set_up(&self, registry: &Registry) -> Result<Simulation> {
         let file = &self.file;
-        let mut registry = registry.clone().without(&file.without)?;
+        let mut registry = registry.clone();
+        if !file.containers.is_empty() {
+            registry = registry.with(containers::kubelet(&file.containers, self.namespace()));
+        }
+        registry = registry.without(&file.without)?;
         for (name, value) in &file.settings {
             registry = registry.set(name, value)?;
         }
@@ -59,6 +63,7 @@ impl Scenario {
             (file.from.is_some(), "it starts from a trace"),
             (self.lists_faults(), "it lists faults"),
             (!file.without.is_empty(), "it switches reconcilers off"),
+            (!file.containers.is_empty(), "it says how containers behave"),
             (!file.settings.is_empty(), "it gives reconcilers settings"),
             (!file.clusters.is_empty() || steps().any(|step| matches!(step, Step::Cluster(_))), "it names clusters"),
             (

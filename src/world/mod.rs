@@ -14,7 +14,10 @@ mod scheduler;
 
 pub(crate) use brokers::BrokerServers;
 pub(crate) use cloud::Cloud;
-pub(crate) use kubelet::{BEHAVIOUR_ANNOTATION, Exit, end_containers, set_readiness};
+pub(crate) use kubelet::{
+    BEHAVIOUR_ANNOTATION, Behaviour, Configuration, Exit, Inputs, Knowledge, Kubelet, Prediction, end_containers,
+    end_of_second, running_since, set_readiness, workload_of,
+};
 pub(crate) use nodes::SILENT_ANNOTATION;
 
 use crate::engine::Registry;
@@ -24,7 +27,7 @@ const FAMILY: &str = "world";
 pub(crate) fn register(registry: Registry) -> Registry {
     registry
         .with(scheduler::Scheduler::default())
-        .with(kubelet::Kubelet)
+        .with(Kubelet::default())
         .with(provisioner::Provisioner)
         .with(bootstrap::Bootstrap)
         .with(rbac::Rbac)

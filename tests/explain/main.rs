@@ -22,6 +22,7 @@ mod symptoms;
 mod tamper;
 mod throttling;
 mod volumes;
+mod what_if;
 
 use std::path::{Path, PathBuf};
 

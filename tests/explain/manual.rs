@@ -45,6 +45,8 @@ fn users_folder() -> TempDir {
     for path in ["audit.log", "audit-1.log.gz"] {
         write(path, &recorded("audit.jsonl.zst"));
     }
+    write("catalog.log", &unpack("incidents/more-faults/audit.jsonl.zst"));
+    write("fix.yaml", &fs::read_to_string("incidents/more-faults/fix.yaml").unwrap());
     write("cluster.json", &recorded("final.json.zst"));
     let bundled = ["scenarios/manifests", "traces", "benches/rollout.yaml", "scenarios/pods/rollback.yaml"];
     for entry in bundled.into_iter().flat_map(walkdir::WalkDir::new) {

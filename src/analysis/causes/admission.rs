@@ -180,7 +180,7 @@ impl Search<'_> {
 }
 
 /// The text of `message` from `start` up to `end`, or up to its own end.
-pub(super) fn between<'a>(message: &'a str, start: &str, end: &str) -> Option<&'a str> {
+pub(crate) fn between<'a>(message: &'a str, start: &str, end: &str) -> Option<&'a str> {
     message.split_once(start)?.1.split(end).next()
 }
 

@@ -20,7 +20,9 @@ mod workloads;
 use std::cell::Cell;
 use std::time::Duration;
 
+pub(crate) use admission::between;
 pub(super) use diagnosis::{Basis, Diagnosis, Evidence, Link, Outcome, inferred, recorded};
+pub(crate) use rbac::Denial;
 
 use super::past::Past;
 use super::spells::{Spell, Spells};

@@ -10,9 +10,9 @@ use crate::object::views::{Access, Role, RoleBinding};
 use crate::object::{Key, Kind, Object, Set, Time, Typed};
 
 /// What the API server says that a user may not do.
-struct Denial<'a> {
-    user: User,
-    access: Access<'a>,
+pub(crate) struct Denial<'a> {
+    pub user: User,
+    pub access: Access<'a>,
 }
 
 impl Search<'_> {
@@ -71,7 +71,7 @@ impl Search<'_> {
 }
 
 impl<'a> Denial<'a> {
-    fn in_message(message: &'a str) -> Option<Self> {
+    pub fn in_message(message: &'a str) -> Option<Self> {
         let access = Access {
             verb: between(message, "\" cannot ", " ")?,
             resource: between(message, " resource \"", "\"")?,
@@ -85,17 +85,17 @@ impl<'a> Denial<'a> {
         Some(Self { user, access })
     }
 
-    fn is_bound_by(&self, binding: &Object) -> bool {
+    pub fn is_bound_by(&self, binding: &Object) -> bool {
         binding.typed().is_ok_and(|binding| self.user.subject_in(binding).is_some())
     }
 
     /// Where a binding is not shown, a role or binding is taken to be that of the ServiceAccount it is named after.
-    fn is_named_by(&self, key: &Key) -> bool {
+    pub fn is_named_by(&self, key: &Key) -> bool {
         let own = key.name().strip_prefix("system:controller:").map(|name| ("kube-system", name));
         self.user.account() == Some(own.unwrap_or((key.namespace(), key.name())))
     }
 
-    fn is_allowed_by(&self, role: &Object) -> bool {
+    pub fn is_allowed_by(&self, role: &Object) -> bool {
         role.view::<Role>().is_ok_and(|role| role.rules.iter().any(|rule| rule.allows_for_some_name(self.access)))
     }
 }

@@ -209,6 +209,15 @@ pub(super) fn is_owned_pod(object: &Object) -> bool {
     object.kind() == Kind::POD && object.meta().controller().is_some()
 }
 
+/// `deployer deleted Secret shop/database`. Without its `change`, a write is told by its request alone.
+pub(crate) fn describe_write(event: &Event, change: Option<&Change>, trace_start: Time) -> Option<String> {
+    let edit = match change {
+        Some(change) => Edit::of_change(event, change, trace_start),
+        None => Edit::of_request(event, event.fact.key()?, Version::Unknown, Version::Unknown),
+    };
+    edit.as_ref().map(Edit::sentence)
+}
+
 /// Whether the deletion of `object` began at `time`, and was not only asked for again. Its own times are whole seconds.
 pub(super) fn is_just_deleted(object: &Object, time: Time) -> bool {
     object.meta().terminating_since().is_none_or(|since| time.since(since) < Duration::from_secs(2))

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use edit::Edit;
+pub(crate) use edit::{Edit, describe_write};
 pub(super) use edit::{Version, disruption, disruption_reason};
 pub(super) use workloads::{GoodPod, Workload};
 

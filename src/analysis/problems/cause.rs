@@ -68,6 +68,11 @@ impl Cause {
         Self { object, verb: "stop", fields: Vec::new(), writer: None, time, basis, summary }
     }
 
+    /// Whether somebody made it, as against a part that stopped.
+    pub fn is_change(&self) -> bool {
+        self.verb != "stop"
+    }
+
     pub fn is_component(&self) -> bool {
         self.object.kind() == COMPONENT
     }
@@ -76,7 +81,7 @@ impl Cause {
         self.is_component() && self.object.name() == SCHEDULER
     }
 
-    pub(super) fn is_controller_manager(&self) -> bool {
+    pub fn is_controller_manager(&self) -> bool {
         self.is_component() && self.object.name() == CONTROLLER_MANAGER
     }
 }

@@ -35,6 +35,9 @@ pub(crate) struct Problem {
     pub suspects: Vec<Cause>,
     /// What the trace would have had to show for a cause to be found.
     pub gaps: Vec<String>,
+    /// How it fares without its cause, and the assumptions behind that, if it was tested.
+    #[serde(rename = "whatIf", skip_serializing_if = "Vec::is_empty")]
+    pub what_if: Vec<String>,
     /// The object of the summary, and the time for which the summary holds.
     #[serde(skip)]
     pub worst: (Key, Time, Option<Time>),
@@ -121,6 +124,16 @@ pub(super) fn gather(
 }
 
 impl Problem {
+    /// Whether `other` is this problem, as another verdict on the same trace has it.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (&self.worst, &self.summary) == (&other.worst, &other.summary)
+    }
+
+    /// The time of its cause or, for lack of one, of its start.
+    pub fn origin(&self) -> Time {
+        self.cause.as_ref().map_or(self.from, |cause| cause.time.min(self.from))
+    }
+
     fn of_symptoms(members: &[&Symptom]) -> Self {
         let mut ranked = members.to_vec();
         ranked.sort_by_key(|it| {
@@ -164,6 +177,7 @@ impl Problem {
             evidence: wording::evidence(&ranked),
             suspects,
             gaps: gaps.cloned().collect::<Set<_>>().into_iter().collect(),
+            what_if: Vec::new(),
             worst: (worst.spell.key.clone(), worst_from, worst_until),
         };
         ranked.iter().for_each(|symptom| problem.add_affected(symptom));
@@ -199,6 +213,7 @@ impl Problem {
             evidence: vec![notice.worded(clock)],
             suspects: Vec::new(),
             gaps: Vec::new(),
+            what_if: Vec::new(),
             worst: (notice.object.clone(), notice.from, notice.until),
         }
     }

@@ -1,6 +1,7 @@
 //! A problem as text.
 
 use std::io::{self, Write};
+use std::time::Duration;
 
 use super::{Cause, Problem, Severity};
 use crate::analysis::{Clock, counted};
@@ -21,10 +22,16 @@ pub(crate) struct Hints<'a> {
 }
 
 impl Problem {
-    pub(in crate::analysis) fn write_text(&self, out: &mut dyn Write, hints: &Hints<'_>) -> io::Result<()> {
-        let (Hints { clock, end, trace }, (object, from, until)) = (hints, &self.worst);
-        let length = Some(until.unwrap_or(*end).since(*from)).filter(|it| it.as_secs() > 0);
-        let period = match (length, until) {
+    /// For how long the summary holds, unless that is less than a second.
+    fn length(&self, end: Time) -> Option<Duration> {
+        let (_, from, until) = &self.worst;
+        Some(until.unwrap_or(end).since(*from)).filter(|it| it.as_secs() > 0)
+    }
+
+    /// `OUTAGE  Service shop/web served nothing from 10:42:31 to the end (12m)`.
+    pub fn headline(&self, Hints { clock, end, .. }: &Hints<'_>) -> String {
+        let (_, from, until) = &self.worst;
+        let period = match (self.length(*end), until) {
             (Some(length), _) => format!(" {} ({})", clock.period(*from, *until), Span(length)),
             (None, Some(_)) => format!(" at {}", clock.show(*from)),
             (None, None) => " when the trace ended".into(),
@@ -34,7 +41,12 @@ impl Problem {
             Severity::Degraded => "DEGRADED",
             Severity::Stuck => "STUCK",
         };
-        writeln!(out, "\n{severity}  {}{period}", printable(&self.summary))?;
+        format!("{severity}  {}{period}", printable(&self.summary))
+    }
+
+    pub(in crate::analysis) fn write_text(&self, out: &mut dyn Write, hints: &Hints<'_>) -> io::Result<()> {
+        let (Hints { clock, end, trace }, (object, from, until)) = (hints, &self.worst);
+        writeln!(out, "\n{}", self.headline(hints))?;
 
         let mut line = |label: &str, text: &str| {
             writeln!(out, "  {label:8}  {}", printable(&shortened(text.into(), MAX_SENTENCE)))
@@ -48,7 +60,9 @@ impl Problem {
         self.triggers.iter().try_for_each(|trigger| line("trigger", &dated(trigger)))?;
         let suspects: Vec<String> = self.suspects.iter().map(dated).collect();
         let label = if self.cause.is_some() { "with" } else { "maybe" };
-        for (label, lines) in [(label, &suspects), ("evidence", &self.evidence), ("unseen", &self.gaps)] {
+        for (label, lines) in
+            [(label, &suspects), ("what-if", &self.what_if), ("evidence", &self.evidence), ("unseen", &self.gaps)]
+        {
             lines
                 .iter()
                 .take(MAX_LINES)
@@ -61,7 +75,7 @@ impl Problem {
         if self.affected.len() > 1 {
             line("affected", &by_kind(self.affected.iter()))?;
         }
-        let middle = until.and(length).map(|length| (*from + length / 2).whole_seconds());
+        let middle = until.and(self.length(*end)).map(|length| (*from + length / 2).whole_seconds());
         let at = middle.map(|middle| format!(" --at {middle}")).unwrap_or_default();
         writeln!(out, "  more      {}", printable(&format!("kreplay why {}{at} {trace}", as_arguments(object))))
     }

@@ -73,6 +73,10 @@ impl Verifier {
         }
     }
 
+    pub fn tolerance(&self) -> Duration {
+        self.tolerance
+    }
+
     /// Fails if `filter` names a namespace of which nothing was seen, as that would pass for an all-clear.
     pub fn check_namespaces(&self, filter: &Filter) -> Result<()> {
         let unseen = filter.namespaces.iter().find(|name| !self.namespaces.contains(name.as_str()));

@@ -5,6 +5,7 @@ mod history;
 mod report;
 mod timeline;
 mod verify;
+mod what_if;
 mod why;
 
 use std::io::Write;
@@ -19,6 +20,7 @@ use crate::error::{Error, Result};
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     Verify(verify::Args),
+    WhatIf(what_if::Args),
     Timeline(Inquiry<timeline::Args>),
     History(Inquiry<history::Args>),
     Why(Inquiry<why::Args>),
@@ -30,6 +32,7 @@ impl Command {
     pub fn run(self, registry: Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
         match self {
             Self::Verify(args) => return args.run(registry, out),
+            Self::WhatIf(args) => args.run(registry, out)?,
             Self::Timeline(args) => args.run(registry, out)?,
             Self::History(args) => args.run(registry, out)?,
             Self::Why(args) => args.run(registry, out)?,

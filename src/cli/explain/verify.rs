@@ -13,6 +13,7 @@ use crate::engine::{Observer, Registry, Replayed};
 use crate::error::Result;
 use crate::object::{Time, parse_duration};
 use crate::store::Filter;
+use crate::what_if::{Excerpt, Incident, Survey};
 
 pub(super) const DEFAULT_TOLERANCE: &str = "15s";
 
@@ -22,6 +23,7 @@ Exits with 1 if there is a finding against a controller, unless --fail-on says m
 Examples:
   kreplay verify incident.jsonl
   kreplay verify audit.log -n shop --from 10:45 --fail-on outage
+  kreplay verify audit.log --confirm
   kreplay verify audit.log --tolerance 1m --ignore pod-gc,shop/canary-* -o json";
 
 /// Say what broke, which change broke it, and who made that change
@@ -46,6 +48,10 @@ pub(in crate::cli) struct Args {
     /// Also show how fast each controller was, and list the reconcilers of systems that the cluster does not have
     #[arg(long)]
     controllers: bool,
+
+    /// Test each cause that is named, by running the incident again without it
+    #[arg(long)]
+    confirm: bool,
 
     /// What to print
     #[arg(short, long, value_name = "FORM", default_value = "text")]
@@ -97,15 +103,22 @@ impl JudgementArgs {
 impl Args {
     pub(super) fn run(self, registry: Registry, out: &mut dyn Write) -> Result<ExitCode, Failure> {
         let source = self.source.open(registry)?;
+        let source = if self.confirm { source.unfocused() } else { source };
         let start = self.from.map(|from| source.replay_quietly(from)).transpose()?;
         let shows_timings = self.controllers || matches!(self.output, Form::Json);
         let scrutiny = if shows_timings { Scrutiny::EveryWrite } else { Scrutiny::LateWrites };
-        let run = source.verify(self.to, self.judgement.tolerance, scrutiny, None)?;
+        let run = source.verify(self.to, self.judgement.tolerance, scrutiny, self.confirm.then(Survey::default))?;
         start.iter().try_for_each(|start| check_order(start, &run))?;
         let from = start.map(|start| start.engine.now()).unwrap_or_default();
         let clock = source.clock(&run);
         let selection = Selection { from, ..self.judgement.selection(&source.filter, &clock) };
-        let verdict = JudgementArgs::verdict(&run.engine.observer().0, &run, &selection)?;
+        let (verifier, survey) = run.engine.observer();
+        let mut verdict = JudgementArgs::verdict(verifier, &run, &selection)?;
+        if let Some(survey) = survey {
+            let reader = |excerpt: Excerpt| source.read_again(self.to, excerpt);
+            Incident::new(&run, verifier, survey, &source.registry, &selection, &reader)?
+                .confirm(&mut verdict.problems)?;
+        }
         let hints = Hints { clock: &clock, end: run.engine.now(), trace: &self.source.trace.as_typed() };
         match self.output {
             Form::Text => verdict.write_text(out, &hints, self.controllers)?,

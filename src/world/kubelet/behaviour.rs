@@ -69,7 +69,7 @@ impl Behaviour {
     /// Goes by the pod's annotations, or else by the container's image, its command and its restart policy.
     ///
     /// The images follow the rules of the registry in `cluster/`, so a scenario without annotations runs on real nodes too.
-    pub(super) fn of(pod: Typed<'_, Pod>, container: &Container) -> Result<Self> {
+    pub fn of(pod: Typed<'_, Pod>, container: &Container) -> Result<Self> {
         let (annotations, role) = (pod.object().annotations()?, Role::of(&pod, container));
         // An init container that is not told otherwise adds nothing to the pod's start delay.
         let shortest_run = if role == Role::Init { Duration::ZERO } else { DEFAULT_DELAY };
@@ -94,7 +94,7 @@ impl Behaviour {
     }
 
     /// One that fails at once never passes a probe.
-    pub(super) fn turns_ready(&self) -> bool {
+    pub fn turns_ready(&self) -> bool {
         match self {
             Self::Exits(exit) => exit.code == 0 || exit.after > DEFAULT_DELAY,
             other => *other == Self::Runs,

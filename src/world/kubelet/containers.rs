@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::behaviour::{Behaviour, Exit};
+use super::informed::Prediction;
 use super::lifecycle::PodSync;
 use super::spec::{Role, containers_of};
 use super::{images, needs, status};
@@ -28,6 +29,7 @@ const CRASH_LOOP: &str = "CrashLoopBackOff";
 pub(super) enum Change {
     Waits(Text, String),
     Runs { is_ready: bool },
+    Probed { is_ready: bool },
     Exits(Exit),
 }
 
@@ -37,6 +39,7 @@ impl Change {
         match self {
             Self::Waits(reason, message) => status::set_waiting(own, reason, message),
             Self::Runs { is_ready } => status::set_running(own, &container.image, &pod.meta().uid, *is_ready, now),
+            Self::Probed { is_ready } => own["ready"] = (*is_ready).into(),
             Self::Exits(exit) => status::set_terminated(own, Role::of(&pod, container), exit, now),
         }
     }
@@ -66,6 +69,8 @@ struct ContainerSync<'a, 'c> {
     role: Role,
     status: &'a ContainerStatus,
     behaviour: Behaviour,
+    /// What its readiness probe says, if that is known.
+    is_ready: Option<bool>,
     /// When the pod's first container could start.
     earliest: Time,
     now: Time,
@@ -77,15 +82,17 @@ impl<'a> PodSync<'a, '_> {
         let (mut changes, mut plan) = (Vec::new(), Plan::none());
         for container in containers_of(self.pod.view()) {
             let Some(status) = self.status_of(container) else { continue };
-            let (role, behaviour) = (Role::of(&self.pod, container), Behaviour::of(self.pod, container)?);
-            let step =
-                ContainerSync { sync: self, container, role, status, behaviour, earliest, now: self.cx.now() }.step();
+            let (role, now) = (Role::of(&self.pod, container), self.cx.now());
+            let known = self.informant.and_then(|it| it.knowledge.predict(self.pod, container, &it.configuration, now));
+            let Prediction { behaviour, is_ready, changes_at } =
+                known.map_or_else(|| Behaviour::of(self.pod, container).map(Prediction::from), Ok)?;
+            let step = ContainerSync { sync: self, container, role, status, behaviour, is_ready, earliest, now }.step();
             if let Some(Change::Waits(reason, message)) = step.change.as_ref().filter(|_| status.restart_count == 0) {
                 plan = plan.report(format!("container {} waits: {reason}: {message}", container.name));
             }
             changes.extend(step.change.map(|change| (container, change)));
             let events = step.events.into_iter().map(|event| event.at_field(&role.field_path(&container.name)));
-            plan = plan.record(events).again_at(step.again);
+            plan = plan.record(events).again_at(step.again).again_at(changes_at);
             let lets_next_start = match role {
                 Role::Init => status.state.terminated.as_ref().is_some_and(|exit| exit.exit_code == 0),
                 Role::Sidecar => status.state.waiting.is_none() || status.last_state.terminated.is_some(),
@@ -119,9 +126,12 @@ impl ContainerSync<'_, '_> {
 
     fn keep_running(&self, running: &StateDetail) -> Step {
         let (sync, name) = (self.sync, &self.container.name);
-        if self.has_new_image() {
+        if self.has_new_image() || self.behaviour == Behaviour::CannotPull {
             let killing = sync.normal("Killing", format!("Container {name} definition changed, will be restarted"));
             return Step::to(Change::Exits(Exit::with_code(Exit::INTERRUPTED)), [killing]);
+        }
+        if let Some(is_ready) = self.is_ready.filter(|it| *it != self.status.ready && self.role != Role::Init) {
+            return Step::to(Change::Probed { is_ready }, []);
         }
         let Behaviour::Exits(exit) = &self.behaviour else {
             let is_unhealthy = !self.status.ready && self.role != Role::Init;
@@ -186,7 +196,8 @@ impl ContainerSync<'_, '_> {
             sync.normal("Created", format!("Created container: {name}")),
             sync.normal("Started", format!("Started container {name}")),
         ];
-        Step::to(Change::Runs { is_ready: self.behaviour.turns_ready() && self.role != Role::Init }, events)
+        let is_ready = self.is_ready.unwrap_or(self.behaviour.turns_ready()) && self.role != Role::Init;
+        Step::to(Change::Runs { is_ready }, events)
     }
 
     /// A real kubelet goes back and forth between the two reasons. This one stays with the second.

@@ -5,6 +5,7 @@ use std::net::Ipv4Addr;
 use serde_json::{Value, json};
 
 use super::behaviour::{Exit, START_DELAY_ANNOTATION, STOP_DELAY_ANNOTATION, delay};
+use super::informed::Informant;
 use super::spec::{KubeletPod, Role, containers_of};
 use super::{needs, status};
 use crate::api::{DeleteOptions, Write};
@@ -28,6 +29,7 @@ const PAST_DEADLINE: &str = "Pod was active on the node longer than the specifie
 pub(super) struct PodSync<'a, 'c> {
     pub pod: Typed<'a, Pod>,
     pub node: Typed<'a, Node>,
+    pub informant: Option<&'a Informant>,
     pub cx: &'a Context<'c>,
 }
 

@@ -3,13 +3,20 @@
 mod behaviour;
 mod containers;
 mod images;
+mod informed;
+mod inputs;
 mod lifecycle;
 mod needs;
 mod script;
 mod spec;
 mod status;
 
-pub(crate) use behaviour::{BEHAVIOUR_ANNOTATION, Exit};
+use std::sync::Arc;
+
+pub(crate) use behaviour::{BEHAVIOUR_ANNOTATION, Behaviour, Exit};
+use informed::Informant;
+pub(crate) use informed::{Knowledge, Prediction};
+pub(crate) use inputs::{Configuration, Inputs, end_of_second, running_since, workload_of};
 use lifecycle::PodSync;
 pub(crate) use status::{end_containers, set_readiness};
 
@@ -19,8 +26,15 @@ use crate::object::views::{LEASES, NODES, Node, PODS};
 use crate::object::{Key, Kind, Typed};
 use crate::store::{Change, Query};
 
-#[derive(Clone)]
-pub(super) struct Kubelet;
+#[derive(Clone, Default)]
+pub(crate) struct Kubelet(Option<Informant>);
+
+impl Kubelet {
+    /// A kubelet that asks `knowledge` first. `configuration` is what containers have read before its time.
+    pub fn knowing(knowledge: Arc<dyn Knowledge>, configuration: Configuration) -> Self {
+        Self(Some(Informant { knowledge, configuration }))
+    }
+}
 
 impl Reconciler for Kubelet {
     fn spec(&self) -> Spec {
@@ -30,6 +44,7 @@ impl Reconciler for Kubelet {
 
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
         let key = change.key();
+        self.0.iter_mut().for_each(|informant| informant.observe(change, view, queue));
         match key.kind() {
             Kind::LEASE => {}
             Kind::POD => queue.add(key.clone()),
@@ -53,7 +68,7 @@ impl Reconciler for Kubelet {
         }
         let node = cx.get(NODES, &key.sibling(NODES, &pod.spec.node_name))?;
         let Some(node) = node.filter(|node| is_working(*node)) else { return Ok(Plan::none()) };
-        Ok(PodSync { pod, node, cx }.plan()?)
+        Ok(PodSync { pod, node, informant: self.0.as_ref(), cx }.plan()?)
     }
 }
 
