@@ -39,6 +39,8 @@ pub(crate) enum Schedule {
     /// Without a zone it goes by the controller manager's.
     Calendar(Box<Cron>, Option<TimeZone>),
     Every(Duration),
+    /// Such as the 30th of February, which croner would look for in thousands of years.
+    Never,
 }
 
 impl Schedule {
@@ -66,6 +68,9 @@ impl Schedule {
             return Err(Error::new(format!("expected exactly 5 fields, {found}")));
         }
         let lists = FIELDS.iter().zip(fields).map(|(field, text)| field.spell_out(text)).collect::<Result<Vec<_>>>()?;
+        if is_impossible(&lists[2], &lists[3]) && lists[4] == "*" {
+            return Ok(Self::Never);
+        }
         let cron: Cron = format!("{SECONDS} {}", lists.join(" ")).parse().map_err(Error::new)?;
         Ok(Self::Calendar(cron.into(), zone))
     }
@@ -74,6 +79,7 @@ impl Schedule {
     pub fn next(&self, time: Time) -> Option<Time> {
         match self {
             Self::Calendar(cron, zone) => next_in(cron, zone.as_ref().unwrap_or(&TimeZone::UTC), time),
+            Self::Never => None,
             Self::Every(period) => Some(time.whole_seconds() + *period),
         }
         .filter(|next| *next > time && *next < Time::MAX)
@@ -87,6 +93,7 @@ impl Schedule {
                 let now = now.whole_seconds().in_zone(zone.as_ref().unwrap_or(&TimeZone::UTC));
                 Some(Time::from_zoned(&cron.find_previous_occurrence(&now, true).ok()?))
             }
+            Self::Never => None,
             Self::Every(period) => {
                 Some(first + Duration::from_secs(now.since(first).as_secs() / period.as_secs() * period.as_secs()))
             }
@@ -97,8 +104,6 @@ impl Schedule {
     /// the time of the `last` run. `None` if that rules out UTC, since the zone may then have daylight saving.
     pub fn surely_next(&self, time: Time, last: Option<Time>) -> Option<Time> {
         let Self::Calendar(cron, None) = self else { return self.next(time) };
-        // One that never comes, such as the 30th of February, takes long to look for.
-        self.next(time)?;
         let fits =
             |zone: &TimeZone| last.is_none_or(|last| cron.is_time_matching(&last.in_zone(zone)).is_ok_and(|it| it));
         let offsets = (-12 * 2..=14 * 2).filter_map(|half_hours| Offset::from_seconds(half_hours * 1800).ok());
@@ -138,6 +143,12 @@ impl Field {
         }
         Ok(if is_star { "*".into() } else { values.iter().map(usize::to_string).collect::<Vec<_>>().join(",") })
     }
+}
+
+/// Whether none of the `months` has any of the `days`. Both are spelt out.
+fn is_impossible(days: &str, months: &str) -> bool {
+    let lacks = |month: &str, day: &str| matches!((month, day), ("2", "30" | "31") | ("4" | "6" | "9" | "11", "31"));
+    months.split(',').all(|month| days.split(',').all(|day| lacks(month, day)))
 }
 
 fn next_in(cron: &Cron, zone: &TimeZone, time: Time) -> Option<Time> {
