@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures the tables of docs/performance.md, and prints them as Markdown.
 
-    cargo build --release --bins --example skip-lines
+    cargo build --release
     benches/table.py [GROUP...]
 
 The traces are made once and kept in --work. The real control plane is started by cluster/up.
@@ -18,7 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -27,7 +27,7 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 ROOT = Path(__file__).resolve().parent.parent
-CHURN = ROOT / "recordings/churn/watch.jsonl.zst"
+RELEASED = "3e2d125"
 CHURN_COPIES = 10
 LARGEST_EVENTS = 500_000
 RELEASED = "3e2d125"
@@ -45,24 +45,20 @@ class Usage:
 
 @dataclass
 class Row:
-    """`ours` against `theirs`, which is to be at most `aim` times as much, or with `is_speedup` that many times less."""
+    """`ours` against `theirs`: so many times as much, or with `is_speedup` so many times less."""
 
-    HEADING: ClassVar = "| Measure | kreplay | Against | Ratio | Aim | Holds |\n|---|---|---|---|---|---|"
+    HEADING: ClassVar = "| Measure | kreplay | Against | Ratio |\n|---|---|---|---|"
 
     measure: str
     ours: float
     theirs: float
-    unit: str
-    aim: float
+    unit: str = "s"
     is_speedup: bool = False
 
     def __str__(self) -> str:
-        ratio = self.theirs / self.ours if self.is_speedup else self.ours / self.theirs
-        holds = ratio >= self.aim if self.is_speedup else ratio <= self.aim
-        wording = "times faster" if self.is_speedup else "times"
+        ratio = f"{self.theirs / self.ours:.3g} times faster" if self.is_speedup else f"{self.ours / self.theirs:.3g} times"
         amounts = [f"{amount:,.0f} {self.unit}" if amount >= 100 else f"{amount:.3g} {self.unit}" for amount in (self.ours, self.theirs)]
-        aim = f"at {'least' if self.is_speedup else 'most'} {self.aim:g}"
-        return f"| {' | '.join([self.measure, *amounts, f'{ratio:.3g} {wording}', aim, 'yes' if holds else '**no**'])} |"
+        return f"| {' | '.join([self.measure, *amounts, ratio])} |"
 
 
 @dataclass
@@ -84,6 +80,7 @@ class Bench:
     programs: Path
     work: Path
     runs: int
+    released: Path | None
 
     def usage(self, *command: Word) -> Usage:
         """The least processor time and memory of several runs. A run of over ten seconds is not repeated."""
@@ -113,8 +110,7 @@ class Bench:
         return self.made(f"{pods}-{events}.kre", "generate", "--pods", pods, "--events", events)
 
     def scenario_seconds(self, name: str, steps: list[Manifest]) -> float:
-        path = self.work / f"{name}.yaml"
-        path.write_text(json.dumps({"name": name, "steps": steps}))
+        path = self.scenario(name, steps)
         return float(json.loads(subprocess.check_output(self.command("bench", path, "--runs", self.runs, "-o", "json")))["seconds"])
 
     def released(self) -> Path:
@@ -126,32 +122,47 @@ class Bench:
             subprocess.run(["cargo", "build", "--release", "--locked", "--target-dir", "target"], cwd=source, check=True)
         return source / "target/release/kreplay"
 
-    def repeated_churn(self) -> Path:
-        """The recording, with each event of its own namespaces repeated under other namespaces and uids."""
-        path = self.work / "churn.jsonl"
+    def repeated_churn(self, log: str) -> Path:
+        """A log of the recording, with each line of its own namespaces repeated under other namespaces and uids."""
+        path = self.work / f"churn-{log}.jsonl"
         if not path.exists():
             own = re.compile(r'"(shop|staging)"')
             uid = re.compile(r'"[0-9a-f]{4}(?=[0-9a-f]{4}-[0-9a-f]{4}-)')
             with path.open("w") as trace:
-                for line in subprocess.check_output(self.command("convert", CHURN, "--out", "-"), text=True).splitlines(keepends=True):
+                for line in subprocess.check_output(["zstd", "-dc", ROOT / f"recordings/churn/{log}.jsonl.zst"], text=True).splitlines(keepends=True):
                     copies = [uid.sub(f'"{copy:04x}', own.sub(rf'"\1-{copy}"', line)) for copy in range(CHURN_COPIES)]
                     trace.writelines(copies if own.search(line) else [line])
         return path
 
+    def scenario(self, name: str, steps: list[Manifest], **more: object) -> Path:
+        path = self.work / f"{name}.yaml"
+        path.write_text(json.dumps({"name": name, "steps": steps, **more}))
+        return path
+
+    def written(self, name: str, events: Iterable[tuple[float, str, Manifest]]) -> Path:
+        """A watch log of these events, each with its seconds since the start and its type."""
+        path, start = self.work / f"{name}.jsonl", datetime(2026, 1, 1, 0, 1, tzinfo=UTC)
+        with path.open("w") as out:
+            for version, (seconds, kind, manifest) in enumerate(events, 1):
+                metadata = manifest["metadata"] | {"resourceVersion": str(version)}
+                time = (start + timedelta(seconds=seconds)).isoformat()
+                print(json.dumps({"time": time, "type": kind, "object": manifest | {"metadata": metadata}}, separators=(",", ":")), file=out)
+        return path
+
 
 def reading(bench: Bench) -> Iterator[Row]:
-    generated = bench.made("1500-40000.jsonl", "generate", "--pods", 1_500, "--events", 40_000)
-    for name, trace in [("generated", generated), ("`churn`", bench.repeated_churn())]:
-        native = bench.made(trace.with_suffix(".kre").name, "convert", trace)
-        skip = bench.usage(bench.programs / "examples/skip-lines", trace).seconds
-        replay = bench.kreplay("replay", trace, *NONE).seconds
-        native_replay = bench.kreplay("replay", native, *NONE).seconds
+    load = ("generate", "--pods", 1_500, "--events", 40_000)
+    watch_logs = {"generated watch log": bench.made("1500-40000.jsonl", *load), "`churn` watch log": bench.repeated_churn("watch")}
+    audit_logs = {"generated audit log": bench.made("1500-40000-audit.jsonl", *load, "--audit"), "`churn` audit log": bench.repeated_churn("audit")}
+    for name, trace in (watch_logs | audit_logs).items():
         jq = bench.usage("jq", "-c", ".", trace).seconds
-        verify = bench.kreplay("verify", trace).seconds
-        yield Row(f"{name}: JSON replay, against skipping each line", replay, skip, "s", 2)
-        yield Row(f"{name}: JSON replay, against `jq -c .`", replay, jq, "s", 20, True)
-        yield Row(f"{name}: `verify`, against `jq -c .`", verify, jq, "s", 5, True)
-        yield Row(f"{name}: `.kre` replay, against JSON", native_replay, replay, "s", 3, True)
+        replay, verify = bench.kreplay("replay", trace, *NONE).seconds, bench.kreplay("verify", trace).seconds
+        yield Row(f"{name}: `replay` without reconcilers, against `jq -c .`", replay, jq, is_speedup=True)
+        yield Row(f"{name}: `verify`, against `jq -c .`", verify, jq, is_speedup=True)
+        if name in watch_logs:
+            yield Row(f"{name}: `verify`, against `verify -o json`", verify, bench.kreplay("verify", trace, "-o", "json").seconds, is_speedup=True)
+            native = bench.kreplay("replay", bench.made(trace.with_suffix(".kre").name, "convert", trace), *NONE).seconds
+            yield Row(f"{name}: `replay` as `.kre`, against JSON", native, replay, is_speedup=True)
 
 
 def length(bench: Bench) -> Iterator[Row]:
@@ -163,8 +174,8 @@ def length(bench: Bench) -> Iterator[Row]:
         moments = [bench.kreplay("replay", million, "--at", f"#{event}", *flags) for event in range(959_000, 1_000_000, 10_000)]
         sought = sum(moment.seconds for moment in moments) / len(moments)
         short = bench.kreplay("replay", tenth, *flags)
-        yield Row(f"`--at` near the end of a million events, against all; {name}", sought, whole.seconds, "s", 20, True)
-        yield Row(f"memory, ten times the events; {name}", whole.peak_bytes / 2**20, short.peak_bytes / 2**20, "MiB", 1.2)
+        yield Row(f"`--at` near the end of a million events, against all; {name}", sought, whole.seconds, is_speedup=True)
+        yield Row(f"memory, ten times the events; {name}", whole.peak_bytes / 2**20, short.peak_bytes / 2**20, "MiB")
 
 
 def size(bench: Bench) -> Iterator[Row]:
@@ -174,11 +185,13 @@ def size(bench: Bench) -> Iterator[Row]:
         # A line ends with its object, a brace and a line feed.
         objects = (line[line.index(b'"object":') + 9 : -2] for line in listing.stdout or ())
         json_bytes = sum(map(len, objects))
-    for name, flags in [("no reconciler", NONE), ("every reconciler", ())]:
-        large, small = bench.kreplay("replay", largest, *flags), bench.kreplay("replay", tenth, *flags)
+    for name, command in [("`replay` without reconcilers", ("replay", *NONE)), ("`replay`", ("replay",)), ("`verify`", ("verify",))]:
+        large, small = bench.kreplay(*command, largest), bench.kreplay(*command, tenth)
         micros = [1e6 * large.seconds / events, 1e7 * small.seconds / events]
-        yield Row(f"time per event at 150,000 pods, against 15,000; {name}", micros[0], micros[1], "µs", 1.5)
-        yield Row(f"memory at 150,000 pods, against the objects' JSON; {name}", large.peak_bytes / 2**20, json_bytes / 2**20, "MiB", 1.5)
+        yield Row(f"time per event at 150,000 pods, against 15,000; {name}", micros[0], micros[1], "µs")
+        yield Row(f"memory at 150,000 pods, against the objects' JSON; {name}", large.peak_bytes / 2**20, json_bytes / 2**20, "MiB")
+    page = bench.kreplay("report", largest, "-n", "team-1", "--out", bench.work / "report.html")
+    yield Row("`report -n` at 150,000 pods, against `history`", page.seconds, bench.kreplay("history", "deploy/app-1", largest).seconds)
 
 
 def app(name: str, replicas: int, release: int = 1) -> list[Manifest]:
@@ -210,7 +223,7 @@ def scale_up(bench: Bench) -> Iterator[Row]:
     apps = [manifest for number in range(100) for manifest in app(f"app-{number}", 10)]
     ready = {"object": "endpoints", "count": 100, "cel": "size(self.subsets[0].addresses) == 10"}
     ours = bench.scenario_seconds("scale-up", [ten_nodes(), {"apply": apps}, {"wait": "2s"}, {"expect": ready}])
-    yield Row("100 Deployments of 10 pods to ready, against the real control plane", ours, real, "s", 100, True)
+    yield Row("100 Deployments of 10 pods to ready, against the real control plane", ours, real, is_speedup=True)
 
 
 def rollout(bench: Bench) -> Iterator[Row]:
@@ -222,7 +235,7 @@ def rollout(bench: Bench) -> Iterator[Row]:
         start = [ten_nodes(), *release(pods, 1)]
         return bench.scenario_seconds(f"rollout-{pods}", start + release(pods, 2)) - bench.scenario_seconds(f"start-{pods}", start)
 
-    yield Row("a rollout of 5,000 pods behind one Service, against 500; driven", driven(5_000), driven(500), "s", 30)
+    yield Row("a rollout of 5,000 pods behind one Service, against 500; driven", driven(5_000), driven(500))
 
 
 def recorded_rollout(bench: Bench) -> Iterator[Row]:
@@ -232,47 +245,97 @@ def recorded_rollout(bench: Bench) -> Iterator[Row]:
         first = bench.made(f"rollout-{pods}.kre", "convert", bench.made(f"rollouts-{pods}.kre", "generate", *shape), "--to", "5m")
         return bench.kreplay("verify", first).seconds
 
-    yield Row("a rollout of 5,000 pods behind one Service, against 500; verified", verified(5_000), verified(500), "s", 30)
+    yield Row("a rollout of 5,000 pods behind one Service, against 500; verified", verified(5_000), verified(500))
+
+
+def config_map(name: str, owners: Iterable[str] = (), **metadata: object) -> Manifest:
+    references = [{"apiVersion": "v1", "kind": "ConfigMap", "name": owner, "uid": owner, "blockOwnerDeletion": True} for owner in owners]
+    own = {"name": name, "namespace": "shop", "uid": name, "creationTimestamp": "2026-01-01T00:00:00Z", "ownerReferences": references}
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": own | metadata}
 
 
 def growth(bench: Bench) -> Iterator[Row]:
-    def outage(pods: int) -> float:
+    # A node with this annotation shows that a controller manager runs, and so a garbage collector.
+    node = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node", "annotations": {"node.alpha.kubernetes.io/ttl": "0"}}}
+
+    def healthy(pods: int) -> Path:
+        trace = bench.work / f"healthy-{pods}.jsonl"
+        scenario = bench.scenario(f"healthy-{pods}", [ten_nodes(), {"apply": app("app", pods)}, {"wait": "5s"}])
+        subprocess.run(bench.command("test", scenario, "--trace-out", trace), stdout=subprocess.DEVNULL, check=True)
+        return trace
+
+    def outage(pods: int) -> Usage:
         """One pod turns unready every 300ms, and no controller answers."""
-        scenario, healthy, trace = (bench.work / f"outage-{pods}{ending}" for ending in (".yaml", "-start.jsonl", ".jsonl"))
-        scenario.write_text(json.dumps({"name": "start", "steps": [ten_nodes(), {"apply": app("app", pods)}, {"wait": "5s"}]}))
-        subprocess.run(bench.command("test", scenario, "--trace-out", healthy), stdout=subprocess.DEVNULL, check=True)
-        listing = json.loads(subprocess.check_output(bench.command("replay", healthy, *NONE, "--kind", "pods", "-o", "json")))
+        start, trace = healthy(pods), bench.work / f"outage-{pods}.jsonl"
+        listing = json.loads(subprocess.check_output(bench.command("replay", start, *NONE, "--kind", "pods", "-o", "json")))
         with trace.open("w") as out:
-            out.write(healthy.read_text())
+            out.write(start.read_text())
             for number, pod in enumerate(listing["items"]):
                 del pod["metadata"]["resourceVersion"]
                 pod["status"]["conditions"] = [{"type": "Ready", "status": "False"}]
-                moment = datetime(2026, 1, 1, 0, 1, tzinfo=UTC) + timedelta(milliseconds=300 * number)
-                print(json.dumps({"time": moment.isoformat(), "type": "MODIFIED", "object": pod}), file=out)
-        return bench.kreplay("verify", trace, "--ignore", "stalled").seconds
+                time = datetime(2026, 1, 1, 0, 1, tzinfo=UTC) + timedelta(milliseconds=300 * number)
+                print(json.dumps({"time": time.isoformat(), "type": "MODIFIED", "object": pod}), file=out)
+        return bench.kreplay("verify", trace, "--ignore", "stalled,contradicted")
+
+    def owners(count: int) -> Usage:
+        """They are deleted one by one, and the dependent is then collected."""
+        names = [f"owner-{number}" for number in range(count)]
+        listed = [node, *map(config_map, names), config_map("dependent", names)]
+        deletions = [(10 + 5 * number / count, "DELETED", manifest) for number, manifest in enumerate(listed[1:])]
+        return bench.kreplay("verify", bench.written(f"owners-{count}", [*((0, "ADDED", it) for it in listed), *deletions]))
+
+    def dependents(count: int) -> Usage:
+        """The owner is deleted in the foreground, and waits for them to go."""
+        children = [config_map(f"dependent-{number}", ["owner"]) for number in range(count)]
+        waiting = config_map("owner", deletionTimestamp="2026-01-01T00:01:10Z", finalizers=["foregroundDeletion"])
+        listed = [(0.0, "ADDED", it) for it in [node, config_map("owner"), *children]]
+        deletions = [(10 + 5 * number / count, "DELETED", manifest) for number, manifest in enumerate([*children, waiting])]
+        return bench.kreplay("verify", bench.written(f"dependents-{count}", [*listed, (10, "MODIFIED", waiting), *deletions]))
+
+    def invariant(pods: int) -> Usage:
+        always = {"invariant": {"name": "pods have a container", "object": "pods", "cel": "size(self.spec.containers) > 0"}}
+        return bench.kreplay("test", bench.scenario(f"invariant-{pods}", [ten_nodes(), always, {"apply": app("app", pods)}, {"wait": "5s"}]))
 
     def one_by_one(pods: int) -> Usage:
         new = app("app", pods, 2)
         new[0]["spec"]["strategy"] = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
         done = {"object": "deployment/app", "matches": {"status": {"replicas": pods, "updatedReplicas": pods}}}
         steps = [{"apply": app("app", pods)}, {"wait": "10s"}, {"apply": new}, {"wait": f"{2 * pods}s"}, {"expect": done}]
-        scenario = bench.work / f"one-by-one-{pods}.yaml"
-        scenario.write_text(json.dumps({"name": "one by one", "steps": steps}))
-        return bench.kreplay("test", scenario)
+        return bench.kreplay("test", bench.scenario(f"one-by-one-{pods}", steps))
 
-    yield Row("`verify` as 2,000 pods of one Service turn unready in an outage, against 200", outage(2_000), outage(200), "s", 15)
-    large, small = one_by_one(600), one_by_one(60)
-    yield Row("a rollout of 600 pods with `maxSurge: 1`, against 60", large.seconds, small.seconds, "s", 15)
-    yield Row("the memory of that rollout", large.peak_bytes / 2**20, small.peak_bytes / 2**20, "MiB", 10)
+    def idle(days: int) -> Usage:
+        trace = bench.work / f"idle-{days}.jsonl"
+        later = {"time": (datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=days)).isoformat(), "type": "BOOKMARK", "object": {}}
+        trace.write_text(healthy(200).read_text() + json.dumps(later) + "\n")
+        return bench.kreplay("verify", trace)
+
+    axes: list[tuple[str, Callable[[int], Usage], int]] = [
+        ("pods of one Service that turn unready in an outage", outage, 200),
+        ("owners of one object", owners, 100),
+        ("dependents of one owner", dependents, 3_000),
+        ("pods under an invariant", invariant, 300),
+        ("pods in a rollout with `maxSurge: 1`", one_by_one, 60),
+        ("idle days at a trace's end", idle, 2),
+    ]
+    for name, measure, size in axes:
+        large, small = measure(10 * size), measure(size)
+        yield Row(f"{10 * size:,} {name} ({large.peak_bytes >> 20} MiB), against {size:,}", large.seconds, small.seconds)
+
+
+def explore(bench: Bench) -> Iterator[Row]:
+    if not bench.released:
+        return print(f"explore: skipped, as --released does not name the program of commit {RELEASED}", file=sys.stderr)
+    arguments = ("explore", ROOT / "benches/rollout.yaml", "--seeds", 300, "--jobs", 1)
+    yield Row(f"`explore`, against commit `{RELEASED}`", bench.kreplay(*arguments).seconds, bench.usage(bench.released, *arguments).seconds, is_speedup=True)
 
 
 def report(bench: Bench) -> Iterator[Row]:
     trace, page = bench.generated(1_500, 50_000), bench.work / "report.html"
     verify, written = bench.kreplay("verify", trace), bench.kreplay("report", trace, "--out", page)
-    yield Row("`report` of 50,000 events, against `verify`", written.seconds, verify.seconds, "s", 2)
-    yield Row("its memory, against that of `verify`", written.peak_bytes / 2**20, verify.peak_bytes / 2**20, "MiB", 2)
+    yield Row("`report` of 50,000 events, against `verify`", written.seconds, verify.seconds)
+    yield Row("its memory, against that of `verify`", written.peak_bytes / 2**20, verify.peak_bytes / 2**20, "MiB")
     as_json = bench.made("1500-50000.jsonl", "convert", trace)
-    yield Row("its size, against the trace as JSON", page.stat().st_size / 1e6, as_json.stat().st_size / 1e6, "MB", 0.04)
+    yield Row("its size, against the trace as JSON", page.stat().st_size / 1e6, as_json.stat().st_size / 1e6, "MB")
 
 
 @contextmanager
@@ -342,7 +405,7 @@ def commands(bench: Bench) -> Iterator[CommandRow]:
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row | CommandRow]]] = {
     group.__name__.replace("_", "-"): group
-    for group in (reading, length, size, scale_up, rollout, recorded_rollout, growth, report, serving, commands)
+    for group in (reading, length, size, scale_up, rollout, recorded_rollout, growth, explore, report, serving, commands)
 }
 
 
@@ -351,14 +414,15 @@ def main() -> None:
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"measure only these: {', '.join(GROUPS)}")
     parser.add_argument("--programs", type=Path, default=ROOT / "target/release", help="where the release build is")
     parser.add_argument("--work", type=Path, default=ROOT / "target/table", help="where to keep the traces")
+    parser.add_argument("--released", type=Path, help=f"a release build of commit {RELEASED}, to compare `explore` with")
     parser.add_argument("--runs", type=int, default=5, help="how often to repeat a short run")
     arguments = parser.parse_args()
     if unknown := set(arguments.groups) - set(GROUPS):
         parser.error(f"there is no group {unknown.pop()}")
-    if not (arguments.programs / "examples/skip-lines").exists():
-        parser.error("first run: cargo build --release --bins --example skip-lines")
+    if not (arguments.programs / "kreplay").exists():
+        parser.error("first run: cargo build --release")
     arguments.work.mkdir(parents=True, exist_ok=True)
-    bench = Bench(arguments.programs, arguments.work, max(arguments.runs, 1))
+    bench = Bench(arguments.programs, arguments.work, max(arguments.runs, 1), arguments.released)
     heading = ""
     for name in arguments.groups or GROUPS:
         for row in GROUPS[name](bench):

@@ -1,5 +1,6 @@
 //! The spans of time for which objects have had their troubles.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -9,6 +10,9 @@ use crate::object::{Key, Kind, Map, Object, Set, Time};
 
 /// How many spells of one workload are kept after their end, and how many of its ailing pods are looked at.
 const REMEMBERED: usize = 32;
+
+/// Past this many workloads with ended spells, the half whose last is oldest is forgotten.
+const MAX_WORKLOADS: usize = 50_000;
 
 /// One trouble of one object, from its start to its end.
 #[derive(Clone)]
@@ -111,6 +115,10 @@ impl Spells {
     }
 
     pub fn remember(&mut self, spell: Spell) {
+        if self.ended.len() > MAX_WORKLOADS {
+            self.ended.sort_by_key(|_, spells| Reverse(spells.back().and_then(|last| last.until)));
+            self.ended.truncate(MAX_WORKLOADS / 2);
+        }
         let ended = self.ended.entry(spell.workload.clone()).or_default();
         if ended.len() == REMEMBERED {
             // A crash loop is many spells, of which the first tells most.
