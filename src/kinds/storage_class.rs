@@ -5,8 +5,8 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::kinds::{Description, Row, Rules};
 use crate::object::Object;
-use crate::object::tree::{Tree, annotation};
-use crate::object::views::DEFAULT_CLASS;
+use crate::object::tree::Tree;
+use crate::object::views::{DEFAULT_CLASS, default_class};
 
 pub(super) struct StorageClasses;
 
@@ -22,7 +22,7 @@ impl Description for StorageClasses {
 
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         let class = row.object.tree();
-        if class.text(&annotation("storageclass.kubernetes.io/is-default-class")) == "true" {
+        if default_class(vec![row.object]).is_some() {
             row.remark_on_name(" (default)");
         }
         row.cell("PROVISIONER", class.text("/provisioner")).cell("RECLAIMPOLICY", class.text("/reclaimPolicy"));

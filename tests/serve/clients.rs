@@ -80,6 +80,18 @@ fn a_pod_can_be_bound_through_its_namespace() {
 }
 
 #[test]
+fn whoever_defines_a_conversion_webhook_is_told_that_it_is_not_called() {
+    let server = Served::start(&["--writable"]);
+    let mut definition: Value = serde_saphyr::from_str(include_str!("everyday/definition.yaml")).unwrap();
+    let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": {"service": {"namespace": "default", "name": "converter"}}});
+    definition["spec"]["conversion"] = json!({"strategy": "Webhook", "webhook": webhook});
+    let request = http::Request::post("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
+    let response = server.send(request, definition.to_string());
+    assert_eq!(response.status(), 201);
+    assert!(response.headers()["warning"].to_str().unwrap().contains("does not call the conversion webhook"));
+}
+
+#[test]
 fn whoever_asks_for_metrics_is_told_that_there_are_none() {
     let server = Served::start(&["--writable"]);
     for path in ["/metrics", "/apis/metrics.k8s.io/v1beta1/nodes", "/apis/custom.metrics.k8s.io/v1beta2"] {
