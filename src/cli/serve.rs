@@ -25,7 +25,7 @@ const SEEK_EXAMPLES: &str = "\
 Examples:
   kreplay seek 10:45 --kubeconfig past.yaml
   kreplay seek 0s --speed 10 --kubeconfig past.yaml
-  kreplay seek +1h --kubeconfig sim.yaml
+  kreplay seek now+1h --kubeconfig sim.yaml
   kreplay seek --speed 0 --kubeconfig past.yaml";
 
 #[derive(clap::Subcommand)]
@@ -76,7 +76,7 @@ pub(super) struct ServeArgs {
 #[derive(clap::Args)]
 #[command(after_help = SEEK_EXAMPLES)]
 pub(super) struct SeekArgs {
-    /// 2026-03-01T10:42:07Z, a time of day in UTC (10:42:07), an offset from the start (90s) or from now (+5m), or an event ('#120').
+    /// 2026-03-01T10:42:07Z, a time of day in UTC (10:42:07), an offset from the start (90s) or from now (now+5m), or an event ('#120').
     /// A writable cluster moves only ahead, and does all that falls due on the way
     #[arg(value_name = "TIME")]
     at: Option<String>,

@@ -80,6 +80,10 @@ impl Description for CronJobs {
     fn pod_template(&self) -> &'static str {
         "/spec/jobTemplate/spec/template"
     }
+
+    fn dependents(&self) -> Option<Kind> {
+        Some(Kind::JOB)
+    }
 }
 
 /// How many Jobs of one CronJob may run at once before they pile up.

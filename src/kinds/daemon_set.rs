@@ -8,7 +8,7 @@ use crate::kinds::common::{health, workload};
 use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules, Trouble, pod};
 use crate::object::tree::{Tree, annotation};
 use crate::object::views::TEMPLATE_GENERATION;
-use crate::object::{Object, Place};
+use crate::object::{Kind, Object, Place};
 use crate::store::Store;
 
 pub(super) struct DaemonSets;
@@ -95,5 +95,9 @@ impl Description for DaemonSets {
         troubles
             .extend(health::rolling_out(updated, old).filter(|_| set.at("/spec/updateStrategy/type") != "OnDelete"));
         Some(troubles)
+    }
+
+    fn dependents(&self) -> Option<Kind> {
+        Some(Kind::POD)
     }
 }

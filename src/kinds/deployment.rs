@@ -7,7 +7,7 @@ use crate::kinds::common::{health, workload};
 use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, Trouble, content_differs};
 use crate::object::tree::Tree;
 use crate::object::views::{Deployment, DeploymentStatus};
-use crate::object::{Field, Object, Place};
+use crate::object::{Field, Kind, Object, Place};
 use crate::store::Store;
 
 pub(super) struct Deployments;
@@ -102,5 +102,9 @@ impl Description for Deployments {
         let mut troubles = health::of_workload(object, pods);
         troubles.extend(health::rolling_out(status.updated_replicas, old));
         Some(troubles)
+    }
+
+    fn dependents(&self) -> Option<Kind> {
+        Some(Kind::REPLICA_SET)
     }
 }

@@ -10,7 +10,7 @@ use crate::kinds::common::columns::{NONE, listed};
 use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
 use crate::object::tree::Tree;
 use crate::object::views::{Endpoints, Subset};
-use crate::object::{Field, Object};
+use crate::object::{Field, Kind, Object};
 
 pub(super) struct EndpointsKind;
 
@@ -45,6 +45,10 @@ impl Description for EndpointsKind {
     fn columns(&self, row: &mut Row<'_>) -> Result<()> {
         row.cell("ENDPOINTS", targets(row.object.view()?)).age();
         Ok(())
+    }
+
+    fn dependents(&self) -> Option<Kind> {
+        Some(Kind::ENDPOINT_SLICE)
     }
 }
 

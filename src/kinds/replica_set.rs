@@ -7,7 +7,7 @@ use crate::kinds::common::{health, workload};
 use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, Trouble};
 use crate::object::tree::Tree;
 use crate::object::views::{ReplicaSet, ReplicaSetStatus};
-use crate::object::{Field, Object};
+use crate::object::{Field, Kind, Object};
 use crate::store::Store;
 
 pub(super) struct ReplicaSets {
@@ -87,5 +87,9 @@ impl Description for ReplicaSets {
         let pods = (set.status.observed_generation > 0).then(|| (set.status.ready_replicas, set.replicas()));
         // The Deployment tells its ReplicaSets' story.
         Some(if owner.is_some() { Vec::new() } else { health::of_workload(object, pods) })
+    }
+
+    fn dependents(&self) -> Option<Kind> {
+        Some(Kind::POD)
     }
 }

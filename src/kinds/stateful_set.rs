@@ -7,7 +7,7 @@ use crate::kinds::common::columns::{containers, number};
 use crate::kinds::common::{health, workload};
 use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble, pod};
 use crate::object::tree::Tree;
-use crate::object::{Object, Place};
+use crate::object::{Kind, Object, Place};
 use crate::store::Store;
 
 /// Its feature gate is off in 1.34, so only a set that has this field already keeps it.
@@ -125,5 +125,9 @@ impl Description for StatefulSets {
         let mut troubles = health::of_workload(object, pods);
         troubles.extend(health::rolling_out(updated, old).filter(|_| is_rolling));
         Some(troubles)
+    }
+
+    fn dependents(&self) -> Option<Kind> {
+        Some(Kind::POD)
     }
 }

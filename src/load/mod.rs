@@ -1,6 +1,7 @@
 //! Seeded traces of any size, recorded from the simulator.
 
 mod actions;
+mod audit;
 mod manifests;
 mod placer;
 mod recorder;
@@ -48,6 +49,8 @@ pub(crate) struct Load {
     pub events: u64,
     pub activities: Vec<LoadActivity>,
     pub seed: u64,
+    /// Whether to write an audit log, and not a watch log.
+    pub is_audit: bool,
 }
 
 impl Load {
@@ -66,6 +69,7 @@ impl Load {
             events,
             activities: Vec::new(),
             seed: 0,
+            is_audit: false,
         }
     }
 
@@ -105,7 +109,7 @@ impl Load {
         worked: impl Fn(u64),
     ) -> Result<u64, E> {
         let mut engine = self.build(registry, &worked)?;
-        let mut recorder = Recorder::begin(saver, &engine, self.events)?;
+        let mut recorder = Recorder::begin(saver, &engine, self.events, self.is_audit)?;
         worked(recorder.events());
         let mut users = Users::new(self, engine.now());
         while !recorder.is_full() {

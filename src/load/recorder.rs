@@ -1,13 +1,14 @@
-//! Saving a simulation as a watch of it would have been recorded.
+//! Saving a simulation as a watch or an audit log of it would have been recorded.
 
 use std::io;
 use std::time::Duration;
 
 use super::Simulator;
+use super::audit::Auditor;
 use crate::object::{Kind, Time};
 use crate::save::Saver;
 use crate::store::Query;
-use crate::trace::{Event, Fact, Scope};
+use crate::trace::{Event, Fact, Origin, Scope};
 
 /// The least time between two events. A simulated controller takes none, and a trace in which
 /// effects arrive with their causes would leave shadows nothing to wait for.
@@ -15,6 +16,8 @@ const LATENCY: Duration = Duration::from_micros(100);
 
 pub(super) struct Recorder<'a> {
     saver: &'a mut Saver,
+    /// `None` for a watch log.
+    auditor: Option<Auditor>,
     time: Time,
     events: u64,
     limit: u64,
@@ -22,19 +25,20 @@ pub(super) struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     /// Lists every kind, whatever the `limit`.
-    pub fn begin(saver: &'a mut Saver, engine: &Simulator, limit: u64) -> io::Result<Self> {
-        let (store, time, mut events) = (engine.store(), engine.now(), 0);
+    pub fn begin(saver: &'a mut Saver, engine: &Simulator, limit: u64, is_audit: bool) -> io::Result<Self> {
+        let (store, time) = (engine.store(), engine.now());
+        let mut recorder = Self { saver, auditor: is_audit.then(Auditor::default), time, events: 0, limit };
         // There is no Job until the first CronJob runs.
         let has_cron_jobs = store.kinds().filter(|(_, kind, _)| *kind == Kind::CRON_JOB);
         let jobs = has_cron_jobs.map(|(cluster, ..)| (cluster, Kind::JOB, 0));
         for (cluster, kind, count) in store.kinds().chain(jobs) {
             for object in store.select(cluster, kind, Query::All) {
-                saver.save(&Event::new(time, Fact::Added(object.clone())))?;
+                recorder.save(Event::new(time, Fact::Added(object.clone())))?;
             }
-            saver.save(&Event::inferred(time, Fact::Listed(Scope::kind(cluster, kind))))?;
-            events += count as u64;
+            recorder.save(Event::inferred(time, Fact::Listed(Scope::kind(cluster, kind))))?;
+            recorder.events += count as u64;
         }
-        Ok(Self { saver, time, events, limit })
+        Ok(recorder)
     }
 
     /// Saves as many of `events` as there is room for, and returns how many that is.
@@ -42,10 +46,19 @@ impl<'a> Recorder<'a> {
         let before = self.events;
         for event in events.take(usize::try_from(self.limit - before).unwrap_or(usize::MAX)) {
             self.time = event.time.max(self.time + LATENCY);
-            self.saver.save(&Event::new(self.time, event.fact))?;
+            self.save(Event { time: self.time, ..event })?;
             self.events += 1;
         }
         Ok(self.events - before)
+    }
+
+    fn save(&mut self, event: Event) -> io::Result<()> {
+        match &mut self.auditor {
+            Some(auditor) => self.saver.save_as(&auditor.entries(&event, self.saver.store()), &event),
+            // A watch does not tell who wrote.
+            None if event.origin == Origin::Inferred => self.saver.save(&event),
+            None => self.saver.save(&Event::new(event.time, event.fact)),
+        }
     }
 
     pub fn events(&self) -> u64 {

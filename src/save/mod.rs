@@ -31,12 +31,17 @@ impl Saver {
         self.writer.offer_checkpoint(|| self.store.restate())
     }
 
+    /// Saves `lines` of another format in place of `event`.
+    pub fn save_as(&mut self, lines: &[String], event: &Event) -> io::Result<()> {
+        self.store.apply(event).for_each(drop);
+        lines.iter().try_for_each(|line| self.writer.write_line(line))
+    }
+
     /// Saves all that `earlier` knows as of `time`, so that what follows replays without what came before.
     pub fn begin_with(&mut self, earlier: &Store, time: Time) -> io::Result<()> {
         earlier.restate().into_iter().try_for_each(|fact| self.save(&Event::new(time, fact)))
     }
 
-    #[cfg(feature = "live")]
     pub fn store(&self) -> &Store {
         &self.store
     }

@@ -161,7 +161,7 @@ fn a_token_counts_only_as_issued_and_while_its_account_and_time_last() {
     let reviewed = server.demand("POST", "/apis/authentication.k8s.io/v1/tokenreviews", &review);
     assert_eq!(reviewed["status"]["user"]["username"], ROBOT);
 
-    server.demand("PUT", "/kreplay/clock", &json!({"at": "+11m"}));
+    server.demand("PUT", "/kreplay/clock", &json!({"at": "now+11m"}));
     assert_eq!([code(&brief), code(&lasting)], [401, 200]);
     server.demand("DELETE", &format!("{ACCOUNTS}/robot"), &Value::Null);
     server.demand("POST", ACCOUNTS, &json!({"metadata": {"name": "robot"}}));

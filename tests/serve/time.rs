@@ -133,7 +133,7 @@ fn a_writable_cluster_starts_at_a_given_time_and_does_what_falls_due_on_the_way_
     assert_eq!(pods[0]["metadata"]["creationTimestamp"], "2026-03-01T10:00:00Z");
     assert_eq!(pods, again);
 
-    assert_eq!(server.seek(&["+2h"]).ok(), "2026-03-01T12:01:30Z, paused\n");
+    assert_eq!(server.seek(&["now+2h"]).ok(), "2026-03-01T12:01:30Z, paused\n");
     for (time, why) in [("1m", "cannot go back"), ("2027-01-01T00:00:00Z", "31 days"), ("#3", "no numbers")] {
         assert!(server.seek(&[time, "--speed", "1"]).refused().contains(why), "{time}");
     }

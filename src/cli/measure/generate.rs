@@ -65,6 +65,10 @@ pub(in crate::cli) struct Args {
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=60_000))]
     namespaces: Option<u32>,
 
+    /// Write an audit log with bodies, and with reads and updates of Leases between the writes
+    #[arg(long)]
+    audit: bool,
+
     /// Let only these things happen
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     activity: Vec<LoadActivity>,
@@ -83,6 +87,7 @@ impl Args {
             namespaces: self.namespaces.unwrap_or(usual.namespaces),
             activities: self.activity,
             seed: self.seed,
+            is_audit: self.audit,
             ..usual
         };
         let left = u64::from(load.pods).saturating_sub(load.pods_of_sets());

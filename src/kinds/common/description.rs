@@ -10,7 +10,7 @@ use super::reference::Reference;
 use super::refusal::{Refusal, Warnings};
 use super::validation::FieldErrors;
 use crate::error::Result;
-use crate::object::{Field, Key, NameFormat, Object, Time};
+use crate::object::{Field, Key, Kind, NameFormat, Object, Time};
 use crate::store::Store;
 
 /// All that is hand-written about one kind. The defaults are those of a custom resource.
@@ -108,6 +108,11 @@ pub(crate) trait Description {
     /// The fields that a cluster adds by itself, and that snapshots leave out unless they name them.
     fn implicit_fields(&self) -> &'static [ImplicitField] {
         &[]
+    }
+
+    /// The kind of the objects that its controller makes for it.
+    fn dependents(&self) -> Option<Kind> {
+        None
     }
 
     /// Where its pod template is, if it has one.

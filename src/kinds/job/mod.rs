@@ -10,7 +10,7 @@ use crate::kinds::common::{health, workload};
 use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules, Sign, Trouble, pod};
 use crate::object::tree::Tree;
 use crate::object::views::Condition;
-use crate::object::{Object, Place, Time};
+use crate::object::{Kind, Object, Place, Time};
 use crate::store::Store;
 pub(super) use validation::validate_spec;
 
@@ -98,6 +98,10 @@ impl Description for Jobs {
         let failed =
             |it: &Condition| Sign::JobFailed.told("failed").quoting(&it.message).since(it.last_transition_time);
         Some(failure.map(failed).into_iter().collect())
+    }
+
+    fn dependents(&self) -> Option<Kind> {
+        Some(Kind::POD)
     }
 }
 

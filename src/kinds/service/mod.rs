@@ -168,6 +168,10 @@ impl Description for Services {
     fn troubles(&self, object: &Object, store: &Store) -> Option<Vec<Trouble>> {
         object.typed().ok().map(|service| health::troubles(service, store))
     }
+
+    fn dependents(&self) -> Option<Kind> {
+        Some(Kind::ENDPOINT_SLICE)
+    }
 }
 
 fn validate_ports(service: &Service, errors: &mut FieldErrors) {

@@ -51,9 +51,9 @@ pub(super) fn answer(server: &Server, request: &Request) -> Result<Response, Sta
     Ok(respond(200, json!({"time": time, "speed": f64::from(speed), "message": Clock::new(time, speed).to_string()})))
 }
 
-/// As `--at` reads it, or as in `+5m` so long after `now`.
+/// As `--at` reads it, or as in `now+5m` so long after `now`.
 fn moment_from(text: &str, now: Time) -> Result<Moment> {
-    text.strip_prefix('+').map_or_else(|| text.parse(), |ahead| Ok(Moment::At(now + parse_duration(ahead)?)))
+    text.strip_prefix("now+").map_or_else(|| text.parse(), |ahead| Ok(Moment::At(now + parse_duration(ahead)?)))
 }
 
 /// Sets the clock of the server that wrote `kubeconfig`, and returns what it then shows.

@@ -242,7 +242,7 @@ impl State {
         let goal = moment.time(from).ok_or_else(|| Error::new("the events of a writable cluster have no numbers"))?;
         if goal < now.whole_seconds() {
             let error = Error::new(format!("a writable cluster cannot go back from {} to {goal}", now.whole_seconds()));
-            return Err(error.help("give a later time, or one such as +5m, which counts from now"));
+            return Err(error.help("give a later time, or one such as now+5m"));
         }
         if goal.since(now) > LONGEST_SEEK {
             return Err(Error::new(format!("{goal} is more than the limit of 31 days ahead"))

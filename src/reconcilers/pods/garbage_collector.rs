@@ -8,6 +8,7 @@ use super::FAMILY;
 use super::claim::disown;
 use crate::api::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation, Write};
 use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
+use crate::kinds;
 use crate::object::{Key, Kind, Object, OwnerRef, Set};
 use crate::reconcilers::marks::controller_manager;
 use crate::store::{Change, Query};
@@ -160,15 +161,9 @@ fn dependents<'a>(owner: &'a Object, view: &View<'a>) -> impl Iterator<Item = &'
 
 /// A dependent of a kind that was not recorded could be holding the owner.
 fn knows_all_dependents(owner: &Object, view: &View<'_>) -> Result<bool, Unknown> {
-    let usual = match owner.kind() {
-        _ if view.sees_everything_in(owner.key().namespace()) => return Ok(true),
-        Kind::DEPLOYMENT => Kind::REPLICA_SET,
-        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER | Kind::STATEFUL_SET | Kind::DAEMON_SET | Kind::JOB => {
-            Kind::POD
-        }
-        Kind::SERVICE | Kind::ENDPOINTS => Kind::ENDPOINT_SLICE,
-        Kind::CRON_JOB => Kind::JOB,
-        _ => return Ok(false),
-    };
+    if view.sees_everything_in(owner.key().namespace()) {
+        return Ok(true);
+    }
+    let Some(usual) = kinds::of(owner.kind()).dependents() else { return Ok(false) };
     view.objects(usual, Query::OwnedBy(owner)).map(|_| true)
 }

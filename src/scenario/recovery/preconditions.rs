@@ -6,6 +6,7 @@ use super::aliases::stem;
 use super::end_state::is_retired_replica_set;
 use super::run::{Line, Run};
 use super::tally::is_history;
+use crate::kinds;
 use crate::object::views::nullable;
 use crate::object::{Key, Kind, Object, Text};
 use crate::scenario::Testbed;
@@ -107,13 +108,11 @@ impl Preconditions {
 /// What a change does to these depends, by design, on the pods that they have.
 fn workloads_under<'a>(object: &Object, store: &'a Store) -> Vec<&'a Object> {
     let (kind, query) = match object.kind() {
-        Kind::DEPLOYMENT => (Kind::REPLICA_SET, Query::OwnedBy(object)),
-        Kind::CRON_JOB => (Kind::JOB, Query::OwnedBy(object)),
-        Kind::REPLICA_SET | Kind::REPLICATION_CONTROLLER | Kind::STATEFUL_SET | Kind::DAEMON_SET | Kind::JOB => {
-            (Kind::POD, Query::OwnedBy(object))
-        }
         Kind::NODE => (Kind::POD, Query::OnNode(object.name())),
-        _ => return Vec::new(),
+        kind => match kinds::of(kind).dependents() {
+            None | Some(Kind::ENDPOINT_SLICE) => return Vec::new(),
+            Some(dependents) => (dependents, Query::OwnedBy(object)),
+        },
     };
     store.select(object.key().cluster(), kind, query)
 }

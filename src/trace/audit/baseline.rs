@@ -17,7 +17,7 @@ const ROUNDING: Duration = Duration::from_secs(1);
 const LATE: Duration = Duration::from_secs(60);
 
 const HOW_TO_LIST: &str = "add --baseline FILE, from `kubectl get \
-    namespaces,nodes,pods,services,endpoints,endpointslices,deployments,replicasets -A -o json`";
+    all,namespaces,nodes,endpoints,endpointslices,controllerrevisions,pdb,pvc,pv,quota,serviceaccounts -A -o json`";
 
 #[derive(Default)]
 pub(in crate::trace) struct Baseline {

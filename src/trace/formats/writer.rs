@@ -78,6 +78,15 @@ impl TraceWriter {
         }
     }
 
+    pub fn write_line(&mut self, line: &str) -> io::Result<()> {
+        match &mut self.0 {
+            Encoder::Jsonl(out) => writeln!(out, "{line}"),
+            Encoder::Zstd(out) => writeln!(out, "{line}"),
+            Encoder::Gzip(out) => writeln!(out, "{line}"),
+            Encoder::Native(_) => Err(io::Error::other("a .kre file cannot hold an audit log's lines; write .jsonl")),
+        }
+    }
+
     /// Writes a checkpoint of `state` if the format has them and one is due.
     pub fn offer_checkpoint(&mut self, state: impl FnOnce() -> Vec<Fact>) -> io::Result<()> {
         match &mut self.0 {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::authorizer::{Authorizer, Decision};
+use super::tokens::words;
 use crate::api::rbac::User;
 use crate::live::serve::response::{Response, Status, respond};
 use crate::live::serve::state::State;
@@ -48,10 +49,6 @@ pub(super) fn answer(
 
 fn invalid(why: &str) -> Status {
     Status::new(422, "Invalid", format!("the review is invalid: {why}"))
-}
-
-pub(super) fn words(list: &Value) -> Vec<Text> {
-    list.items("").iter().filter_map(Value::as_str).map(Text::from).collect()
 }
 
 /// The user that a review is about has just the groups that it names.

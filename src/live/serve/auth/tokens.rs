@@ -8,7 +8,6 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::reviews::words;
 use crate::api::Refusal;
 use crate::api::rbac::User;
 use crate::live::process::random_key;
@@ -146,4 +145,8 @@ impl Issued {
             "kubernetes.io": about,
         })
     }
+}
+
+pub(super) fn words(list: &Value) -> Vec<Text> {
+    list.items("").iter().filter_map(Value::as_str).map(Text::from).collect()
 }
