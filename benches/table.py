@@ -27,7 +27,6 @@ from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 ROOT = Path(__file__).resolve().parent.parent
-RELEASED = "3e2d125"
 CHURN_COPIES = 10
 LARGEST_EVENTS = 500_000
 RELEASED = "3e2d125"
@@ -80,7 +79,6 @@ class Bench:
     programs: Path
     work: Path
     runs: int
-    released: Path | None
 
     def usage(self, *command: Word) -> Usage:
         """The least processor time and memory of several runs. A run of over ten seconds is not repeated."""
@@ -323,10 +321,8 @@ def growth(bench: Bench) -> Iterator[Row]:
 
 
 def explore(bench: Bench) -> Iterator[Row]:
-    if not bench.released:
-        return print(f"explore: skipped, as --released does not name the program of commit {RELEASED}", file=sys.stderr)
     arguments = ("explore", ROOT / "benches/rollout.yaml", "--seeds", 300, "--jobs", 1)
-    yield Row(f"`explore`, against commit `{RELEASED}`", bench.kreplay(*arguments).seconds, bench.usage(bench.released, *arguments).seconds, is_speedup=True)
+    yield Row(f"`explore`, against commit `{RELEASED}`", bench.kreplay(*arguments).seconds, bench.usage(bench.released(), *arguments).seconds, is_speedup=True)
 
 
 def report(bench: Bench) -> Iterator[Row]:
@@ -389,10 +385,10 @@ def serving(bench: Bench) -> Iterator[Row]:
             apply()
             return time.perf_counter() - began
 
-    yield Row("the start of a writable server, against its limit", 1e3 * min(start() for _ in range(bench.runs)), 50, "ms", 1)
+    yield Row("the start of a writable server, against its limit", 1e3 * min(start() for _ in range(bench.runs)), 50, "ms")
     for name, client in [("server-side, on one connection", by_requests), ("with `kubectl apply`", by_kubectl)]:
         now, before = (1e3 * min(applying(program, client) for _ in range(bench.runs)) for program in (ours, bench.released()))
-        yield Row(f"applying {len(manifests)} manifests {name}, against the release", now, before, "ms", 1.2)
+        yield Row(f"applying {len(manifests)} manifests {name}, against the release", now, before, "ms")
 
 
 def commands(bench: Bench) -> Iterator[CommandRow]:
@@ -414,7 +410,6 @@ def main() -> None:
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"measure only these: {', '.join(GROUPS)}")
     parser.add_argument("--programs", type=Path, default=ROOT / "target/release", help="where the release build is")
     parser.add_argument("--work", type=Path, default=ROOT / "target/table", help="where to keep the traces")
-    parser.add_argument("--released", type=Path, help=f"a release build of commit {RELEASED}, to compare `explore` with")
     parser.add_argument("--runs", type=int, default=5, help="how often to repeat a short run")
     arguments = parser.parse_args()
     if unknown := set(arguments.groups) - set(GROUPS):
@@ -422,7 +417,7 @@ def main() -> None:
     if not (arguments.programs / "kreplay").exists():
         parser.error("first run: cargo build --release")
     arguments.work.mkdir(parents=True, exist_ok=True)
-    bench = Bench(arguments.programs, arguments.work, max(arguments.runs, 1), arguments.released)
+    bench = Bench(arguments.programs, arguments.work, max(arguments.runs, 1))
     heading = ""
     for name in arguments.groups or GROUPS:
         for row in GROUPS[name](bench):

@@ -29,9 +29,9 @@ pub(crate) struct FieldChange {
 /// The object's JSON as people are shown it in passing: without bookkeeping.
 pub(super) fn shown_json(object: &Object) -> String {
     let needs_tree = object.annotations().map_or(true, |all| all.get(LAST_APPLIED).is_some());
-    let cut = if needs_tree { None } else { object.json_of(|member| !is_bookkeeping(member)) };
+    let cut = if needs_tree { None } else { object.partial_json(|member| !is_bookkeeping(member)) };
     cut.unwrap_or_else(|| {
-        let mut tree = object.tree_of(|member| !is_bookkeeping(member));
+        let mut tree = object.partial_tree(|member| !is_bookkeeping(member));
         tree.remove(&annotation(LAST_APPLIED));
         tree.to_string()
     })
@@ -57,7 +57,7 @@ fn between_members(before: &Object, after: &Object, wanted: fn(&Member<'_>) -> b
     if before.agrees_with(after, is_compared) {
         return Vec::new();
     }
-    let [before, after] = [before, after].map(|object| object.json_of(is_compared).unwrap_or_default());
+    let [before, after] = [before, after].map(|object| object.partial_json(is_compared).unwrap_or_default());
     let mut changes = between_texts(&before, &after);
     changes.retain(|change| change.path.strip_prefix("metadata.annotations.") != Some(LAST_APPLIED));
     changes

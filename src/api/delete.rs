@@ -38,7 +38,7 @@ impl Request<'_> {
         if !meta.is_terminating() && meta.generation > 0 {
             tree.set("/metadata/generation", meta.generation.saturating_add(1));
         }
-        if tree == was && !stored.is_released() {
+        if tree == was && !stored.is_due_for_removal() {
             return Ok(Reply::unchanged(stored));
         }
         let object = self.new_version(&mut tree, Some(stored))?;
@@ -47,7 +47,7 @@ impl Request<'_> {
 
     /// Stores the next version of an object, unless that version lets its deletion finish.
     pub(super) fn keep_or_remove(&self, object: Object) -> Reply {
-        if object.is_released() { self.remove(object) } else { Reply::modified(object) }
+        if object.is_due_for_removal() { self.remove(object) } else { Reply::modified(object) }
     }
 
     /// Takes the object out of the store.

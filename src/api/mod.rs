@@ -26,8 +26,8 @@ pub use write::{Action, DeleteOptions, FieldValidation, Propagation, Subresource
 pub(crate) use write::{FOREGROUND_FINALIZER, ORPHAN_FINALIZER};
 
 use crate::kinds::{self, Admission, Description, Rules, Warnings, omit_empty};
-pub(crate) use crate::kinds::{Draws, service_catalog};
 pub use crate::kinds::{Reason, Refusal};
+pub(crate) use crate::kinds::{SeededRandom, service_catalog};
 pub use crate::object::Field;
 use crate::object::density::{TOO_DENSE, is_too_dense};
 use crate::object::schema::{ApiResource, Schema};

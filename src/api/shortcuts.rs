@@ -21,7 +21,7 @@ impl Request<'_> {
             return None;
         }
         let is_tracked = self.field_manager.is_some();
-        let was = stored.tree_of(|member| match (member.in_metadata, &*member.key) {
+        let was = stored.partial_tree(|member| match (member.in_metadata, &*member.key) {
             (false, "status") => true,
             (false, "apiVersion") | (true, "managedFields") => is_tracked,
             _ => false,

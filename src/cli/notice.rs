@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use super::warn;
 use crate::display::printable;
-use crate::live::Notice;
+use crate::live::Announcement;
 
-pub(super) fn announce(notice: Notice) {
+pub(super) fn announce(notice: Announcement) {
     match notice {
-        Notice::Warning(warning) => warn(&warning),
-        Notice::Progress(text) => drop(writeln!(io::stderr(), "{}", printable(&text))),
+        Announcement::Warning(warning) => warn(&warning),
+        Announcement::Progress(text) => drop(writeln!(io::stderr(), "{}", printable(&text))),
     }
 }

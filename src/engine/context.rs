@@ -8,7 +8,7 @@ use super::faults::Cache;
 use super::outside::{CallFault, Calls, Services};
 use super::view::Obstacle;
 use super::{Unknown, View};
-use crate::api::Draws;
+use crate::api::SeededRandom;
 use crate::error::Error;
 use crate::object::{Key, Kind};
 use crate::store::{ClusterVersion, Store};
@@ -57,12 +57,12 @@ impl<'a> Context<'a> {
 
     /// A random number that depends only on the run's seed, `purpose` and `key`.
     pub fn random(&self, purpose: &str, key: &Key) -> u64 {
-        Draws::new(self.seed, purpose, key, 0).next()
+        SeededRandom::new(self.seed, purpose, key, 0).next()
     }
 
     /// As [`random`](Self::random), but a suffix like those of `generateName`.
     pub fn random_name(&self, purpose: &str, key: &Key, length: usize) -> String {
-        Draws::new(self.seed, purpose, key, 0).name(length)
+        SeededRandom::new(self.seed, purpose, key, 0).name(length)
     }
 
     /// Calls the [`Outside`](super::Outside) service that takes this `Request` and gives this `Reply`.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::reference::Reference;
-use crate::api::Draws;
+use crate::api::SeededRandom;
 use crate::engine::{Fault, FaultType};
 use crate::error::{Error, Result};
 use crate::object::{Cluster, Key, Kind, Set};
@@ -112,7 +112,7 @@ impl FaultPicker {
     ///
     /// Most of a seed's faults strike one reconciler at about one place, since that is what a race takes.
     pub fn draw(&self, seed: u64) -> Vec<(usize, Fault)> {
-        let mut dice = Draws::new(seed, "faults", &Key::new(Cluster::default(), Kind::NAMESPACE, "", ""), 0);
+        let mut dice = SeededRandom::new(seed, "faults", &Key::new(Cluster::default(), Kind::NAMESPACE, "", ""), 0);
         let (focus, mut place) = (*dice.pick(&self.targets), dice.below(self.lines.len() as u64));
         let mut faults = Vec::new();
         loop {
@@ -131,7 +131,7 @@ impl FaultPicker {
         }
     }
 
-    fn fault(&self, target: &Profile, line: usize, dice: &mut Draws) -> Option<Fault> {
+    fn fault(&self, target: &Profile, line: usize, dice: &mut SeededRandom) -> Option<Fault> {
         let writes = target.writes[(line + REACH).min(target.writes.len() - 1)] - target.writes[line];
         let weight = |r#type: FaultType| match r#type {
             _ if self.without.contains(&r#type) => 0,

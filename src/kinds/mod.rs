@@ -40,7 +40,7 @@ mod webhook;
 pub(crate) use common::columns::age;
 pub(crate) use common::columns::{Cell, NAME, Row};
 pub(crate) use common::description::{Admission, Description, Rules, content_differs};
-pub(crate) use common::draws::Draws;
+pub(crate) use common::draws::SeededRandom;
 pub(crate) use common::health::{Sign, Trouble, conditions};
 pub(crate) use common::implicit::{ImplicitField, remove_items};
 pub(crate) use common::omit_empty::omit_empty;

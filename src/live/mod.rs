@@ -15,7 +15,7 @@ pub(crate) use files::Destination;
 use crate::error::Error;
 
 /// What the user is told along the way.
-pub(crate) enum Notice {
+pub(crate) enum Announcement {
     Warning(Error),
     Progress(String),
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::manifests::{self, node_key};
 use super::{Load, Simulator, send};
-use crate::api::{DeleteOptions, Draws, Subresource, Write};
+use crate::api::{DeleteOptions, SeededRandom, Subresource, Write};
 use crate::error::Result;
 use crate::object::views::{BUDGETS, Budget, Pod};
 use crate::object::{Key, Kind, Object, Patch, Time};
@@ -54,7 +54,7 @@ const WEIGHTS: [(Activity, usize); 7] = [
 
 pub(super) struct Users<'a> {
     load: &'a Load,
-    draws: Draws,
+    draws: SeededRandom,
     /// Each activity as often as its weight says.
     lots: Vec<Activity>,
     next_turn: Time,
@@ -68,7 +68,7 @@ impl<'a> Users<'a> {
         let chosen = WEIGHTS.into_iter().filter(|(activity, _)| load.allows(*activity));
         Self {
             load,
-            draws: Draws::new(load.seed, "load", &node_key(0), 0),
+            draws: SeededRandom::new(load.seed, "load", &node_key(0), 0),
             lots: chosen.flat_map(|(activity, weight)| std::iter::repeat_n(activity, weight)).collect(),
             next_turn: now + Duration::from_secs(5),
             unready: VecDeque::new(),

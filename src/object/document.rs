@@ -212,7 +212,7 @@ impl Object {
     }
 
     /// Whether the object is terminating, and no finalizer or grace period is left.
-    pub(crate) fn is_released(&self) -> bool {
+    pub(crate) fn is_due_for_removal(&self) -> bool {
         let meta = self.meta();
         let holds_contents = || self.view::<Namespace>().is_ok_and(|namespace| !namespace.spec.finalizers.is_empty());
         meta.is_terminating()

@@ -13,7 +13,7 @@ impl Object {
     /// As [`Object::tree`], with only the members of the object and of its metadata that are `wanted`.
     ///
     /// A member that would take the tree past its limit is described in a string.
-    pub(crate) fn tree_of(&self, mut wanted: impl FnMut(&Member<'_>) -> bool) -> Value {
+    pub(crate) fn partial_tree(&self, mut wanted: impl FnMut(&Member<'_>) -> bool) -> Value {
         let (mut root, mut metadata) = (Map::new(), Map::new());
         let outlined = self.outlined();
         let mut room = is_too_dense(&outlined.json).then_some(MAX_TREE_BYTES);
@@ -45,11 +45,11 @@ impl Object {
         ours.eq(theirs)
     }
 
-    /// As [`Object::tree_of`], as text.
-    pub(crate) fn json_of(&self, wanted: impl FnMut(&Member<'_>) -> bool) -> Option<String> {
+    /// As [`Object::partial_tree`], as text.
+    pub(crate) fn partial_json(&self, wanted: impl FnMut(&Member<'_>) -> bool) -> Option<String> {
         let outlined = self.outlined();
         if is_too_dense(&outlined.json) {
-            return Some(self.tree_of(wanted).to_string());
+            return Some(self.partial_tree(wanted).to_string());
         }
         let [root, metadata] = levels(outlined.members().filter(wanted));
         assemble(root, &metadata)

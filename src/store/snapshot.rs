@@ -31,7 +31,7 @@ impl Store {
         let document = |object: &Object| {
             let derived = self.derivation(object.key()).map(|by| format!(", derived by {}", by.reconciler()));
             let title = format!("{}{}", object.key(), derived.unwrap_or_default());
-            let mut tree = object.tree_of(|_| true);
+            let mut tree = object.partial_tree(|_| true);
             trim(object, &mut tree);
             format!("--- # {}\n{}", printable(&title), to_yaml(canon.object(tree)))
         };

@@ -35,8 +35,10 @@ const NODE_TAINTS: [&str; 7] = [
 
 /// The manifest that would bring `object` about.
 pub(super) fn manifest_of(object: &Object) -> Value {
-    let mut tree = object
-        .tree_of(|member| if member.in_metadata { METADATA.contains(&&*member.key) } else { member.key != "status" });
+    let mut tree =
+        object.partial_tree(
+            |member| if member.in_metadata { METADATA.contains(&&*member.key) } else { member.key != "status" },
+        );
     let is_bound_for_it = !tree.at(&annotation("pv.kubernetes.io/bound-by-controller")).is_null();
     match object.kind() {
         Kind::PERSISTENT_VOLUME_CLAIM if is_bound_for_it => drop(tree.remove("/spec/volumeName")),

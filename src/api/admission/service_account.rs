@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Plugin;
-use crate::api::{Draws, Refusal, Request};
+use crate::api::{Refusal, Request, SeededRandom};
 use crate::object::tree::{Tree, annotation};
 use crate::object::views::{DEFAULT_ACCOUNT, ROOT_CA, TOKEN_VOLUME_PREFIX};
 use crate::object::{Kind, Object};
@@ -33,7 +33,7 @@ impl Plugin for ServiceAccounts {
         let automount = spec["automountServiceAccountToken"].as_bool();
         if automount.or_else(|| of_account("/automountServiceAccountToken")?.as_bool()).unwrap_or(true) {
             // The pods of an account share the ending, so that those of one template stay equal.
-            let ending = Draws::new(request.seed, "token volume", &key, 0).name(5);
+            let ending = SeededRandom::new(request.seed, "token volume", &key, 0).name(5);
             mount_token(spec, format!("{TOKEN_VOLUME_PREFIX}{ending}"));
         }
         if spec.items("/imagePullSecrets").is_empty() {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::columns::Row;
-use super::draws::Draws;
+use super::draws::SeededRandom;
 use super::health::{self, Trouble};
 use super::implicit::ImplicitField;
 use super::reference::Reference;
@@ -168,13 +168,12 @@ pub(crate) struct Admission<'a> {
     pub seed: u64,
     /// How often an object of this name has been created before.
     pub earlier_creations: u64,
-    #[allow(dead_code)]
     pub warnings: &'a Warnings,
 }
 
 impl Admission<'_> {
-    pub fn draws(&self, purpose: &str) -> Draws {
-        Draws::new(self.seed, purpose, self.key, self.earlier_creations)
+    pub fn draws(&self, purpose: &str) -> SeededRandom {
+        SeededRandom::new(self.seed, purpose, self.key, self.earlier_creations)
     }
 }
 

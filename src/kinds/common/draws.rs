@@ -13,9 +13,9 @@ const NAME_ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 ///
 /// Snapshots hold what is drawn, so nothing here may change. That is also why no range
 /// comes from `rand`'s distributions, which are free to change between releases.
-pub(crate) struct Draws(ChaCha8Rng);
+pub(crate) struct SeededRandom(ChaCha8Rng);
 
-impl Draws {
+impl SeededRandom {
     pub fn new(seed: u64, purpose: &str, key: &Key, earlier_creations: u64) -> Self {
         let mut hash = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(earlier_creations.to_le_bytes());
         let kind = key.kind();

@@ -14,7 +14,7 @@ use tokio::time::{self, MissedTickBehavior};
 use writer::Writer;
 
 use super::process::{runtime, stop_signal};
-use super::{Destination, Notice};
+use super::{Announcement, Destination};
 use crate::engine::Registry;
 use crate::error::{Error, Result};
 
@@ -33,14 +33,18 @@ pub(crate) struct Recording {
 
 impl Recording {
     /// Records until the time is up, or the process is asked to stop.
-    pub fn run<E: From<Error> + From<io::Error>>(&self, registry: &Registry, tell: &dyn Fn(Notice)) -> Result<(), E> {
+    pub fn run<E: From<Error> + From<io::Error>>(
+        &self,
+        registry: &Registry,
+        tell: &dyn Fn(Announcement),
+    ) -> Result<(), E> {
         runtime()?.block_on(self.record(registry, tell))
     }
 
     async fn record<E: From<Error> + From<io::Error>>(
         &self,
         registry: &Registry,
-        tell: &dyn Fn(Notice),
+        tell: &dyn Fn(Announcement),
     ) -> Result<(), E> {
         let watches = self.selection.watches().await?;
         let mut stop = std::pin::pin!(stop_signal()?);

@@ -8,7 +8,7 @@ use crate::analysis::counted;
 use crate::engine::Registry;
 use crate::error::{Error, Result};
 use crate::live::process::wall_clock;
-use crate::live::{Destination, Notice};
+use crate::live::{Announcement, Destination};
 use crate::object::{Cluster, Map, Object, Set, Time};
 use crate::save::Saver;
 use crate::store::Query;
@@ -17,7 +17,7 @@ use crate::trace::{Event, Fact, Scope};
 pub(super) struct Writer<'a> {
     destination: &'a Destination,
     registry: &'a Registry,
-    tell: &'a dyn Fn(Notice),
+    tell: &'a dyn Fn(Announcement),
     saver: Saver,
     path: PathBuf,
     opened: Time,
@@ -36,7 +36,7 @@ impl<'a> Writer<'a> {
         destination: &'a Destination,
         registry: &'a Registry,
         watches: &[Watch],
-        tell: &'a dyn Fn(Notice),
+        tell: &'a dyn Fn(Announcement),
     ) -> Result<Self> {
         let now = wall_clock();
         let (path, saver) = destination.create(now, registry)?;
@@ -71,14 +71,16 @@ impl<'a> Writer<'a> {
             Report::Lost(scope, heard, warning) => {
                 // A server that restarts takes every watch along, and one warning says enough.
                 if self.lost.is_empty() {
-                    (self.tell)(Notice::Warning(warning.note("the gap is marked, and recording goes on when it can")));
+                    (self.tell)(Announcement::Warning(
+                        warning.note("the gap is marked, and recording goes on when it can"),
+                    ));
                 }
                 self.lost.insert(scope.clone());
                 // The file is in order of time, so the gap cannot begin before what other watches have brought since.
                 self.save_at(heard.clamp(self.saved, self.now), Fact::Gap(scope))
             }
             Report::Refused(scope, warning) => {
-                (self.tell)(Notice::Warning(warning));
+                (self.tell)(Announcement::Warning(warning));
                 self.has_started(&scope)
             }
         }
@@ -94,7 +96,7 @@ impl<'a> Writer<'a> {
             self.saver.begin_with(&state, self.now)?;
             (self.path, self.opened, self.saved) = (path, self.now, self.now);
             self.saver.flush()?;
-            self.destination.prune().unwrap_or_else(|warning| (self.tell)(Notice::Warning(warning)));
+            self.destination.prune().unwrap_or_else(|warning| (self.tell)(Announcement::Warning(warning)));
         }
         Ok(self.saver.flush()?)
     }
@@ -103,7 +105,7 @@ impl<'a> Writer<'a> {
         self.now = self.now.max(wall_clock());
         self.mark_end()?;
         self.saver.finish()?;
-        (self.tell)(Notice::Progress(format!("Recorded {}.", counted(self.events, "event"))));
+        (self.tell)(Announcement::Progress(format!("Recorded {}.", counted(self.events, "event"))));
         Ok(())
     }
 
@@ -134,7 +136,10 @@ impl<'a> Writer<'a> {
         if self.starting.swap_remove(scope) && self.starting.is_empty() && self.events > 0 {
             self.saver.flush()?;
             let objects = counted(self.saver.store().kinds().map(|(.., count)| count as u64).sum::<u64>(), "object");
-            (self.tell)(Notice::Progress(format!("Recording {objects} to {}. Ctrl-C stops.", self.path.display())));
+            (self.tell)(Announcement::Progress(format!(
+                "Recording {objects} to {}. Ctrl-C stops.",
+                self.path.display()
+            )));
         }
         Ok(())
     }
@@ -147,7 +152,7 @@ impl<'a> Writer<'a> {
 
     fn save(&mut self, fact: Fact) -> io::Result<()> {
         if matches!(&fact, Fact::Listed(scope) if self.lost.swap_remove(scope)) && self.lost.is_empty() {
-            (self.tell)(Notice::Progress("Every watch has caught up.".into()));
+            (self.tell)(Announcement::Progress("Every watch has caught up.".into()));
         }
         self.save_at(self.now, fact)
     }

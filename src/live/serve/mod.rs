@@ -56,7 +56,7 @@ pub(super) use stepped::{Answered, SteppedServer};
 use tokio::net::TcpListener;
 use tokio::task::{LocalSet, spawn_local};
 
-use super::Notice;
+use super::Announcement;
 use super::process::{runtime, stop_signal};
 use crate::error::Error;
 use crate::trace::Reading;
@@ -69,7 +69,7 @@ impl ServeOptions {
     pub fn run<E: From<Error> + From<io::Error>>(
         self,
         loaded: &dyn Fn(&Reading),
-        tell: &dyn Fn(Notice),
+        tell: &dyn Fn(Announcement),
     ) -> Result<(), E> {
         KubeconfigFile::check_free(&self.kubeconfig)?;
         let (source, reading) = Source::open(&self)?;
@@ -78,7 +78,11 @@ impl ServeOptions {
         LocalSet::new().block_on(&runtime()?, self.serve(source, tell))
     }
 
-    async fn serve<E: From<Error> + From<io::Error>>(self, source: Source, tell: &dyn Fn(Notice)) -> Result<(), E> {
+    async fn serve<E: From<Error> + From<io::Error>>(
+        self,
+        source: Source,
+        tell: &dyn Fn(Announcement),
+    ) -> Result<(), E> {
         let unavailable = |error| Error::new(format!("cannot listen on a port of 127.0.0.1: {error}"));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(unavailable)?;
         let address = listener.local_addr().map_err(unavailable)?;
@@ -90,8 +94,8 @@ impl ServeOptions {
         spawn_local(listen::accept(listener, Rc::new(credentials), server.clone()));
 
         let (what, path) = (server.state().describe(), self.kubeconfig.display());
-        tell(Notice::Progress(format!("Serving {what} on https://{address}. Ctrl-C stops.")));
-        tell(Notice::Progress(format!("  kubectl --kubeconfig {path} get pods -A")));
+        tell(Announcement::Progress(format!("Serving {what} on https://{address}. Ctrl-C stops.")));
+        tell(Announcement::Progress(format!("  kubectl --kubeconfig {path} get pods -A")));
         let outcome = loop {
             let pause = server.current().time_to_next_change().unwrap_or(LONGEST_SLEEP).min(LONGEST_SLEEP);
             server.state().take_notices().into_iter().for_each(tell);
@@ -105,7 +109,7 @@ impl ServeOptions {
             }
         };
         let summary = server.current().finish();
-        summary.iter().flatten().for_each(|line| tell(Notice::Progress(line.clone())));
+        summary.iter().flatten().for_each(|line| tell(Announcement::Progress(line.clone())));
         Ok(outcome.and(summary.map(drop))?)
     }
 }

@@ -20,7 +20,7 @@ use super::source::Source;
 use crate::analysis::{DERIVED_ANNOTATION, counted};
 use crate::api::rbac::User;
 use crate::error::{Error, Result};
-use crate::live::Notice;
+use crate::live::Announcement;
 use crate::object::event_groups::as_core_event;
 use crate::object::tree::{Tree, annotation};
 use crate::object::{Cluster, Kind, Map, Object, Time};
@@ -61,7 +61,7 @@ pub(super) struct State {
     secret_data: bool,
     catalogs: Map<Cluster, Rc<Catalog>>,
     changed: Rc<Notify>,
-    notices: Vec<Notice>,
+    notices: Vec<Announcement>,
     reports_told: usize,
     /// If the engine has paused with work to do, how many changes there have been since it last had none.
     backlog: Option<usize>,
@@ -199,7 +199,7 @@ impl State {
         }
         if self.source.has_ended() && self.clock.speed != Speed::PAUSED {
             self.clock = Clock::new(self.source.now(), Speed::PAUSED);
-            self.notices.push(Notice::Progress(format!("The trace has ended: {}.", self.clock)));
+            self.notices.push(Announcement::Progress(format!("The trace has ended: {}.", self.clock)));
         }
         Ok(())
     }
@@ -308,9 +308,9 @@ impl State {
         is_behind.then_some(Duration::ZERO).or_else(|| self.clock.time_to(self.source.next_change()?))
     }
 
-    pub fn take_notices(&mut self) -> Vec<Notice> {
+    pub fn take_notices(&mut self) -> Vec<Announcement> {
         let reports = self.source.reports();
-        let new = reports.iter().skip(self.reports_told).map(|report| Notice::Warning(Error::new(report)));
+        let new = reports.iter().skip(self.reports_told).map(|report| Announcement::Warning(Error::new(report)));
         let notices = new.chain(self.notices.drain(..)).collect();
         self.reports_told = self.reports_told.max(reports.len());
         notices

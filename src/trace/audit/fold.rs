@@ -216,7 +216,7 @@ impl AuditEvents {
 
     /// Emits the object that a write left, or its end if nothing holds it any more.
     fn emit_result(&mut self, object: Object, certainty: Certainty, entry: &Entry) {
-        if object.is_released() || (entry.verb == Verb::Delete && !object.meta().is_terminating()) {
+        if object.is_due_for_removal() || (entry.verb == Verb::Delete && !object.meta().is_terminating()) {
             return self.remove(object, entry);
         }
         let key = object.key().clone();

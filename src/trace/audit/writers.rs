@@ -68,7 +68,8 @@ impl Writers {
                     // Its response has the objects as they were before.
                     Verb::DeleteCollection => unversioned,
                     verb => {
-                        let removes = result.is_released() || (verb.deletes() && !result.meta().is_terminating());
+                        let removes =
+                            result.is_due_for_removal() || (verb.deletes() && !result.meta().is_terminating());
                         AuditedWrite { version: result.meta().version(), removes, ..unversioned }
                     }
                 };

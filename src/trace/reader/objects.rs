@@ -36,7 +36,7 @@ impl Objects {
         let is_repeat = self.live.contains_key(object.key());
         self.is_watch |= is_repeat && !object.meta().resource_version.is_empty();
         // A watch prints an object once more as it goes. Only one that went gracefully shows it.
-        let fact = if is_repeat && object.is_released() { self.remove(object) } else { self.put(object) };
+        let fact = if is_repeat && object.is_due_for_removal() { self.remove(object) } else { self.put(object) };
         self.ready.push_back(Record::new(None, fact));
     }
 

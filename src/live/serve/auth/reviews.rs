@@ -7,9 +7,9 @@ use super::tokens::words;
 use crate::api::rbac::User;
 use crate::live::serve::response::{Response, Status, respond};
 use crate::live::serve::state::State;
+use crate::object::Cluster;
 use crate::object::tree::Tree;
 use crate::object::views::{Access, PolicyRule};
-use crate::object::{Cluster, Text};
 
 /// Answers the `review` that `user` sent, as `sent` says.
 pub(super) fn answer(
