@@ -22,6 +22,7 @@ import kopf
 
 FLAW = os.environ.get("FLAW", "")
 CATALOG = "/api/v1/namespaces/catalog/configmaps"
+NUDGED = "kopf.zalando.org/nudged"
 RETRY_SECONDS = 0.2
 
 
@@ -51,6 +52,13 @@ async def send(memo: kopf.Memo, method: str, path: str, body: object = None, har
 @kopf.index("pods", labels={"backup": kopf.PRESENT})
 async def workers(namespace: str | None, labels: kopf.Labels, name: str | None, **_: Any) -> dict[object, object]:
     return {(namespace, labels["backup"]): name}
+
+
+@kopf.on.event("backups", annotations={NUDGED: kopf.ABSENT})
+async def nudge(body: kopf.Body, patch: kopf.Patch, **_: Any) -> None:
+    """Works around kopf 1.45. If the reply to adding its finalizer is lost, it calls no handler until another change."""
+    if body.meta.get("finalizers") and not body.meta.deletion_timestamp:
+        patch.meta.annotations[NUDGED] = "true"
 
 
 @kopf.on.create("backups", backoff=RETRY_SECONDS)
