@@ -95,7 +95,9 @@ impl<'a> Dependencies<'a> {
 
     /// The `changed` members, and all that they can bear on.
     pub fn reach_of(&self, changed: impl IntoIterator<Item = Key>) -> Set<Key> {
-        closure(&self.needed_by, changed)
+        let mut reach = closure(&self.needed_by, changed);
+        reach.retain(|key| key.kind() != SHARED);
+        reach
     }
 
     /// The `members`, and all that they depend on. A new pod may go to any node, and get a default class.

@@ -27,7 +27,7 @@ pub(crate) struct Question {
     pub fix: Option<Fix>,
     /// The problems that the filters select.
     pub selected: Vec<Problem>,
-    /// The namespaces that are simulated whether or not the change bears on them.
+    /// The namespaces whose problems get a verdict, whether or not the change bears on them.
     pub namespaces: Vec<String>,
 }
 
@@ -50,10 +50,10 @@ impl Incident<'_> {
         let changed: Vec<&Key> = without.iter().map(|(key, _)| key).chain(fix.iter().flat_map(Fix::keys)).collect();
         let dependencies = self.dependencies();
         let mut reach = dependencies.reach_of(changed.iter().map(|key| self.member(key)));
-        let is_asked = |key: &&Key| {
-            namespaces.iter().any(|name| name == key.namespace()) || (namespaces.is_empty() && changed.is_empty())
-        };
-        reach.extend(self.survey.members.keys().filter(is_asked).cloned());
+        let is_named = |key: &&Key| namespaces.is_empty() || namespaces.iter().any(|name| name == key.namespace());
+        if changed.is_empty() {
+            reach.extend(self.survey.members.keys().filter(is_named).cloned());
+        }
         let is_selected = |problem: &Problem| selected.iter().any(|it| it.is_same(problem));
         // No filter hides a problem whose cause is in question.
         let (problems, unrelated): (Vec<Problem>, Vec<Problem>) = self
@@ -61,7 +61,7 @@ impl Incident<'_> {
             .iter()
             .filter(|it| is_selected(it) || it.cause.as_ref().is_some_and(|cause| changed.contains(&&cause.object)))
             .cloned()
-            .partition(|it| self.members_of(it).any(|key| reach.contains(&key)));
+            .partition(|it| !namespaces.is_empty() || self.members_of(it).any(|key| reach.contains(&key)));
         let history = self.history_of(self.slice_with(&dependencies, reach, &problems))?;
         let left_out = without.iter().map(|(key, time)| self.change_at(&history, key, *time)).collect::<Result<_>>()?;
         Ok(Trial { incident: self, history, left_out, fix, problems, unrelated })

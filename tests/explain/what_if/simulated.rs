@@ -185,6 +185,16 @@ fn what_the_change_cannot_bear_on_is_not_simulated() {
 }
 
 #[test]
+fn a_neighbour_in_the_same_namespace_is_not_simulated() {
+    // A run that had this pod would have to assume something of its container, which works and then fails.
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: other}, spec: {containers: [{name: app, image: 'a:1'}]}}";
+    let steps = [&container("deployment/web", "image: 'web:missing'"), "world: {exits: {pods: pod/other, code: 1}}"];
+    let incident = Incident::of(&format!("{WEB}\n  - apply: {pod}"), &steps);
+    assert!(assumptions(&answer(&[&incident.trace])).concat().contains("Pod default/other both worked and failed"));
+    assert_eq!(assumptions(&incident.without("deployment/web@00:01")), [""; 0]);
+}
+
+#[test]
 fn a_problem_that_no_run_can_have_gets_no_verdict() {
     let status = "patch: {object: website/shop, subresource: status, merge: {status: {conditions: [{type: Ready, status: 'False'}]}}}";
     let site = "\n  - apply: {apiVersion: example.com/v1, kind: Website, metadata: {name: shop}, spec: {title: Open}}";
