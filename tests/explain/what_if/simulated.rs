@@ -188,7 +188,11 @@ fn what_the_change_cannot_bear_on_is_not_simulated() {
 fn a_neighbour_in_the_same_namespace_is_not_simulated() {
     // A run that had this pod would have to assume something of its container, which works and then fails.
     let pod = "{apiVersion: v1, kind: Pod, metadata: {name: other}, spec: {containers: [{name: app, image: 'a:1'}]}}";
-    let steps = [&container("deployment/web", "image: 'web:missing'"), "world: {exits: {pods: pod/other, code: 1}}"];
+    let steps = [
+        &container("deployment/web", "image: 'web:missing'"),
+        "world: {exits: {pods: pod/other, code: 1}}",
+        "wait: 3m",
+    ];
     let incident = Incident::of(&format!("{WEB}\n  - apply: {pod}"), &steps);
     assert!(assumptions(&answer(&[&incident.trace])).concat().contains("Pod default/other both worked and failed"));
     assert_eq!(assumptions(&incident.without("deployment/web@00:01")), [""; 0]);
