@@ -153,7 +153,10 @@ impl Survey {
             if matches!(target.kind(), Kind::CONFIG_MAP | Kind::SECRET) {
                 self.keys_read.entry(target.clone()).or_default().extend(part);
             }
-            self.members[user].needs.insert(target);
+            // A claim that is deleted is held by the pods that use it.
+            let member = &mut self.members[user];
+            let is_claim = target.kind() == Kind::PERSISTENT_VOLUME_CLAIM;
+            if is_claim { &mut member.tied_to } else { &mut member.needs }.insert(target);
         }
     }
 

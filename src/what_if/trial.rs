@@ -139,7 +139,8 @@ impl Trial<'_> {
         for problem in &self.problems {
             let left = comparison.counterparts(problem, &changed);
             let last = self.times().max().unwrap_or_default();
-            let ends = comparison.early_end(&left, &comparison.counterparts(problem, &unchanged), last);
+            let as_it_was = comparison.counterparts(problem, &unchanged);
+            let ends = comparison.early_end(&left, &as_it_was, last);
             let doubts = guesses.iter().filter(|it| it.is_doubtful && problem.affected.contains(&it.workload));
             let doubts: Vec<String> = doubts.map(|guess| guess.text.clone()).collect();
             if problem.until.is_some_and(|until| until <= first.unwrap_or_default()) {
@@ -148,6 +149,9 @@ impl Trial<'_> {
                 self.lack_of_controller(problem).or_else(|| comparison.shortfall(problem, &reproduction))
             {
                 answer.unreproduced.push(Judged::new(problem, [why]));
+            } else if problem.until.is_none() && as_it_was.iter().all(|it| it.until.is_some()) {
+                // A fork near the end has the problem only because it begins with it.
+                answer.unreproduced.push(Judged::new(problem, ["in the unchanged run it ends by itself".into()]));
             } else if !left.is_empty() && ends.is_none() {
                 answer.remaining.push(Judged::new(problem, self.how_it_remains(problem, &left, run.store())));
             } else if !doubts.is_empty() {
