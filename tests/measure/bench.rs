@@ -50,7 +50,8 @@ fn a_yaml_file_is_a_scenario_or_a_trace_by_its_content() {
     };
     let service = "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {a: b}, ports: [{port: 80}]}}";
     let run = bench(&[&file(&format!("name: a Service\nsteps:\n- apply: {service}\n"))]);
-    assert_eq!(counts(&run, "endpoints"), json!(["drives", 1, 0, 1]));
+    // The idle call is for the Service `kubernetes`, which has no selector.
+    assert_eq!(counts(&run, "endpoints"), json!(["drives", 2, 1, 1]));
     assert_eq!(bench(&[&file(service)])["events"], 1);
 
     for (steps, problem) in [("- wiat: 5s", "wiat"), ("- expect: {object: svc/a, count: 1}", "input.yaml:3")] {

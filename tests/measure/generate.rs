@@ -115,7 +115,7 @@ fn an_audit_log_has_reads_and_leases_and_replays_to_the_state_of_the_watch_log()
     let load = ["generate", "--pods", "12", "--events", "300", "--out", "-"];
     let [watch, audit] = [&[][..], &["--audit"]].map(|flags| kreplay(&[&load, flags].concat(), "").ok());
     let count = |text: &str| audit.lines().filter(|line| line.contains(text)).count();
-    assert_eq!([count(r#""verb":"get""#), count(r#""resource":"leases""#)], [300 / 4, 300 / 8]);
+    assert_eq!([count(r#""verb":"get""#), count("/leases/kube-controller-manager")], [300 / 4, 300 / 8]);
 
     let state = |trace: &str| kreplay(&["replay", "-", "--kind", "pods,deploy,endpoints", "-o", "json"], trace).ok();
     assert_eq!(state(&audit), state(&watch));

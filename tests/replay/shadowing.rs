@@ -95,7 +95,7 @@ fn cut_before_a_controllers_last_write_we_want_that_write() {
         }
     }
     assert!(missed.is_empty(), "{}", missed.join("\n"));
-    assert_eq!(tried.len(), 12, "{tried:?}");
+    assert_eq!(tried.len(), 13, "{tried:?}");
 }
 
 fn mode_of(reconciler: &str, events: &[Value]) -> String {

@@ -88,7 +88,7 @@ fn whoever_defines_a_conversion_webhook_is_told_that_it_is_not_called() {
     let request = http::Request::post("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
     let response = server.send(request, definition.to_string());
     assert_eq!(response.status(), 201);
-    assert!(response.headers()["warning"].to_str().unwrap().contains("does not call the conversion webhook"));
+    assert!(response.headers()["warning"].to_str().unwrap().contains("calls no conversion webhook"));
 }
 
 #[test]

@@ -52,13 +52,13 @@ impl Description for Definitions {
         Ok(())
     }
 
-    fn validate(&self, request: &Admission<'_>, object: &Object, tree: &Value, errors: &mut FieldErrors) -> Result<()> {
-        if tree.text("/spec/conversion/strategy") == "Webhook" {
-            let name = object.name();
-            request.warnings.add(format!(
-                "kreplay does not call the conversion webhook of {name}: its versions differ only in their name"
-            ));
-        }
+    fn validate(
+        &self,
+        _request: &Admission<'_>,
+        object: &Object,
+        tree: &Value,
+        errors: &mut FieldErrors,
+    ) -> Result<()> {
         let root = Place::root(tree);
         let (spec, plural, group) = (root.get("spec"), tree.text("/spec/names/plural"), tree.text("/spec/group"));
         for list in ["names.shortNames", "names.categories"] {
