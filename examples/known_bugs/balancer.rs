@@ -53,8 +53,11 @@ pub fn forgotten(registry: Registry, is_flawed: bool) -> Registry {
     registry.with(Controller(is_flawed.then_some(Flaw::KeepsItInMemory))).with_outside(Cloud::default())
 }
 
+/// Going by the uid mends it. A finalizer would also hold the old Service, and the new one could not be made at once.
 pub fn of_a_namesake(registry: Registry, is_flawed: bool) -> Registry {
-    registry.with(Controller(is_flawed.then_some(Flaw::GoesByName))).with_outside(Cloud::default())
+    registry
+        .with(Controller(Some(if is_flawed { Flaw::GoesByName } else { Flaw::KeepsItInMemory })))
+        .with_outside(Cloud::default())
 }
 
 impl Reconciler for Controller {
