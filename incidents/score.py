@@ -33,7 +33,7 @@ HAS_SECOND_CAUSE = {"pdb-block"}
 
 def kreplay(*arguments: object) -> dict | None:
     """The JSON that a command prints, or None if it refuses its input."""
-    done = subprocess.run([sys.argv[1], *map(str, arguments), "-o", "json"], capture_output=True, text=True)
+    done = subprocess.run([sys.argv[1], *map(str, arguments), "-o", "json"], capture_output=True, text=True, check=False)
     if done.returncode not in (0, 1, 2):
         raise SystemExit(done.stderr)
     return json.loads(done.stdout) if done.returncode != 2 else None

@@ -69,7 +69,9 @@ fn the_bundled_scenarios_pass(kubeconfig: &str) {
         println!("real: {}", run.stdout.lines().last().unwrap());
         run.stdout
     };
-    let files = ["scenarios/pods", "scenarios/services"].map(|folder| Scenario::files_in(folder).unwrap()).concat();
+    let files = ["scenarios/admission", "scenarios/pods", "scenarios/services"]
+        .map(|folder| Scenario::files_in(folder).unwrap())
+        .concat();
     let others: Vec<&str> = files.iter().map(|file| file.to_str().unwrap()).filter(|file| *file != CROWDING).collect();
     let output = against(&others) + &against(&[CROWDING]);
 
