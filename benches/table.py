@@ -291,14 +291,15 @@ def growth(bench: Bench) -> Iterator[Row]:
         return bench.kreplay("verify", bench.written(f"dependents-{count}", [*listed, (10, "MODIFIED", waiting), *deletions]))
 
     def invariant(pods: int) -> Usage:
-        always = {"invariant": {"name": "pods have a container", "object": "pods", "cel": "size(self.spec.containers) > 0"}}
-        return bench.kreplay("test", bench.scenario(f"invariant-{pods}", [ten_nodes(), always, {"apply": app("app", pods)}, {"wait": "5s"}]))
+        always: Manifest = {"invariant": {"name": "pods have a container", "object": "pods", "cel": "size(self.spec.containers) > 0"}}
+        steps: list[Manifest] = [ten_nodes(), always, {"apply": app("app", pods)}, {"wait": "5s"}]
+        return bench.kreplay("test", bench.scenario(f"invariant-{pods}", steps))
 
     def one_by_one(pods: int) -> Usage:
         new = app("app", pods, 2)
         new[0]["spec"]["strategy"] = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
         done = {"object": "deployment/app", "matches": {"status": {"replicas": pods, "updatedReplicas": pods}}}
-        steps = [{"apply": app("app", pods)}, {"wait": "10s"}, {"apply": new}, {"wait": f"{2 * pods}s"}, {"expect": done}]
+        steps: list[Manifest] = [{"apply": app("app", pods)}, {"wait": "10s"}, {"apply": new}, {"wait": f"{2 * pods}s"}, {"expect": done}]
         return bench.kreplay("test", bench.scenario(f"one-by-one-{pods}", steps))
 
     def idle(days: int) -> Usage:

@@ -1,12 +1,10 @@
 //! Finding the values in which two JSON texts differ. What they have in common is passed over as text.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::object::json::{self, items_of, members_of};
+use crate::object::json::{self, items_of, members_of, pair_differing};
 use crate::object::{Map, Text};
 
 /// The fields that tell the items of a list apart, in the order in which they are tried.
@@ -17,46 +15,39 @@ const IDENTITIES: [&[&str]; 7] =
 const NULL: &str = "null";
 
 /// Tells `found` of the path and the two values of each difference at or below `path`.
-pub(super) fn compare(path: &mut String, texts: [&str; 2], found: &mut dyn FnMut(&str, [Value; 2])) {
+/// Where a path `is_enough`, it is told without values, and nothing below it is read.
+pub(super) fn compare(
+    path: &mut String,
+    texts: [&str; 2],
+    is_enough: fn(&str) -> bool,
+    found: &mut dyn FnMut(&str, [Value; 2]),
+) {
     if texts[0] == texts[1] {
         return;
+    }
+    if is_enough(path) {
+        return found(path, Default::default());
     }
     let are_both = |bracket| texts.iter().all(|text| text.starts_with(bracket) || *text == NULL);
     // A list's item that comes or goes is one change. A map that does is taken apart.
     let is_whole_item = path.ends_with(']') && texts.contains(&NULL);
     let length = path.len();
     if are_both('{') && !is_whole_item {
-        for (key, values) in pair_members(texts) {
+        for (key, values) in pair_differing(texts.map(members_of)) {
             path.extend([if length == 0 { "" } else { "." }, &key]);
-            compare(path, values, found);
+            compare(path, values, is_enough, found);
             path.truncate(length);
         }
     } else if let Some(pairs) = are_both('[').then(|| pair_items(texts.map(items_of))).flatten() {
         for (name, items) in pairs {
             let _ = write!(path, "[{name}]");
-            compare(path, items, found);
+            compare(path, items, is_enough, found);
             path.truncate(length);
         }
     } else {
         let values = texts.map(|text| json::decode::<Value>(text).unwrap_or_default());
         if values[0] != values[1] {
             found(path, values);
-        }
-    }
-}
-
-/// The members of two maps, by key. Those that are the same at the same place are left out.
-fn pair_members(maps: [&str; 2]) -> BTreeMap<Cow<'_, str>, [&str; 2]> {
-    let (mut pairs, [mut ours, mut theirs]) = (BTreeMap::new(), maps.map(|map| members_of(map).fuse()));
-    loop {
-        match [ours.next(), theirs.next()] {
-            [None, None] => return pairs,
-            [ours, theirs] if ours == theirs => {}
-            members => {
-                for (side, (key, value)) in members.into_iter().enumerate().filter_map(|(side, it)| Some((side, it?))) {
-                    pairs.entry(key).or_insert([NULL; 2])[side] = value;
-                }
-            }
         }
     }
 }

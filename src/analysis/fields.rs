@@ -9,7 +9,7 @@ use super::compare::compare;
 use crate::display::shortened;
 use crate::object::tree::{LAST_APPLIED, Tree, annotation};
 use crate::object::views::TEMPLATE_GENERATION;
-use crate::object::{Member, Object};
+use crate::object::{Kind, Member, Object};
 
 /// The longest value that a line of text shows whole.
 const MAX_SHOWN: usize = 100;
@@ -42,37 +42,49 @@ fn is_bookkeeping(member: &Member<'_>) -> bool {
 }
 
 pub(super) fn between(before: &Object, after: &Object) -> Vec<FieldChange> {
-    between_members(before, after, |_| true)
+    between_members(before, after, |_| true, |_| false)
+}
+
+/// As [`between`], but the long lists that one kubelet or controller keeps are only named. Most changes are to these.
+pub(super) fn roughly_between(before: &Object, after: &Object) -> Vec<FieldChange> {
+    let is_enough: fn(&str) -> bool = match after.kind() {
+        Kind::POD => |path| matches!(path, "status.containerStatuses" | "status.initContainerStatuses"),
+        Kind::ENDPOINTS | Kind::ENDPOINT_SLICE => |path| matches!(path, "subsets" | "endpoints"),
+        _ => |_| false,
+    };
+    between_members(before, after, |_| true, is_enough)
 }
 
 /// The changes that are [intents](FieldChange::is_intent). Most versions bring only a status, which is not even read.
 pub(super) fn intents_between(before: &Object, after: &Object) -> Vec<FieldChange> {
-    let mut changes = between_members(before, after, |member| member.key != "status" || member.in_metadata);
+    let mut changes = between_members(before, after, |member| member.key != "status" || member.in_metadata, |_| false);
     changes.retain(FieldChange::is_intent);
     changes
 }
 
-fn between_members(before: &Object, after: &Object, wanted: fn(&Member<'_>) -> bool) -> Vec<FieldChange> {
+fn between_members(
+    before: &Object,
+    after: &Object,
+    wanted: fn(&Member<'_>) -> bool,
+    is_enough: fn(&str) -> bool,
+) -> Vec<FieldChange> {
+    let mut changes = Vec::new();
     let is_compared = |member: &Member<'_>| wanted(member) && !is_bookkeeping(member);
-    if before.agrees_with(after, is_compared) {
-        return Vec::new();
-    }
-    let [before, after] = [before, after].map(|object| object.partial_json(is_compared).unwrap_or_default());
-    let mut changes = between_texts(&before, &after);
+    before.differing_members(after, is_compared, |path, texts| add_changes(path, texts, is_enough, &mut changes));
     changes.retain(|change| change.path.strip_prefix("metadata.annotations.") != Some(LAST_APPLIED));
     changes
 }
 
 pub(super) fn between_trees(before: &Value, after: &Value) -> Vec<FieldChange> {
-    between_texts(&before.to_string(), &after.to_string())
+    let mut changes = Vec::new();
+    add_changes("", [&before.to_string(), &after.to_string()], |_| false, &mut changes);
+    changes
 }
 
-fn between_texts(before: &str, after: &str) -> Vec<FieldChange> {
-    let mut changes = Vec::new();
-    compare(&mut String::new(), [before, after], &mut |path, [from, to]| {
+fn add_changes(path: &str, texts: [&str; 2], is_enough: fn(&str) -> bool, changes: &mut Vec<FieldChange>) {
+    compare(&mut path.into(), texts, is_enough, &mut |path, [from, to]| {
         changes.push(FieldChange { path: path.into(), from, to });
     });
-    changes
 }
 
 impl FieldChange {

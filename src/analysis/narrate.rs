@@ -27,7 +27,16 @@ pub(super) struct Step {
 
 impl Step {
     pub fn new(event: &Event, change: &Change) -> Self {
-        let fields = changed_fields(change);
+        Self::with_fields(event, change, changed_fields(change))
+    }
+
+    /// For a caller that wants only the phrase and the writer.
+    pub fn rough(event: &Event, change: &Change) -> Self {
+        let fields = change.before().zip(change.after()).map(|(before, after)| fields::roughly_between(before, after));
+        Self::with_fields(event, change, fields.unwrap_or_default())
+    }
+
+    fn with_fields(event: &Event, change: &Change, fields: Vec<FieldChange>) -> Self {
         let is_first_write =
             change.before().is_none() && event.request.is_some() && matches!(event.fact, Fact::Modified(_));
         let writer = Writer::of(event, change, &fields);

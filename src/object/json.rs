@@ -5,6 +5,7 @@
 //! time. Whatever the cursor accepts, `serde_json` can decode.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
@@ -392,4 +393,20 @@ pub(crate) fn items_of(json: &str) -> Vec<&str> {
     let mut items = Vec::new();
     let _ = Cursor::new(json.as_bytes()).items(|cursor| cursor.span().map(|span| items.extend(json.get(span))));
     items
+}
+
+/// The JSON on both sides of each key, with `null` for absence. Members that are the same at the same place are left out.
+pub(crate) fn pair_differing<'a, K: Ord>(sides: [impl Iterator<Item = (K, &'a str)>; 2]) -> BTreeMap<K, [&'a str; 2]> {
+    let (mut pairs, [mut ours, mut theirs]) = (BTreeMap::new(), sides.map(Iterator::fuse));
+    loop {
+        match [ours.next(), theirs.next()] {
+            [None, None] => return pairs,
+            [ours, theirs] if ours == theirs => {}
+            members => {
+                for (side, (key, text)) in members.into_iter().enumerate().filter_map(|(side, it)| Some((side, it?))) {
+                    pairs.entry(key).or_insert(["null"; 2])[side] = text;
+                }
+            }
+        }
+    }
 }

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::Object;
 use super::density::{MAX_TREE_BYTES, is_too_dense, tree_bytes};
+use super::json::pair_differing;
 use super::outline::{Member, Outlined};
 use super::tree::unescape;
 
@@ -43,6 +44,28 @@ impl Object {
         let both = [self.outlined(), other.outlined()];
         let [ours, theirs] = both.each_ref().map(|it| it.members().filter(|it| !it.is_metadata() && wanted(it)));
         ours.eq(theirs)
+    }
+
+    /// Tells `found` of each `wanted` member whose text differs in `other`: its dotted path, and both texts. Null stands for absence.
+    pub(crate) fn differing_members(
+        &self,
+        other: &Self,
+        wanted: impl Fn(&Member<'_>) -> bool,
+        mut found: impl FnMut(&str, [&str; 2]),
+    ) {
+        let both = [self.outlined(), other.outlined()];
+        if both.iter().any(|it| is_too_dense(&it.json)) {
+            let [ours, theirs] = [self, other].map(|it| it.partial_tree(&wanted).to_string());
+            return found("", [&ours, &theirs]);
+        }
+        let members = both.each_ref().map(|it| {
+            it.members()
+                .filter(|it| !it.is_metadata() && wanted(it))
+                .map(|it| (if it.in_metadata { ("metadata".into(), it.key) } else { (it.key, Cow::from("")) }, it.text))
+        });
+        for ((top, inner), texts) in pair_differing(members).into_iter().filter(|(_, [ours, theirs])| ours != theirs) {
+            found(&if inner.is_empty() { top } else { format!("{top}.{inner}").into() }, texts);
+        }
     }
 
     /// As [`Object::partial_tree`], as text.

@@ -128,7 +128,7 @@ impl Lanes {
         if !self.has_room(key, state) {
             return;
         }
-        let step = Step::new(event, change);
+        let step = Step::rough(event, change);
         let is_heartbeat = !step.fields.is_empty() && step.fields.iter().all(FieldChange::is_heartbeat);
         if is_heartbeat && self.lanes[key].versions.last().is_some_and(|last| last.state == state) {
             return self.versions -= 1;

@@ -71,8 +71,6 @@ pub enum Reason {
     AlreadyExists,
     /// The object is not in the state that the write relies on.
     Conflict,
-    /// The body is too large, or an admission policy says so.
-    RequestEntityTooLarge,
     /// The kind does not take this sort of patch.
     UnsupportedMediaType,
     /// The resulting object would break a rule.
@@ -81,6 +79,8 @@ pub enum Reason {
     InternalError,
     /// A disruption budget does not allow the eviction now.
     TooManyRequests,
+    /// The body is too large, or an admission policy says so.
+    RequestEntityTooLarge,
 }
 
 impl Reason {
