@@ -27,7 +27,7 @@ STAYS_BROKEN = {
     "blog": "the definition does not bring its objects back",
 }
 
-# Without the tighter budget one pod is evicted. It has no other node, so the budget refuses the second.
+# Without the tighter budget one pod is evicted. It has no other node, so its Deployment lacks it and the budget refuses the second.
 HAS_SECOND_CAUSE = {"pdb-block"}
 
 
@@ -76,11 +76,11 @@ def checks(folder: Path, trace: Path, row: dict, problem: dict, unchanged: dict 
     """Each check's name, its result and the right one."""
     yield "reproduced", verdict(unchanged, problem), "remaining"
     cause = problem["cause"]
+    mended = "remaining+new" if row["namespace"] in HAS_SECOND_CAUSE else "gone"
     if cause:
         change = f"{row['cause']}@{cause['time']}"
         result = verdict(kreplay("what-if", trace, *place(cause["object"]), "--without", change), problem)
-        has_second_cause = row["namespace"] in HAS_SECOND_CAUSE
-        yield "without the cause", result.removesuffix("+new") if has_second_cause else result, "remaining" if has_second_cause else "gone"
+        yield "without the cause", result, mended
     # Before each cause, `operator` annotates its victim.
     annotated = kreplay("what-if", trace, "-n", row["namespace"], "--without", f"{row['victim']}@{row['from']}")
     if annotated and "example.com/ticket" in annotated["changes"][0]["summary"]:
@@ -88,7 +88,7 @@ def checks(folder: Path, trace: Path, row: dict, problem: dict, unchanged: dict 
     if cause and not problem["until"]:
         answer = reverse(folder, trace, row, cause)
         result = answer if isinstance(answer, str) else verdict(answer, problem)
-        yield "reversed", result, "remaining" if row["namespace"] in STAYS_BROKEN else "gone"
+        yield "reversed", result, "remaining" if row["namespace"] in STAYS_BROKEN else mended
 
 
 def main() -> None:
