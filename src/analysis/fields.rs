@@ -28,13 +28,12 @@ pub(crate) struct FieldChange {
 
 /// The object's JSON as people are shown it in passing: without bookkeeping.
 pub(super) fn shown_json(object: &Object) -> String {
-    let needs_tree = object.annotations().map_or(true, |all| all.get(LAST_APPLIED).is_some());
-    let cut = if needs_tree { None } else { object.partial_json(|member| !is_bookkeeping(member)) };
-    cut.unwrap_or_else(|| {
-        let mut tree = object.partial_tree(|member| !is_bookkeeping(member));
-        tree.remove(&annotation(LAST_APPLIED));
-        tree.to_string()
-    })
+    if object.annotations().is_ok_and(|all| all.get(LAST_APPLIED).is_none()) {
+        return object.partial_json(|member| !is_bookkeeping(member));
+    }
+    let mut tree = object.partial_tree(|member| !is_bookkeeping(member));
+    tree.remove(&annotation(LAST_APPLIED));
+    tree.to_string()
 }
 
 fn is_bookkeeping(member: &Member<'_>) -> bool {

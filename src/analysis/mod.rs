@@ -5,7 +5,6 @@ mod clock;
 mod compare;
 mod diff;
 mod fields;
-mod focus;
 mod history;
 mod json;
 mod list;

@@ -1,21 +1,18 @@
 //! The subresource `binding`.
 
-use serde_json::Value;
-
-use super::{Outcome, Refusal, Reply, Request};
-use crate::object::tree::Tree;
+use super::{Field, Outcome, Refusal, Reply, Request};
 use crate::object::views::{Condition, Pod};
 use crate::object::{Kind, Typed};
 
 impl Request<'_> {
     pub(super) fn bind(&self, node: &str) -> Outcome {
-        let mut tree = self.assigned(node)?;
-        Condition::new("PodScheduled", true, self.now).set_on_pod(&mut tree);
-        Ok(Reply { code: 201, ..Reply::modified(self.new_version(&mut tree, Some(self.stored()?))?) })
+        let (assignment, stored) = (self.assignment(node)?, self.stored()?);
+        let scheduled = Condition::new("PodScheduled", true, self.now).into_field_of(stored);
+        Ok(Reply { code: 201, ..Reply::modified(self.edited(stored, vec![assignment, scheduled])?) })
     }
 
-    /// The stored pod with `node` as its node, if it can still be assigned one.
-    pub(super) fn assigned(&self, node: &str) -> Result<Value, Refusal> {
+    /// The field that gives the stored pod its node, if it can still be assigned one.
+    pub(super) fn assignment(&self, node: &str) -> Result<Field, Refusal> {
         let pod = self.stored_pod()?;
         if pod.meta().is_terminating() {
             return Err(Refusal::conflict(self.key, "the pod is being deleted, and cannot be assigned to a host"));
@@ -26,9 +23,7 @@ impl Request<'_> {
                 format!("the pod is already assigned to node {:?}", pod.spec.node_name),
             ));
         }
-        let mut tree = pod.object().tree();
-        tree.set("/spec/nodeName", node);
-        Ok(tree)
+        Ok(Field::new("/spec/nodeName", node.to_owned()))
     }
 
     pub(super) fn stored_pod(&self) -> Result<Typed<'_, Pod>, Refusal> {

@@ -28,7 +28,7 @@ impl Request<'_> {
         let had_version = !tree.text("/metadata/resourceVersion").is_empty();
         tree.remove("/metadata/deletionTimestamp");
         tree.remove("/metadata/deletionGracePeriodSeconds");
-        tree.set("/metadata/uid", self.admission().draws("uid").uid());
+        tree.set("/metadata/uid", self.new_uid());
         tree.set("/metadata/creationTimestamp", json!(self.now));
         let (object, side_effects) = if old_api::is_old(&tree) {
             (self.create_old(tree)?, Vec::new())
@@ -59,7 +59,7 @@ impl Request<'_> {
         self.mutate(&mut tree, None)?;
         self.kind.admit(&self.admission(), &mut tree, None)?;
 
-        let object = self.new_version(&mut tree, None)?;
+        let object = self.new_version(&mut tree)?;
         let mut errors = FieldErrors::default();
         validate_metadata(&object, self.store, &mut errors)?;
         self.validate_content((&object, &tree), None, &mut errors)?;
@@ -68,7 +68,11 @@ impl Request<'_> {
         Ok((object, side_effects))
     }
 
-    fn unused_name(&self) -> Key {
+    pub(super) fn new_uid(&self) -> String {
+        self.admission().draws("uid").uid()
+    }
+
+    pub(super) fn unused_name(&self) -> Key {
         let prefix: String = self.key.name().chars().take(MAX_PREFIX).collect();
         let mut draws = self.admission().draws("name");
         loop {

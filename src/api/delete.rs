@@ -2,8 +2,9 @@
 
 use serde_json::json;
 
-use super::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Outcome, Propagation, Refusal, Reply, Request};
-use crate::object::tree::Tree;
+use super::{
+    DeleteOptions, FOREGROUND_FINALIZER, Field, ORPHAN_FINALIZER, Outcome, Propagation, Refusal, Reply, Request,
+};
 use crate::object::{Kind, Object, Text, seconds};
 use crate::trace::Fact;
 
@@ -26,23 +27,24 @@ impl Request<'_> {
             return Ok(self.remove(stored.clone()));
         }
 
-        let was = stored.tree();
-        let mut tree = was.clone();
-        tree.set("/metadata/finalizers", (!finalizers.is_empty()).then(|| json!(finalizers)));
-        tree.set("/metadata/deletionTimestamp", json!(meta.terminating_since().unwrap_or(self.now) + seconds(grace)));
-        if kind == Kind::NAMESPACE {
-            tree.set("/status/phase", "Terminating");
-        } else {
-            tree.set("/metadata/deletionGracePeriodSeconds", grace);
-        }
+        let mut fields = vec![
+            Field::new("/metadata/finalizers", json!((!finalizers.is_empty()).then_some(finalizers))),
+            Field::new(
+                "/metadata/deletionTimestamp",
+                json!(meta.terminating_since().unwrap_or(self.now) + seconds(grace)),
+            ),
+            match kind {
+                Kind::NAMESPACE => Field::new("/status/phase", json!("Terminating")),
+                _ => Field::new("/metadata/deletionGracePeriodSeconds", json!(grace)),
+            },
+        ];
         if !meta.is_terminating() && meta.generation > 0 {
-            tree.set("/metadata/generation", meta.generation.saturating_add(1));
+            fields.push(Field::new("/metadata/generation", json!(meta.generation.saturating_add(1))));
         }
-        if tree == was && !stored.is_due_for_removal() {
+        if meta.is_terminating() && !stored.is_due_for_removal() && fields.iter().all(|field| field.is_as_in(stored)) {
             return Ok(Reply::unchanged(stored));
         }
-        let object = self.new_version(&mut tree, Some(stored))?;
-        Ok(self.keep_or_remove(object))
+        Ok(self.keep_or_remove(self.edited(stored, fields)?))
     }
 
     /// Stores the next version of an object, unless that version lets its deletion finish.

@@ -17,14 +17,14 @@ impl Request<'_> {
     pub(super) fn evict(&self, options: &DeleteOptions) -> Outcome {
         let pod = self.stored_pod()?;
         let charge = self.budget_to_charge(pod)?.map(|budget| self.charge(budget)).transpose()?;
-        let mut tree = pod.object().tree();
         let disrupted = Condition::new("DisruptionTarget", true, self.now);
-        disrupted.because("EvictionByEvictionAPI", "Eviction API: evicting").set_on_pod(&mut tree);
+        let mark = disrupted.because("EvictionByEvictionAPI", "Eviction API: evicting").into_field_of(pod.object());
+        let is_marked = mark.is_as_in(pod.object());
         // The mark and the deletion are one write here, so there is one new resourceVersion.
-        let marked = Object::from_tree(self.key.cluster(), &tree).map_err(Refusal::bad_request)?;
+        let marked = pod.object().with_fields(&[mark]).map_err(Refusal::bad_request)?;
         let mut reply = self.delete(&marked, options)?;
-        if reply.facts.is_empty() && tree != pod.object().tree() {
-            reply = Reply::modified(self.new_version(&mut tree, Some(pod.object()))?);
+        if reply.facts.is_empty() && !is_marked {
+            reply = Reply::modified(self.edited(&marked, Vec::new())?);
         }
         if let Some((budget, status)) = charge {
             reply.facts.push(Fact::Modified(self.with_status(budget, &status, reply.facts.len() as u64)?));

@@ -9,6 +9,7 @@ mod metadata;
 mod old_api;
 mod ownership;
 pub(crate) mod rbac;
+mod replicas;
 mod scale;
 mod shortcuts;
 mod typed;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub(crate) use admission::uncalled_webhooks;
 use rbac::User;
+use replicas::Replica;
 pub(crate) use scale::Scaling;
 use serde_json::Value;
 pub use write::{Action, DeleteOptions, FieldValidation, Propagation, Subresource, Write};
@@ -35,6 +37,8 @@ use crate::object::tree::Tree;
 use crate::object::{Key, Map, Object, Text, Time};
 use crate::store::Store;
 use crate::trace::Fact;
+
+const VERSION: &str = "/metadata/resourceVersion";
 
 /// The API server's answer to a write.
 pub type Outcome = Result<Reply, Refusal>;
@@ -81,6 +85,7 @@ pub(crate) struct Server {
     /// Whether a trace goes on writing to the store, beside the reconcilers.
     pub is_in_replay: bool,
     pub gate: Option<Gate>,
+    last_replica: Option<Replica>,
 }
 
 /// Stands for the webhooks and permissions of a recorded cluster: the refusal of a write by this writer at this time.
@@ -122,20 +127,21 @@ impl Server {
     }
 
     /// As [`Server::handle`], for the write of a reconciler.
-    pub fn handle_driver(&mut self, store: &Store, write: &Write, name: &str, now: Time) -> Outcome {
-        self.accept(
-            store,
-            write,
-            if self.is_in_replay { Sender::Replayed(name) } else { Sender::Driver(name) },
-            name,
-            now,
-        )
+    pub fn handle_driver(&mut self, store: &Store, write: &Write, name: &'static str, now: Time) -> Outcome {
+        let sender = if self.is_in_replay { Sender::Replayed(name) } else { Sender::Driver(name) };
+        let reply = self.accept(store, write, sender, name, now)?;
+        self.last_replica = Replica::of(write, name, &reply, store, now);
+        Ok(reply)
     }
 
     fn accept(&mut self, store: &Store, write: &Write, sender: Sender<'_>, writer: &str, now: Time) -> Outcome {
         self.gate.as_ref().and_then(|gate| gate(store, write, writer, now)).map_or(Ok(()), Err)?;
         let manager = self.manager_of.map_or(writer, |manager_of| manager_of(writer));
-        let mut reply = self.decide(store, write, sender, self.full_metadata.then_some(manager), now)?;
+        let replica = self.last_replica.as_ref().filter(|last| last.is_repeated_by(write, writer, store, now));
+        let copy =
+            replica.and_then(|it| self.request(store, write, sender, None, now, &Warnings::default()).replicate(it));
+        let mut reply =
+            copy.unwrap_or_else(|| self.decide(store, write, sender, self.full_metadata.then_some(manager), now))?;
         if let [Fact::Added(_), ..] = reply.facts[..] {
             *self.creations.entry(write.key().clone()).or_default() += 1;
         }
@@ -206,9 +212,8 @@ fn number_deletions(facts: &mut [Fact], first: u64) {
         if let Fact::Deleted(object) = fact
             && object.meta().version() != Some(version)
         {
-            let mut tree = object.tree();
-            tree.set("/metadata/resourceVersion", version.to_string());
-            *object = object.with_tree(&tree).unwrap_or_else(|_| object.clone());
+            *object =
+                object.with_fields(&[Field::new(VERSION, version.to_string())]).unwrap_or_else(|_| object.clone());
         }
     }
 }
@@ -305,21 +310,27 @@ impl<'a> Request<'a> {
         schema.fill_defaults(tree);
     }
 
-    /// Gives `tree` the next resourceVersion, and makes it an object.
-    ///
-    /// A write that skips normalizing passes the `stored` object. The result has its API version, and is as normalized.
-    fn new_version(&self, tree: &mut Value, stored: Option<&Object>) -> Result<Object, Refusal> {
-        let cluster = self.key.cluster();
-        tree.set("/metadata/resourceVersion", self.store.next_version(cluster).to_string());
-        let object = stored.map_or_else(|| Object::from_tree(cluster, tree), |stored| stored.with_tree(tree));
-        let object = object.map_err(Refusal::bad_request)?;
-        if is_too_dense(object.json()) {
-            return Err(Refusal::bad_request(format!("the object {TOO_DENSE}")));
-        }
-        Ok(if stored.map_or(self.rules.stays_normalized, Object::is_normalized) {
-            object.into_normalized()
-        } else {
-            object
-        })
+    fn next_version(&self) -> String {
+        self.store.next_version(self.key.cluster()).to_string()
     }
+
+    /// Gives a normalized `tree` the next resourceVersion, and makes it an object.
+    fn new_version(&self, tree: &mut Value) -> Result<Object, Refusal> {
+        tree.set(VERSION, self.next_version());
+        storable(Object::from_tree(self.key.cluster(), tree), self.rules.stays_normalized)
+    }
+
+    /// The next version of `stored`, with `fields` set. Their values must be normalized.
+    fn edited(&self, stored: &Object, mut fields: Vec<Field>) -> Result<Object, Refusal> {
+        fields.push(Field::new(VERSION, self.next_version()));
+        storable(stored.with_fields(&fields), stored.is_normalized())
+    }
+}
+
+fn storable(object: crate::error::Result<Object>, is_normalized: bool) -> Result<Object, Refusal> {
+    let object = object.map_err(Refusal::bad_request)?;
+    if is_too_dense(object.json()) {
+        return Err(Refusal::bad_request(format!("the object {TOO_DENSE}")));
+    }
+    Ok(if is_normalized { object.into_normalized() } else { object })
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::create::fill_identity;
 use super::metadata::{validate_metadata, validate_metadata_update};
-use super::{Action, Field, Outcome, Reason, Refusal, Reply, Request, Subresource};
+use super::{Action, Field, Outcome, Reason, Refusal, Reply, Request, Subresource, VERSION, storable};
 use crate::kinds::FieldErrors;
 use crate::object::tree::Tree;
 use crate::object::{Kind, Object, old_api};
@@ -36,7 +36,7 @@ impl<'a> Request<'a> {
     }
 
     pub(super) fn create_old(&self, mut tree: Value) -> Result<Object, Refusal> {
-        tree.set("/metadata/resourceVersion", self.store.next_version(self.key.cluster()).to_string());
+        tree.set(VERSION, self.next_version());
         let old = old_api::from_v1(&tree, tree.text("/apiVersion"));
         old.and_then(|old| Object::from_tree(self.key.cluster(), &old)).map_err(Refusal::bad_request)
     }
@@ -77,9 +77,9 @@ impl<'a> Request<'a> {
         let mut was = stored.tree();
         self.check_version(&was, &tree)?;
         self.keep_protected_fields(subresource, &was, &mut tree);
-        let object = self.new_version(&mut tree, Some(stored))?;
+        let object = self.new_old_version(&mut tree, stored)?;
         // The old version may have no field for what changed.
-        if self.new_version(&mut was, Some(stored))? == object {
+        if self.new_old_version(&mut was, stored)? == object {
             return Ok(Reply::unchanged(stored));
         }
 
@@ -99,8 +99,13 @@ impl<'a> Request<'a> {
         Ok(self.keep_or_remove(object))
     }
 
+    fn new_old_version(&self, tree: &mut Value, stored: &Object) -> Result<Object, Refusal> {
+        tree.set(VERSION, self.next_version());
+        storable(stored.with_tree(tree), false)
+    }
+
     fn bind_old(&self, stored: &Object, node: &str) -> Outcome {
-        let mut bound = self.new_version(&mut self.assigned(node)?, Some(stored))?;
+        let mut bound = self.edited(stored, vec![self.assignment(node)?])?;
         // Before `v1beta3` a binding also set the host in the pod's state.
         if bound.api_version() != "v1beta3" {
             let mut old = bound.recorded_tree();

@@ -5,13 +5,12 @@ use serde_json::Value;
 use super::create::check_identity;
 use super::metadata::{validate_metadata, validate_metadata_update};
 use super::ownership::{MANAGED_FIELDS, only_times_differ};
-use super::{Field, Outcome, Reason, Refusal, Reply, Request, Subresource};
+use super::{Field, Outcome, Reason, Refusal, Reply, Request, Subresource, VERSION};
 use crate::kinds::{FieldErrors, content_differs};
 use crate::object::patch::PatchError;
 use crate::object::tree::Tree;
 use crate::object::{Object, Patch};
 
-const VERSION: &str = "/metadata/resourceVersion";
 const UID: &str = "/metadata/uid";
 
 impl Request<'_> {
@@ -43,9 +42,7 @@ impl Request<'_> {
         if stored != base {
             return Err(self.modified());
         }
-        if subresource == Some(Subresource::Status)
-            && let Some(outcome) = self.edit_status_only(stored, fields)
-        {
+        if let Some(outcome) = self.edit_in_place(subresource, stored, fields) {
             return outcome;
         }
         let was = stored.tree();
@@ -116,7 +113,7 @@ impl Request<'_> {
         if tree == was || only_times_differ(&tree, &was) {
             return Ok(Reply::unchanged(stored));
         }
-        let object = self.new_version(&mut tree, None)?;
+        let object = self.new_version(&mut tree)?;
         self.validate_replacement(subresource, (&object, &tree), (stored, &was))?;
         let side_effects = self.admit(subresource, Some((stored, &was)), Some((&object, &tree)))?;
         let mut reply = self.keep_or_remove(object);

@@ -1,5 +1,6 @@
 //! From arguments to a replay.
 
+use std::mem::ManuallyDrop;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
@@ -31,6 +32,9 @@ pub(super) struct SourceArgs {
     #[command(flatten)]
     pub reconcilers: ReconcilerArgs,
 }
+
+/// A replay that lasts until the program ends. Freeing a large store would take seconds.
+pub(super) type Kept<O = ()> = ManuallyDrop<Replayed<O>>;
 
 pub(super) struct Source {
     trace: Trace,
@@ -85,7 +89,7 @@ impl Source {
     }
 
     /// Replays up to `until`, and warns of what was passed over.
-    pub fn replay<O: Observer>(&self, until: Option<When>, observer: O) -> Result<Replayed<O>> {
+    pub fn replay<O: Observer>(&self, until: Option<When>, observer: O) -> Result<Kept<O>> {
         self.checked(self.play(until, |replay| replay.observed_by(observer))?)
     }
 
@@ -96,13 +100,13 @@ impl Source {
         tolerance: Duration,
         scrutiny: Scrutiny,
         other: Option<O>,
-    ) -> Result<Replayed<(Verifier, Option<O>)>> {
+    ) -> Result<Kept<(Verifier, Option<O>)>> {
         let focus = if self.is_focused { &self.filter.namespaces[..] } else { &[] };
         self.checked(self.play(until, |replay| replay.verified(tolerance, scrutiny, focus, other))?)
     }
 
     /// As [`Source::replay`], for the state alone. With nobody watching, it may begin at a checkpoint.
-    pub fn state_at(&self, until: Option<When>) -> Result<Replayed> {
+    pub fn state_at(&self, until: Option<When>) -> Result<Kept> {
         self.checked(self.play(until, |replay| replay.run())?)
     }
 
@@ -139,10 +143,10 @@ impl Source {
         run(replay.until(until).shadowing((self.shadowed)(&self.filter)))
     }
 
-    fn checked<O: Observer>(&self, run: Replayed<O>) -> Result<Replayed<O>> {
+    fn checked<O: Observer>(&self, run: Replayed<O>) -> Result<Kept<O>> {
         warn_about(&run);
         run.engine.store().check_kinds(&self.filter)?;
-        Ok(run)
+        Ok(ManuallyDrop::new(run))
     }
 
     /// How to show the times of `run`.

@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 
 use crate::api::{Outcome, Write};
-use crate::engine::{Activity, Context, Mode, Plan, Queue, Reconciler, Registry, Setting, Spec, Unknown, View};
+use crate::engine::{
+    Activity, ApiEvent, Context, Mode, Plan, Queue, Reconciler, Registry, Setting, Spec, Unknown, View,
+};
 use crate::error::Result;
 use crate::object::{Key, Map, Time};
 use crate::store::Change;
@@ -133,5 +135,9 @@ impl Reconciler for Timed {
 
     fn written(&mut self, key: &Key, write: &Write, outcome: &Outcome, now: Time) {
         timed(&self.nanos, || self.inner.written(key, write, outcome, now));
+    }
+
+    fn event_for(&self, key: &Key, write: &Write, outcome: &Outcome, view: &View<'_>) -> Option<ApiEvent> {
+        timed(&self.nanos, || self.inner.event_for(key, write, outcome, view))
     }
 }

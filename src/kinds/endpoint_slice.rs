@@ -54,7 +54,7 @@ impl Description for EndpointSlices {
         match field.path() {
             "/ports" => (*field.content::<Vec<Port>>()? == slice.ports).then_some(false),
             "/endpoints" => {
-                let endpoints: &Vec<Endpoint> = field.content()?;
+                let endpoints = field.content::<Vec<Endpoint>>().filter(|it| !it.is_empty())?;
                 errors.one_of("addressType", stored.value_at("/addressType")?.as_str()?, &ADDRESS_TYPES);
                 validate_endpoints(endpoints, slice.address_type, errors);
                 Some(*endpoints != slice.endpoints)

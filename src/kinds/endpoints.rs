@@ -37,7 +37,7 @@ impl Description for EndpointsKind {
     }
 
     fn validate_field(&self, stored: &Object, field: &Field, errors: &mut FieldErrors) -> Option<bool> {
-        let subsets: &Vec<Subset> = field.content().filter(|_| field.path() == "/subsets")?;
+        let subsets = field.content::<Vec<Subset>>().filter(|it| field.path() == "/subsets" && !it.is_empty())?;
         validate_subsets(subsets, errors);
         Some(*subsets != stored.view::<Endpoints>().ok()?.subsets)
     }

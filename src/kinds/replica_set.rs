@@ -54,6 +54,10 @@ impl Description for ReplicaSets {
     }
 
     fn validate_field(&self, stored: &Object, field: &Field, errors: &mut FieldErrors) -> Option<bool> {
+        if field.path() == "/spec/replicas" {
+            let replicas = field.value().as_i64().filter(|count| (0..=i32::MAX.into()).contains(count))?;
+            return Some(replicas != stored.view::<ReplicaSet>().ok()?.replicas());
+        }
         let status: &ReplicaSetStatus = field.content().filter(|_| field.path() == "/status")?;
         workload::validate_counts(status.replicas, status.ready_replicas, status.available_replicas, errors);
         Some(*status != stored.view::<ReplicaSet>().ok()?.status)

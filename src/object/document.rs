@@ -246,6 +246,19 @@ impl Object {
         &self.0.outline
     }
 
+    /// What a new version starts from. It has no text yet.
+    pub(super) fn header(&self) -> Header {
+        let (namespace, name) = self.key().texts();
+        let (api_version, kind) = (self.0.api_version.clone(), Text::new_static(self.kind().name()));
+        Header { api_version, kind, namespace, name, meta: self.meta().clone(), ..Header::default() }
+    }
+
+    /// Lets a new object share the key of an `earlier` version. Shared keys are told to be equal at a glance.
+    pub(crate) fn share_key_with(&mut self, earlier: &Self) {
+        let version = Arc::get_mut(&mut self.0).filter(|version| version.key == *earlier.key());
+        version.into_iter().for_each(|version| version.key = earlier.key().clone());
+    }
+
     pub(super) fn unshared_json(&mut self) -> Option<&mut Json> {
         Arc::get_mut(&mut self.0).map(|version| &mut version.json)
     }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::object::tree::Tree;
+use super::tree::Tree;
+use super::{Labels, Object};
 
 /// A field that an [`Action::Edit`](crate::Action::Edit) sets.
 #[derive(Clone)]
@@ -20,11 +21,17 @@ pub struct Field {
 
 trait Content: Any + Send + Sync {
     fn tree(&self) -> Value;
+
+    fn json(&self) -> String;
 }
 
 impl<T: Serialize + Send + Sync + 'static> Content for T {
     fn tree(&self) -> Value {
         json!(self)
+    }
+
+    fn json(&self) -> String {
+        serde_json::to_string(self).expect("a field's content is fit for JSON")
     }
 }
 
@@ -46,9 +53,26 @@ impl Field {
         self.content().cloned().unwrap_or_else(|| Content::tree(&*self.content))
     }
 
+    pub(super) fn json(&self) -> String {
+        Content::json(&*self.content)
+    }
+
     /// The new value, if it was given as a `T`.
     pub(crate) fn content<T: 'static>(&self) -> Option<&T> {
         (&*self.content as &dyn Any).downcast_ref()
+    }
+
+    /// Whether `object` has this value already.
+    pub(crate) fn is_as_in(&self, object: &Object) -> bool {
+        match self.content::<Labels>() {
+            Some(labels) if self.path == "/metadata/labels" => labels == object.labels(),
+            _ => object.value_at(&self.path).unwrap_or_default() == self.value(),
+        }
+    }
+
+    /// Whether one of the two paths may lie within the other.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.path.starts_with(other.path()) || other.path.starts_with(self.path())
     }
 
     /// `tree` with all of `fields` set.

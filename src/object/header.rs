@@ -37,18 +37,22 @@ impl Header {
     pub(super) fn outlined(json: &str, outline: Outline, offset: usize) -> ScanResult<Self> {
         let mut header = Self { json: json.into(), offset, ..Self::default() };
         for member in outline.all_members(json) {
-            header.take(&member).map_err(|error| {
-                let parent = if member.in_metadata { "metadata." } else { "" };
-                let problem = format!("has a bad `{parent}{}`: {}", member.key, json::without_position(&error));
-                let distance = member.text.as_ptr().addr() - json.as_ptr().addr();
-                ScanError { offset: offset + distance, kind: ScanErrorKind::Invalid(problem) }
-            })?;
+            header.take(&member, offset + (member.text.as_ptr().addr() - json.as_ptr().addr()))?;
         }
         header.outline = outline;
         Ok(header)
     }
 
-    fn take(&mut self, Member { in_metadata, key, text }: &Member<'_>) -> serde_json::Result<()> {
+    /// Takes in a `member`, whose value begins at `offset`.
+    pub(super) fn take(&mut self, member: &Member<'_>, offset: usize) -> ScanResult<()> {
+        self.decode(member).map_err(|error| {
+            let parent = if member.in_metadata { "metadata." } else { "" };
+            let problem = format!("has a bad `{parent}{}`: {}", member.key, json::without_position(&error));
+            ScanError { offset, kind: ScanErrorKind::Invalid(problem) }
+        })
+    }
+
+    fn decode(&mut self, Member { in_metadata, key, text }: &Member<'_>) -> serde_json::Result<()> {
         match (in_metadata, &**key) {
             (false, "apiVersion") => self.api_version = json::text(text)?,
             (false, "kind") => self.kind = json::text(text)?,

@@ -65,6 +65,11 @@ impl<'a> Cursor<'a> {
         Self { text, offset: 0, depth: 0, last_space: None }
     }
 
+    /// A cursor on a value that is to lie inside so many maps and lists.
+    pub fn at_depth(text: &'a [u8], depth: usize) -> Self {
+        Self { depth: depth.min(MAX_DEPTH), ..Self::new(text) }
+    }
+
     pub fn offset(&self) -> usize {
         self.offset
     }

@@ -1,4 +1,4 @@
-//! Reading, comparing and replacing parts of an object without building the whole tree.
+//! Reading and comparing parts of an object without building the whole tree.
 
 use std::borrow::Cow;
 
@@ -6,9 +6,9 @@ use serde_json::{Map, Value};
 
 use super::Object;
 use super::density::{MAX_TREE_BYTES, is_too_dense, tree_bytes};
-use super::json::pair_differing;
+use super::json::{members_of, pair_differing};
 use super::outline::{Member, Outlined};
-use super::tree::unescape;
+use super::splice::{assemble, first_step, levels};
 
 impl Object {
     /// As [`Object::tree`], with only the members of the object and of its metadata that are `wanted`.
@@ -69,93 +69,58 @@ impl Object {
     }
 
     /// As [`Object::partial_tree`], as text.
-    pub(crate) fn partial_json(&self, wanted: impl FnMut(&Member<'_>) -> bool) -> Option<String> {
+    pub(crate) fn partial_json(&self, wanted: impl FnMut(&Member<'_>) -> bool) -> String {
         let outlined = self.outlined();
         if is_too_dense(&outlined.json) {
-            return Some(self.partial_tree(wanted).to_string());
+            return self.partial_tree(wanted).to_string();
         }
         let [root, metadata] = levels(outlined.members().filter(wanted));
-        assemble(root, &metadata)
+        assemble(&root, &metadata).0
     }
 
     /// The value at a JSON pointer, if there is one.
     pub(crate) fn value_at(&self, path: &str) -> Option<Value> {
         let outlined = self.outlined();
-        let (text, rest) = text_around(&outlined, path)?;
-        parse(text).pointer_mut(rest).map(Value::take)
+        value_in(narrowed(member_around(&outlined, path)?)?)
     }
 
     /// Whether `other` has a different value at a JSON pointer.
     pub(crate) fn differs_at(&self, other: &Self, path: &str) -> bool {
-        let [ours, theirs] = [self.outlined(), other.outlined()];
-        match (text_around(&ours, path), text_around(&theirs, path)) {
-            (ours, theirs) if ours == theirs => false,
-            (Some((ours, "")), Some((theirs, ""))) if !may_be_equal(ours, theirs) => true,
-            _ => self.value_at(path) != other.value_at(path),
-        }
-    }
-
-    /// This object with other values at some paths, each of which names a member of it or of its
-    /// metadata. Null removes one. The rest keeps its text, and stays sorted if it was.
-    pub(crate) fn with_members<'a>(&self, changes: impl IntoIterator<Item = (&'a str, &'a Value)>) -> Option<Self> {
-        let outlined = self.outlined();
-        let [mut root, mut metadata] = levels(outlined.members());
-        for (path, value) in changes {
-            let (members, key) = match path.strip_prefix("/metadata/") {
-                Some(key) => (&mut metadata, key),
-                None => (&mut root, path.strip_prefix('/')?),
-            };
-            members.retain(|(other, _)| other != key);
-            if !value.is_null() {
-                let place = members.partition_point(|(other, _)| **other < *key);
-                members.insert(place, (key.into(), serde_json::to_string(value).ok()?.into()));
+        let both = [self.outlined(), other.outlined()];
+        let [ours, theirs] = both.each_ref().map(|it| member_around(it, path));
+        ours != theirs
+            && match [ours, theirs].map(|it| narrowed(it?)) {
+                [ours, theirs] if ours == theirs => false,
+                [Some((ours, "")), Some((theirs, ""))] if !may_be_equal(ours, theirs) => true,
+                [ours, theirs] => ours.and_then(value_in) != theirs.and_then(value_in),
             }
-        }
-        Self::parse(self.key().cluster(), &assemble(root, &metadata)?).ok()
     }
 }
 
-/// The text of the smallest member that holds `path`, and the rest of the path.
-fn text_around<'a, 'p>(object: &'a Outlined<'_>, path: &'p str) -> Option<(&'a str, &'p str)> {
-    let in_metadata = path.starts_with("/metadata/");
-    let Some(inner) = path.strip_prefix(if in_metadata { "/metadata/" } else { "/" }) else {
+/// Some JSON, and a pointer into it.
+type Pointed<'a, 'p> = (&'a str, &'p str);
+
+/// The member of the object or of its metadata that holds `path`.
+fn member_around<'a, 'p>(object: &'a Outlined<'_>, path: &'p str) -> Option<Pointed<'a, 'p>> {
+    if !path.starts_with('/') {
         return Some((&object.json, path));
-    };
-    let (key, rest) = inner.split_at(inner.find('/').unwrap_or(inner.len()));
-    let key = unescape(key);
-    Some((if in_metadata { object.metadata(&key) } else { object.member(&key) }?, rest))
-}
-
-/// Keys, each with the JSON of its value.
-type Level<'a> = Vec<(Cow<'a, str>, Cow<'a, str>)>;
-
-/// The members of an object itself, and those of its metadata.
-fn levels<'a>(members: impl Iterator<Item = Member<'a>>) -> [Level<'a>; 2] {
-    let [mut root, mut metadata] = [Vec::with_capacity(8), Vec::with_capacity(16)];
-    for Member { in_metadata, key, text } in members {
-        if in_metadata { &mut metadata } else { &mut root }.push((key, Cow::from(text)));
     }
-    [root, metadata]
+    let inner = path.strip_prefix("/metadata").filter(|inner| inner.starts_with('/'));
+    let (key, rest) = first_step(inner.unwrap_or(path));
+    Some((if inner.is_some() { object.metadata(&key) } else { object.member(&key) }?, rest))
 }
 
-/// The JSON of an object, from what [`levels`] gives.
-fn assemble(mut root: Level<'_>, metadata: &Level<'_>) -> Option<String> {
-    root.iter_mut().find(|(key, _)| key == "metadata")?.1 = join(metadata)?.into();
-    join(&root)
-}
-
-/// The JSON of a map with these keys and values.
-fn join(members: &Level<'_>) -> Option<String> {
-    let mut json = Vec::with_capacity(members.iter().map(|(key, text)| key.len() + text.len() + 4).sum::<usize>() + 2);
-    json.push(b'{');
-    for (index, (key, text)) in members.iter().enumerate() {
-        json.extend((index > 0).then_some(b','));
-        serde_json::to_writer(&mut json, key).ok()?;
-        json.push(b':');
-        json.extend_from_slice(text.as_bytes());
+/// Follows the pointer for as long as it leads through maps.
+fn narrowed<'a, 'p>((mut text, mut path): Pointed<'a, 'p>) -> Option<Pointed<'a, 'p>> {
+    while path.starts_with('/') && text.starts_with('{') {
+        let (key, rest) = first_step(path);
+        (text, path) = (members_of(text).filter(|(other, _)| *other == key).last()?.1, rest);
     }
-    json.push(b'}');
-    String::from_utf8(json).ok()
+    Some((text, path))
+}
+
+fn value_in((text, path): Pointed<'_, '_>) -> Option<Value> {
+    parse(text).pointer_mut(path).map(Value::take)
 }
 
 fn parse(text: &str) -> Value {

@@ -26,6 +26,7 @@ pub(crate) mod schema;
 mod selector;
 mod shared;
 pub(crate) mod sorted;
+mod splice;
 mod time;
 pub(crate) mod tree;
 mod typed;

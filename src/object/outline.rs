@@ -12,7 +12,7 @@ use super::shared::AS_TEXT;
 const METADATA: &str = "metadata";
 
 /// The low bit of an entry, set for a member of the metadata.
-const INNER: u32 = 1;
+pub(super) const INNER: u32 = 1;
 
 /// An index of the members of an object and of its metadata, in text order. Each entry is the offset of the
 /// member's end, shifted left by one bit for [`INNER`]. The native log stores these numbers.
@@ -32,8 +32,7 @@ impl Outline {
     /// Indexes the object at the cursor, and moves past it.
     pub(super) fn scan(cursor: &mut Cursor<'_>) -> ScanResult<Self> {
         let (start, mut ends) = (cursor.offset(), Vec::with_capacity(20));
-        // An object that is too long for this is refused for its size.
-        let end = |cursor: &Cursor<'_>| ((cursor.offset() - start) as u32) << 1;
+        let end = |cursor: &Cursor<'_>| Self::end_at(cursor.offset() - start);
         cursor.members(|cursor, key| {
             if key == METADATA && cursor.peek()? == b'{' {
                 cursor.values(|cursor| cursor.skip().map(|()| ends.push(end(cursor) | INNER)))?;
@@ -44,6 +43,11 @@ impl Outline {
             Ok(())
         })?;
         Ok(Self(ends.as_slice().into()))
+    }
+
+    /// The entry of a member that ends at `offset`. An object that is too long for this is refused for its size.
+    pub(super) fn end_at(offset: usize) -> u32 {
+        (offset as u32) << 1
     }
 
     /// The top-level members of `json`.

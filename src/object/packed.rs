@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use memchr::memmem;
+use memchr::memchr_iter;
 
 use super::{Kind, Map, Object, Text};
 
@@ -61,8 +61,11 @@ impl Packed {
             let copied = common_length(rest, old);
             (rest, old) = (&rest[copied..], &old[copied..]);
             let near = &old[..old.len().min(REACH)];
-            let place_in_old = |at: usize| Some((at, memmem::find(near, rest.get(at..at + ANCHOR_BYTES)?)?));
-            let keys = memchr::memchr_iter(b',', rest).take_while(|at| *at < text.len() / MAX_SHARE);
+            let place_in_old = |at: usize| {
+                let anchor: &[u8; ANCHOR_BYTES] = rest[at..].first_chunk()?;
+                Some((at, memchr_iter(b',', near).find(|place| old[*place..].first_chunk() == Some(anchor))?))
+            };
+            let keys = memchr_iter(b',', rest).take_while(|at| *at < text.len() / MAX_SHARE);
             let (new, skip) = { keys }.find_map(place_in_old).unwrap_or((rest.len(), 0));
             steps.extend([skipped, copied, new].into_iter().flat_map(|number| (number as u16).to_le_bytes()));
             steps.extend(&rest[..new]);

@@ -19,7 +19,7 @@ use super::json::without_position;
 const SLOTS: usize = 2048;
 
 /// Longer texts are not cached, which bounds the cache's memory.
-const MAX_TEXT_BYTES: usize = 4096;
+const MAX_TEXT_BYTES: usize = 8192;
 
 type Slot = Option<(Box<str>, Box<dyn Any>)>;
 

@@ -113,7 +113,7 @@ fn existing<'a>(tree: &'a mut Value, path: &str) -> Option<&'a mut Value> {
 }
 
 /// Segments are short, so that a plain search beats the one that `split` sets up.
-fn segments(path: &str) -> impl Iterator<Item = Cow<'_, str>> {
+pub(super) fn segments(path: &str) -> impl Iterator<Item = Cow<'_, str>> {
     let mut rest = path.strip_prefix('/');
     std::iter::from_fn(move || {
         let path = rest?;

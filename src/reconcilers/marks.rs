@@ -52,8 +52,8 @@ pub(super) fn is_controlled_by(object: &Object, kinds: &[Kind]) -> bool {
     object.meta().controller().is_some_and(|owner| kinds.contains(&Kind::of(&owner.api_version, &owner.kind)))
 }
 
-pub(super) fn field_managers(object: &Object) -> impl Iterator<Item = &str> {
-    let entries = object.json().split_once(r#""managedFields":"#).map_or("", |(_, rest)| rest);
+pub(super) fn field_managers(json: &str) -> impl Iterator<Item = &str> {
+    let entries = json.split_once(r#""managedFields":"#).map_or("", |(_, rest)| rest);
     entries.split(r#""manager":""#).skip(1).filter_map(|rest| rest.split('"').next())
 }
 
@@ -65,7 +65,6 @@ pub(super) fn is_controller_manager(manager: &str) -> bool {
 /// The label exists only since 1.33, and kubectl leaves out `managedFields`, so there are fallbacks.
 pub(super) fn is_controller_endpoints(endpoints: &Object) -> bool {
     let (label, manager) = ENDPOINTS_MANAGER;
-    let json = endpoints.json();
     if endpoints.labels().get(label) == Some(manager) || endpoints.predates_endpoints_labels() {
         return true;
     }
@@ -73,10 +72,11 @@ pub(super) fn is_controller_endpoints(endpoints: &Object) -> bool {
         let mut addresses = view.subsets.iter().flat_map(|subset| subset.all_addresses());
         addresses.any(|(address, _)| address.target_ref.as_ref().is_some_and(|target| target.kind == "Pod"))
     };
+    let json = endpoints.text();
     let has_trigger_time = json.contains("endpoints.kubernetes.io/last-change-trigger-time");
     if json.contains(r#""managedFields":"#) {
         // Under another name it takes both signs: operators list pods too, and annotations get copied.
-        return field_managers(endpoints).any(is_controller_manager)
+        return field_managers(&json).any(is_controller_manager)
             || (has_trigger_time && endpoints.view().is_ok_and(lists_pods));
     }
     has_trigger_time || endpoints.view().is_ok_and(lists_pods)

@@ -98,7 +98,6 @@ impl<'a> Search<'a> {
 
     /// The spells of `key` itself that have one of the `signs`, and overlap the time `from` `until`.
     fn spells_of(&self, key: &Key, signs: &[Sign], from: Time, until: Option<Time>) -> Vec<&'a Spell> {
-        self.past.focus.ask(key);
         let mut spells = self.spells.of(key);
         spells.retain(|it| it.key == *key && signs.contains(&it.sign()) && it.overlaps(from, until));
         spells

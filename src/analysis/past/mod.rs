@@ -12,8 +12,8 @@ pub(crate) use edit::{Edit, describe_write};
 pub(super) use edit::{Version, disruption, disruption_reason};
 pub(super) use workloads::{GoodPod, Workload};
 
-use super::focus::Focus;
 use super::narrate::Warning;
+use crate::object::views::TEMPLATE_HASH_LABEL;
 use crate::object::{Cluster, Key, Kind, Map, Object, Text, Time};
 use crate::store::{Change, Query, Store};
 use crate::trace::{Event, Fact};
@@ -31,7 +31,6 @@ const MAX_DELETED: usize = 5000;
 #[derive(Clone)]
 pub(super) struct Past {
     tolerance: Duration,
-    pub focus: Focus,
     start: Option<Time>,
     edits: Map<Kind, Map<Key, Vec<Arc<Edit>>>>,
     /// In the order of their deletion: other objects, then pods.
@@ -42,9 +41,9 @@ pub(super) struct Past {
 }
 
 impl Past {
-    pub fn new(tolerance: Duration, focus: Focus) -> Self {
+    pub fn new(tolerance: Duration) -> Self {
         let (edits, workloads, volume_failures) = Default::default();
-        Self { tolerance, focus, start: None, edits, deleted: Default::default(), workloads, volume_failures }
+        Self { tolerance, start: None, edits, deleted: Default::default(), workloads, volume_failures }
     }
 
     pub fn start(&self) -> Time {
@@ -54,9 +53,6 @@ impl Past {
     /// Takes in `event`, and returns the edit that it is, if it shows the object before and after.
     pub fn see(&mut self, event: &Event, changes: &[Change], store: &Store) -> Option<Arc<Edit>> {
         let (start, mut update) = (*self.start.get_or_insert(event.time), None);
-        if event.fact.key().is_some_and(|key| !self.focus.has(key)) {
-            return None;
-        }
         for change in changes {
             match change.key().kind() {
                 Kind::LEASE | Kind::ENDPOINTS | Kind::ENDPOINT_SLICE => {}
@@ -181,7 +177,7 @@ impl Past {
         }
         // A list may have pods before their owners, whose names then tell what made them.
         match (owner.name().rsplit_once('-'), owner.kind()) {
-            (Some((name, hash)), Kind::REPLICA_SET) if object.labels().get("pod-template-hash") == Some(hash) => {
+            (Some((name, hash)), Kind::REPLICA_SET) if object.labels().get(TEMPLATE_HASH_LABEL) == Some(hash) => {
                 key.sibling(Kind::DEPLOYMENT, name)
             }
             (Some((name, minute)), Kind::JOB) if minute.len() == 8 && minute.parse::<u32>().is_ok() => {
@@ -199,13 +195,11 @@ impl Past {
     }
 
     pub fn workload(&self, key: &Key) -> Option<&Workload> {
-        self.focus.ask(key);
         self.workloads.get(key)
     }
 
     /// The workloads of the namespace of `key` whose pods have been seen.
     pub fn workloads_near<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = (&'a Key, &'a Workload)> {
-        self.focus.ask(key);
         self.workloads.iter().filter(|(it, _)| (it.cluster(), it.namespace()) == (key.cluster(), key.namespace()))
     }
 
@@ -215,7 +209,6 @@ impl Past {
 
     /// The edits of `key`, oldest first.
     pub fn edits(&self, key: &Key) -> &[Arc<Edit>] {
-        self.focus.ask(key);
         self.edits.get(&key.kind()).and_then(|of_kind| of_kind.get(key)).map_or(&[], Vec::as_slice)
     }
 
@@ -235,14 +228,12 @@ impl Past {
 
     /// The objects of `kind` that have been edited, in the namespace of `near` if they have one.
     pub fn edited<'a>(&'a self, kind: Kind, near: &'a Key) -> impl Iterator<Item = &'a Key> {
-        self.focus.ask(near);
         let is_near = |key: &&Key| key.cluster() == near.cluster() && ["", near.namespace()].contains(&key.namespace());
         self.edits.get(&kind).into_iter().flat_map(Map::keys).filter(is_near)
     }
 
     /// The pods whose deletion began after `time`.
     pub fn deleted_pods(&self, cluster: Cluster, time: Time) -> impl Iterator<Item = &Object> {
-        self.focus.ask_all();
         let deletions = self.deleted[1].iter().rev().filter_map(|key| self.last_edit(key));
         let later = deletions.take_while(move |deletion| deletion.time > time).filter_map(|edit| edit.object());
         later.filter(move |pod| pod.key().cluster() == cluster)

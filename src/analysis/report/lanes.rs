@@ -72,10 +72,19 @@ impl Lanes {
         Self { filter, ..Self::default() }
     }
 
-    /// If these lanes lack a cause or a trigger of the `verdict`, new ones that would have all after another replay.
-    pub fn widened_for(&self, verdict: &Verdict) -> Option<Self> {
+    /// Lanes for the objects in no namespace, if `filter` leaves them out. Such an object is often a problem's cause.
+    pub fn in_reserve(filter: &Filter) -> Option<Self> {
+        (!filter.namespaces.is_empty())
+            .then(|| Self::new(Filter { namespaces: vec![String::new()], ..Filter::default() }))
+    }
+
+    /// Takes the causes and triggers of the `verdict` from the `reserve`. If any is still lacking, returns new lanes
+    /// that would have all after another replay.
+    pub fn widen_for(&mut self, verdict: &Verdict, reserve: Option<Self>) -> Option<Self> {
         let acts = verdict.problems.iter().flat_map(|it| it.cause.iter().chain(&it.triggers).chain(&it.suspects));
         let causes: Set<Key> = acts.filter(|act| !act.is_component()).map(|act| act.object.clone()).collect();
+        let whole = reserve.filter(|it| it.left_out.contents + it.left_out.versions == 0);
+        self.lanes.extend(whole.into_iter().flat_map(|it| it.lanes).filter(|(key, _)| causes.contains(key)));
         let lacks_any = causes.iter().any(|key| !self.lanes.contains_key(key));
         lacks_any.then(|| Self { causes, ..Self::new(self.filter.clone()) })
     }

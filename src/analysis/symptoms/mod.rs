@@ -15,7 +15,6 @@ use refusals::Refusals;
 use releases::Releases;
 
 use super::causes::{Diagnosis, Evidence, Search};
-use super::focus::Focus;
 use super::past::Past;
 use super::spells::{Spell, Spells};
 use crate::kinds::{self, Sign, Trouble};
@@ -70,19 +69,9 @@ impl Symptom {
 }
 
 impl Symptoms {
-    pub fn new(tolerance: Duration, focus: Focus) -> Self {
+    pub fn new(tolerance: Duration) -> Self {
         let (spells, over, crash_loops, churn, fights, refusals, releases) = Default::default();
-        Self {
-            tolerance,
-            past: Past::new(tolerance, focus),
-            spells,
-            over,
-            crash_loops,
-            churn,
-            fights,
-            refusals,
-            releases,
-        }
+        Self { tolerance, past: Past::new(tolerance), spells, over, crash_loops, churn, fights, refusals, releases }
     }
 
     pub fn search<'a>(&'a self, store: &'a Store, now: Time) -> Search<'a> {
@@ -93,8 +82,7 @@ impl Symptoms {
         let now = event.time;
         let update = self.past.see(event, changes, store);
         let mut ended = self.refusals.see(event, changes, &self.past, store);
-        let is_in_focus = event.fact.key().is_none_or(|key| self.past.focus.has(key));
-        for change in changes.iter().filter(|_| is_in_focus) {
+        for change in changes {
             self.examine(change.key(), change.after(), Some(change), now, store);
             dependents::of_change(change, store)
                 .iter()
@@ -138,21 +126,6 @@ impl Symptoms {
         std::mem::take(&mut self.over)
     }
 
-    pub fn focus(&self) -> &Focus {
-        &self.past.focus
-    }
-
-    /// Whether the symptoms, of a trace that ends `now`, have nothing to do with what lies outside the focus.
-    /// A cause there is shared with other namespaces, and a symptom without any lead may be a wait for a controller.
-    pub fn are_self_contained(&self, now: Time, store: &Store) -> bool {
-        let mut finished = self.clone();
-        let is_contained = |Symptom { diagnosis, .. }: &Symptom| match diagnosis.cause() {
-            Some(cause) => self.focus().is_about(cause.fact.object()),
-            None => diagnosis.is_harmless() || !diagnosis.chain.is_empty(),
-        };
-        finished.finish(now, store).iter().all(is_contained) && !finished.focus().has_strayed.get()
-    }
-
     /// The symptoms that `key` and a few of the pods behind it have at this moment, however briefly they have had them.
     pub fn current(&self, key: &Key, now: Time, store: &Store) -> Vec<Symptom> {
         let selector = store
@@ -176,9 +149,6 @@ impl Symptoms {
 
     /// Opens, rewords and ends the spells of `key`, which is now `object`.
     fn examine(&mut self, key: &Key, object: Option<&Object>, change: Option<&Change>, now: Time, store: &Store) {
-        if !self.past.focus.has(key) {
-            return;
-        }
         let mut earlier = self.spells.take(key);
         let troubles =
             object.filter(|_| store.knows(key)).and_then(|it| kinds::troubles(it, store)).unwrap_or_default();
@@ -256,8 +226,7 @@ impl Symptoms {
         let has_lasted =
             spell.length(now) > self.tolerance || (was_listed && spell.until.is_none() && spell.from <= now);
         let is_retried = spell.sign() == Sign::PodFailed && spell.key != spell.workload;
-        let is_in_focus = [&spell.key].into_iter().chain(&spell.victims).any(|key| self.past.focus.is_about(key));
-        if is_retried || !is_in_focus || !(has_lasted || spell.is_acute()) {
+        if is_retried || !(has_lasted || spell.is_acute()) {
             return;
         }
         let loop_key = (spell.key.clone(), spell.sign());

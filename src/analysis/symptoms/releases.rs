@@ -31,7 +31,7 @@ impl Releases {
 fn abandoned(set: &Object, since: Time, now: Time, store: &Store) -> Option<Spell> {
     let deployment = store.get(&set.meta().controller()?.key(set.key()))?;
     deployment.view::<Deployment>().ok().filter(|view| view.replicas() > 0)?;
-    let template = &set.view::<ReplicaSet>().ok()?.spec.template;
+    let template = set.view::<ReplicaSet>().ok()?.spec.template.tree();
     let images = some_of(template.items("/spec/containers").iter().map(|container| container.text("/image")), 2);
     let detail = format!("abandoned the release {} (image {images}) before any of its pods turned ready", set.name());
     let spell = Spell::new(deployment.key().clone(), Some(deployment), Sign::AbandonedRelease.told(detail), since);

@@ -223,7 +223,7 @@ fn is_create_in_terminating_namespace(key: &Key, write: &Write, store: &Store) -
 /// versions before it may be dated too early, and seem stale.
 fn leaves_timestamp(write: &Write) -> bool {
     match write.action() {
-        Action::Edit { base, .. } => base.json().contains(r#""managedFields":"#),
+        Action::Edit { base, .. } => base.text().contains(r#""managedFields":"#),
         _ => true,
     }
 }
@@ -239,7 +239,7 @@ fn is_undated_edit(change: &Change) -> bool {
 fn has_timestamp(change: &Change, time: Time) -> bool {
     let stamp = time.whole_seconds().to_string();
     let mentions = |object: &Object| {
-        object.json().matches(&stamp).count() + usize::from(object.meta().terminating_since() == Some(time))
+        object.text().matches(&stamp).count() + usize::from(object.meta().terminating_since() == Some(time))
     };
     change.after().map_or(0, mentions) > change.before().map_or(0, mentions)
 }

@@ -1,5 +1,6 @@
 //! Whether the real controllers did their job, and what users suffered even if they did.
 
+mod focus;
 mod incidents;
 mod invariants;
 mod lateness;
@@ -20,6 +21,7 @@ mod wording;
 
 use std::time::Duration;
 
+use focus::Focus;
 pub(super) use incidents::{Failure, Incident};
 pub(crate) use invariants::check as broken_invariant;
 use lateness::Lateness;
@@ -32,7 +34,6 @@ use screening::Screening;
 pub(crate) use verdict::{Selection, Verdict};
 pub use verification::Verification;
 
-use super::focus::Focus;
 use super::symptoms::Symptoms;
 use crate::engine::{Observer, ShadowPass, Spec, Want};
 use crate::error::{Error, Result};
@@ -47,6 +48,8 @@ pub(crate) struct Verifier {
     lateness: Lateness,
     scheduling: Scheduling,
     symptoms: Symptoms,
+    /// Where controllers are timed. Symptoms are followed everywhere, since namespaces share problems.
+    focus: Focus,
     pod_watch: PodWatch,
     broken_invariants: Vec<Notice>,
     /// Those in which an object has been seen.
@@ -64,7 +67,8 @@ impl Verifier {
             tolerance,
             lateness: Lateness::new(tolerance),
             scheduling: Scheduling::new(tolerance),
-            symptoms: Symptoms::new(tolerance, Focus::default()),
+            symptoms: Symptoms::new(tolerance),
+            focus: Focus::default(),
             pod_watch: PodWatch::default(),
             broken_invariants: Vec::new(),
             namespaces: Set::default(),
@@ -101,7 +105,7 @@ impl Observer for Verifier {
         let added = changes.iter().filter(|change| change.before().is_none());
         self.namespaces.extend(added.map(|change| Text::from(change.key().namespace())));
         self.symptoms.see(event, changes, store);
-        if event.origin == Origin::Recorded && event.fact.key().is_none_or(|key| self.symptoms.focus().has(key)) {
+        if event.origin == Origin::Recorded && event.fact.key().is_none_or(|key| self.focus.has(key)) {
             self.scheduling.see(event, changes, store);
             changes.iter().for_each(|change| self.pod_watch.see(change, event.time));
             self.broken_invariants.extend(changes.iter().filter_map(|change| invariants::check(change, event.time)));
@@ -110,6 +114,7 @@ impl Observer for Verifier {
 
     fn recorded(&mut self, event: &Event, change: &Change, wants: &[&Want], store: &Store) {
         self.screening.recorded(event, change, wants, store);
+        self.focus.see(change, event.time, &self.lateness.reactions);
         // Writes that nobody waits for count only towards timings and findings, for which a screening is repeated.
         if self.screening.is_none() || !wants.is_empty() {
             self.lateness.see_answer(event.time, change, wants, store);

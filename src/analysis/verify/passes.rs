@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use super::Verifier;
+use super::focus::Focus;
 use super::screening::Screening;
-use crate::analysis::focus::Focus;
-use crate::analysis::symptoms::Symptoms;
 use crate::engine::{Observer, Replay, Replayed, Shadowed};
 use crate::error::Result;
 
@@ -33,7 +32,7 @@ impl Replay<'_> {
         }
         let screener = Verifier {
             screening: Some(Screening::new(tolerance)),
-            symptoms: Symptoms::new(tolerance, Focus::on(namespaces)),
+            focus: Focus::on(namespaces, tolerance),
             ..Verifier::new(tolerance)
         };
         let sampling = Screening::new(tolerance).sampling(None);
@@ -49,9 +48,11 @@ impl Replay<'_> {
         verifier.lateness.longest_rests.clear();
 
         let (verifier, _) = first.engine.observer();
-        if !namespaces.is_empty()
-            && (has_suspects || doubtful > 0 || !verifier.symptoms.are_self_contained(end, first.engine.store()))
-        {
+        let is_unexplained = || {
+            let symptoms = verifier.symptoms.clone().finish(end, first.engine.store());
+            symptoms.iter().any(|symptom| verifier.focus.cannot_explain(symptom, end))
+        };
+        if !namespaces.is_empty() && (has_suspects || doubtful > 0 || is_unexplained()) {
             drop(first);
             return self.verified(tolerance, scrutiny, &[], other);
         }

@@ -113,6 +113,11 @@ impl Reactions {
         }
     }
 
+    /// Whether `change` is a controller's write, even if no shadow wanted it.
+    pub fn is_by_controller(&self, change: &Change) -> bool {
+        self.controllers.values().any(|it| !it.spec.disowns(change) && it.spec.owns_change(change) == Some(true))
+    }
+
     /// The silences, with those that last to the end of the trace.
     pub fn silences(&self) -> Vec<Silence> {
         let open = self.last_write.iter().map(|(&cluster, &from)| Silence { cluster, from, until: Time::MAX });

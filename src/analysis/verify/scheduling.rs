@@ -13,9 +13,8 @@ use super::{Detail, Notice};
 use crate::analysis::narrate::was_only_listed;
 use crate::api::Write;
 use crate::engine::Spec;
-use crate::kinds;
 use crate::object::views::{Condition, Phase, Pod, nullable};
-use crate::object::{Cluster, Key, Kind, Map, Object, Text, Time};
+use crate::object::{Cluster, Key, Kind, Map, Object, Shared, Text, Time};
 use crate::store::{Change, Store};
 use crate::trace::{Event, Fact};
 
@@ -173,7 +172,7 @@ impl Wait {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Queued {
-    spec: QueuedSpec,
+    spec: Shared<QueuedSpec>,
 }
 
 #[derive(Default, Deserialize)]
@@ -184,14 +183,6 @@ struct QueuedSpec {
     scheduling_gates: Vec<IgnoredAny>,
     #[serde(deserialize_with = "nullable")]
     resource_claims: Vec<IgnoredAny>,
-    #[serde(deserialize_with = "nullable")]
-    volumes: Vec<Volume>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Volume {
-    ephemeral: Option<IgnoredAny>,
 }
 
 fn is_for_default_scheduler(pod: &Object) -> bool {
@@ -206,11 +197,9 @@ fn answer(pod: &Pod) -> Option<&Condition> {
 /// The scheduler says nothing while it waits for a volume or a device to be provided.
 fn is_waiting(object: &Object, store: &Store) -> bool {
     let (Ok(pod), Ok(Queued { spec })) = (object.typed::<Pod>(), object.view()) else { return false };
-    let is_bound =
-        |claim: &Key| store.get(claim).and_then(|it| it.value_at("/status/phase")).is_some_and(|it| it == "Bound");
-    let claims = || {
-        let named = kinds::of(Kind::POD).references(object).into_iter().map(|reference| reference.target);
-        named.filter(|target| target.kind() == Kind::PERSISTENT_VOLUME_CLAIM)
+    let is_bound = |claim: &str| {
+        let claim = store.get(&object.key().sibling(Kind::PERSISTENT_VOLUME_CLAIM, claim));
+        claim.and_then(|it| it.value_at("/status/phase")).is_some_and(|it| it == "Bound")
     };
     pod.spec.node_name.is_empty()
         && pod.is_active()
@@ -218,6 +207,5 @@ fn is_waiting(object: &Object, store: &Store) -> bool {
         && answer(&pod).is_none()
         && spec.scheduling_gates.is_empty()
         && spec.resource_claims.is_empty()
-        && spec.volumes.iter().all(|volume| volume.ephemeral.is_none())
-        && claims().all(|claim| is_bound(&claim))
+        && pod.spec.claim_volumes.iter().all(|volume| volume.named_claim().is_some_and(is_bound))
 }

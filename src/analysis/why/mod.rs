@@ -12,7 +12,6 @@ use chain::Inquiry;
 use serde::Serialize;
 
 use super::causes::Basis;
-use super::focus::Focus;
 use super::json::named;
 use super::past::Edit;
 use super::symptoms::Symptoms;
@@ -68,7 +67,7 @@ impl Observer for Why {
 
 impl Why {
     pub fn new(subject: Subject, tolerance: Duration) -> Self {
-        Self { subject, symptoms: Symptoms::new(tolerance, Focus::default()), deletion: None }
+        Self { subject, symptoms: Symptoms::new(tolerance), deletion: None }
     }
 
     /// Explains the subject's state in `store`, where the real controllers still owe `wants`.

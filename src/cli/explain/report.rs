@@ -45,9 +45,10 @@ impl Args {
         }
         let source = self.source.open(registry)?;
         let source = if self.redact { source.with_configuration_hidden() } else { source };
-        let lanes = Lanes::new(source.filter.clone());
-        let run = source.verify(None, self.judgement.tolerance, Scrutiny::LateWrites, Some(lanes))?;
-        let (verifier, Some(lanes)) = run.engine.observer() else { unreachable!("the lanes were given") };
+        let lanes = (Lanes::new(source.filter.clone()), Lanes::in_reserve(&source.filter));
+        let mut run = source.verify(None, self.judgement.tolerance, Scrutiny::LateWrites, Some(lanes))?;
+        let (mut lanes, reserve) = run.engine.observer_mut().1.take().expect("the lanes were given");
+        let (verifier, _) = run.engine.observer();
 
         // Kinds and labels only choose lanes: a verdict on some of a problem's objects would blame the wrong one.
         let namespaces = Filter { namespaces: source.filter.namespaces.clone(), ..Filter::default() };
@@ -59,7 +60,7 @@ impl Args {
         };
         // Only now are the causes known, and a filter may have left them out.
         let source = source.without_shadows();
-        let widened = lanes.widened_for(&verdict).map(|lanes| source.replay_again(lanes)).transpose()?;
+        let widened = lanes.widen_for(&verdict, reserve).map(|lanes| source.replay_again(lanes)).transpose()?;
         let warnings: Vec<Error> = warnings_of(&run).chain(verdict.warnings.iter().cloned()).collect();
         let report = Report {
             span: (run.start(), run.engine.now()),
@@ -67,7 +68,7 @@ impl Args {
             events: run.reading.events,
             conclusion: &conclusion,
             verdict: &verdict,
-            lanes: widened.as_ref().map_or(lanes, |run| run.engine.observer()),
+            lanes: widened.as_ref().map_or(&lanes, |run| run.engine.observer()),
             filter: &source.filter,
             ignored: &self.judgement.ignore,
             warnings: &warnings,

@@ -80,8 +80,9 @@ impl Args {
         let (_progress, worked) = Progress::counting("Running", self.runs.into());
         let time = |_| {
             let (stopwatch, registry) = Stopwatch::start(registry.clone());
-            let finished = scenario.run(&registry)?;
-            let engine = finished.simulation.engine();
+            let mut simulation = scenario.simulation(&registry)?;
+            scenario.run_on(&mut simulation)?;
+            let engine = simulation.engine();
             worked(1);
             Ok(stopwatch.stop(engine.observer().len() as u64, engine.activity()))
         };

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use super::nullable;
 use crate::object::tree::Tree;
-use crate::object::{Text, Time};
+use crate::object::{Field, Object, Text, Time};
 
 /// An entry of `status.conditions`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -78,11 +78,25 @@ impl Condition {
             None => pod.push("/status/conditions", condition),
         }
     }
+
+    /// The conditions of `pod`, with this one [set](Self::set_on_pod).
+    pub(crate) fn into_field_of(self, pod: &Object) -> Field {
+        const PATH: &str = "/status/conditions";
+        let mut tree = Value::from_fields(pod.value_at(PATH).map(|conditions| (PATH, conditions)));
+        self.set_on_pod(&mut tree);
+        Field::new(PATH, tree.remove(PATH))
+    }
 }
 
 /// The list `status.conditions`, for the status of a view.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Conditions(#[serde(deserialize_with = "nullable")] pub Vec<Condition>);
+pub struct Conditions(#[serde(deserialize_with = "without_spare_room")] pub Vec<Condition>);
+
+/// Every pod has five conditions, and a list that has grown has room for eight.
+fn without_spare_room<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Condition>, D::Error> {
+    let mut grown: Vec<Condition> = nullable(deserializer)?;
+    Ok(grown.drain(..).collect())
+}
 
 impl Conditions {
     /// The condition of this type.

@@ -12,6 +12,7 @@ mod rbac;
 mod resources;
 mod service;
 mod sets;
+mod template;
 mod volume;
 mod workload;
 
@@ -30,6 +31,7 @@ pub(crate) use rbac::*;
 pub(crate) use resources::*;
 pub(crate) use service::*;
 pub(crate) use sets::*;
+pub(crate) use template::*;
 pub(crate) use volume::*;
 pub(crate) use workload::*;
 

@@ -40,8 +40,6 @@ pub(crate) struct PlacementSpec {
     pub host_network: bool,
     #[serde(deserialize_with = "nullable")]
     containers: Vec<Listener>,
-    #[serde(deserialize_with = "nullable")]
-    volumes: Vec<VolumeSource>,
 }
 
 #[derive(Default, Deserialize)]
@@ -73,18 +71,6 @@ pub(crate) struct HostPort {
     port: (i32, Protocol),
     /// `None` for all of the node's addresses.
     address: Option<Text>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct VolumeSource {
-    persistent_volume_claim: Option<ClaimSource>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ClaimSource {
-    claim_name: Text,
 }
 
 #[derive(Default, Deserialize)]
@@ -200,11 +186,6 @@ impl Placement {
             let address = Some(port.host_ip.clone()).filter(|address| !address.is_empty() && address != "0.0.0.0");
             (number > 0).then_some(HostPort { port: (number, port.protocol), address })
         })
-    }
-
-    /// The names of the claims that it mounts.
-    pub fn claims(&self) -> impl Iterator<Item = &str> {
-        self.spec.volumes.iter().filter_map(|volume| Some(volume.persistent_volume_claim.as_ref()?.claim_name.as_str()))
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
 
 use super::{AddressType, Conditions, IntOrString, Protocol, ServicePort, Taint, nullable};
 use crate::object::quantity::Quantity;
@@ -32,6 +33,35 @@ pub(crate) struct PodSpec {
     pub node_selector: Labels,
     pub restart_policy: Text,
     pub termination_grace_period_seconds: Option<i64>,
+    #[serde(rename = "volumes", deserialize_with = "only_claims")]
+    pub claim_volumes: Box<[ClaimVolume]>,
+}
+
+/// A volume that names a claim or, if it is ephemeral, gets one of its own.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct ClaimVolume {
+    pub name: Text,
+    persistent_volume_claim: Option<ClaimSource>,
+    ephemeral: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ClaimSource {
+    claim_name: Text,
+}
+
+impl ClaimVolume {
+    /// `None` if it is ephemeral.
+    pub fn named_claim(&self) -> Option<&str> {
+        Some(&self.persistent_volume_claim.as_ref()?.claim_name)
+    }
+}
+
+fn only_claims<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Box<[ClaimVolume]>, D::Error> {
+    let volumes: Vec<ClaimVolume> = nullable(deserializer)?;
+    Ok(volumes.into_iter().filter(|it| it.persistent_volume_claim.is_some() || it.ephemeral.is_some()).collect())
 }
 
 #[derive(Default, Deserialize)]
@@ -209,6 +239,11 @@ impl Pod {
     /// The port of this pod that a Service's port leads to.
     pub fn target_of(&self, port: &ServicePort) -> Option<i32> {
         port.target_among(self.spec.containers.iter().chain(self.sidecars()))
+    }
+
+    /// The claims that it names.
+    pub fn claims(&self) -> impl Iterator<Item = &str> {
+        self.spec.claim_volumes.iter().filter_map(ClaimVolume::named_claim)
     }
 
     pub fn sidecars(&self) -> impl Iterator<Item = &Container> {

@@ -3,9 +3,8 @@
 //! Counts are 32 bits wide in the API. The accessors widen them, so that sums cannot overflow.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{Conditions, IntOrString};
+use super::{Conditions, IntOrString, Template};
 use crate::object::Selector;
 use crate::object::shared::Shared;
 
@@ -23,7 +22,7 @@ pub(crate) struct ReplicaSetSpec {
     replicas: Option<i32>,
     pub min_ready_seconds: i64,
     pub selector: Selector,
-    pub template: Shared<Value>,
+    pub template: Shared<Template>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,7 +59,7 @@ pub(crate) struct DeploymentSpec {
     replicas: Option<i32>,
     pub min_ready_seconds: i64,
     pub selector: Selector,
-    pub template: Shared<Value>,
+    pub template: Shared<Template>,
     pub strategy: Strategy,
     pub paused: bool,
     pub revision_history_limit: Option<i32>,

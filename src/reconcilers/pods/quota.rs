@@ -49,6 +49,7 @@ impl Reconciler for QuotaController {
     fn spec(&self) -> Spec {
         Spec::new("quota")
             .family(FAMILY)
+            .keeps_pods_apart()
             .reads(QUOTAS)
             .reads_everything()
             .owns(Output::fields(QUOTAS, &["/status"]))

@@ -1,15 +1,12 @@
 //! `replica-set`: keeps the number of pods of a ReplicaSet or ReplicationController.
 
-use serde::Deserialize;
-
 use super::claim::{claim, queue_claimants};
 use super::template::pod_from;
 use super::{FAMILY, events, victims};
 use crate::api::{Action, Outcome, Write};
 use crate::engine::{ApiEvent, Context, Output, Plan, Queue, Reconciler, Spec, Unknown, View};
-use crate::object::tree::Tree;
 use crate::object::views::{Condition, DEPLOYMENTS, PODS, Pod, ReplicaSet, ReplicaSetStatus};
-use crate::object::{Key, Kind, Labels, Map, Object, Time, Typed, seconds};
+use crate::object::{Key, Kind, Map, Object, Time, Typed, seconds};
 use crate::reconcilers::marks::{controller_manager, is_controlled_by};
 use crate::store::Change;
 
@@ -114,7 +111,7 @@ fn status(
     if set.object().reports_only_replicas() {
         return ReplicaSetStatus { replicas, ..set.status.clone() };
     }
-    let template_labels = Labels::deserialize(set.spec.template.at("/metadata/labels")).unwrap_or_default();
+    let template_labels = set.spec.template.labels();
     let mut conditions = set.status.conditions.clone();
     match last_write {
         _ if replicas == set.replicas() || set.meta().is_terminating() => conditions.remove(FAILURE),
@@ -126,7 +123,7 @@ fn status(
     ReplicaSetStatus {
         observed_generation: set.meta().generation,
         replicas,
-        fully_labeled_replicas: pods.iter().filter(|pod| pod.labels().includes(&template_labels)).count() as i64,
+        fully_labeled_replicas: pods.iter().filter(|pod| pod.labels().includes(template_labels)).count() as i64,
         ready_replicas: pods.iter().filter(|pod| pod.is_ready()).count() as i64,
         available_replicas: available_from(set, pods).filter(|time| *time <= now).count() as i64,
         conditions,
@@ -145,6 +142,6 @@ fn scale(set: Typed<'_, ReplicaSet>, mut pods: Vec<Typed<'_, Pod>>, view: &View<
 }
 
 fn new_pod(set: Typed<'_, ReplicaSet>) -> Write {
-    let pod = pod_from(&set.spec.template, set.object());
+    let pod = pod_from(&set.spec.template.tree(), set.object());
     Write::generate(&set.key().sibling(PODS, &format!("{}-", set.name())), pod)
 }

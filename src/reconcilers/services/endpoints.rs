@@ -152,7 +152,7 @@ fn write(
 fn looks_outdated(current: Typed<'_, Endpoints>, wanted: &Routes) -> bool {
     let mut addresses = current.subsets.iter().flat_map(Subset::all_addresses);
     addresses.all(|(address, _)| address.target_ref.is_some())
-        && field_managers(current.object()).all(is_controller_manager)
+        && field_managers(&current.object().text()).all(is_controller_manager)
         && targets(&current.subsets).collect::<Set<_>>() != targets(&wanted.subsets()).collect::<Set<_>>()
 }
 

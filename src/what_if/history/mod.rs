@@ -21,7 +21,7 @@ use crate::analysis::Verifier;
 use crate::engine::Observer;
 use crate::object::quantity::Quantity;
 use crate::object::tree::{Tree, annotation};
-use crate::object::{Kind, Object, Time};
+use crate::object::{Field, Kind, Object, Time};
 use crate::store::Store;
 use crate::trace::{Event, Fact, Scope};
 use crate::world::{Configuration, SILENT_ANNOTATION};
@@ -90,8 +90,9 @@ impl History {
         configured.for_each(|scope| store.apply(&Event::inferred(time, Fact::Listed(scope))).for_each(drop));
         let taken = self.slice.room_taken_by_others(&incident.survey, time);
         for object in recorded.objects().filter(|object| !only_reports(object.kind())) {
-            let object =
-                object.with_members([("/metadata/managedFields", &Value::Null)]).unwrap_or_else(|| object.clone());
+            let object = object
+                .with_fields(&[Field::new("/metadata/managedFields", Value::Null)])
+                .unwrap_or_else(|_| object.clone());
             let object =
                 if object.kind() == Kind::NODE { as_simulated(&object, taken.get(object.key())) } else { object };
             store.apply(&Event::new(time, Fact::Added(object))).for_each(drop);

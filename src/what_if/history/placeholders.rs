@@ -117,7 +117,7 @@ fn with_encoded_data(object: &Object) -> Object {
 fn needed_by(pod: &Object) -> impl Iterator<Item = Key> {
     let node = pod.view::<Pod>().ok().map(|view| pod.key().sibling(Kind::NODE, &view.spec.node_name));
     let class = || Some(pod.key().sibling(Kind::PRIORITY_CLASS, pod.value_at("/spec/priorityClassName")?.as_str()?));
-    node.into_iter().chain(pod.json().contains("\"priorityClassName\"").then(class).flatten())
+    node.into_iter().chain(pod.text().contains("\"priorityClassName\"").then(class).flatten())
 }
 
 fn as_used_by(key: &Key, pod: &Object) -> Option<Object> {

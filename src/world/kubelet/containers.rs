@@ -186,8 +186,7 @@ impl ContainerSync<'_, '_> {
             Behaviour::Waits(reason, message) => return self.wait(reason, message.clone(), []),
             _ => {}
         }
-        let spec = sync.pod.object().value_at("/spec").unwrap_or_default();
-        if let Some(error) = needs::environment_error(sync.pod.key(), &spec, name, sync.cx) {
+        if let Some(error) = needs::environment_error(sync.pod.object(), name, sync.cx) {
             let event = sync.warning("Failed", format!("Error: {error}"));
             return self.wait("CreateContainerConfigError", error, [event]);
         }

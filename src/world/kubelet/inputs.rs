@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::kinds::{Reference, Usage, pod_references};
 use crate::object::tree::Tree;
-use crate::object::views::Pod;
+use crate::object::views::{Pod, TEMPLATE_HASH_LABEL};
 use crate::object::{Key, Kind, Map, Object, Time};
 use crate::store::Change;
 
@@ -140,7 +140,7 @@ pub(crate) fn workload_of(pod: &Object) -> Key {
         return key.clone();
     };
     match (owner.name().rsplit_once('-'), owner.kind()) {
-        (Some((name, hash)), Kind::REPLICA_SET) if pod.labels().get("pod-template-hash") == Some(hash) => {
+        (Some((name, hash)), Kind::REPLICA_SET) if pod.labels().get(TEMPLATE_HASH_LABEL) == Some(hash) => {
             key.sibling(Kind::DEPLOYMENT, name)
         }
         (Some((name, minute)), Kind::JOB) if minute.len() == 8 && minute.parse::<u32>().is_ok() => {

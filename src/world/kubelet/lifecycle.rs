@@ -69,7 +69,7 @@ impl<'a> PodSync<'a, '_> {
 
     /// The status after `change`, with the phase and the conditions that follow.
     fn report(&self, change: impl FnOnce(&mut Value)) -> Write {
-        Write::change_status(self.pod.object(), |tree| {
+        status::write(self.pod.object(), |tree| {
             change(tree);
             status::summarize(tree, &self.pod, self.cx.now());
         })
@@ -93,7 +93,7 @@ impl<'a> PodSync<'a, '_> {
         }
         let needs_sandbox = pod.status.phase == Phase::Pending && pod.status.pod_ip.is_empty();
         if needs_sandbox {
-            let errors = needs::mount_errors(pod.key(), &pod.object().value_at("/spec").unwrap_or_default(), self.cx);
+            let errors = needs::mount_errors(pod.object(), self.cx);
             if !errors.is_empty() {
                 let tell = |plan: Plan, error: String| plan.record([self.warning("FailedMount", &error)]).report(error);
                 return Ok(errors.into_iter().fold(Plan::none(), tell));
@@ -133,7 +133,7 @@ impl<'a> PodSync<'a, '_> {
         let was_marked = came_back.is_some() && changed(conditions.get("Ready")) <= came_back;
         Ok(match (is_ready, conditions.get("Ready").map(Condition::holds)) {
             (true, Some(false)) if was_marked || !gates.is_empty() => {
-                Some(Write::change_status(pod.object(), |tree| status::set_readiness(tree, true, self.cx.now())))
+                Some(status::write(pod.object(), |tree| status::set_readiness(tree, true, self.cx.now())))
             }
             (false, Some(true)) if !gates.is_empty() => Some(self.report(|_| ())),
             _ => None,
@@ -141,7 +141,7 @@ impl<'a> PodSync<'a, '_> {
     }
 
     fn fail_for_deadline(&self) -> Plan {
-        let failure = Write::change_status(self.pod.object(), |tree| {
+        let failure = status::write(self.pod.object(), |tree| {
             status::finish(tree, &self.pod, Exit::INTERRUPTED, self.cx.now());
             tree.set("/status/reason", "DeadlineExceeded");
             tree.set("/status/message", PAST_DEADLINE);
@@ -163,8 +163,8 @@ impl<'a> PodSync<'a, '_> {
             None if Role::Main.restarts(&pod.spec.restart_policy, 0) => 0,
             None => Exit::INTERRUPTED,
         };
-        let report = (!pod.is_finished())
-            .then(|| Write::change_status(pod.object(), |tree| status::finish(tree, &pod, code, now)));
+        let report =
+            (!pod.is_finished()).then(|| status::write(pod.object(), |tree| status::finish(tree, &pod, code, now)));
         let options = DeleteOptions { grace_seconds: Some(0), ..DeleteOptions::of(pod.object()) };
         Ok(Plan::none().and(report).and([Write::delete_with(pod.key(), options)]))
     }

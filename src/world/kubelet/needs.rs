@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use smol_str::format_smolstr;
 
+use super::spec::KubeletPod;
 use crate::engine::View;
 use crate::kinds::{Reference, Usage, pod_references};
 use crate::object::tree::Tree;
@@ -15,7 +16,7 @@ pub(super) const KINDS: [Kind; 3] = [Kind::CONFIG_MAP, Kind::SECRET, Kind::PERSI
 /// Files a pod under all that it needs, while a container of it waits.
 const BY_NEED: Index = Index::new("kreplay/need", |pod| {
     let waits = |pod: &Pod| pod.status.container_statuses.iter().any(|status| status.state.waiting.is_some());
-    let spec = pod.view().is_ok_and(waits).then(|| pod.value_at("/spec")).flatten().unwrap_or_default();
+    let spec = pod.view().is_ok_and(waits).then(|| needy_spec(pod)).unwrap_or_default();
     needs(pod.key(), &spec).map(|need| term(&need.target)).collect()
 });
 
@@ -24,7 +25,8 @@ pub(super) fn pods_waiting_for(key: &Key, view: &View<'_>) -> Vec<Key> {
 }
 
 /// The messages of `FailedMount`, for the volumes that are missing something.
-pub(super) fn mount_errors(pod: &Key, spec: &Value, view: &View<'_>) -> Vec<String> {
+pub(super) fn mount_errors(pod: &Object, view: &View<'_>) -> Vec<String> {
+    let (pod, spec) = (pod.key(), needy_spec(pod));
     let error = |volume: &Value| {
         let (need, lack) = first_unmet(pod, &json!({"volumes": [volume]}), view)?;
         let (kind, name) = (need.target.kind(), need.target.name());
@@ -46,7 +48,8 @@ pub(super) fn mount_errors(pod: &Key, spec: &Value, view: &View<'_>) -> Vec<Stri
 }
 
 /// The message of `CreateContainerConfigError`, if the environment of this container is missing something.
-pub(super) fn environment_error(pod: &Key, spec: &Value, container: &str, view: &View<'_>) -> Option<String> {
+pub(super) fn environment_error(pod: &Object, container: &str, view: &View<'_>) -> Option<String> {
+    let (pod, spec) = (pod.key(), needy_spec(pod));
     let mut containers = spec.items("/initContainers").iter().chain(spec.items("/containers"));
     let own = containers.find(|own| own.text("/name") == container)?;
     let (need, lack) = first_unmet(pod, &json!({"containers": [own]}), view)?;
@@ -80,6 +83,12 @@ fn first_unmet(pod: &Key, spec: &Value, view: &View<'_>) -> Option<(Reference, L
         Some(found) => (!suffices(&need, found)).then_some((need, Lack::Part)),
         None => view.is_recorded(need.target.kind()).then_some((need, Lack::Object)),
     })
+}
+
+/// The spec of `pod`, or null if it surely needs nothing.
+fn needy_spec(pod: &Object) -> Value {
+    let is_self_contained = pod.view::<KubeletPod>().is_ok_and(|pod| pod.spec.is_self_contained());
+    (!is_self_contained).then(|| pod.value_at("/spec")).flatten().unwrap_or_default()
 }
 
 fn needs(pod: &Key, spec: &Value) -> impl Iterator<Item = Reference> + use<> {

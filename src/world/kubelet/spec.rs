@@ -1,8 +1,9 @@
 //! The parts of a pod's spec that only a kubelet reads.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use crate::object::views::{Container, Pod, nullable};
+use crate::object::views::{Container, Pod, TOKEN_VOLUME_PREFIX, nullable};
 use crate::object::{Shared, Text};
 
 #[derive(Default, Deserialize)]
@@ -21,16 +22,33 @@ pub(super) struct KubeletSpec {
     #[serde(deserialize_with = "nullable")]
     pub readiness_gates: Box<[ReadinessGate]>,
     pub active_deadline_seconds: Option<i64>,
+    #[serde(deserialize_with = "nullable")]
+    volumes: Box<[Volume]>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
+struct Volume {
+    name: Text,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Variable {
+    value_from: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Process {
     name: Text,
     #[serde(deserialize_with = "nullable")]
     command: Box<[Text]>,
     #[serde(deserialize_with = "nullable")]
     args: Box<[Text]>,
+    #[serde(deserialize_with = "nullable")]
+    env: Box<[Variable]>,
+    env_from: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -40,6 +58,13 @@ pub(super) struct ReadinessGate {
 }
 
 impl KubeletSpec {
+    /// Whether it has no volume but its token, and takes no variable from elsewhere.
+    pub fn is_self_contained(&self) -> bool {
+        let has_own_values = |it: &Process| it.env_from.is_none() && it.env.iter().all(|it| it.value_from.is_none());
+        self.volumes.iter().all(|volume| volume.name.starts_with(TOKEN_VOLUME_PREFIX))
+            && self.containers.iter().chain(&self.init_containers).all(has_own_values)
+    }
+
     /// The program and the arguments of a container, as far as the spec gives them.
     pub fn command_line(&self, container: &str) -> Vec<&str> {
         let own = self.containers.iter().chain(&self.init_containers).filter(|process| process.name == container);

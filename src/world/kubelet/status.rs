@@ -4,13 +4,23 @@ use serde_json::{Value, json};
 
 use super::behaviour::Exit;
 use super::images;
-use super::spec::{Role, containers_of};
-use crate::object::Time;
+use super::spec::{KubeletPod, Role, containers_of};
+use crate::api::Write;
 use crate::object::tree::Tree;
 use crate::object::views::{Condition, Container, Pod};
+use crate::object::{Object, Time};
 
 const INIT_STATUSES: &str = "/status/initContainerStatuses";
 const MAIN_STATUSES: &str = "/status/containerStatuses";
+
+/// As [`Write::change_status`], with only as much of the pod as the functions here look at.
+pub(super) fn write(pod: &Object, change: impl FnOnce(&mut Value)) -> Write {
+    let has_gates = !pod.view::<KubeletPod>().is_ok_and(|pod| pod.spec.readiness_gates.is_empty());
+    let paths = ["/status"].into_iter().chain(has_gates.then_some("/spec/readinessGates"));
+    let mut tree = Value::from_fields(paths.map(|path| (path, pod.value_at(path).unwrap_or_default())));
+    change(&mut tree);
+    Write::status(pod, tree.remove("/status"))
+}
 
 /// Gives each container a status, unless it has one.
 pub(super) fn list_containers(tree: &mut Value, pod: &Pod) {

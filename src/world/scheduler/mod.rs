@@ -134,7 +134,7 @@ impl Scheduler {
         let tenant = waiting.and_then(|pod| Tenant::of(pod.object()));
         keep_if(&mut self.nominated, key, tenant.is_some_and(|it| !it.nominated_node().is_empty()));
         keep_if(&mut self.awaiting_pods, key, tenant.is_some_and(|it| neighbours::terms(it).next().is_some()));
-        keep_if(&mut self.awaiting_storage, key, tenant.is_some_and(|it| it.placement.claims().next().is_some()));
+        keep_if(&mut self.awaiting_storage, key, tenant.is_some_and(|it| it.pod.view().claims().next().is_some()));
         queue.extend(waiting.map(|_| key.clone()));
 
         let has_left = placed.is_none() && (was_placed.is_some() || (was_nominated && !self.nominated.contains(key)));

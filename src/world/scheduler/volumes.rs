@@ -36,7 +36,7 @@ impl<'a> Mounts<'a> {
     /// Fails with the reason if no node will do. A claim that a trace leaves unknown asks for nothing.
     pub fn of(tenant: Tenant<'a>, view: &View<'a>) -> Result<Self, String> {
         let mut mounts = Self::default();
-        for name in tenant.placement.claims().filter(|_| view.is_recorded(CLAIMS)).collect::<Set<_>>() {
+        for name in tenant.pod.view().claims().filter(|_| view.is_recorded(CLAIMS)).collect::<Set<_>>() {
             let Ok(claim) = view.get(CLAIMS, &tenant.pod.key().sibling(CLAIMS, name)) else { continue };
             let claim = claim.ok_or_else(|| format!("persistentvolumeclaim {name:?} not found"))?;
             let volume = &claim.spec.volume_name;
@@ -144,7 +144,7 @@ fn selected_node(claim: Typed<'_, Claim>) -> Option<&str> {
 }
 
 fn is_taken(claim: Typed<'_, Claim>, view: &View<'_>) -> bool {
-    let mounts = |other: Tenant<'_>| is_placed(other.pod) && other.placement.claims().any(|name| name == claim.name());
+    let mounts = |other: Tenant<'_>| is_placed(other.pod) && other.pod.view().claims().any(|name| name == claim.name());
     claim.spec.access_modes.iter().any(|mode| mode == "ReadWriteOncePod")
         && view.seen(PODS, Query::InNamespace(claim.key().namespace())).into_iter().filter_map(Tenant::of).any(mounts)
 }

@@ -56,6 +56,7 @@ impl Reconciler for DaemonSetController {
     fn spec(&self) -> Spec {
         Spec::new("daemon-set")
             .family(FAMILY)
+            .keeps_pods_apart()
             .records_as("daemonset-controller")
             .marked_by(|object| is_work_of(Kind::DAEMON_SET, object))
             .reads(DAEMON_SETS)

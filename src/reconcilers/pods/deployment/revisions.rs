@@ -6,7 +6,7 @@ use super::{Rollout, Set};
 use crate::api::Write;
 use crate::engine::{Context, Plan, Unknown};
 use crate::object::tree::{LAST_APPLIED, Tree};
-use crate::object::views::{Deployment, DeploymentStatus, REPLICA_SETS};
+use crate::object::views::{Deployment, DeploymentStatus, REPLICA_SETS, TEMPLATE_HASH_LABEL};
 use crate::object::{Labels, Typed};
 
 pub(super) const REVISION: &str = "deployment.kubernetes.io/revision";
@@ -20,7 +20,6 @@ const MAX_HISTORY_LENGTH: usize = 2000;
 const UNCOPIED_ANNOTATIONS: [&str; 6] =
     [LAST_APPLIED, "deprecated.deployment.rollback.to", REVISION, REVISION_HISTORY, DESIRED_REPLICAS, MAX_REPLICAS];
 
-const HASH_LABEL: &str = "pod-template-hash";
 const HASH_LENGTH: usize = 10;
 const MAX_NAME_LENGTH: usize = 253;
 
@@ -39,10 +38,9 @@ impl<'a> Rollout<'a> {
         // A recorded template may lack defaults that the server gave the set. Then the hash tells.
         let by_hash = || {
             let hash = template_hash(deployment, cx);
-            sets.iter().position(|set| set.labels().get(HASH_LABEL) == Some(&hash))
+            sets.iter().position(|set| set.labels().get(TEMPLATE_HASH_LABEL) == Some(&hash))
         };
-        let new =
-            sets.iter().position(|set| same_template(&set.spec.template, &deployment.spec.template)).or_else(by_hash);
+        let new = sets.iter().position(|set| set.spec.template.is_same(&deployment.spec.template)).or_else(by_hash);
         Self { deployment, new: new.map(|index| sets.remove(index)), old: sets }
     }
 
@@ -73,11 +71,11 @@ impl<'a> Rollout<'a> {
         let mut spec = Value::from_fields([
             ("/replicas", json!(self.room_for_new_set(0))),
             ("/minReadySeconds", json!(deployment.spec.min_ready_seconds)),
-            ("/selector", deployment.object().tree().remove("/spec/selector")),
-            ("/template", deployment.spec.template.clone()),
+            ("/selector", deployment.object().value_at("/spec/selector").unwrap_or_default()),
+            ("/template", deployment.spec.template.tree()),
         ]);
-        spec.set(&format!("/selector/matchLabels/{HASH_LABEL}"), hash.as_str());
-        spec.set(&format!("/template/metadata/labels/{HASH_LABEL}"), hash);
+        spec.set(&format!("/selector/matchLabels/{TEMPLATE_HASH_LABEL}"), hash.as_str());
+        spec.set(&format!("/template/metadata/labels/{TEMPLATE_HASH_LABEL}"), hash);
         let metadata = json!({
             "labels": spec.at("/template/metadata/labels"),
             "annotations": self.with_size_annotations(self.annotations_of_new_set(Labels::default())?),
@@ -132,18 +130,8 @@ impl<'a> Rollout<'a> {
 
 /// Not the real controller's hash, which depends on the layout of its Go types.
 fn template_hash(deployment: Typed<'_, Deployment>, cx: &Context<'_>) -> String {
-    let mut template = deployment.spec.template.clone();
+    let mut template = deployment.spec.template.tree();
     template.sort_all_objects();
     let purpose = format!("template {} {template}", deployment.status.collision_count.unwrap_or(0));
     cx.random_name(&purpose, deployment.key(), HASH_LENGTH)
-}
-
-/// All of a template counts but its hash, even metadata that no pod gets, such as a name.
-fn same_template(a: &Value, b: &Value) -> bool {
-    let is_within = |a: &Value, b: &Value, path: &str, ignored: &str| {
-        let mut fields = a.at(path).as_object().into_iter().flatten();
-        fields.all(|(key, value)| key == ignored || b.at(path)[key] == *value)
-    };
-    let same_at = |path, ignored| is_within(a, b, path, ignored) && is_within(b, a, path, ignored);
-    a.at("/spec") == b.at("/spec") && same_at("/metadata", "labels") && same_at("/metadata/labels", HASH_LABEL)
 }

@@ -53,6 +53,7 @@ impl Reconciler for StatefulSetController {
     fn spec(&self) -> Spec {
         Spec::new("stateful-set")
             .family(FAMILY)
+            .keeps_pods_apart()
             .records_as("statefulset-controller")
             .marked_by(|object| is_work_of(Kind::STATEFUL_SET, object))
             .reads(STATEFUL_SETS)

@@ -7,7 +7,7 @@ use super::identity::split_ordinal;
 use crate::api::Write;
 use crate::engine::{Unknown, View};
 use crate::object::tree::Tree;
-use crate::object::views::{Placement, Pod, STATEFUL_SETS};
+use crate::object::views::{Pod, STATEFUL_SETS};
 use crate::object::{Key, Kind, Object, OwnerRef, Typed};
 
 /// The sets that would have a claim of this name, which is `TEMPLATE-SET-ORDINAL`.
@@ -45,9 +45,7 @@ impl<'a> Members<'a> {
 
     /// A claim that an adopted pod was made without.
     pub(super) fn unmounted_claim(&self, ordinal: usize, pod: Typed<'_, Pod>) -> Option<Key> {
-        let is_missing =
-            |claim: &Key| pod.object().view().is_ok_and(|pod| !Placement::claims(pod).any(|it| it == claim.name()));
-        self.claim_keys(ordinal).map(|(key, _)| key).find(is_missing)
+        self.claim_keys(ordinal).map(|(key, _)| key).find(|claim| pod.claims().all(|it| it != claim.name()))
     }
 
     pub(super) fn create_missing_claims(&self, ordinal: usize, storage: &[Storage<'_>]) -> Vec<Write> {

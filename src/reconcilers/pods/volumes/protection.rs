@@ -3,8 +3,7 @@
 use super::is_mark;
 use crate::api::Write;
 use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};
-use crate::object::tree::Tree;
-use crate::object::views::{CLAIM_PROTECTION, CLAIMS, PODS, VOLUME_PROTECTION, VOLUMES, Volume};
+use crate::object::views::{CLAIM_PROTECTION, CLAIMS, ClaimVolume, PODS, Pod, VOLUME_PROTECTION, VOLUMES, Volume};
 use crate::object::{Key, Kind, Object};
 use crate::reconcilers::pods::FAMILY;
 use crate::store::{Change, Index, Query};
@@ -24,6 +23,7 @@ impl Reconciler for VolumeProtection {
             .marked_by(is_protected)
             .reads_any([CLAIMS.into(), VOLUMES.into()])
             .reads_optional(PODS)
+            .keeps_pods_apart()
     }
 
     fn observe(&mut self, change: &Change, _view: &View<'_>, queue: &mut Queue<'_>) {
@@ -64,13 +64,9 @@ fn is_in_use(object: &Object, cx: &Context<'_>) -> Result<bool, Unknown> {
 
 /// A pod uses its claims from when it has a node until it is gone, even if it has finished.
 fn claims_used_by(pod: &Object) -> Vec<Key> {
-    if !["\"persistentVolumeClaim\"", "\"ephemeral\""].iter().any(|source| pod.json().contains(source)) {
+    let Some(spec) = pod.view::<Pod>().ok().map(|pod| &pod.spec).filter(|spec| !spec.node_name.is_empty()) else {
         return Vec::new();
-    }
-    let spec = pod.value_at("/spec").filter(|spec| !spec.text("/nodeName").is_empty()).unwrap_or_default();
-    let name = |volume: &serde_json::Value| match volume.at("/persistentVolumeClaim/claimName").as_str() {
-        Some(name) => Some(name.to_owned()),
-        None => volume.get("ephemeral").map(|_| format!("{}-{}", pod.name(), volume.text("/name"))),
     };
-    spec.items("/volumes").iter().filter_map(name).map(|name| pod.key().sibling(CLAIMS, &name)).collect()
+    let name = |it: &ClaimVolume| it.named_claim().map_or_else(|| format!("{}-{}", pod.name(), it.name), Into::into);
+    spec.claim_volumes.iter().map(|volume| pod.key().sibling(CLAIMS, &name(volume))).collect()
 }
