@@ -122,3 +122,18 @@ fn a_list_that_is_followed_by_events_or_by_itself_keeps_its_times() {
         assert_says(&kreplay(&["replay", "-"], lines(&[list(&[pod("a", 1)]), later])).ok(), "10:00:00 to 10:01:00");
     }
 }
+
+#[test]
+fn a_first_list_before_a_pause_is_no_jump_of_the_clock() {
+    let written_at = |time: &str, name: &str, written: &str| {
+        let entry = json!({"manager": "kubectl", "operation": "Update", "time": format!("2026-01-01T{written}Z")});
+        let metadata = json!({"name": name, "namespace": "shop", "managedFields": [entry]});
+        let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata});
+        json!({"time": format!("2026-01-01T{time}Z"), "type": "ADDED", "object": object})
+    };
+    let listed = ["09:59:26", "09:59:27", "09:59:28"].map(|written| written_at("10:00:00", written, written));
+    let later = ["10:01:21", "10:01:22", "10:01:23"].map(|time| written_at(time, time, time));
+    let run = kreplay(&["replay", "-"], lines(&[listed, later].concat()));
+    assert_eq!(run.stderr, "");
+    assert_says(&run.stdout, "10:00:00 to 10:01:23");
+}

@@ -44,9 +44,10 @@ struct Run {
     events: u64,
     first: Time,
     last: Time,
-    /// The least that the recorder's clock was ahead of a write's time, in seconds, and the writes' times that agree.
+    /// The least that the recorder's clock was ahead of a write's time, in seconds.
     lead: i64,
-    readings: Vec<Time>,
+    /// The events that agree with that, each with the time of its write.
+    readings: Vec<(Time, Time)>,
 }
 
 impl JumpFinder {
@@ -114,8 +115,11 @@ impl Run {
             self.readings.clear();
         }
         self.lead = self.lead.min(lead);
-        if lead <= self.lead + 1 && self.readings.len() < AGREEING_READINGS && !self.readings.contains(&written) {
-            self.readings.push(written);
+        // Both clocks have to move. A list has old writes, all at one moment.
+        let reading = (time.whole_seconds(), written);
+        let is_new = self.readings.iter().all(|earlier| earlier.0 != reading.0 && earlier.1 != reading.1);
+        if lead <= self.lead + 1 && self.readings.len() < AGREEING_READINGS && is_new {
+            self.readings.push(reading);
         }
     }
 
