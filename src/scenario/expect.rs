@@ -83,7 +83,9 @@ impl TryFrom<Fields> for Expectation {
         let problem = match refused {
             Some(reason) if object.is_none() && !has_check => return Ok(Self::Refused(reason)),
             Some(_) => "`refused` is about the step before, and stands alone",
-            None if !has_check => "this expectation expects nothing; add `matches`, `cel`, `count` or `absent`",
+            None if !has_check => {
+                "this expectation expects nothing; add `matches`, `cel`, `count`, `healthy` or `absent`"
+            }
             None if object.is_none() && is_about_objects => "this expectation names no `object`",
             None if matches.as_ref().is_some_and(is_vacuous) => {
                 "this `matches` expects nothing, as an empty map fits anything; an absent field is written as null"

@@ -116,6 +116,7 @@ impl Args {
         if let Some(path) = &self.save_scenario {
             out.flush()?;
             save(path, &trial.scenario(&answer, path)?)?;
+            let _ = writeln!(std::io::stderr(), "Wrote {}.", path.display());
         }
         Ok(())
     }
