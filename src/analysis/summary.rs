@@ -108,7 +108,7 @@ fn modes<O: Observer>(engine: &Engine<O>) -> Vec<Vec<String>> {
 
 fn describe_troubles(object: &Object, store: &Store, now: Time) -> impl Iterator<Item = Vec<String>> {
     let has_begun = move |trouble: &Trouble| trouble.since.is_none_or(|since| since <= now);
-    let troubles = kinds::troubles(object, store)
+    let troubles = kinds::troubles(&object.without_views(), store)
         .into_iter()
         .flatten()
         .filter(|it| !it.sign.is_tentative() && it.sign != Sign::Down);

@@ -9,6 +9,8 @@ use crate::store::Change;
 /// The shortest delay. It bounds how often a reconciler can poll while the clock crosses a span.
 pub(super) const TICK: Duration = Duration::from_millis(1);
 
+const USUAL_ROOM: usize = 1 << 16;
+
 /// A key in the work queue of one worker.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Task {
@@ -269,6 +271,10 @@ impl Agenda {
 
     fn end_burst(&mut self) {
         (self.depth, self.writes_in_burst) = (0, 0);
+        // A first list queues nearly every object at once.
+        if self.ready.capacity() > USUAL_ROOM && self.ready.is_empty() {
+            (self.ready, self.order) = Default::default();
+        }
     }
 
     fn unblock_all(&mut self, lifts: impl Fn(&Blocker) -> bool) {

@@ -271,6 +271,7 @@ impl<O: Observer> Engine<O> {
     fn work(&mut self, time: Time, work: Work) -> Result<()> {
         debug_assert!(time >= self.now, "the clock never goes back");
         self.now = time;
+        self.store.limit_views();
         let worker = match work {
             Work::Reconcile(task, wakeup) => {
                 self.reconcile(&task, &wakeup)?;
@@ -309,6 +310,7 @@ impl<O: Observer> Engine<O> {
     fn commit(&mut self, event: &Event) {
         debug_assert_eq!(self.store.revision(), self.commits, "the store is the fold of the committed events");
         self.commits += 1;
+        self.store.limit_views();
         if let Some(known_again) = event.fact.object().filter(|object| self.store.is_marked_unknown(object.key())) {
             self.agenda.unpark(Some(known_again.kind()));
         }

@@ -14,9 +14,6 @@ const END_SLACK: Duration = Duration::from_secs(1);
 /// Sampling ends this long before a moment, so that what is wanted then has its exact times.
 const NEAR_STOP: Duration = Duration::from_secs(5);
 
-/// Packing objects costs time, and in a smaller store than this saves too little memory to be worth it.
-const LARGEST_UNPACKED_STORE: usize = 10_000;
-
 /// A replay that can stop at a moment, and go on from there.
 pub(crate) struct Playback<O> {
     pub engine: Engine<O>,
@@ -129,9 +126,7 @@ impl<O: Observer> Playback<O> {
     fn shrink(&mut self, object: &mut Object) {
         let store = self.engine.store();
         store.get(object.key()).into_iter().for_each(|held| object.share_key_with(held));
-        if store.kinds().map(|(.., count)| count).sum::<usize>() > LARGEST_UNPACKED_STORE {
-            self.packer.pack(object);
-        }
+        self.packer.pack(object, store.len());
     }
 
     fn is_near_end(&self, now: Time) -> bool {

@@ -1,13 +1,13 @@
 //! One version of an object.
 
-use std::any::Any;
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::decoded::Views;
 use super::density::{TOO_DENSE, is_too_dense};
 use super::json::{self, Cursor, ScanError, ScanErrorKind, ScanResult};
 use super::outline::Outlined;
@@ -25,7 +25,11 @@ pub(crate) const MAX_OBJECT_BYTES: usize = 16 << 20;
 /// It holds the object's compact JSON, so unknown kinds and fields pass through unchanged. Only
 /// the [`Meta`] is parsed up front; other fields are reached through [`Object::view`].
 #[derive(Clone)]
-pub struct Object(Arc<Version>);
+pub struct Object {
+    version: Arc<Version>,
+    /// Apart from the version, so that a holder can let go of them.
+    views: Arc<Views>,
+}
 
 struct Version {
     key: Key,
@@ -37,12 +41,7 @@ struct Version {
     /// Indexes `converted` if there is one, and otherwise `json`.
     outline: Outline,
     is_normalized: bool,
-    views: Views,
 }
-
-/// The views decoded so far: a list that only grows, and so needs no lock to read.
-#[derive(Default)]
-struct Views(OnceLock<Box<(Box<dyn Any + Send + Sync>, Views)>>);
 
 impl Object {
     /// Reads an object of `cluster` from JSON text.
@@ -81,7 +80,7 @@ impl Object {
 
     /// Where the object lives.
     pub fn key(&self) -> &Key {
-        &self.0.key
+        &self.version.key
     }
 
     /// The kind.
@@ -96,12 +95,12 @@ impl Object {
 
     /// The `apiVersion` that the object was written in.
     pub fn api_version(&self) -> &str {
-        &self.0.api_version
+        &self.version.api_version
     }
 
     /// The metadata.
     pub fn meta(&self) -> &Meta {
-        &self.0.meta
+        &self.version.meta
     }
 
     /// The labels.
@@ -125,12 +124,12 @@ impl Object {
 
     /// The object as compact JSON, exactly as it was recorded or written.
     pub fn json(&self) -> &str {
-        self.0.json.as_str()
+        self.version.json.as_str()
     }
 
     /// As [`Object::json`], without keeping a packed object unpacked.
     pub(crate) fn text(&self) -> Cow<'_, str> {
-        self.0.json.text()
+        self.version.json.text()
     }
 
     /// The object as a tree, for building a write. An object of 2015's API is given in its `v1` form.
@@ -143,7 +142,7 @@ impl Object {
         if self.is_old() { json::decode(self.json()).unwrap_or_default() } else { self.tree() }
     }
 
-    /// The object decoded as a `T`, which is done at most once for each type.
+    /// The object decoded as a `T`, which is kept for the next caller.
     ///
     /// # Errors
     /// If the object does not fit `T`, or has far more values than a cluster stores.
@@ -159,26 +158,27 @@ impl Object {
 
     /// The object as a `T`, if it has been decoded as one.
     pub(crate) fn decoded_view<T: 'static>(&self) -> Option<&T> {
-        std::iter::successors(self.0.views.0.get(), |entry| entry.1.0.get()).find_map(|entry| entry.0.downcast_ref())
+        self.views.get()
     }
 
     /// The `T` that is kept with this version, made by `decode` if there is none yet.
     fn decoded<T: Send + Sync + 'static>(&self, decode: impl Fn() -> serde_json::Result<T>) -> Result<&T> {
-        let mut views = &self.0.views;
-        loop {
-            let (view, rest) = &**match views.0.get() {
-                Some(entry) => entry,
-                None => {
-                    let view = decode().map_err(|error| {
-                        Error::new(format!("{} cannot be read: {}", self.key(), json::without_position(&error)))
-                    })?;
-                    views.0.get_or_init(|| Box::new((Box::new(view), Views::default())))
-                }
-            };
-            match view.downcast_ref() {
-                Some(view) => return Ok(view),
-                None => views = rest,
-            }
+        self.views.get_or_decode(decode).map_err(|error| self.unreadable(&error))
+    }
+
+    #[cold]
+    fn unreadable(&self, error: &serde_json::Error) -> Error {
+        Error::new(format!("{} cannot be read: {}", self.key(), json::without_position(error)))
+    }
+
+    /// The same version without what has been decoded from it, for a caller that keeps it long and reads it seldom.
+    pub(crate) fn without_views(&self) -> Self {
+        Self { version: self.version.clone(), views: Arc::default() }
+    }
+
+    pub(crate) fn forget_views(&mut self) {
+        if !self.views.is_empty() {
+            self.views = Arc::default();
         }
     }
 
@@ -193,7 +193,7 @@ impl Object {
     /// An owner reference that names this object as the controller.
     pub fn controller_ref(&self) -> OwnerRef {
         OwnerRef {
-            api_version: self.0.api_version.clone(),
+            api_version: self.version.api_version.clone(),
             kind: self.kind().name().into(),
             name: self.name().into(),
             uid: self.meta().uid.clone(),
@@ -223,44 +223,47 @@ impl Object {
 
     /// Whether our API server wrote the object with all its defaults and no empty values, so that it can skip that work.
     pub(crate) fn is_normalized(&self) -> bool {
-        self.0.is_normalized
+        self.version.is_normalized
     }
 
     /// Marks a new object, which nobody shares yet, as normalized.
     pub(crate) fn into_normalized(mut self) -> Self {
-        Arc::get_mut(&mut self.0).into_iter().for_each(|version| version.is_normalized = true);
+        Arc::get_mut(&mut self.version).into_iter().for_each(|version| version.is_normalized = true);
         self
     }
 
     /// Whether the object is of 2015's API. Only code that reads, stores or serves objects asks; see `old_api::rules`.
     pub(crate) fn is_old(&self) -> bool {
-        self.0.converted.is_some()
+        self.version.converted.is_some()
     }
 
     /// The text of the `v1` form, and its outline.
     pub(crate) fn outlined(&self) -> Outlined<'_> {
-        Outlined { json: self.0.converted.as_deref().map_or_else(|| self.text(), Cow::from), outline: self.outline() }
+        Outlined {
+            json: self.version.converted.as_deref().map_or_else(|| self.text(), Cow::from),
+            outline: self.outline(),
+        }
     }
 
     pub(crate) fn outline(&self) -> &Outline {
-        &self.0.outline
+        &self.version.outline
     }
 
     /// What a new version starts from. It has no text yet.
     pub(super) fn header(&self) -> Header {
         let (namespace, name) = self.key().texts();
-        let (api_version, kind) = (self.0.api_version.clone(), Text::new_static(self.kind().name()));
+        let (api_version, kind) = (self.version.api_version.clone(), Text::new_static(self.kind().name()));
         Header { api_version, kind, namespace, name, meta: self.meta().clone(), ..Header::default() }
     }
 
     /// Lets a new object share the key of an `earlier` version. Shared keys are told to be equal at a glance.
     pub(crate) fn share_key_with(&mut self, earlier: &Self) {
-        let version = Arc::get_mut(&mut self.0).filter(|version| version.key == *earlier.key());
+        let version = Arc::get_mut(&mut self.version).filter(|version| version.key == *earlier.key());
         version.into_iter().for_each(|version| version.key = earlier.key().clone());
     }
 
     pub(super) fn unshared_json(&mut self) -> Option<&mut Json> {
-        Arc::get_mut(&mut self.0).map(|version| &mut version.json)
+        Arc::get_mut(&mut self.version).map(|version| &mut version.json)
     }
 }
 
@@ -268,7 +271,7 @@ impl Object {
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
         let may_be_equal = self.meta().resource_version == other.meta().resource_version && self.key() == other.key();
-        Arc::ptr_eq(&self.0, &other.0) || (may_be_equal && self.text() == other.text())
+        Arc::ptr_eq(&self.version, &other.version) || (may_be_equal && self.text() == other.text())
     }
 }
 
@@ -303,7 +306,7 @@ impl Header {
         if self.name.is_empty() {
             return Err(invalid("has no `metadata.name`".into()));
         }
-        Ok(Object(Arc::new(Version {
+        let version = Version {
             key: Key::of_texts(cluster, kind, self.namespace, self.name),
             api_version: self.api_version,
             meta: self.meta,
@@ -311,7 +314,7 @@ impl Header {
             converted,
             outline: self.outline,
             is_normalized: false,
-            views: Views::default(),
-        })))
+        };
+        Ok(Object { version: version.into(), views: Arc::default() })
     }
 }

@@ -11,13 +11,26 @@ use super::Text;
 use super::kind::{Kind, intern};
 
 /// The name of a cluster. The default is the unnamed cluster of a trace that has only one.
-#[derive(Clone, Copy, Debug, Default, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, Eq)]
 pub struct Cluster(&'static str);
 
 /// Names are interned, so that their addresses tell them apart.
 impl PartialEq for Cluster {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.0, other.0) || (self.0.is_empty() && other.0.is_empty())
+    }
+}
+
+/// Equality is tested first, because comparing two empty names takes a vectorised `memcmp` thirty times as long.
+impl Ord for Cluster {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self == other { Ordering::Equal } else { self.0.cmp(other.0) }
+    }
+}
+
+impl PartialOrd for Cluster {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -128,10 +141,15 @@ impl Hash for Key {
 impl Ord for Key {
     fn cmp(&self, other: &Self) -> Ordering {
         let (ours, theirs) = (&*self.0, &*other.0);
-        // Most keys that are compared are of one kind, and testing for that is cheaper than ordering.
-        let place = || (ours.cluster, ours.kind).cmp(&(theirs.cluster, theirs.kind));
-        let place = if (ours.cluster, ours.kind) == (theirs.cluster, theirs.kind) { Ordering::Equal } else { place() };
-        place.then_with(|| (&ours.namespace, &ours.name).cmp(&(&theirs.namespace, &theirs.name)))
+        if std::ptr::eq(ours, theirs) {
+            return Ordering::Equal;
+        }
+        (ours.cluster, ours.kind, &ours.namespace, &ours.name).cmp(&(
+            theirs.cluster,
+            theirs.kind,
+            &theirs.namespace,
+            &theirs.name,
+        ))
     }
 }
 

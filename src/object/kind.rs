@@ -134,6 +134,10 @@ impl Hash for Kind {
 
 impl Ord for Kind {
     fn cmp(&self, other: &Self) -> Ordering {
+        // Most kinds that are compared are one and the same.
+        if std::ptr::eq(self.name, other.name) && std::ptr::eq(self.group, other.group) {
+            return Ordering::Equal;
+        }
         (self.name, self.group).cmp(&(other.name, other.group))
     }
 }

@@ -1,6 +1,7 @@
 //! Kubernetes objects: their keys, their bytes, typed views of them, and patches to them.
 
 pub(crate) mod amount;
+mod decoded;
 pub(crate) mod density;
 mod document;
 pub(crate) mod event_groups;
@@ -33,6 +34,7 @@ mod typed;
 pub(crate) mod views;
 pub(crate) mod yaml;
 
+pub(crate) use decoded::take_count_of_views;
 pub(crate) use document::MAX_OBJECT_BYTES;
 pub use document::Object;
 pub use field::Field;

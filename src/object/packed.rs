@@ -7,6 +7,9 @@ use memchr::memchr_iter;
 
 use super::{Kind, Map, Object, Text};
 
+/// Packing costs time, and among fewer objects than this saves too little memory to be worth it.
+const MOST_UNPACKED: usize = 10_000;
+
 /// A difference may take this share of the whole text.
 const MAX_SHARE: usize = 3;
 
@@ -67,6 +70,9 @@ impl Packed {
             };
             let keys = memchr_iter(b',', rest).take_while(|at| *at < text.len() / MAX_SHARE);
             let (new, skip) = { keys }.find_map(place_in_old).unwrap_or((rest.len(), 0));
+            // Most values end alike, if only in a quote.
+            let ending = rest[..new].iter().rev().zip(old[..skip].iter().rev()).take_while(|(a, b)| a == b).count();
+            let (new, skip) = (new - ending, skip - ending);
             steps.extend([skipped, copied, new].into_iter().flat_map(|number| (number as u16).to_le_bytes()));
             steps.extend(&rest[..new]);
             if steps.len() > text.len() / MAX_SHARE {
@@ -103,8 +109,12 @@ pub(crate) struct Packer {
 }
 
 impl Packer {
-    /// Packs `object`, unless it is shared already. One that is like no other becomes the base for those to come.
-    pub fn pack(&mut self, object: &mut Object) {
+    /// Packs `object` to be held among so many `others`, unless it is shared already. One that is like no other
+    /// becomes the base for those to come.
+    pub fn pack(&mut self, object: &mut Object, others: usize) {
+        if others <= MOST_UNPACKED {
+            return;
+        }
         let controller = object.meta().controller().map(|owner| owner.uid.clone()).unwrap_or_default();
         let [family, kind] = [controller, Text::default()].map(|uid| (object.kind(), uid));
         let Some(json) = object.unshared_json() else { return };

@@ -20,8 +20,11 @@ use table::{Entry, Table};
 pub use version::ClusterVersion;
 
 use crate::object::schema::{ApiResource, Definition};
-use crate::object::{Cluster, Key, Kind, Map, Object, Set};
+use crate::object::{Cluster, Key, Kind, Map, Object, Set, take_count_of_views};
 use crate::trace::{Event, Fact, Origin, Scope};
+
+/// Views take about as much memory as packed objects. A store of more objects than this keeps only so many at a time.
+const MOST_VIEWS: usize = 50_000;
 
 /// The objects that exist after some events, and how much of each cluster those events cover.
 #[derive(Clone, Default)]
@@ -37,6 +40,8 @@ pub struct Store {
     unknown: Set<Key>,
     /// What the recorded objects of each cluster have shown of its version of Kubernetes.
     cluster_versions: Map<Cluster, ClusterVersion>,
+    /// How many views have been decoded since they were last forgotten.
+    views: usize,
 }
 
 /// The part that a reconciler of this run had in an object.
@@ -127,6 +132,21 @@ impl Store {
     /// Whether a reconciler of this run created the object, and nobody else has written to it.
     pub(crate) fn has_one_author(&self, key: &Key) -> bool {
         self.entry(key).is_some_and(|entry| entry.has_one_author)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.tables.values().map(Table::len).sum()
+    }
+
+    /// Forgets what has been decoded from the objects, if that has become much. What is in use is soon decoded again.
+    pub(crate) fn limit_views(&mut self) {
+        self.views += take_count_of_views();
+        if self.views > MOST_VIEWS && self.views > self.len() / 8 {
+            self.views = 0;
+            if self.len() > MOST_VIEWS {
+                self.tables.values_mut().for_each(Table::forget_views);
+            }
+        }
     }
 
     pub(crate) fn revision(&self) -> u64 {

@@ -54,6 +54,10 @@ impl Table {
         Some(before)
     }
 
+    pub fn forget_views(&mut self) {
+        self.entries.values_mut().for_each(|entry| entry.object.forget_views());
+    }
+
     pub fn postings(&self, index: Index) -> &Postings {
         let mut indexes = &self.indexes;
         loop {

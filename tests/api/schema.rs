@@ -23,7 +23,7 @@ fn assert_derived(cluster: &RealCluster, script: &str, files: &[&str]) {
     for file in files {
         let [ours, real] =
             [Path::new("schema/kubernetes"), cluster.folder()].map(|folder| read_to_string(folder.join(file)).unwrap());
-        let difference = similar::TextDiff::from_lines(&ours, &real).unified_diff().to_string();
+        let difference = diffy::create_patch(&ours, &real).to_string();
         assert!(ours == real, "run {script} to update {file}:\n{difference}");
     }
 }

@@ -51,6 +51,13 @@ fn sampling_changes_no_finding_and_no_problem() {
             let sampled = told(&trace, &[&tolerance]);
             assert_eq!(sampled, told(&trace, &[&tolerance, "--controllers"]), "case {case} of {}", folder.display());
             statuses.push(sampled.0);
+
+            let namespaces: Vec<_> =
+                events.iter().filter_map(|it| it["object"]["metadata"]["namespace"].as_str()).collect();
+            let namespace = namespaces[random.next_u64() as usize % namespaces.len().min(400)];
+            let focused = told(&trace, &[&tolerance, "-n", namespace]);
+            let exact = told(&trace, &[&tolerance, "-n", namespace, "--controllers"]);
+            assert_eq!(focused, exact, "case {case} of {}, in {namespace}", folder.display());
         }
     }
     assert!(statuses.contains(&0) && statuses.contains(&1) && !statuses.contains(&2), "{statuses:?}");

@@ -1,9 +1,12 @@
 //! Whatever is done in a quicker way comes to the same as in the plain one.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use kreplay::{Action, Cluster, Object, Registry, Replay, Simulation, Subresource, Time, Write};
+use kreplay::{
+    Action, Change, Cluster, Event, Object, Observer, Registry, Replay, Simulation, Store, Subresource, Time, Write,
+};
 use proptest::prelude::*;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -109,6 +112,70 @@ fn a_status_that_is_set_alone_comes_to_the_same_as_an_update_of_the_whole() {
             assert_eq!(short, long, "{kind}: {status}");
         }
     }
+}
+
+#[test]
+fn a_rollout_writes_the_same_when_a_policy_has_every_write_judged_whole() {
+    let app = |image: &str, replicas: u32| {
+        let template =
+            json!({"metadata": {"labels": {"a": "b"}}, "spec": {"containers": [{"name": "a", "image": image}]}});
+        let spec = json!({"replicas": replicas, "selector": {"matchLabels": {"a": "b"}}, "template": template});
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "a"}, "spec": spec})
+    };
+    let rollout = |first: &str| {
+        let mut cluster = Simulation::new(&Registry::built_in()).unwrap();
+        cluster.apply_yaml(first).unwrap();
+        let start = cluster.engine().observer().len();
+        cluster
+            .apply_yaml(
+                "{apiVersion: v1, kind: Service, metadata: {name: a}, spec: {selector: {a: b}, ports: [{port: 80}]}}",
+            )
+            .unwrap();
+        for (image, replicas) in [("a:1", 6), ("a:2", 6), ("a:2", 0), ("a:2", 2)] {
+            cluster.apply(&app(image, replicas)).unwrap();
+            cluster.wait(Duration::from_secs(30)).unwrap();
+        }
+        let events = cluster.engine().observer()[start..].iter();
+        events.map(|event| (event.time, event.fact.object().map(Object::tree))).collect::<Vec<_>>()
+    };
+    let short = rollout("{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: a}}");
+    let long = rollout(
+        "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: a},
+          spec: {policyName: absent, validationActions: [Deny]}}",
+    );
+    assert!(short.len() > 100 && short.len() == long.len(), "{} and {} events", short.len(), long.len());
+    short.iter().zip(&long).for_each(|(short, long)| assert_eq!(short, long));
+}
+
+#[test]
+fn a_large_store_keeps_only_some_views_and_decodes_the_others_again() {
+    const OBJECTS: usize = 60_000;
+    static DROPPED: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Deserialize)]
+    struct Numbered {
+        number: usize,
+    }
+    impl Drop for Numbered {
+        fn drop(&mut self) {
+            DROPPED.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+    struct Decoder;
+    impl Observer for Decoder {
+        fn event(&mut self, _event: &Event, changes: &[Change], _store: &Store) {
+            changes.iter().for_each(|change| assert!(change.object().view::<Numbered>().is_ok()));
+        }
+    }
+
+    let thing = |number: usize| {
+        let metadata = json!({"name": format!("{number:05}"), "namespace": "shop"});
+        json!({"apiVersion": "a.io/v1", "kind": "Thing", "metadata": metadata, "number": number, "text": "a".repeat(200)})
+    };
+    let events: Vec<_> = (0..OBJECTS).map(|number| event(0, "ADDED", &thing(number))).collect();
+    let engine = Replay::new(&trace_of(&events), &Registry::default()).observed_by(Decoder).unwrap().engine;
+    assert!(DROPPED.load(Ordering::Relaxed) >= OBJECTS / 2);
+    let numbers = engine.store().objects().map(|object| object.view::<Numbered>().unwrap().number);
+    assert!(numbers.eq(0..OBJECTS));
 }
 
 #[test]

@@ -119,7 +119,7 @@ fn everyday_jobs_answer_the_same_here_and_on_a_real_cluster() {
     });
     let expected = std::fs::read_to_string(JOBS).unwrap();
     for (server, answers) in answers {
-        let difference = similar::TextDiff::from_lines(&expected, &answers).unified_diff().to_string();
+        let difference = diffy::create_patch(&expected, &answers).to_string();
         assert!(answers == expected, "{server} answers otherwise:\n{difference}");
     }
 }

@@ -66,7 +66,7 @@ impl Edit {
         let is_live = |object: &&Object| !object.meta().is_terminating();
         let is_write =
             event.request.as_ref().is_some_and(|it| !matches!(it.subresource.as_str(), "status" | "binding"));
-        let known = || Version::Known(object.clone());
+        let known = || Version::Known(object.without_views());
         let (verb, before, after, fields) = match (change.before(), change.after().filter(is_live)) {
             (Some(before), _) if !is_live(&before) => return None,
             // Its last version has the condition that says why a pod had to go.
@@ -76,8 +76,7 @@ impl Edit {
                     .fact
                     .object()
                     .filter(|it| it.meta().uid == object.meta().uid)
-                    .cloned()
-                    .map_or_else(known, Version::Known),
+                    .map_or_else(known, |last| Version::Known(last.without_views())),
                 Version::Absent,
                 None,
             ),
@@ -98,7 +97,7 @@ impl Edit {
                 fields.retain(|field| field.path != "spec.nodeName");
                 fields.extend(marked_unready(event, change));
                 let verb = event.request.as_ref().map_or(Verb::Update, |request| request.verb);
-                (verb, Version::Known(before.clone()), known(), Some(Some(fields).filter(|it| !it.is_empty())?))
+                (verb, Version::Known(before.without_views()), known(), Some(Some(fields).filter(|it| !it.is_empty())?))
             }
         };
         let writer = match verb {

@@ -114,7 +114,7 @@ impl GoodPod {
         let latest = ready.unwrap_or(trace_start);
         let started = claimed.unwrap_or(created).max(created).min(latest);
         let startup = ready.or(pod.ready_since()).map_or(REPORTING_DELAY, |ready| ready.since(started));
-        Self { pod: object.clone(), started, startup, ready }
+        Self { pod: object.without_views(), started, startup, ready }
     }
 }
 

@@ -25,10 +25,6 @@ impl Focus {
         Self { namespaces: namespaces.to_vec(), longest_pause: tolerance / 2, ..Self::default() }
     }
 
-    pub fn has(&self, key: &Key) -> bool {
-        key.namespace().is_empty() || self.is_about(key)
-    }
-
     /// Takes in a recorded change.
     pub fn see(&mut self, change: &Change, now: Time, reactions: &Reactions) {
         if self.namespaces.is_empty() || self.has_seen_silence {
@@ -48,7 +44,8 @@ impl Focus {
     pub fn cannot_explain(&self, Symptom { spell, diagnosis, others_affected, .. }: &Symptom, end: Time) -> bool {
         let may_have_stopped =
             self.has_seen_silence || self.last_write.values().any(|last| end.since(*last) > self.longest_pause);
-        let leads_elsewhere = diagnosis.chain.iter().any(|link| !self.has(link.fact.object()));
+        let is_elsewhere = |key: &Key| !key.namespace().is_empty() && !self.is_about(key);
+        let leads_elsewhere = diagnosis.chain.iter().any(|link| is_elsewhere(link.fact.object()));
         others_affected.iter().chain([&spell.key]).any(|key| self.is_about(key))
             && diagnosis.cause().is_none()
             && !diagnosis.is_harmless()

@@ -48,7 +48,7 @@ pub(crate) struct Verifier {
     lateness: Lateness,
     scheduling: Scheduling,
     symptoms: Symptoms,
-    /// Where controllers are timed. Symptoms are followed everywhere, since namespaces share problems.
+    /// Where shadows run. All else is followed everywhere, since namespaces share problems.
     focus: Focus,
     pod_watch: PodWatch,
     broken_invariants: Vec<Notice>,
@@ -105,7 +105,7 @@ impl Observer for Verifier {
         let added = changes.iter().filter(|change| change.before().is_none());
         self.namespaces.extend(added.map(|change| Text::from(change.key().namespace())));
         self.symptoms.see(event, changes, store);
-        if event.origin == Origin::Recorded && event.fact.key().is_none_or(|key| self.focus.has(key)) {
+        if event.origin == Origin::Recorded {
             self.scheduling.see(event, changes, store);
             changes.iter().for_each(|change| self.pod_watch.see(change, event.time));
             self.broken_invariants.extend(changes.iter().filter_map(|change| invariants::check(change, event.time)));

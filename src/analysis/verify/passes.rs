@@ -42,7 +42,7 @@ impl Replay<'_> {
         let end = first.engine.now();
         let (verifier, _) = first.engine.observer_mut();
         let mut screening = verifier.screening.take().expect("it has watched this pass");
-        let (unscheduled, doubtful) = verifier.scheduling.clone().finish(end);
+        let (unscheduled, _) = verifier.scheduling.clone().finish(end);
         let has_suspects = screening.finish(end, &unscheduled);
         // What a sample passes over is too short to be a finding, so nothing went unchecked.
         verifier.lateness.longest_rests.clear();
@@ -52,7 +52,7 @@ impl Replay<'_> {
             let symptoms = verifier.symptoms.clone().finish(end, first.engine.store());
             symptoms.iter().any(|symptom| verifier.focus.cannot_explain(symptom, end))
         };
-        if !namespaces.is_empty() && (has_suspects || doubtful > 0 || is_unexplained()) {
+        if !namespaces.is_empty() && (has_suspects || is_unexplained()) {
             drop(first);
             return self.verified(tolerance, scrutiny, &[], other);
         }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use similar::TextDiff;
+use diffy::{DiffOptions, Line};
 
 use crate::display::printable;
 use crate::error::{Error, Result};
@@ -100,15 +100,20 @@ impl From<Error> for Remark {
 
 /// Each hunk is headed by the object that its first change lies in.
 pub(super) fn diff(stored: &str, taken: &str) -> String {
-    let (diff, mut text) = (TextDiff::from_lines(stored, taken), String::new());
-    for hunk in diff.unified_diff().context_radius(CONTEXT_LINES).iter_hunks() {
-        let unchanged = hunk.iter_changes().map_while(|change| change.old_index().and(change.new_index()));
-        let above = taken.lines().take(unchanged.last().map_or(0, |index| index + 1));
+    let mut text = String::new();
+    for hunk in DiffOptions::new().set_context_len(CONTEXT_LINES).create_patch(stored, taken).hunks() {
+        let unchanged = hunk.lines().iter().take_while(|line| matches!(line, Line::Context(_))).count();
+        let above = taken.lines().take(hunk.new_range().start().saturating_sub(1) + unchanged);
         let object = above.filter_map(|line| line.strip_prefix("--- # ")).last().unwrap_or_default();
-        text += format!("{} {}", hunk.header(), printable(object)).trim_end();
+        text += format!("@@ -{} +{} @@ {}", hunk.old_range(), hunk.new_range(), printable(object)).trim_end();
         text.push('\n');
-        for change in hunk.iter_changes() {
-            text += &format!("{}{}\n", change.tag(), printable(change.value().trim_end_matches('\n')));
+        for line in hunk.lines() {
+            let (mark, line) = match line {
+                Line::Context(line) => (' ', line),
+                Line::Delete(line) => ('-', line),
+                Line::Insert(line) => ('+', line),
+            };
+            text += &format!("{mark}{}\n", printable(line.trim_end_matches('\n')));
         }
     }
     text

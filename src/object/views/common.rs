@@ -66,12 +66,14 @@ impl Condition {
     /// Sets this condition in the tree of a pod, and keeps every field of the others.
     /// `lastTransitionTime` changes only if the status does.
     pub(crate) fn set_on_pod(self, pod: &mut Value) {
-        let mut condition = json!(self);
+        let present = pod.items_mut("/status/conditions").iter_mut().find(|present| present["type"] == *self.r#type);
+        let is_turn = present.as_ref().is_none_or(|present| present["status"] != *self.status);
+        let mut condition = json!(Self { last_transition_time: self.last_transition_time.filter(|_| is_turn), ..self });
         condition["lastProbeTime"] = Value::Null;
-        match pod.items_mut("/status/conditions").iter_mut().find(|present| present["type"] == condition["type"]) {
+        match present {
             Some(present) => {
-                if present["status"] == condition["status"] {
-                    condition.copy_from(present, "/lastTransitionTime");
+                if !is_turn {
+                    condition.set("/lastTransitionTime", present.remove("/lastTransitionTime"));
                 }
                 *present = condition;
             }

@@ -1,5 +1,7 @@
 //! Endpoints and EndpointSlices. These views are also what their reconcilers write.
 
+use std::hash::{Hash, Hasher};
+
 use serde::{Deserialize, Serialize};
 
 use super::{AddressType, Protocol, nullable};
@@ -46,8 +48,15 @@ pub(crate) struct Address {
     pub target_ref: Option<TargetRef>,
 }
 
+/// These two tell nearly all addresses apart.
+impl Hash for Address {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.ip, &self.target_ref).hash(state);
+    }
+}
+
 /// What an address belongs to. Its `resourceVersion`, which old controllers set, is left out.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct TargetRef {
     #[serde(skip_serializing_if = "Text::is_empty")]
@@ -58,6 +67,12 @@ pub(crate) struct TargetRef {
     pub name: Text,
     #[serde(skip_serializing_if = "Text::is_empty")]
     pub uid: Text,
+}
+
+impl Hash for TargetRef {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
 }
 
 impl From<&Object> for TargetRef {

@@ -119,18 +119,19 @@ fn write(
     features: Features,
 ) -> Result<Vec<Write>, Unknown> {
     let routes = routes(service, pods, features);
-    let mut subsets = routes.subsets();
     let is_capped = features.may_have(Feature::EndpointsCap);
-    let truncated = (is_capped && subsets::truncate(&mut subsets, MAX_ADDRESSES)).then_some("truncated");
+    let mut cut = (is_capped && routes.len() > MAX_ADDRESSES).then(|| routes.subsets());
+    cut.take_if(|subsets| !subsets::truncate(subsets, MAX_ADDRESSES));
+    let truncated = cut.is_some().then_some("truncated");
 
     if let Some(current) = current {
         let published = Routes::of(&current.subsets);
         // Which addresses fit under the cap is the controller's to choose.
         let is_fair_choice =
-            || routes.includes(&published) && subsets::count(&current.subsets) == subsets::count(&subsets);
+            |cut: &Vec<Subset>| routes.includes(&published) && subsets::count(&current.subsets) == subsets::count(cut);
         // Old Endpoints had no labels, and the two of the controller's own came later still.
         let copied = |labels: &Labels| labels.without(&[HEADLESS_LABEL, ENDPOINTS_MANAGER.0]);
-        if (if truncated.is_some() { is_fair_choice() } else { published == routes })
+        if cut.as_ref().map_or_else(|| published == routes, is_fair_choice)
             && (current.object().predates_endpoints_labels() || copied(current.labels()) == copied(service.labels()))
             && (!is_capped || current.object().annotations()?.get(OVER_CAPACITY) == truncated)
         {
@@ -138,7 +139,7 @@ fn write(
         }
     }
     let fields = [
-        Field::new("/subsets", subsets),
+        Field::new("/subsets", cut.unwrap_or_else(|| routes.subsets())),
         Field::new("/metadata/labels", labels(service)),
         Field::new(annotation(OVER_CAPACITY), truncated),
     ];

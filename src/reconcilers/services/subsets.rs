@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use crate::object::Map;
 use crate::object::views::{Address, Port, Subset};
 
 /// What Endpoints say, however they are grouped: for each port, the addresses and whether they are
 /// ready. A headless Service may have addresses without a port.
 #[derive(Default, PartialEq, Eq)]
-pub(super) struct Routes(BTreeMap<Option<Port>, BTreeMap<Address, bool>>);
+pub(super) struct Routes(BTreeMap<Option<Port>, Map<Address, bool>>);
 
 impl Routes {
     pub fn of(subsets: &[Subset]) -> Self {
@@ -26,6 +27,11 @@ impl Routes {
         *self.0.entry(port).or_default().entry(address).or_insert(ready) &= ready;
     }
 
+    /// How many addresses there are, if each counts once for each of its ports.
+    pub fn len(&self) -> usize {
+        self.0.values().map(Map::len).sum()
+    }
+
     pub fn includes(&self, other: &Self) -> bool {
         other.0.iter().all(|(port, addresses)| {
             let own = self.0.get(port);
@@ -35,16 +41,18 @@ impl Routes {
 
     /// One subset for each group of ports that have the very same addresses.
     pub fn subsets(&self) -> Vec<Subset> {
-        let mut groups: Vec<(&BTreeMap<Address, bool>, Vec<Port>)> = Vec::new();
+        let mut groups: Vec<(&Map<Address, bool>, Vec<Port>)> = Vec::new();
         for (port, addresses) in &self.0 {
             match groups.iter_mut().find(|(shared, _)| *shared == addresses) {
                 Some((_, ports)) => ports.extend(port.clone()),
                 None => groups.push((addresses, port.iter().cloned().collect())),
             }
         }
-        let subset = |(addresses, ports): (&BTreeMap<Address, bool>, _)| {
+        let subset = |(addresses, ports): (&Map<Address, bool>, _)| {
+            let mut sorted: Vec<_> = addresses.iter().collect();
+            sorted.sort_unstable();
             let those = |wanted| {
-                addresses.iter().filter(|(_, ready)| **ready == wanted).map(|(address, _)| address.clone()).collect()
+                sorted.iter().filter(|(_, ready)| **ready == wanted).map(|(address, _)| (*address).clone()).collect()
             };
             Subset { ports, addresses: those(true), not_ready_addresses: those(false) }
         };

@@ -77,7 +77,7 @@ impl Redactor {
     fn may_change(&self, object: &Object) -> bool {
         self.redaction == Redaction::Configuration
             || self.redaction.hides(object.kind().name())
-            || messages::mentions_a_secret(object.json())
+            || messages::mentions_a_secret(&object.text())
     }
 }
 

@@ -11,7 +11,7 @@ use super::effects::{self, Certainty};
 use super::log::Log;
 use crate::error::{Error, Result};
 use crate::object::tree::Tree;
-use crate::object::{Key, Kind, Object, Time};
+use crate::object::{Key, Kind, Object, Packer, Time};
 use crate::trace::event::{Event, Fact, Scope};
 use crate::trace::formats::audit::Entry;
 use crate::trace::reading::Reading;
@@ -28,6 +28,7 @@ pub(in crate::trace) struct AuditEvents {
     index: Option<usize>,
     now: Time,
     held: BTreeMap<Key, Object>,
+    packer: Packer,
     /// The objects that are unknown, held or not.
     unknown: BTreeSet<Key>,
     gone: Tombstones,
@@ -46,6 +47,7 @@ impl AuditEvents {
             index: Some(0),
             now: log.span.0,
             held: BTreeMap::new(),
+            packer: Packer::default(),
             unknown: BTreeSet::new(),
             gone: Tombstones::default(),
             early: VecDeque::new(),
@@ -242,13 +244,15 @@ impl AuditEvents {
         while self.early.pop_front_if(|(time, ..)| *time + CREATION_LOG_DELAY < self.now).is_some() {}
     }
 
-    fn emit(&mut self, fact: Fact, entry: Option<&Entry>) {
+    fn emit(&mut self, mut fact: Fact, entry: Option<&Entry>) {
         let mut omitted = None;
-        match &fact {
+        match &mut fact {
             Fact::Added(object) | Fact::Modified(object) => {
-                self.unknown.remove(object.key());
-                self.held.insert(object.key().clone(), object.clone());
                 omitted = self.log.policy.may_omit(object).then(|| object.key().clone());
+                self.unknown.remove(object.key());
+                self.held.get(object.key()).into_iter().for_each(|held| object.share_key_with(held));
+                self.packer.pack(object, self.held.len());
+                self.held.insert(object.key().clone(), object.without_views());
             }
             Fact::Deleted(object) => {
                 self.unknown.remove(object.key());

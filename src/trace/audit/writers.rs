@@ -177,7 +177,7 @@ impl Reach {
     fn explains(self, before: Option<&Object>, after: &Object) -> bool {
         let Some(before) = before else { return true };
         let differs = |path| before.differs_at(after, path);
-        let is_evicted = |pod: &Object| pod.json().contains("\"reason\":\"EvictionByEvictionAPI\"");
+        let is_evicted = |pod: &Object| pod.text().contains("\"reason\":\"EvictionByEvictionAPI\"");
         let reach = if differs("/metadata/deletionTimestamp") || (is_evicted(after) && !is_evicted(before)) {
             Self::Deletion
         } else if differs("/spec/nodeName") {
