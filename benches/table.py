@@ -32,6 +32,15 @@ LARGEST_EVENTS = 500_000
 RELEASED = "3e2d125"
 NONE = ("--only", "none")
 
+# A child's peak memory is at least its parent's, so a command is started by a small process of its own.
+MEASURE = """
+import os, sys
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)])
+_, status, used = os.wait4(child, 0)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+sys.exit(status != 0)
+"""
+
 Word = str | int | Path
 Manifest = dict[str, Any]
 
@@ -84,11 +93,8 @@ class Bench:
         """The least processor time and memory of several runs. A run of over ten seconds is not repeated."""
         usages: list[Usage] = []
         while len(usages) < self.runs and all(usage.seconds < 10 for usage in usages):
-            child = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
-            _, status, used = os.wait4(child.pid, 0)
-            if status != 0:
-                sys.exit(f"failed: {' '.join(map(str, command))}")
-            usages.append(Usage(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)))
+            seconds, peak = subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *map(str, command)]).split()
+            usages.append(Usage(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)))
         return Usage(min(usage.seconds for usage in usages), min(usage.peak_bytes for usage in usages))
 
     def kreplay(self, *arguments: Word) -> Usage:
@@ -192,7 +198,7 @@ def size(bench: Bench) -> Iterator[Row]:
     yield Row("`report -n` at 150,000 pods, against `history`", page.seconds, bench.kreplay("history", "deploy/app-1", largest).seconds)
 
 
-def app(name: str, replicas: int, release: int = 1) -> list[Manifest]:
+def app(name: str, replicas: int, release: int | str = 1) -> list[Manifest]:
     """A Deployment and its Service, as cluster/workloads/scale-up makes them."""
     labels = {"app": name}
     container = {"name": "app", "image": f"example.com/app:{release}", "ports": [{"name": "http", "containerPort": 8080}]}
@@ -308,12 +314,48 @@ def growth(bench: Bench) -> Iterator[Row]:
         trace.write_text(healthy(200).read_text() + json.dumps(later) + "\n")
         return bench.kreplay("verify", trace)
 
+    def simulated(name: str, manifests: list[Manifest]) -> Usage:
+        return bench.kreplay("test", bench.scenario(f"{name}-{len(manifests)}", [{"apply": manifests}, {"wait": "1m"}]))
+
+    def as_kind(kind: str, name: str, **spec: object) -> Manifest:
+        deployment = app(name, 1)[0]
+        return deployment | {"kind": kind, "spec": {part: deployment["spec"][part] for part in ("selector", "template")} | spec}
+
+    def stateful_sets(count: int) -> Usage:
+        claim = {"metadata": {"name": "data"}, "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}
+        return simulated("sets", [as_kind("StatefulSet", f"db-{number}", replicas=2, volumeClaimTemplates=[claim]) for number in range(count)])
+
+    def daemons(count: int) -> Usage:
+        nodes = [{"apiVersion": "v1", "kind": "Node", "metadata": {"name": f"more-{number}"}} for number in range(count)]
+        return simulated("daemons", [*nodes, as_kind("DaemonSet", "agent")])
+
+    def jobs(count: int) -> Usage:
+        spec = {"template": {"spec": {"restartPolicy": "Never", "containers": [{"name": "work", "image": "example.com/work:1"}]}}}
+        return simulated("jobs", [{"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": f"job-{number}"}, "spec": spec} for number in range(count)])
+
+    def problems(*flags: str) -> Callable[[int], Usage]:
+        """Every Deployment gets a release that never turns ready."""
+
+        def measure(count: int) -> Usage:
+            good, bad = ([manifest for number in range(count) for manifest in app(f"app-{number}", 1, release)] for release in (1, "broken"))
+            scenario = bench.scenario(f"problems-{count}", [{"apply": good}, {"wait": "1m"}, {"apply": bad}, {"wait": "12m"}])
+            trace = scenario.with_suffix(".kre")
+            subprocess.run(bench.command("test", scenario, "--trace-out", trace), stdout=subprocess.DEVNULL, check=True)
+            return bench.kreplay("verify", trace, *flags)
+
+        return measure
+
     axes: list[tuple[str, Callable[[int], Usage], int]] = [
         ("pods of one Service that turn unready in an outage", outage, 200),
         ("owners of one object", owners, 100),
         ("dependents of one owner", dependents, 3_000),
         ("pods under an invariant", invariant, 300),
         ("pods in a rollout with `maxSurge: 1`", one_by_one, 60),
+        ("StatefulSets with claims", stateful_sets, 50),
+        ("nodes under a DaemonSet", daemons, 100),
+        ("Jobs", jobs, 100),
+        ("problems in one namespace", problems(), 50),
+        ("problems under `--confirm`", problems("--confirm"), 50),
         ("idle days at a trace's end", idle, 2),
     ]
     for name, measure, size in axes:

@@ -192,7 +192,12 @@ impl Agenda {
     /// Lifts `blocker`, and wakes the tasks that it held back.
     pub fn unblock(&mut self, blocker: &Blocker) {
         self.cancel(&Timer::Lift(blocker.clone()));
-        for (task, held) in self.blocked.shift_remove(blocker).unwrap_or_default() {
+        let mut tasks = self.blocked.shift_remove(blocker).unwrap_or_default();
+        if *blocker == Blocker::Sample {
+            // The tasks of one namespace read the same objects, whose views a large store does not keep for long.
+            tasks.sort_by(|one, _, other, _| one.key.namespace().cmp(other.key.namespace()));
+        }
+        for (task, held) in tasks {
             let wakeup = self.queue(task, held.due, held.change.as_ref());
             wakeup.dirty_since = wakeup.dirty_since.or(held.dirty_since);
         }

@@ -11,7 +11,7 @@ use super::{Kind, Map, Object, Text};
 const MOST_UNPACKED: usize = 10_000;
 
 /// A difference may take this share of the whole text.
-const MAX_SHARE: usize = 3;
+const MAX_SHARE: usize = 2;
 
 /// After a difference, the texts are lined up again at a key, which is recognised by this many bytes.
 const ANCHOR_BYTES: usize = 8;

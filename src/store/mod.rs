@@ -20,7 +20,7 @@ use table::{Entry, Table};
 pub use version::ClusterVersion;
 
 use crate::object::schema::{ApiResource, Definition};
-use crate::object::{Cluster, Key, Kind, Map, Object, Set, take_count_of_views};
+use crate::object::{Cluster, Key, Kind, Labels, Map, Object, Set, take_count_of_views};
 use crate::trace::{Event, Fact, Origin, Scope};
 
 /// Views take about as much memory as packed objects. A store of more objects than this keeps only so many at a time.
@@ -132,6 +132,12 @@ impl Store {
     /// Whether a reconciler of this run created the object, and nobody else has written to it.
     pub(crate) fn has_one_author(&self, key: &Key) -> bool {
         self.entry(key).is_some_and(|entry| entry.has_one_author)
+    }
+
+    /// As [`Query::Selecting`], for the `labels` of a pod that `owner` may make.
+    pub(crate) fn selecting(&self, kind: Kind, owner: &Key, labels: &Labels) -> Vec<&Object> {
+        let table = self.tables.get(&(owner.cluster(), kind));
+        table.map(|table| table.selecting(owner.namespace(), labels)).unwrap_or_default()
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::index::Index;
 use super::table::Table;
 use crate::object::views::Pod;
-use crate::object::{Key, Object, Selector, Text, json};
+use crate::object::{Key, Labels, Object, Selector, Text, json};
 
 /// Which objects of a kind are wanted.
 #[derive(Clone, Copy, Debug)]
@@ -104,25 +104,25 @@ impl Table {
                 let fewest = by_label.min_by_key(|keys| keys.len()).unwrap_or_else(|| filed(BY_NAMESPACE, namespace));
                 self.resolve(fewest).filter(|object| selector.matches(object.labels())).collect()
             }
-            Query::Selecting(object) => self.selecting(object),
+            Query::Selecting(object) => self.selecting(object.key().namespace(), object.labels()),
         }
     }
 
-    /// A selector that matches is filed under a subset of the object's labels. The subsets are
+    /// A selector that matches is filed under a subset of the labels. The subsets are
     /// walked in sorted order, and only while some selector still begins that way.
-    fn selecting(&self, object: &Object) -> Vec<&Object> {
+    pub(super) fn selecting(&self, namespace: &str, labels: &Labels) -> Vec<&Object> {
         let postings = self.postings(BY_SELECTOR);
-        let labels: Vec<_> = object.labels().iter().collect();
+        let pairs: Vec<_> = labels.iter().collect();
         let mut found = Vec::new();
-        let mut prefixes = vec![(Text::from(object.key().namespace()), 0)];
+        let mut prefixes = vec![(Text::from(namespace), 0)];
         while let Some((prefix, next)) = prefixes.pop() {
             found.extend(self.resolve(postings.get(&prefix)));
-            if next < labels.len() && !postings.get(&[&prefix, GOES_ON].concat()).is_empty() {
-                let later = labels.iter().enumerate().skip(next);
+            if next < pairs.len() && !postings.get(&[&prefix, GOES_ON].concat()).is_empty() {
+                let later = pairs.iter().enumerate().skip(next);
                 prefixes.extend(later.map(|(index, label)| (term(&prefix, *label), index + 1)));
             }
         }
-        found.retain(|candidate| selector_of(candidate).is_some_and(|selector| selector.matches(object.labels())));
+        found.retain(|candidate| selector_of(candidate).is_some_and(|selector| selector.matches(labels)));
         sorted(found)
     }
 

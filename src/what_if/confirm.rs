@@ -2,7 +2,7 @@
 
 use super::Incident;
 use super::history::History;
-use super::slice::Slice;
+use super::slice::{EventsByMember, Slice};
 use super::trial::Trial;
 use crate::analysis::{Cause, Problem};
 use crate::error::{Error, Result};
@@ -19,13 +19,14 @@ impl Incident<'_> {
         let slices: Vec<Option<Slice>> = problems.iter().map(slice_of).collect();
         let events =
             self.events_of(Slice(slices.iter().flatten().flat_map(|slice| slice.0.iter().cloned()).collect()))?;
+        let events = EventsByMember::new(events);
         for (problem, slice) in problems.iter_mut().zip(slices) {
             let Some(cause) = problem.cause.clone() else { continue };
             let Some(slice) = slice else {
                 problem.what_if = vec!["not tested: a part that stopped is no change to leave out".into()];
                 continue;
             };
-            let own = events.iter().filter(|event| slice.has(event)).cloned().collect();
+            let own = events.of(&slice);
             let (is_confirmed, lines) = self
                 .test(problem, &cause, History::new(self, slice, own))
                 .unwrap_or_else(|error| (false, vec![format!("not tested: {}", error.one_line())]));

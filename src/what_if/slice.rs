@@ -153,19 +153,7 @@ impl<'a> PodsByLabel<'a> {
 
 impl Slice {
     pub fn has(&self, event: &Event) -> bool {
-        let has_member = |key: &Key| self.0.contains(key);
-        match (&event.fact, event.fact.object()) {
-            (_, Some(report)) if only_reports(report.kind()) => {
-                refused_creator(report).is_some_and(|it| has_member(&it))
-            }
-            (_, Some(object)) => self.0.contains(&member_of(object)),
-            (Fact::Unknown(key), _) => has_member(key),
-            // A pod that was refused is no member.
-            (Fact::Refused { key, .. }, _) => {
-                has_member(key) || self.0.contains(&key.sibling(Kind::NAMESPACE, key.namespace()))
-            }
-            (fact, _) => fact.is_coverage(),
-        }
+        concerns_all(event) || concerned_members(event).any(|member| self.0.contains(&member))
     }
 
     /// The room that the pods of all other members took on each node at `time`.
@@ -177,6 +165,49 @@ impl Slice {
             stay.requests.iter().for_each(|(resource, amount)| *sum.entry(resource.clone()).or_default() += amount);
         }
         taken
+    }
+}
+
+fn concerns_all(event: &Event) -> bool {
+    matches!(event.fact, Fact::Listed(_) | Fact::Gap(_))
+}
+
+fn concerned_members(event: &Event) -> impl Iterator<Item = Key> {
+    let members = match (&event.fact, event.fact.object()) {
+        (_, Some(report)) if only_reports(report.kind()) => [refused_creator(report), None],
+        (_, Some(object)) => [Some(member_of(object)), None],
+        (Fact::Unknown(key), _) => [Some(key.clone()), None],
+        // A pod that was refused is no member.
+        (Fact::Refused { key, .. }, _) => [Some(key.clone()), Some(key.sibling(Kind::NAMESPACE, key.namespace()))],
+        _ => [None, None],
+    };
+    members.into_iter().flatten()
+}
+
+/// Events from which those of many slices are taken.
+pub(super) struct EventsByMember {
+    events: Vec<Event>,
+    /// Positions in `events`. Those under `None` are in every slice.
+    positions: Map<Option<Key>, Vec<usize>>,
+}
+
+impl EventsByMember {
+    pub fn new(events: Vec<Event>) -> Self {
+        let mut positions = Map::<_, Vec<_>>::default();
+        for (position, event) in events.iter().enumerate() {
+            let members = concerned_members(event).map(Some).chain(concerns_all(event).then_some(None));
+            members.for_each(|member| positions.entry(member).or_default().push(position));
+        }
+        Self { events, positions }
+    }
+
+    /// The events that `slice` [has](Slice::has).
+    pub fn of(&self, slice: &Slice) -> Vec<Event> {
+        let members = slice.0.iter().cloned().map(Some).chain([None]);
+        let mut own: Vec<usize> = members.filter_map(|member| self.positions.get(&member)).flatten().copied().collect();
+        own.sort_unstable();
+        own.dedup();
+        own.into_iter().map(|position| self.events[position].clone()).collect()
     }
 }
 

@@ -72,14 +72,9 @@ pub(super) fn in_front_of(object: &Object, store: &Store) -> Vec<Key> {
         kind => {
             let labels = object.value_at(&format!("{}/metadata/labels", kinds::of(kind).pod_template()));
             let Some(labels) = labels.and_then(|labels| Labels::deserialize(labels).ok()) else { return Vec::new() };
-            let selects = |it: &&Object| {
-                it.typed::<Service>().ok().and_then(|it| it.pod_selector()).is_some_and(|it| it.matches(&labels))
-            };
-            store
-                .select(key.cluster(), Kind::SERVICE, Query::InNamespace(key.namespace()))
-                .into_iter()
-                .filter(selects)
-                .collect()
+            let mut services = store.selecting(Kind::SERVICE, key, &labels);
+            services.retain(|it| it.typed::<Service>().is_ok_and(|it| it.pod_selector().is_some()));
+            services
         }
     };
     let fronts = services.iter().flat_map(|service| fronts_of(service.key(), store));
