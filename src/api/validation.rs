@@ -8,7 +8,7 @@ use std::cell::LazyCell;
 use serde_json::Value;
 
 use super::{FieldValidation, Reason, Refusal, Request};
-use crate::kinds::{self, Decoder, FieldErrors, conformance};
+use crate::kinds::{self, Decoder, FieldErrors, Written, conformance};
 use crate::object::schema::Schema;
 use crate::object::tree::Tree;
 use crate::object::{FieldPath, Kind, Object, Place};
@@ -76,7 +76,7 @@ impl<'a> Request<'a> {
         let (schema, was) = (self.exact_schema(tree.text("/apiVersion")), stored.map(|(_, was)| was));
         let mut found = conformance::validate(schema, Place::root(tree), was, self.warnings);
         self.scaling().validate(tree, &mut found);
-        let is_decodable = self.kind.validate(&self.admission(), object, tree, &mut found);
+        let is_decodable = self.kind.validate(Written { request: &self.admission(), object, tree }, &mut found);
         if found.is_empty() {
             return is_decodable.map_err(Refusal::bad_request);
         }
@@ -108,7 +108,8 @@ impl<'a> Request<'a> {
         let mut errors = conformance::validate_values(schema, Place::root(tree));
         let admission = kinds::Admission { key: accepted.key(), ..self.admission() };
         // One that cannot be decoded has the errors that were found until then.
-        let _ = kinds::of(accepted.kind()).validate(&admission, accepted, tree, &mut errors);
+        let _ =
+            kinds::of(accepted.kind()).validate(Written { request: &admission, object: accepted, tree }, &mut errors);
         errors
     }
 

@@ -5,8 +5,7 @@ use serde_json::{Map, Value};
 use crate::error::Result;
 use crate::expression::Expression;
 use crate::kinds::common::columns::{UNSET, selector, text_or};
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
-use crate::object::Object;
+use crate::kinds::{Description, FieldErrors, Row, Rules, Written};
 use crate::object::tree::Tree;
 
 pub(super) struct Policies;
@@ -22,7 +21,7 @@ impl Description for Policies {
         tree.pointer_mut("/spec/matchConstraints").into_iter().for_each(fill_criteria_defaults);
     }
 
-    fn validate(&self, _: &Admission<'_>, _: &Object, tree: &Value, errors: &mut FieldErrors) -> Result<()> {
+    fn validate(&self, Written { tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let spec = &tree["spec"];
         errors.one_of("spec.failurePolicy", spec.text("/failurePolicy"), &["Fail", "Ignore"]);
         if spec["matchConstraints"].is_null() {
@@ -79,7 +78,7 @@ impl Description for Bindings {
         tree.pointer_mut("/spec/matchResources").into_iter().for_each(fill_criteria_defaults);
     }
 
-    fn validate(&self, _: &Admission<'_>, _: &Object, tree: &Value, errors: &mut FieldErrors) -> Result<()> {
+    fn validate(&self, Written { tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let (spec, actions) = (&tree["spec"], tree.items("/spec/validationActions"));
         if spec.text("/policyName").is_empty() {
             errors.required("spec.policyName");

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed};
 use crate::kinds::common::data;
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
+use crate::kinds::{Description, FieldErrors, Row, Rules, Written};
 use crate::object::tree::Tree;
 use crate::object::views::ROOT_CA;
 use crate::object::{Object, Place};
@@ -17,13 +17,7 @@ impl Description for ConfigMaps {
         Rules::PLAIN
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        _object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let map = Place::root(tree);
         let (texts, binaries) = (map.get("data"), map.get("binaryData"));
         if data::validate_entries(texts, false, errors) + data::validate_entries(binaries, true, errors)

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, age, text_or};
 use crate::kinds::common::workload;
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, Sign, Trouble, job, pod};
+use crate::kinds::{Description, FieldErrors, Row, Rules, Sign, Trouble, Written, job, pod};
 use crate::object::schedule::Schedule;
 use crate::object::tree::Tree;
 use crate::object::views::CronJob;
@@ -33,13 +33,7 @@ impl Description for CronJobs {
         tree.set_default("/status", json!({}));
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { object, tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let root = Place::root(tree);
         let [schedule, zone, template] =
             ["spec.schedule", "spec.timeZone", "spec.jobTemplate.spec"].map(|it| root.get(it));

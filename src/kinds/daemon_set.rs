@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, number};
 use crate::kinds::common::{health, workload};
-use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules, Trouble, pod};
+use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules, Trouble, Written, pod};
 use crate::object::tree::{Tree, annotation};
 use crate::object::views::TEMPLATE_GENERATION;
 use crate::object::{Kind, Object, Place};
@@ -42,13 +42,7 @@ impl Description for DaemonSets {
         Ok(())
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        _object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         workload::validate(tree, errors);
         let set = Place::root(tree);
         let [strategy, rolling] =

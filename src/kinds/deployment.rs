@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::kinds::common::{health, workload};
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, Trouble, content_differs};
+use crate::kinds::{Description, FieldErrors, Row, Rules, Trouble, Written, content_differs};
 use crate::object::tree::Tree;
 use crate::object::views::{Deployment, DeploymentStatus};
 use crate::object::{Field, Kind, Object, Place};
@@ -40,13 +40,7 @@ impl Description for Deployments {
         }
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { object, tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         workload::validate(tree, errors);
         let deployment = Place::root(tree);
         let [strategy, rolling, deadline] =

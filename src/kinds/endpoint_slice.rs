@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::common::columns::{UNSET, listed};
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, content_differs, endpoints};
+use crate::kinds::{Description, FieldErrors, Row, Rules, Written, content_differs, endpoints};
 use crate::object::tree::Tree;
 use crate::object::views::{AddressType, Endpoint, EndpointSlice, Port};
 use crate::object::{Field, Object};
@@ -36,13 +36,7 @@ impl Description for EndpointSlices {
         tree.entry("/endpoints");
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { object, tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let slice = object.view::<EndpointSlice>()?;
         errors.one_of("addressType", tree.text("/addressType"), &ADDRESS_TYPES);
         validate_endpoints(&slice.endpoints, slice.address_type, errors);

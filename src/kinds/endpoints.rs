@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed};
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
+use crate::kinds::{Description, FieldErrors, Row, Rules, Written};
 use crate::object::tree::Tree;
 use crate::object::views::{Endpoints, Subset};
 use crate::object::{Field, Kind, Object};
@@ -25,13 +25,7 @@ impl Description for EndpointsKind {
         }
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        object: &Object,
-        _tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { object, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         validate_subsets(&object.view::<Endpoints>()?.subsets, errors);
         Ok(())
     }

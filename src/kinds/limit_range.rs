@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
+use crate::kinds::{Description, FieldErrors, Row, Rules, Written};
+use crate::object::Set;
 use crate::object::tree::Tree;
 use crate::object::views::{Limit, LimitRange};
-use crate::object::{Object, Set};
 
 pub(super) struct LimitRanges;
 
@@ -25,7 +25,7 @@ impl Description for LimitRanges {
         }
     }
 
-    fn validate(&self, _: &Admission<'_>, object: &Object, _: &Value, errors: &mut FieldErrors) -> Result<()> {
+    fn validate(&self, Written { object, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let mut subjects = Set::default();
         for (index, limit) in object.view::<LimitRange>()?.spec.limits.iter().enumerate() {
             let field = format!("spec.limits[{index}]");

@@ -39,7 +39,7 @@ mod webhook;
 #[cfg(feature = "live")]
 pub(crate) use common::columns::age;
 pub(crate) use common::columns::{Cell, NAME, Row};
-pub(crate) use common::description::{Admission, Description, Rules, content_differs};
+pub(crate) use common::description::{Admission, Description, Rules, Written, content_differs};
 pub(crate) use common::draws::SeededRandom;
 pub(crate) use common::health::{Sign, Trouble, conditions};
 pub(crate) use common::implicit::{ImplicitField, remove_items};

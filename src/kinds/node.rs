@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, text_or};
 use crate::kinds::common::health;
 use crate::kinds::{
-    Admission, Description, FieldErrors, ImplicitField, NameFormat, Refusal, Row, Rules, Sign, Trouble,
+    Admission, Description, FieldErrors, ImplicitField, NameFormat, Refusal, Row, Rules, Sign, Trouble, Written,
 };
 use crate::object::Object;
 use crate::object::tree::Tree;
@@ -34,13 +34,7 @@ impl Description for Nodes {
         Ok(())
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        object: &Object,
-        _tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { object, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         for (index, taint) in object.view::<Node>()?.spec.taints.iter().enumerate() {
             errors.name(format_args!("spec.taints[{index}].key"), &taint.key, NameFormat::Qualified);
             let effects = ["NoSchedule", "PreferNoSchedule", "NoExecute"];

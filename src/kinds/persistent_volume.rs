@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::kinds::common::columns::{UNSET, access_modes, text_or};
 use crate::kinds::common::protection;
-use crate::kinds::{Admission, Description, FieldErrors, ImplicitField, Refusal, Row, Rules};
+use crate::kinds::{Admission, Description, FieldErrors, ImplicitField, Refusal, Row, Rules, Written};
 use crate::object::Object;
 use crate::object::tree::Tree;
 use crate::object::views::{VOLUME_PROTECTION, Volume};
@@ -35,13 +35,7 @@ impl Description for Volumes {
         Ok(())
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        object: &Object,
-        _tree: &Value,
-        _errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { object, .. }: Written<'_>, _errors: &mut FieldErrors) -> Result<()> {
         object.view::<Volume>().map(drop)
     }
 

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::common::columns::number;
-use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row};
+use crate::kinds::{Description, FieldErrors, Refusal, Row, Written};
 use crate::object::Object;
 use crate::object::tree::Tree;
 
@@ -26,7 +26,7 @@ impl Description for PriorityClasses {
         tree.set_default("/preemptionPolicy", "PreemptLowerPriority");
     }
 
-    fn validate(&self, _: &Admission<'_>, class: &Object, tree: &Value, errors: &mut FieldErrors) -> Result<()> {
+    fn validate(&self, Written { object: class, tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         match class.name() {
             name if system_priority(name).is_some() => {}
             name if name.starts_with("system-") => {

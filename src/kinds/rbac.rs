@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Row, Rules};
+use crate::kinds::{Description, FieldErrors, NameFormat, Row, Rules, Written};
 use crate::object::tree::Tree;
 use crate::object::views::{Role, RoleBinding};
 use crate::object::{Kind, Object};
@@ -22,7 +22,7 @@ impl Description for Roles {
         RULES
     }
 
-    fn validate(&self, _: &Admission<'_>, role: &Object, _: &Value, errors: &mut FieldErrors) -> Result<()> {
+    fn validate(&self, Written { object: role, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         for (index, rule) in role.view::<Role>()?.rules.iter().enumerate() {
             let mut required = Vec::new();
             let paths = format_args!("rules[{index}].nonResourceURLs");
@@ -68,7 +68,7 @@ impl Description for Bindings {
         }
     }
 
-    fn validate(&self, _: &Admission<'_>, object: &Object, tree: &Value, errors: &mut FieldErrors) -> Result<()> {
+    fn validate(&self, Written { object, tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let (binding, is_cluster_wide) = (object.view::<RoleBinding>()?, object.kind() == Kind::CLUSTER_ROLE_BINDING);
         errors.one_of("roleRef.apiGroup", tree.text("/roleRef/apiGroup"), &[Kind::ROLE.group()]);
         let role_kinds: &[&str] = if is_cluster_wide { &["ClusterRole"] } else { &["Role", "ClusterRole"] };

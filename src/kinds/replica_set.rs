@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::common::{health, workload};
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules, Trouble};
+use crate::kinds::{Description, FieldErrors, Row, Rules, Trouble, Written};
 use crate::object::tree::Tree;
 use crate::object::views::{ReplicaSet, ReplicaSetStatus};
 use crate::object::{Field, Kind, Object};
@@ -36,13 +36,7 @@ impl Description for ReplicaSets {
         }
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { object, tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         workload::validate(tree, errors);
         object.view::<ReplicaSet>().map(drop)
     }

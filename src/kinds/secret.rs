@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::kinds::common::data;
-use crate::kinds::{Admission, Description, FieldErrors, Row, Rules};
+use crate::kinds::{Description, FieldErrors, Row, Rules, Written};
+use crate::object::Place;
 use crate::object::tree::Tree;
-use crate::object::{Object, Place};
 
 pub(super) struct Secrets;
 
@@ -27,13 +27,7 @@ impl Description for Secrets {
         }
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        _object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let secret = Place::root(tree);
         let entries = secret.get("data");
         if data::validate_entries(entries, true, errors) > data::MAX_BYTES {

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::kinds::common::columns::{containers, number};
 use crate::kinds::common::{health, workload};
-use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble, pod};
+use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble, Written, pod};
 use crate::object::tree::Tree;
 use crate::object::{Kind, Object, Place};
 use crate::store::Store;
@@ -60,13 +60,7 @@ impl Description for StatefulSets {
         Ok(())
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        _object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         workload::validate(tree, errors);
         let set = Place::root(tree);
         let [policy, strategy] = ["spec.podManagementPolicy", "spec.updateStrategy"].map(|field| set.get(field));

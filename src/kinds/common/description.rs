@@ -36,13 +36,7 @@ pub(crate) trait Description {
         content_differs(tree, was)
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        _object: &Object,
-        _tree: &Value,
-        _errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, _written: Written<'_>, _errors: &mut FieldErrors) -> Result<()> {
         Ok(())
     }
 
@@ -170,6 +164,14 @@ pub(crate) struct Admission<'a> {
     /// How often an object of this name has been created before.
     pub earlier_creations: u64,
     pub warnings: &'a Warnings,
+}
+
+/// The version that a write would store.
+#[derive(Clone, Copy)]
+pub(crate) struct Written<'a> {
+    pub request: &'a Admission<'a>,
+    pub object: &'a Object,
+    pub tree: &'a Value,
 }
 
 impl Admission<'_> {

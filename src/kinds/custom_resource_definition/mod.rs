@@ -7,7 +7,7 @@ mod versions;
 use serde_json::{Value, json};
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row};
+use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Written};
 use crate::object::schema::Definition;
 use crate::object::tree::Tree;
 use crate::object::views::Condition;
@@ -52,13 +52,7 @@ impl Description for Definitions {
         Ok(())
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { object, tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let root = Place::root(tree);
         let (spec, plural, group) = (root.get("spec"), tree.text("/spec/names/plural"), tree.text("/spec/group"));
         for list in ["names.shortNames", "names.categories"] {

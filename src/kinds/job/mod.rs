@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::error::Result;
 use crate::kinds::common::columns::{age, number};
 use crate::kinds::common::{health, workload};
-use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules, Sign, Trouble, pod};
+use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules, Sign, Trouble, Written, pod};
 use crate::object::tree::Tree;
 use crate::object::views::Condition;
 use crate::object::{Kind, Object, Place, Time};
@@ -55,13 +55,7 @@ impl Description for Jobs {
         Ok(())
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        _object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let job = Place::root(tree);
         validate_spec(job.get("spec"), errors);
         validation::validate_selector(job.get("spec"), errors);

@@ -11,7 +11,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, ImplicitField, Reference, Refusal, Row, Rules, Trouble};
+use crate::kinds::{
+    Admission, Description, FieldErrors, ImplicitField, Reference, Refusal, Row, Rules, Trouble, Written,
+};
 use crate::object::tree::Tree;
 use crate::object::views::{Container, NOT_READY_TAINT, Pod, PodSpec, Taint, Toleration, UNREACHABLE_TAINT};
 use crate::object::{Object, Place};
@@ -80,13 +82,7 @@ impl Description for Pods {
         Ok(())
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { object, tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let pod = Place::root(tree);
         validate_spec(pod.get("spec"), [], errors);
         for list in ["spec.containers", "spec.initContainers"] {

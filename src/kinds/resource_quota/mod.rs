@@ -6,10 +6,10 @@ use serde_json::Value;
 pub(crate) use usage::{Measured, share, written_off_at};
 
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Row, Rules};
+use crate::kinds::{Description, FieldErrors, NameFormat, Row, Rules, Written};
 use crate::object::tree::Tree;
 use crate::object::views::{QuotaSpec, ResourceQuota};
-use crate::object::{Kind, Object, Text};
+use crate::object::{Kind, Text};
 
 const SCOPES: [&str; 7] = [
     "Terminating",
@@ -32,7 +32,7 @@ impl Description for ResourceQuotas {
         ["/spec", "/status"].into_iter().for_each(|path| tree.set_default(path, serde_json::Map::new()));
     }
 
-    fn validate(&self, _: &Admission<'_>, object: &Object, _: &Value, errors: &mut FieldErrors) -> Result<()> {
+    fn validate(&self, Written { object, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let spec = &object.view::<ResourceQuota>()?.spec;
         for (resource, amount) in &spec.hard {
             let field = format_args!("spec.hard[{resource}]");

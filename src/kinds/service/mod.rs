@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::error::Result;
 use crate::kinds::common::columns::{NONE, listed, selector};
-use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble};
+use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble, Written};
 use crate::object::tree::Tree;
 use crate::object::views::{IntOrString, Service};
 use crate::object::{Kind, Object, Set};
@@ -73,13 +73,7 @@ impl Description for Services {
         addresses::allocate(request, tree.entry("/spec"))
     }
 
-    fn validate(
-        &self,
-        request: &Admission<'_>,
-        object: &Object,
-        _tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { request, object, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let service = object.view::<Service>()?;
         let spec = &service.spec;
         errors.one_of("spec.type", &spec.r#type, &["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"]);

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::{EXTERNAL_FIELDS, FINALIZER, pointer};
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row};
+use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Written};
 use crate::object::tree::Tree;
-use crate::object::{Kind, Object, Selector, parse_duration};
+use crate::object::{Kind, Selector, parse_duration};
 
 pub(in crate::kinds) struct Brokers;
 
@@ -22,13 +22,7 @@ impl Description for Brokers {
         Ok(())
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { object, tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         let spec = tree.at("/spec");
         if spec.text("/url").is_empty() {
             errors.required("spec.url");

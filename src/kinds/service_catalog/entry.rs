@@ -5,8 +5,7 @@ use sha2::{Digest, Sha224};
 
 use super::{EXTERNAL_FIELDS, MAX_LENGTH, pointer};
 use crate::error::Result;
-use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row};
-use crate::object::Object;
+use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Written};
 use crate::object::tree::Tree;
 
 pub(in crate::kinds) struct Entries {
@@ -35,13 +34,7 @@ impl Description for Entries {
         Ok(())
     }
 
-    fn validate(
-        &self,
-        _request: &Admission<'_>,
-        _object: &Object,
-        tree: &Value,
-        errors: &mut FieldErrors,
-    ) -> Result<()> {
+    fn validate(&self, Written { tree, .. }: Written<'_>, errors: &mut FieldErrors) -> Result<()> {
         for field in EXTERNAL_FIELDS.iter().chain(&["spec.description"]).chain(self.parents) {
             match tree.text(&pointer(field)) {
                 "" => errors.required(field),

@@ -97,7 +97,9 @@ pub struct Conditions(#[serde(deserialize_with = "without_spare_room")] pub Vec<
 /// Every pod has five conditions, and a list that has grown has room for eight.
 fn without_spare_room<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Condition>, D::Error> {
     let mut grown: Vec<Condition> = nullable(deserializer)?;
-    Ok(grown.drain(..).collect())
+    let mut fitted = Vec::with_capacity(grown.len());
+    fitted.append(&mut grown);
+    Ok(fitted)
 }
 
 impl Conditions {

@@ -16,7 +16,7 @@ pub(super) const KINDS: [Kind; 3] = [Kind::CONFIG_MAP, Kind::SECRET, Kind::PERSI
 /// Files a pod under all that it needs, while a container of it waits.
 const BY_NEED: Index = Index::new("kreplay/need", |pod| {
     let waits = |pod: &Pod| pod.status.container_statuses.iter().any(|status| status.state.waiting.is_some());
-    let spec = pod.view().is_ok_and(waits).then(|| needy_spec(pod)).unwrap_or_default();
+    let spec = if pod.view().is_ok_and(waits) { needy_spec(pod) } else { Value::Null };
     needs(pod.key(), &spec).map(|need| term(&need.target)).collect()
 });
 
