@@ -279,7 +279,7 @@ def growth(bench: Bench) -> Iterator[Row]:
                 pod["status"]["conditions"] = [{"type": "Ready", "status": "False"}]
                 time = datetime(2026, 1, 1, 0, 1, tzinfo=UTC) + timedelta(milliseconds=300 * number)
                 print(json.dumps({"time": time.isoformat(), "type": "MODIFIED", "object": pod}), file=out)
-        return bench.kreplay("verify", trace, "--ignore", "stalled,contradicted")
+        return bench.kreplay("verify", trace, "--ignore", "stalled")
 
     def owners(count: int) -> Usage:
         """They are deleted one by one, and the dependent is then collected."""
@@ -430,7 +430,9 @@ def serving(bench: Bench) -> Iterator[Row]:
 
     yield Row("the start of a writable server, against its limit", 1e3 * min(start() for _ in range(bench.runs)), 50, "ms")
     for name, client in [("server-side, on one connection", by_requests), ("with `kubectl apply`", by_kubectl)]:
-        now, before = (1e3 * min(applying(program, client) for _ in range(bench.runs)) for program in (ours, bench.released()))
+        # The two take turns, and often, because these short runs are at the mercy of the machine's load.
+        pairs = [[applying(program, client) for program in (ours, bench.released())] for _ in range(5 * bench.runs)]
+        now, before = (1e3 * min(seconds) for seconds in zip(*pairs, strict=True))
         yield Row(f"applying {len(manifests)} manifests {name}, against the release", now, before, "ms")
 
 
