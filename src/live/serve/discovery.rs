@@ -2,28 +2,36 @@
 
 use std::cmp::Reverse;
 
+use http::header::ACCEPT;
 use kube::core::Version;
 use serde_json::{Map, Value, json};
 
 use super::catalog::{Catalog, root, subresources, version};
 use super::openapi;
+use super::request::Request;
 use super::response::{Response, respond, respond_with};
 use crate::object::Set;
 use crate::object::schema::ApiResource;
+use crate::object::tree::Tree;
 
 /// The release of Kubernetes that the API layer is checked against.
 const MINOR: u32 = 34;
 
 const READS: [&str; 3] = ["get", "list", "watch"];
 
-pub(super) fn answer(catalog: &Catalog, path: &[&str]) -> Option<Response> {
+/// The form of discovery in which one response has all groups with their resources.
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+
+pub(super) fn answer(catalog: &Catalog, request: &Request, path: &[&str]) -> Option<Response> {
     let document = match path {
+        [root @ ("api" | "apis")] if request.header(ACCEPT).starts_with(AGGREGATED) => {
+            return Some(respond_with(200, AGGREGATED, aggregated(catalog, *root == "api").to_string()));
+        }
         [] => json!({"paths": ["/api", "/apis", "/healthz", "/kreplay/clock", "/openapi/v3", "/version"]}),
         ["version"] => release(),
         ["api"] => json!({"kind": "APIVersions", "versions": ["v1"], "serverAddressByClientCIDRs": []}),
         ["apis"] => {
-            let names: Set<&str> = catalog.resources.iter().map(|resource| resource.kind.group()).collect();
-            let groups: Vec<Value> = names.into_iter().filter_map(|name| group(catalog, name)).collect();
+            let groups: Vec<Value> = group_names(catalog).filter_map(|name| group(catalog, name)).collect();
             json!({"kind": "APIGroupList", "apiVersion": "v1", "groups": groups})
         }
         ["apis", name] => group(catalog, name)?,
@@ -70,36 +78,73 @@ fn in_version<'a>(catalog: &'a Catalog, api_version: &str) -> Option<Vec<&'a Api
     (!found.is_empty()).then_some(found)
 }
 
+fn group_names(catalog: &Catalog) -> impl Iterator<Item = &str> {
+    catalog.resources.iter().map(|resource| resource.kind.group()).collect::<Set<_>>().into_iter()
+}
+
+/// The preferred one first. Each is given by one of its resources.
+fn versions<'a>(catalog: &'a Catalog, group: &str) -> Vec<&'a ApiResource> {
+    let mut members: Vec<_> = catalog.resources.iter().map(|it| &**it).filter(|it| it.kind.group() == group).collect();
+    members.sort_unstable_by_key(|resource| Reverse(Version::parse(version(resource)).priority()));
+    members.dedup_by_key(|resource| resource.api_version);
+    members
+}
+
 fn group(catalog: &Catalog, name: &str) -> Option<Value> {
-    let members = catalog.resources.iter().filter(|resource| !name.is_empty() && resource.kind.group() == name);
-    let mut versions: Set<&str> = members.map(|resource| version(resource)).collect();
-    versions.sort_by_cached_key(|version| Reverse(Version::parse(version).priority()));
-    let versions: Vec<Value> = versions
-        .iter()
-        .map(|version| json!({"groupVersion": format!("{name}/{version}"), "version": version}))
-        .collect();
+    let entry = |resource: &ApiResource| json!({"groupVersion": resource.api_version, "version": version(resource)});
+    let versions: Vec<Value> = versions(catalog, name).into_iter().filter(|_| !name.is_empty()).map(entry).collect();
     Some(
         json!({"kind": "APIGroup", "apiVersion": "v1", "name": name, "preferredVersion": versions.first()?, "versions": versions}),
     )
 }
 
 fn resource_list(catalog: &Catalog, api_version: &str) -> Option<Value> {
-    let (resources, mut entries) = (in_version(catalog, api_version)?, Vec::new());
-    let takes_writes = catalog.writable || resources.iter().all(|resource| resource.is_review());
-    for resource in resources {
+    let mut entries = Vec::new();
+    for resource in in_version(catalog, api_version)? {
         let ApiResource { kind, plural, namespaced, .. } = resource;
         entries.push(json!({
             "name": plural, "singularName": resource.singular, "namespaced": namespaced, "kind": kind.name(),
-            "verbs": resource.verbs, "shortNames": resource.short_names, "categories": resource.categories,
+            "verbs": served_verbs(catalog, resource, &json!(resource.verbs)),
+            "shortNames": resource.short_names, "categories": resource.categories,
         }));
         for (name, facts) in subresources(resource) {
             let mut entry = json!({"name": format!("{plural}/{name}"), "singularName": "", "namespaced": namespaced});
             json_patch::merge(&mut entry, facts);
+            entry["verbs"] = served_verbs(catalog, resource, &facts["verbs"]);
             entries.push(entry);
         }
     }
-    for verbs in entries.iter_mut().filter_map(|entry| entry["verbs"].as_array_mut()) {
-        verbs.retain(|verb| takes_writes || READS.iter().any(|read| verb == read));
-    }
     Some(json!({"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": api_version, "resources": entries}))
+}
+
+/// The core group, or all the others.
+fn aggregated(catalog: &Catalog, is_core: bool) -> Value {
+    let entry = |sample: &ApiResource| {
+        let resources = in_version(catalog, sample.api_version).into_iter().flatten();
+        let resources: Value = resources.map(|resource| aggregated_resource(catalog, resource)).collect();
+        json!({"version": version(sample), "resources": resources, "freshness": "Current"})
+    };
+    let group = |name| json!({"metadata": {"name": name}, "versions": versions(catalog, name).into_iter().map(entry).collect::<Value>()});
+    let items: Value = group_names(catalog).filter(|name| name.is_empty() == is_core).map(group).collect();
+    json!({"kind": "APIGroupDiscoveryList", "apiVersion": "apidiscovery.k8s.io/v2", "metadata": {}, "items": items})
+}
+
+fn aggregated_resource(catalog: &Catalog, resource: &ApiResource) -> Value {
+    let subresource = |(name, facts): (&str, &Value)| {
+        let kind = json!({"group": facts.text("/group"), "version": facts.text("/version"), "kind": facts["kind"]});
+        json!({"subresource": name, "responseKind": kind, "verbs": served_verbs(catalog, resource, &facts["verbs"])})
+    };
+    json!({
+        "resource": resource.plural, "singularResource": resource.singular,
+        "responseKind": {"group": "", "version": "", "kind": resource.kind.name()},
+        "scope": if resource.namespaced { "Namespaced" } else { "Cluster" },
+        "verbs": served_verbs(catalog, resource, &json!(resource.verbs)),
+        "shortNames": resource.short_names, "categories": resource.categories,
+        "subresources": subresources(resource).map(subresource).collect::<Value>(),
+    })
+}
+
+fn served_verbs(catalog: &Catalog, resource: &ApiResource, verbs: &Value) -> Value {
+    let is_served = |verb: &&Value| catalog.writable || resource.is_review() || READS.contains(&verb.text(""));
+    verbs.items("").iter().filter(is_served).cloned().collect()
 }

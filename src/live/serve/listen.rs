@@ -72,9 +72,10 @@ async fn answer(
     if let Some(hold) = &server.hold {
         return hold.answer(request).await;
     }
+    server.await_effects().await;
     let response = route::answer(server, &request);
     if request.method != Method::GET {
-        server.await_effects().await;
+        server.await_seek().await;
     }
     Ok(response)
 }

@@ -108,6 +108,7 @@ impl ServeOptions {
                 () = &mut stop => break Ok(()),
             }
         };
+        server.await_effects().await;
         let summary = server.current().finish();
         summary.iter().flatten().for_each(|line| tell(Announcement::Progress(line.clone())));
         Ok(outcome.and(summary.map(drop))?)

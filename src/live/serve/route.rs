@@ -44,7 +44,7 @@ fn route(server: &Rc<Server>, request: &Request) -> Result<Response, Status> {
     {
         let mut state = server.state();
         write::note_refusal(&mut state, request, target, &target.key(), denial);
-        state.work();
+        state.work_soon();
     }
     let response = checked.transpose().unwrap_or_else(|| match &target {
         Some(target) => carry_out(server, request, target),
@@ -77,7 +77,9 @@ fn answer_other(server: &Rc<Server>, request: &Request, catalog: &Catalog, path:
         ["healthz" | "livez" | "readyz"] => Ok(respond_with(200, "text/plain", "ok".into())),
         ["metrics", ..] => Err(no_metrics()),
         ["apis", group, ..] if group.ends_with("metrics.k8s.io") && !catalog.has_group(group) => Err(no_metrics()),
-        _ if request.method == Method::GET => discovery::answer(catalog, path).ok_or_else(Status::no_such_path),
+        _ if request.method == Method::GET => {
+            discovery::answer(catalog, request, path).ok_or_else(Status::no_such_path)
+        }
         _ => Err(Status::no_such_path()),
     }
 }

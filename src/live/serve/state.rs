@@ -34,7 +34,7 @@ const STRIDE: Duration = Duration::from_secs(1);
 /// The engine pauses after this much work, so that requests and signals are answered. The clock is set back to it.
 const LONGEST_TURN: Duration = Duration::from_millis(20);
 
-/// The response to a write waits for this many of the changes that it leads to. The rest follow in the background.
+/// A request waits for this many of the changes that earlier writes lead to. The rest follow in the background.
 const MAX_AWAITED_CHANGES: usize = 10_000;
 
 /// The most that one seek may move a writable cluster ahead. All that falls due on the way is carried out.
@@ -63,7 +63,7 @@ pub(super) struct State {
     changed: Rc<Notify>,
     notices: Vec<Announcement>,
     reports_told: usize,
-    /// If the engine has paused with work to do, how many changes there have been since it last had none.
+    /// If the engine has work to do, how many changes there have been since it last had none.
     backlog: Option<usize>,
     /// When the run began.
     start: Time,
@@ -122,12 +122,16 @@ impl Server {
         state
     }
 
-    /// Lets the reconcilers answer a write or a seek, so that the client's next request finds what it led to.
-    pub async fn await_effects(&self) {
+    /// Lets a writable cluster reach the time that was sought.
+    pub async fn await_seek(&self) {
         while self.state().goal.is_some() {
             tokio::task::yield_now().await;
             drop(self.current());
         }
+    }
+
+    /// Lets the reconcilers answer the writes so far, so that a request finds what they led to.
+    pub async fn await_effects(&self) {
         while self.state().backlog.is_some_and(|changes| changes < MAX_AWAITED_CHANGES) {
             tokio::task::yield_now().await;
             self.state().work();
@@ -152,8 +156,14 @@ impl State {
     }
 
     /// Gives the reconcilers a turn at what is due now.
-    pub fn work(&mut self) {
+    fn work(&mut self) {
         self.advance_to(self.source.now());
+    }
+
+    /// Leaves a write's effects until its response has been sent, so that they are worked out while the client reads it.
+    pub fn work_soon(&mut self) {
+        self.backlog.get_or_insert(0);
+        self.changed.notify_waiters();
     }
 
     fn hurry_to(&mut self, goal: Time) {

@@ -45,7 +45,7 @@ pub(super) fn carry_out(state: &mut State, request: &Request, target: &Target<'_
 
     let replies: Result<Vec<Reply>, Status> =
         writes.iter().map(|write| send(state, request, target, write, is_dry)).collect();
-    state.work();
+    state.work_soon();
     let replies = replies?;
     let failed = |error| Status::new(500, Reason::InternalError, error);
     let shown = |reply: &Reply| state.shown(&reply.object).map_err(failed);
