@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Engine, Observer, Replayed};
 use crate::error::Result;
-use crate::object::{Object, Packer, Set, Time};
+use crate::object::{Packer, Set, Time};
 use crate::store::redact::Redactor;
 use crate::trace::{Event, Events, Fact, Moment, Origin, Reading, Scope};
 
@@ -91,7 +91,8 @@ impl<O: Observer> Playback<O> {
                 redactor.redact(&mut event.fact)?;
             }
             if let Fact::Added(object) | Fact::Modified(object) = &mut event.fact {
-                self.shrink(object);
+                let store = self.engine.store();
+                self.packer.pack(object, store.get(object.key()), store.len());
             }
             if self.engine.is_sampling() && self.is_near_end(event.time) {
                 self.engine.follow_to_the_end();
@@ -120,13 +121,6 @@ impl<O: Observer> Playback<O> {
 
     pub(super) fn finish(self) -> Replayed<O> {
         Replayed { reading: self.reading(), engine: self.engine }
-    }
-
-    /// Lets a new version share what it can with the objects in the store.
-    fn shrink(&mut self, object: &mut Object) {
-        let store = self.engine.store();
-        store.get(object.key()).into_iter().for_each(|held| object.share_key_with(held));
-        self.packer.pack(object, store.len());
     }
 
     fn is_near_end(&self, now: Time) -> bool {

@@ -27,10 +27,6 @@ impl Views {
         self.0.get().is_none()
     }
 
-    pub fn get<T: 'static>(&self) -> Option<&T> {
-        std::iter::successors(self.0.get(), |entry| entry.rest.0.get()).find_map(|entry| entry.view.downcast_ref())
-    }
-
     /// The `T` of the list, which `decode` makes if there is none yet.
     pub fn get_or_decode<T: Send + Sync + 'static, E>(&self, decode: impl Fn() -> Result<T, E>) -> Result<&T, E> {
         let mut views = self;

@@ -55,16 +55,14 @@ impl Object {
                 Ok(_) => Err(cursor.invalid("is followed by more text")),
                 Err(_) => header.into_object(cluster),
             })
-            .map_err(|error| Error::new(format!("the object {}", error.kind)))
+            .map_err(ScanError::of_object)
     }
 
     /// An object from the text and the outline of one that was read before. Only its header is read again.
     ///
     /// The rest is not validated. If it is corrupt, decoding a view fails.
     pub(crate) fn restore(cluster: Cluster, json: &str, outline: Outline) -> Result<Self> {
-        Header::outlined(json, outline, 0)
-            .and_then(|header| header.into_object(cluster))
-            .map_err(|error| Error::new(format!("the object {}", error.kind)))
+        Header::outlined(json, outline, 0).and_then(|header| header.into_object(cluster)).map_err(ScanError::of_object)
     }
 
     /// Makes an object of `cluster` from a tree.
@@ -154,11 +152,6 @@ impl Object {
             }
             outlined.decode()
         })
-    }
-
-    /// The object as a `T`, if it has been decoded as one.
-    pub(crate) fn decoded_view<T: 'static>(&self) -> Option<&T> {
-        self.views.get()
     }
 
     /// The `T` that is kept with this version, made by `decode` if there is none yet.
@@ -257,7 +250,7 @@ impl Object {
     }
 
     /// Lets a new object share the key of an `earlier` version. Shared keys are told to be equal at a glance.
-    pub(crate) fn share_key_with(&mut self, earlier: &Self) {
+    pub(super) fn share_key_with(&mut self, earlier: &Self) {
         let version = Arc::get_mut(&mut self.version).filter(|version| version.key == *earlier.key());
         version.into_iter().for_each(|version| version.key = earlier.key().clone());
     }

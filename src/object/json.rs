@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 
 use super::Text;
 use super::scan::{compact_length, plain_length};
+use crate::error::Error;
 
 /// How deep an object may nest. Real ones, CustomResourceDefinitions included, stay under 60.
 pub(crate) const MAX_DEPTH: usize = 128;
@@ -46,6 +47,11 @@ impl ScanError {
     /// What is wrong with a document as a whole.
     pub fn of_document(problem: impl ToString) -> Self {
         Self { offset: 0, kind: ScanErrorKind::Invalid(problem.to_string()) }
+    }
+
+    /// The error of an object that is in no file, so that a position would mean nothing.
+    pub(super) fn of_object(self) -> Error {
+        Error::new(format!("the object {}", self.kind))
     }
 }
 

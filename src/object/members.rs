@@ -8,7 +8,8 @@ use super::Object;
 use super::density::{MAX_TREE_BYTES, is_too_dense, tree_bytes};
 use super::json::{members_of, pair_differing};
 use super::outline::{Member, Outlined};
-use super::splice::{assemble, first_step, levels};
+use super::splice::{assemble, levels};
+use super::tree::{first_step, within_metadata};
 
 impl Object {
     /// As [`Object::tree`], with only the members of the object and of its metadata that are `wanted`.
@@ -105,7 +106,7 @@ fn member_around<'a, 'p>(object: &'a Outlined<'_>, path: &'p str) -> Option<Poin
     if !path.starts_with('/') {
         return Some((&object.json, path));
     }
-    let inner = path.strip_prefix("/metadata").filter(|inner| inner.starts_with('/'));
+    let inner = within_metadata(path);
     let (key, rest) = first_step(inner.unwrap_or(path));
     Some((if inner.is_some() { object.metadata(&key) } else { object.member(&key) }?, rest))
 }

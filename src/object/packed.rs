@@ -109,9 +109,10 @@ pub(crate) struct Packer {
 }
 
 impl Packer {
-    /// Packs `object` to be held among so many `others`, unless it is shared already. One that is like no other
-    /// becomes the base for those to come.
-    pub fn pack(&mut self, object: &mut Object, others: usize) {
+    /// Packs `object` to be held among so many `others` in place of an `earlier` version, unless it is shared already.
+    /// One that is like no other becomes the base for those to come.
+    pub fn pack(&mut self, object: &mut Object, earlier: Option<&Object>, others: usize) {
+        earlier.into_iter().for_each(|earlier| object.share_key_with(earlier));
         if others <= MOST_UNPACKED {
             return;
         }

@@ -2,11 +2,14 @@
 
 use std::borrow::Cow;
 
-use super::json::{Cursor, ScanResult, members_of};
+use serde_json::Value;
+
+use super::json::{Cursor, ScanError, ScanResult, members_of};
 use super::outline::{INNER, Member};
-use super::tree::{segments, unescape};
+use super::scan::plain_length;
+use super::tree::{first_step, segments, within_metadata};
 use super::{Field, Header, Object, Outline};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 const NULL: &str = "null";
 
@@ -19,7 +22,7 @@ impl Object {
         if self.is_old() {
             return self.with_tree(&Field::set_all(fields, self.tree()));
         }
-        self.spliced(fields).map_err(|error| Error::new(format!("the object {}", error.kind)))
+        self.spliced(fields).map_err(ScanError::of_object)
     }
 
     fn spliced(&self, fields: &[Field]) -> ScanResult<Self> {
@@ -28,7 +31,7 @@ impl Object {
         for field in fields {
             let (path, json) = (field.path(), field.json());
             Cursor::at_depth(json.as_bytes(), segments(path).count()).skip()?;
-            let inner = path.strip_prefix("/metadata").filter(|inner| inner.starts_with('/'));
+            let inner = within_metadata(path);
             let level = if inner.is_some() { &mut metadata } else { &mut root };
             let (key, text) = set(level, inner.unwrap_or(path), json);
             header.take(&Member { in_metadata: inner.is_some(), key, text }, 0)?;
@@ -41,18 +44,19 @@ impl Object {
 }
 
 /// Puts `json` at `path`, making maps of whatever lies on the way. Returns the member of `level` that holds it.
-fn set<'l, 'p>(level: &'l mut Level<'_>, path: &'p str, json: String) -> (Cow<'p, str>, &'l str) {
+fn set<'l, 'a>(level: &'l mut Level<'a>, path: &'a str, json: String) -> (Cow<'a, str>, &'l str) {
     let (key, rest) = first_step(path);
     let present = level.iter().rfind(|(other, _)| *other == key).map(|(_, text)| &**text);
     let text = match present {
         _ if rest.is_empty() => json,
         _ if json == NULL && !present.is_some_and(|text| text.starts_with('{')) => present.unwrap_or(NULL).into(),
         _ => {
-            let mut inner = members_of(present.unwrap_or_default()).map(|(key, text)| (key, text.into())).collect();
+            let present = present.unwrap_or_default();
+            let mut text = String::with_capacity(present.len() + rest.len() + json.len() + 8);
+            let mut inner = members_of(present).map(|(key, text)| (key, text.into())).collect();
             set(&mut inner, rest, json);
-            let mut text = Vec::new();
-            write_map(&mut text, &inner, |text, _, json| text.extend(json.as_bytes()));
-            String::from_utf8(text).expect("it is made of strings")
+            write_map(&mut text, &inner, |text, _, json| text.push_str(json));
+            text
         }
     };
     level.retain(|(other, _)| *other != key);
@@ -60,15 +64,8 @@ fn set<'l, 'p>(level: &'l mut Level<'_>, path: &'p str, json: String) -> (Cow<'p
         return (key, NULL);
     }
     let place = level.partition_point(|(other, _)| *other < key);
-    level.insert(place, (key.to_string().into(), text.into()));
+    level.insert(place, (key.clone(), text.into()));
     (key, &level[place].1)
-}
-
-/// The first key of a JSON pointer, and the pointer from there.
-pub(super) fn first_step(path: &str) -> (Cow<'_, str>, &str) {
-    let path = path.strip_prefix('/').unwrap_or(path);
-    let (key, rest) = path.split_at(path.bytes().position(|byte| byte == b'/').unwrap_or(path.len()));
-    (unescape(key), rest)
 }
 
 /// The members of an object itself, and those of its metadata.
@@ -83,28 +80,31 @@ pub(super) fn levels<'a>(members: impl Iterator<Item = Member<'a>>) -> [Level<'a
 /// The JSON of an object and its outline, from what [`levels`] gives.
 pub(super) fn assemble(root: &Level<'_>, metadata: &Level<'_>) -> (String, Outline) {
     let room = root.iter().map(|(key, json)| key.len() + json.len() + 4).sum::<usize>() + 256;
-    let (mut text, mut ends) = (Vec::with_capacity(room), Vec::with_capacity(root.len() + metadata.len()));
+    let (mut text, mut ends) = (String::with_capacity(room), Vec::with_capacity(root.len() + metadata.len()));
     write_map(&mut text, root, |text, key, json| {
         if key == "metadata" {
             write_map(text, metadata, |text, _, json| {
-                text.extend(json.as_bytes());
+                text.push_str(json);
                 ends.push(Outline::end_at(text.len()) | INNER);
             });
         } else {
-            text.extend(json.as_bytes());
+            text.push_str(json);
         }
         ends.push(Outline::end_at(text.len()));
     });
-    (String::from_utf8(text).expect("it is made of strings"), Outline(ends.into()))
+    (text, Outline(ends.into()))
 }
 
-fn write_map(text: &mut Vec<u8>, members: &Level<'_>, mut write_value: impl FnMut(&mut Vec<u8>, &str, &str)) {
-    text.push(b'{');
+fn write_map(text: &mut String, members: &Level<'_>, mut write_value: impl FnMut(&mut String, &str, &str)) {
+    text.push('{');
     for (index, (key, json)) in members.iter().enumerate() {
-        text.extend((index > 0).then_some(b','));
-        serde_json::to_writer(&mut *text, key).expect("a string can be written to memory");
-        text.push(b':');
+        text.extend((index > 0).then_some(','));
+        if plain_length(key.as_bytes()) == key.len() {
+            text.extend(["\"", key, "\":"]);
+        } else {
+            text.extend([&Value::from(&**key).to_string(), ":"]);
+        }
         write_value(text, key, json);
     }
-    text.push(b'}');
+    text.push('}');
 }

@@ -112,18 +112,30 @@ fn existing<'a>(tree: &'a mut Value, path: &str) -> Option<&'a mut Value> {
     segments(path).try_fold(tree, |tree, segment| tree.get_mut(&*segment))
 }
 
-/// Segments are short, so that a plain search beats the one that `split` sets up.
-pub(super) fn segments(path: &str) -> impl Iterator<Item = Cow<'_, str>> {
-    let mut rest = path.strip_prefix('/');
+pub(super) fn segments(mut path: &str) -> impl Iterator<Item = Cow<'_, str>> {
     std::iter::from_fn(move || {
-        let path = rest?;
-        let (segment, after) = path.split_at(path.bytes().position(|byte| byte == b'/').unwrap_or(path.len()));
-        rest = after.strip_prefix('/');
-        Some(unescape(segment))
+        let (segment, rest) = path.starts_with('/').then(|| first_step(path))?;
+        path = rest;
+        Some(segment)
     })
 }
 
-pub(super) fn unescape(segment: &str) -> Cow<'_, str> {
+/// The first key of a JSON pointer, and the pointer from there.
+#[inline]
+pub(super) fn first_step(path: &str) -> (Cow<'_, str>, &str) {
+    let path = path.strip_prefix('/').unwrap_or(path);
+    // Keys are short, so that a plain search beats the one that `split` sets up.
+    let (key, rest) = path.split_at(path.bytes().position(|byte| byte == b'/').unwrap_or(path.len()));
+    (unescape(key), rest)
+}
+
+/// The pointer from the metadata on, if it leads into them.
+pub(super) fn within_metadata(path: &str) -> Option<&str> {
+    path.strip_prefix("/metadata").filter(|inner| inner.starts_with('/'))
+}
+
+#[inline]
+fn unescape(segment: &str) -> Cow<'_, str> {
     if segment.bytes().any(|byte| byte == b'~') {
         segment.replace("~1", "/").replace("~0", "~").into()
     } else {

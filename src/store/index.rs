@@ -1,6 +1,6 @@
 //! Indexes from terms to objects.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::panic::Location;
 
 use crate::object::{Key, Map, Object, Text};
@@ -54,21 +54,28 @@ impl Index {
     }
 }
 
+/// Where an object is in its table.
+pub(super) type Slot = usize;
+
+/// The objects that are filed under one term.
+pub(super) type Filed = BTreeMap<Key, Slot>;
+
 /// One index of one kind's objects.
 #[derive(Clone)]
 pub(super) struct Postings {
     pub index: Index,
-    keys: Map<Text, BTreeSet<Key>>,
+    by_term: Map<Text, Filed>,
 }
 
 impl Postings {
-    pub fn build<'a>(index: Index, objects: impl Iterator<Item = &'a Object>) -> Self {
-        let mut postings = Self { index, keys: Map::default() };
-        objects.for_each(|object| postings.update(object.key(), None, Some(object)));
+    pub fn build<'a>(index: Index, objects: impl Iterator<Item = (Slot, &'a Object)>) -> Self {
+        let mut postings = Self { index, by_term: Map::default() };
+        objects.for_each(|(slot, object)| postings.update(slot, None, Some(object)));
         postings
     }
 
-    pub fn update(&mut self, key: &Key, before: Option<&Object>, after: Option<&Object>) {
+    pub fn update(&mut self, slot: Slot, before: Option<&Object>, after: Option<&Object>) {
+        let Some(key) = after.or(before).map(Object::key) else { return };
         if before.zip(after).is_some_and(|(before, after)| (self.index.are_alike)(before, after)) {
             return;
         }
@@ -77,17 +84,17 @@ impl Postings {
             return;
         }
         for term in before {
-            if self.keys.get_mut(&term).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
-                self.keys.swap_remove(&term);
+            if self.by_term.get_mut(&term).is_some_and(|filed| filed.remove(key).is_some() && filed.is_empty()) {
+                self.by_term.swap_remove(&term);
             }
         }
         for term in after {
-            self.keys.entry(term).or_default().insert(key.clone());
+            self.by_term.entry(term).or_default().insert(key.clone(), slot);
         }
     }
 
-    pub fn get(&self, term: &str) -> &BTreeSet<Key> {
-        static NONE: BTreeSet<Key> = BTreeSet::new();
-        self.keys.get(term).unwrap_or(&NONE)
+    pub fn get(&self, term: &str) -> &Filed {
+        static NONE: Filed = Filed::new();
+        self.by_term.get(term).unwrap_or(&NONE)
     }
 }

@@ -145,12 +145,14 @@ impl Store {
     }
 
     /// Forgets what has been decoded from the objects, if that has become much. What is in use is soon decoded again.
+    /// Pods are spared, since nearly every reconciler lists them.
     pub(crate) fn limit_views(&mut self) {
         self.views += take_count_of_views();
         if self.views > MOST_VIEWS && self.views > self.len() / 8 {
             self.views = 0;
             if self.len() > MOST_VIEWS {
-                self.tables.values_mut().for_each(Table::forget_views);
+                let others = self.tables.iter_mut().filter(|((_, kind), _)| *kind != Kind::POD);
+                others.for_each(|(_, table)| table.forget_views());
             }
         }
     }

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
-use super::index::Index;
+use super::index::{Filed, Index};
 use super::table::Table;
 use crate::object::views::Pod;
-use crate::object::{Key, Labels, Object, Selector, Text, json};
+use crate::object::{Labels, Object, Selector, Text};
 
 /// Which objects of a kind are wanted.
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +46,7 @@ static BY_NAMESPACE: Index =
     Index::new("kreplay/namespace", |object| vec![object.key().namespace().into()]).unless(|_, _| true);
 
 static BY_LABEL: Index = Index::new("kreplay/label", |object| {
-    object.labels().iter().map(|label| term(object.key().namespace(), label)).collect()
+    object.labels().iter().map(|label| term(object.key().namespace(), label).into()).collect()
 })
 .unless(|before, after| before.labels() == after.labels());
 
@@ -59,25 +59,26 @@ static BY_OWNER: Index = Index::new("kreplay/owner", |object| {
 /// under each beginning of that with [`GOES_ON`].
 static BY_SELECTOR: Index = Index::new("kreplay/selector", |object| {
     let Some(selector) = selector_of(object) else { return Vec::new() };
-    let (mut terms, mut whole) = (Vec::new(), Text::from(object.key().namespace()));
+    let (mut terms, mut whole) = (Vec::new(), object.key().namespace().to_owned());
     for label in selector.exact().iter() {
         terms.push([&whole, GOES_ON].concat().into());
         whole = term(&whole, label);
     }
-    terms.push(whole);
+    terms.push(whole.into());
     terms
 })
 .unless(|before, after| !before.differs_at(after, "/spec"));
 
 const GOES_ON: &str = ",";
 
-/// With `-n` nothing else reads most pods, so they are not decoded for this.
+/// A pod that does not fit its view is filed too, so that listing its node fails and does not leave it out.
 static BY_NODE: Index = Index::new("kreplay/node", |pod| {
-    let read = || {
-        let outlined = pod.outlined();
-        json::text(json::members_of(outlined.member("spec")?).find(|(key, _)| key == "nodeName")?.1).ok()
-    };
-    vec![pod.decoded_view::<Pod>().map(|pod| pod.spec.node_name.clone()).or_else(read).unwrap_or_default()]
+    let unfit = |_| Text::deserialize(pod.value_at("/spec/nodeName").unwrap_or_default()).unwrap_or_default();
+    vec![pod.view::<Pod>().map_or_else(unfit, |pod| pod.spec.node_name.clone())]
+})
+.unless(|before, after| {
+    let [before, after] = [before, after].map(|pod| pod.view::<Pod>().ok().map(|pod| &pod.spec.node_name));
+    before.is_some() && before == after
 });
 
 impl Table {
@@ -89,20 +90,18 @@ impl Table {
     pub(super) fn select(&self, query: Query<'_>) -> Vec<&Object> {
         let filed = |index, term: &str| self.postings(index).get(term);
         match query {
-            Query::All => self.resolve(filed(IN_ORDER, "")).collect(),
-            Query::InNamespace(namespace) => self.resolve(filed(BY_NAMESPACE, namespace)).collect(),
-            Query::Labelled(namespace, key, value) => {
-                self.resolve(filed(BY_LABEL, &term(namespace, (key, value)))).collect()
-            }
-            Query::OwnedBy(owner) => {
-                self.resolve(filed(BY_OWNER, &owner_term(&owner.meta().uid, owner.name()))).collect()
-            }
-            Query::OnNode(node) => self.resolve(filed(BY_NODE, node)).collect(),
-            Query::Indexed(index, term) => self.resolve(filed(index, term)).collect(),
+            Query::All => self.resolve(filed(IN_ORDER, "")),
+            Query::InNamespace(namespace) => self.resolve(filed(BY_NAMESPACE, namespace)),
+            Query::Labelled(namespace, key, value) => self.resolve(filed(BY_LABEL, &term(namespace, (key, value)))),
+            Query::OwnedBy(owner) => self.resolve(filed(BY_OWNER, &owner_term(&owner.meta().uid, owner.name()))),
+            Query::OnNode(node) => self.resolve(filed(BY_NODE, node)),
+            Query::Indexed(index, term) => self.resolve(filed(index, term)),
             Query::Matching(namespace, selector) => {
                 let by_label = selector.exact().iter().map(|label| filed(BY_LABEL, &term(namespace, label)));
                 let fewest = by_label.min_by_key(|keys| keys.len()).unwrap_or_else(|| filed(BY_NAMESPACE, namespace));
-                self.resolve(fewest).filter(|object| selector.matches(object.labels())).collect()
+                let mut objects = self.resolve(fewest);
+                objects.retain(|object| selector.matches(object.labels()));
+                objects
             }
             Query::Selecting(object) => self.selecting(object.key().namespace(), object.labels()),
         }
@@ -112,27 +111,39 @@ impl Table {
     /// walked in sorted order, and only while some selector still begins that way.
     pub(super) fn selecting(&self, namespace: &str, labels: &Labels) -> Vec<&Object> {
         let postings = self.postings(BY_SELECTOR);
-        let pairs: Vec<_> = labels.iter().collect();
-        let mut found = Vec::new();
-        let mut prefixes = vec![(Text::from(namespace), 0)];
-        while let Some((prefix, next)) = prefixes.pop() {
-            found.extend(self.resolve(postings.get(&prefix)));
-            if next < pairs.len() && !postings.get(&[&prefix, GOES_ON].concat()).is_empty() {
-                let later = pairs.iter().enumerate().skip(next);
-                prefixes.extend(later.map(|(index, label)| (term(&prefix, *label), index + 1)));
+        let (mut found, mut prefix) = (Vec::new(), String::with_capacity(128) + namespace);
+        // For each label in the prefix: where that ends, and the labels that have yet to be tried after it.
+        let mut open = Vec::new();
+        let mut later = labels.iter();
+        loop {
+            found.extend(postings.get(&prefix).values().map(|slot| self.object_in(*slot)));
+            prefix += GOES_ON;
+            if !postings.get(&prefix).is_empty() {
+                open.push((prefix.len(), later));
             }
+            let (key, value) = loop {
+                let Some((length, untried)) = open.last_mut() else {
+                    found.retain(|it| selector_of(it).is_some_and(|selector| selector.matches(labels)));
+                    return sorted(found);
+                };
+                if let Some(label) = untried.next() {
+                    prefix.truncate(*length);
+                    later = untried.clone();
+                    break label;
+                }
+                open.pop();
+            };
+            prefix.extend([key, "=", value]);
         }
-        found.retain(|candidate| selector_of(candidate).is_some_and(|selector| selector.matches(labels)));
-        sorted(found)
     }
 
-    fn resolve<'a>(&'a self, keys: impl IntoIterator<Item = &'a Key>) -> impl Iterator<Item = &'a Object> {
-        keys.into_iter().filter_map(|key| self.get(key)).map(|entry| &entry.object)
+    fn resolve(&self, filed: &Filed) -> Vec<&Object> {
+        filed.values().map(|slot| self.object_in(*slot)).collect()
     }
 }
 
-fn term(prefix: &str, (key, value): (&str, &str)) -> Text {
-    [prefix, ",", key, "=", value].concat().into()
+fn term(prefix: &str, (key, value): (&str, &str)) -> String {
+    [prefix, GOES_ON, key, "=", value].concat()
 }
 
 /// Objects in a hand-written trace may have no uid.

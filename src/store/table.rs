@@ -3,12 +3,15 @@
 use std::cell::OnceCell;
 
 use super::Derivation;
-use super::index::{Index, Postings};
+use super::index::{Index, Postings, Slot};
 use crate::object::{Key, Map, Object};
 
 #[derive(Clone, Default)]
 pub(super) struct Table {
-    entries: Map<Key, Entry>,
+    /// An object keeps its slot for life, so that an index leads to it without a search.
+    entries: Vec<Option<Entry>>,
+    slots: Map<Key, Slot>,
+    vacant: Vec<Slot>,
     indexes: Indexes,
 }
 
@@ -28,52 +31,66 @@ struct Indexes(OnceCell<Box<(Postings, Indexes)>>);
 
 impl Table {
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.slots.len()
     }
 
     pub fn get(&self, key: &Key) -> Option<&Entry> {
-        self.entries.get(key)
+        self.entries[*self.slots.get(key)?].as_ref()
+    }
+
+    pub fn object_in(&self, slot: Slot) -> &Object {
+        &self.entries[slot].as_ref().expect("the indexes are kept up").object
     }
 
     /// Every object, in no particular order.
     pub fn objects(&self) -> impl Iterator<Item = &Object> {
-        self.entries.values().map(|entry| &entry.object)
+        self.slots.values().map(|slot| self.object_in(*slot))
     }
 
     /// Returns the version that was replaced.
     pub fn insert(&mut self, entry: Entry) -> Option<Object> {
-        let after = entry.object.clone();
-        let before = self.entries.insert(after.key().clone(), entry).map(|entry| entry.object);
-        self.reindex(after.key(), before.as_ref(), Some(&after));
+        let slot = *self.slots.entry(entry.object.key().clone()).or_insert_with(|| {
+            self.vacant.pop().unwrap_or_else(|| {
+                self.entries.push(None);
+                self.entries.len() - 1
+            })
+        });
+        let before = self.entries[slot].take().map(|entry| entry.object);
+        self.indexes.update(slot, before.as_ref(), Some(&entry.object));
+        self.entries[slot] = Some(entry);
         before
     }
 
     pub fn remove(&mut self, key: &Key) -> Option<Object> {
-        let before = self.entries.swap_remove(key)?.object;
-        self.reindex(key, Some(&before), None);
+        let slot = self.slots.swap_remove(key)?;
+        let before = self.entries[slot].take()?.object;
+        self.vacant.push(slot);
+        self.indexes.update(slot, Some(&before), None);
         Some(before)
     }
 
     pub fn forget_views(&mut self) {
-        self.entries.values_mut().for_each(|entry| entry.object.forget_views());
+        self.entries.iter_mut().flatten().for_each(|entry| entry.object.forget_views());
     }
 
     pub fn postings(&self, index: Index) -> &Postings {
+        let build = || Postings::build(index, self.slots.values().map(|slot| (*slot, self.object_in(*slot))));
         let mut indexes = &self.indexes;
         loop {
-            let (postings, rest) =
-                &**indexes.0.get_or_init(|| Box::new((Postings::build(index, self.objects()), Indexes::default())));
+            let (postings, rest) = &**indexes.0.get_or_init(|| Box::new((build(), Indexes::default())));
             if postings.index.is(index) {
                 return postings;
             }
             indexes = rest;
         }
     }
+}
 
-    fn reindex(&mut self, key: &Key, before: Option<&Object>, after: Option<&Object>) {
-        let mut indexes = &mut self.indexes;
+impl Indexes {
+    fn update(&mut self, slot: Slot, before: Option<&Object>, after: Option<&Object>) {
+        let mut indexes = self;
         while let Some((postings, rest)) = indexes.0.get_mut().map(Box::as_mut) {
-            postings.update(key, before, after);
+            postings.update(slot, before, after);
             indexes = rest;
         }
     }

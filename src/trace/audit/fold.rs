@@ -250,8 +250,7 @@ impl AuditEvents {
             Fact::Added(object) | Fact::Modified(object) => {
                 omitted = self.log.policy.may_omit(object).then(|| object.key().clone());
                 self.unknown.remove(object.key());
-                self.held.get(object.key()).into_iter().for_each(|held| object.share_key_with(held));
-                self.packer.pack(object, self.held.len());
+                self.packer.pack(object, self.held.get(object.key()), self.held.len());
                 self.held.insert(object.key().clone(), object.without_views());
             }
             Fact::Deleted(object) => {
