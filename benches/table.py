@@ -63,6 +63,11 @@ class Row:
     unit: str = "s"
     is_speedup: bool = False
 
+    @classmethod
+    def of_growth(cls, name: str, size: int, large: Usage, small: Usage) -> "Row":
+        """Ten times `size` things of this `name`, against `size`."""
+        return cls(f"{10 * size:,} {name} ({large.peak_bytes >> 20} MiB), against {size:,}", large.seconds, small.seconds)
+
     def __str__(self) -> str:
         ratio = f"{self.theirs / self.ours:.3g} times faster" if self.is_speedup else f"{self.ours / self.theirs:.3g} times"
         amounts = [f"{amount:,.0f} {self.unit}" if amount >= 100 else f"{amount:.3g} {self.unit}" for amount in (self.ours, self.theirs)]
@@ -142,6 +147,12 @@ class Bench:
         path = self.work / f"{name}.yaml"
         path.write_text(json.dumps({"name": name, "steps": steps, **more}))
         return path
+
+    def written_by(self, scenario: Path, suffix: str = ".jsonl") -> Path:
+        """The trace of a scenario's run."""
+        trace = scenario.with_suffix(suffix)
+        subprocess.run(self.command("test", scenario, "--trace-out", trace), stdout=subprocess.DEVNULL, check=True)
+        return trace
 
     def written(self, name: str, events: Iterable[tuple[float, str, Manifest]]) -> Path:
         """A watch log of these events, each with its seconds since the start and its type."""
@@ -263,10 +274,7 @@ def growth(bench: Bench) -> Iterator[Row]:
     node = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "node", "annotations": {"node.alpha.kubernetes.io/ttl": "0"}}}
 
     def healthy(pods: int) -> Path:
-        trace = bench.work / f"healthy-{pods}.jsonl"
-        scenario = bench.scenario(f"healthy-{pods}", [ten_nodes(), {"apply": app("app", pods)}, {"wait": "5s"}])
-        subprocess.run(bench.command("test", scenario, "--trace-out", trace), stdout=subprocess.DEVNULL, check=True)
-        return trace
+        return bench.written_by(bench.scenario(f"healthy-{pods}", [ten_nodes(), {"apply": app("app", pods)}, {"wait": "5s"}]))
 
     def outage(pods: int) -> Usage:
         """One pod turns unready every 300ms, and no controller answers."""
@@ -339,9 +347,7 @@ def growth(bench: Bench) -> Iterator[Row]:
         def measure(count: int) -> Usage:
             good, bad = ([manifest for number in range(count) for manifest in app(f"app-{number}", 1, release)] for release in (1, "broken"))
             scenario = bench.scenario(f"problems-{count}", [{"apply": good}, {"wait": "1m"}, {"apply": bad}, {"wait": "12m"}])
-            trace = scenario.with_suffix(".kre")
-            subprocess.run(bench.command("test", scenario, "--trace-out", trace), stdout=subprocess.DEVNULL, check=True)
-            return bench.kreplay("verify", trace, *flags)
+            return bench.kreplay("verify", bench.written_by(scenario, ".kre"), *flags)
 
         return measure
 
@@ -360,7 +366,61 @@ def growth(bench: Bench) -> Iterator[Row]:
     ]
     for name, measure, size in axes:
         large, small = measure(10 * size), measure(size)
-        yield Row(f"{10 * size:,} {name} ({large.peak_bytes >> 20} MiB), against {size:,}", large.seconds, small.seconds)
+        yield Row.of_growth(name, size, large, small)
+    written = [bench.written_by(bench.work / f"one-by-one-{pods}.yaml").stat().st_size / 1e6 for pods in (600, 60)]
+    yield Row("the JSON of all writes in the rollout of 600 with `maxSurge: 1`, against 60", written[0], written[1], "MB")
+
+
+def incidents(bench: Bench) -> Iterator[Row]:
+    """What `verify` takes when many objects suffer at once."""
+    minute: Manifest = {"wait": "1m"}
+
+    def verified(name: str, steps: list[Manifest]) -> Usage:
+        """The events of one simulated instant are spread out, as those of a real cluster are."""
+        simulated = bench.written_by(bench.scenario(name, [ten_nodes(), *steps, minute]))
+        trace, last = simulated.with_suffix(".spread.jsonl"), datetime.min.replace(tzinfo=UTC)
+        with simulated.open() as lines, trace.open("w") as out:
+            for event in map(json.loads, lines):
+                last = max(datetime.fromisoformat(event["time"]), last + timedelta(microseconds=200))
+                print(json.dumps(event | {"time": last.isoformat()}, separators=(",", ":")), file=out)
+        return bench.kreplay("verify", trace)
+
+    def apps(count: int) -> list[Manifest]:
+        return [{"apply": [manifest for number in range(count) for manifest in app(f"app-{number}", 1)]}, minute]
+
+    def deserted(count: int) -> list[Manifest]:
+        return [*apps(count), {"delete": "deployments"}]
+
+    def shut_in(count: int) -> list[Manifest]:
+        policy = {"apiVersion": "networking.k8s.io/v1", "kind": "NetworkPolicy"}
+        names = [f"app-{number}" for number in range(count)]
+        return [*apps(count), {"apply": [policy | {"metadata": {"name": it}, "spec": {"podSelector": {"matchLabels": {"app": it}}}} for it in names]}]
+
+    def zone(count: int) -> list[Manifest]:
+        zones = [{"name": f"more-{number}", "labels": {"topology.kubernetes.io/zone": "ab"[number % 2]}} for number in range(2 * count)]
+        nodes = [{"apiVersion": "v1", "kind": "Node", "metadata": metadata} for metadata in zones]
+        return [{"apply": nodes}, minute, {"world": {"silent": "nodes -l topology.kubernetes.io/zone=a"}}, minute]
+
+    def namespace(count: int) -> list[Manifest]:
+        shop = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}
+        contents = [{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": f"map-{number}", "namespace": "shop"}} for number in range(count)]
+        return [{"apply": [shop, *contents]}, minute, {"delete": "namespace/shop"}]
+
+    def recreated(pods: int) -> list[Manifest]:
+        old, new = (app("app", pods, release)[0] for release in (1, 2))
+        new["spec"]["strategy"] = {"type": "Recreate", "rollingUpdate": None}
+        return [{"apply": old}, minute, {"apply": new}]
+
+    axes: list[tuple[str, Callable[[int], list[Manifest]], int]] = [
+        ("Services of one namespace that lose their pods", deserted, 100),
+        ("Services that a NetworkPolicy each shuts in", shut_in, 100),
+        ("nodes of a zone that fails", zone, 100),
+        ("objects of a namespace that is deleted", namespace, 1_000),
+        ("pods in a `Recreate` rollout", recreated, 100),
+    ]
+    for name, steps, size in axes:
+        large, small = (verified(f"{steps.__name__}-{count}", steps(count)) for count in (10 * size, size))
+        yield Row.of_growth(name, size, large, small)
 
 
 def explore(bench: Bench) -> Iterator[Row]:
@@ -446,7 +506,7 @@ def commands(bench: Bench) -> Iterator[CommandRow]:
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row | CommandRow]]] = {
     group.__name__.replace("_", "-"): group
-    for group in (reading, length, size, scale_up, rollout, recorded_rollout, growth, explore, report, serving, commands)
+    for group in (reading, length, size, scale_up, rollout, recorded_rollout, growth, incidents, explore, report, serving, commands)
 }
 
 

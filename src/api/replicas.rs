@@ -2,7 +2,7 @@
 
 use super::{Field, Outcome, Reply, Request, Write};
 use crate::object::{Kind, Object, Time};
-use crate::store::{Query, Store};
+use crate::store::Store;
 use crate::trace::Fact;
 
 /// The last pod that a reconciler created under a generated name.
@@ -40,9 +40,7 @@ impl Replica {
 impl Request<'_> {
     /// Another pod like `replica`. `None` if admission could tell the two apart: by their names, or by counting them.
     pub(super) fn replicate(&self, replica: &Replica) -> Option<Outcome> {
-        let quotas =
-            self.store.select(self.key.cluster(), Kind::RESOURCE_QUOTA, Query::InNamespace(self.key.namespace()));
-        if self.has_custom_admission() || !quotas.is_empty() {
+        if self.has_custom_admission() || !self.in_namespace(Kind::RESOURCE_QUOTA).is_empty() {
             return None;
         }
         let name = Field::new("/metadata/name", self.unused_name().name().to_owned());

@@ -22,10 +22,12 @@ impl Request<'_> {
         fields: &[Field],
     ) -> Option<Outcome> {
         match subresource {
-            _ if !stored.is_normalized() || self.has_custom_admission() => None,
-            Some(Subresource::Status) => self.edit_status(stored, fields),
-            None if self.field_manager.is_none() => self.edit_content(stored, fields),
-            _ => None,
+            _ if !stored.is_normalized() || has_owner_without_uid(stored) || self.has_custom_admission() => None,
+            None => self.edit_known_fields(None, stored, fields),
+            Some(Subresource::Status) => {
+                self.edit_known_fields(subresource, stored, fields).or_else(|| self.edit_status(stored, fields))
+            }
+            Some(_) => None,
         }
     }
 
@@ -61,13 +63,21 @@ impl Request<'_> {
     }
 
     /// Sets the fields that the kind can validate one by one.
-    fn edit_content(&self, stored: &Object, fields: &[Field]) -> Option<Outcome> {
-        let mut changes = self.valid_changes(None, stored, fields)?;
+    fn edit_known_fields(
+        &self,
+        subresource: Option<Subresource>,
+        stored: &Object,
+        fields: &[Field],
+    ) -> Option<Outcome> {
+        let mut changes = self.field_manager.is_none().then(|| self.valid_changes(subresource, stored, fields))??;
         if changes.is_empty() {
             return Some(Ok(Reply::unchanged(stored)));
         }
         let sketch = |side: bool| Value::from_fields(changes.iter().map(|field| (field.path(), side.into())));
-        if self.rules.counts_generations && self.kind.is_new_generation(&sketch(true), &sketch(false)) {
+        if subresource.is_none()
+            && self.rules.counts_generations
+            && self.kind.is_new_generation(&sketch(true), &sketch(false))
+        {
             changes.push(Field::new("/metadata/generation", json!(stored.meta().generation.saturating_add(1))));
         }
         Some(self.edited(stored, changes).map(|object| self.keep_or_remove(object)))
@@ -117,4 +127,9 @@ impl Request<'_> {
         self.kind.validate_status(object, &mut errors).map_err(Refusal::bad_request)?;
         errors.into_result(self.key)
     }
+}
+
+/// Metadata that were valid stay so, unless they refer without a uid to an owner, which may have gone.
+fn has_owner_without_uid(object: &Object) -> bool {
+    object.meta().owners.iter().any(|owner| owner.uid.is_empty())
 }

@@ -43,7 +43,7 @@ pub(super) enum Work {
 pub(super) enum Blocker {
     /// Its reconcile needed this kind, which is unknown. Any other wakeup still runs it.
     Unknown(Kind),
-    /// Its shadow rests.
+    /// It rests after a long reconcile.
     Rest(Task),
     /// Its shadow is sampled.
     Sample,
@@ -179,8 +179,8 @@ impl Agenda {
         }
     }
 
-    /// Queues all that shadows have put off.
-    pub fn catch_up_shadows(&mut self) {
+    /// Queues all that has been put off to save time.
+    pub fn catch_up(&mut self) {
         self.unblock_all(|blocker| matches!(blocker, Blocker::Rest(_) | Blocker::Sample));
     }
 
@@ -192,12 +192,7 @@ impl Agenda {
     /// Lifts `blocker`, and wakes the tasks that it held back.
     pub fn unblock(&mut self, blocker: &Blocker) {
         self.cancel(&Timer::Lift(blocker.clone()));
-        let mut tasks = self.blocked.shift_remove(blocker).unwrap_or_default();
-        if *blocker == Blocker::Sample {
-            // The tasks of one namespace read the same objects, whose views a large store does not keep for long.
-            tasks.sort_by(|one, _, other, _| one.key.namespace().cmp(other.key.namespace()));
-        }
-        for (task, held) in tasks {
+        for (task, held) in self.blocked.shift_remove(blocker).unwrap_or_default() {
             let wakeup = self.queue(task, held.due, held.change.as_ref());
             wakeup.dirty_since = wakeup.dirty_since.or(held.dirty_since);
         }

@@ -83,6 +83,8 @@ pub struct Engine<O = ()> {
     wants: Wants,
     /// `None` if shadows follow every change.
     sampler: Option<Sampler>,
+    /// Whether all that was put off is being done, so that nothing may rest.
+    is_catching_up: bool,
     usage: Usage,
     outside: outside::Services,
     /// `None` in a run that records no Events.
@@ -120,6 +122,7 @@ impl<O: Observer> Engine<O> {
             agenda: Agenda::default(),
             wants: Wants::default(),
             sampler: None,
+            is_catching_up: false,
             usage: Usage::default(),
             outside: registry.outside.clone(),
             recorder: None,
@@ -161,10 +164,13 @@ impl<O: Observer> Engine<O> {
     /// As [`Engine::settle`].
     pub fn advance_to(&mut self, time: Time) -> Result<()> {
         self.run_until(time)?;
-        // The caller may ask what the shadows want now.
-        self.agenda.catch_up_shadows();
+        // The caller may ask what the shadows want now, and what has been derived.
+        self.agenda.catch_up();
         self.expire_events();
-        self.run_until(time)
+        self.is_catching_up = true;
+        let outcome = self.run_until(time);
+        self.is_catching_up = false;
+        outcome
     }
 
     /// Runs one reconcile, or lets a fault begin or end, unless that is after `limit`.
@@ -324,11 +330,17 @@ impl<O: Observer> Engine<O> {
         }
         match &event.fact {
             Fact::Listed(scope) => self.agenda.unpark(scope.kind),
-            Fact::Gap(_) | Fact::Unknown(_) => {
-                self.wants.tasks().for_each(|task| self.agenda.recheck(task.clone(), None));
-            }
+            Fact::Gap(scope) => self.doubt_wants(scope.kind),
+            Fact::Unknown(key) => self.doubt_wants(Some(key.kind())),
             _ => {}
         }
+    }
+
+    /// Has the shadows look again at what they want, if they read the `kind` that has become unknown. `None` stands for all.
+    fn doubt_wants(&mut self, kind: Option<Kind>) {
+        let may_rest_on = |worker: &Worker| kind.is_none_or(|kind| worker.spec.reads_kind(kind));
+        let doubted = self.wants.tasks().filter(|task| may_rest_on(&self.workers[task.worker]));
+        doubted.for_each(|task| self.agenda.recheck(task.clone(), None));
     }
 
     fn queue_work_for(&mut self, change: &Change) {

@@ -176,8 +176,7 @@ impl TraceContents {
         let is_marked = |kind| self.census.marks.contains(&(spec.name, cluster, kind));
         // If the log only lacks their bodies, the real objects exist, and derived ones would be mistaken for them.
         let is_applied = |kind| is_marked(kind) || self.census.lacks_bodies(cluster, kind);
-        let only_derives = spec.creations().next().is_some() && spec.creations().all(|(_, only_derived)| only_derived);
-        let fills_in = only_derives && (has_driven_input || !spec.creations().any(|(kind, _)| is_applied(kind)));
+        let fills_in = spec.only_derives() && (has_driven_input || !spec.creations().any(|(kind, _)| is_applied(kind)));
         let is_missed = |kind: &Kind| !self.census.has_listed(cluster, *kind) && !spec.optional.contains(kind);
         if choice == Choice::Drive || fills_in {
             WorkerMode::Drives

@@ -1,6 +1,7 @@
 //! One reconcile: calling the reconciler, and dealing with its plan as its mode says.
 
 use std::cell::{Cell, RefCell};
+use std::time::Duration;
 
 use super::agenda::{Task, Wakeup};
 use super::outside::Calls;
@@ -47,13 +48,15 @@ impl<O: Observer> Engine<O> {
         let is_derived = |write: &Write| matches!(self.store.derivation(write.key()), Some(Derivation::Created(_)));
         let is_applied = |write: &Write| worker.drives() || (worker.tends() && is_derived(write));
         let (made, writes): (Vec<_>, Vec<_>) = plan.writes.into_iter().partition(is_applied);
+        let listed = self.usage.listed.get();
         if worker.shadows() {
-            let listed = self.usage.listed.get();
             self.shadow(
                 task,
                 wakeup,
                 ShadowResult { writes, delay: plan.delay, assumptions: &plan.assumptions, listed, unknown: None },
             );
+        } else if self.server.is_in_replay && (worker.tends() || worker.spec.only_derives()) {
+            self.rest(task, listed, Duration::ZERO);
         }
         let Plan { events, retry, again, .. } = plan;
         let plan = PlanInFlight { task: task.clone(), writes: made.into(), events, retry, again };

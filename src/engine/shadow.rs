@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::agenda::{Blocker, Task, Wakeup};
-use super::rests::{LONG_SILENCE, rest_after};
+use super::rests::LONG_SILENCE;
 use super::{Engine, Observer, ShadowPass, Want};
 use crate::api::Write;
 use crate::object::Kind;
@@ -31,24 +31,16 @@ pub(super) struct ShadowResult<'a> {
 impl<O: Observer> Engine<O> {
     pub(super) fn shadow(&mut self, task: &Task, wakeup: &Wakeup, result: ShadowResult<'_>) {
         let ShadowResult { mut writes, delay, assumptions, listed, unknown } = result;
-        let (worker, now) = (&self.workers[task.worker], self.now);
+        let (reconciler, now) = (self.workers[task.worker].spec.name, self.now);
         if !writes.iter().any(|write| self.would_change(write)) {
             writes.clear();
         }
         self.sampler.iter_mut().for_each(|sampler| sampler.note(task, writes.is_empty() && unknown.is_none()));
         let silence =
             if writes.is_empty() { Duration::ZERO } else { self.wants.silence(task, now).saturating_sub(delay) };
-        // Writes to derived objects are made, and so cannot wait for a rest to end.
-        let rest = if worker.tends() || self.next_sample(task).is_some() {
-            Duration::ZERO
-        } else {
-            rest_after(listed, silence)
-        };
-        if !rest.is_zero() {
-            self.agenda.rest(task, now + rest);
-        }
+        let rest = if self.next_sample(task).is_some() { Duration::ZERO } else { self.rest(task, listed, silence) };
 
-        let (reconciler, key, due) = (worker.spec.name, &task.key, wakeup.due);
+        let (key, due) = (&task.key, wakeup.due);
         let pass = ShadowPass {
             reconciler,
             key,

@@ -290,6 +290,11 @@ impl Spec {
         objects.map(|output| (output.kind, output.part.is_derived()))
     }
 
+    /// Whether it makes objects, and all of them follow from others.
+    pub(super) fn only_derives(&self) -> bool {
+        self.creations().next().is_some() && self.creations().all(|(_, only_derived)| only_derived)
+    }
+
     pub(super) fn is_mark(&self, object: &Object) -> bool {
         let owns = |output: &Output| match output.part {
             Part::Fields(_) => output.kind == object.kind(),

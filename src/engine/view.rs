@@ -129,6 +129,13 @@ impl<'a> View<'a> {
         if self.spec.reads_kind(kind) { self.select(kind, query) } else { Vec::new() }
     }
 
+    /// Whether [`seen`](Self::seen) would give any object. Its cost does not grow with their number.
+    pub fn has_seen(&self, kind: impl Into<Kind>, query: Query<'_>) -> bool {
+        let kind = kind.into();
+        self.note_index(kind, query);
+        self.spec.reads_kind(kind) && self.store.has_any(self.cluster, kind, query)
+    }
+
     /// The kinds that the reconciler reads and of which objects have been seen.
     pub fn kinds(&self) -> impl Iterator<Item = Kind> + use<'a> {
         let view = *self;
@@ -152,12 +159,16 @@ impl<'a> View<'a> {
     }
 
     fn select(&self, kind: Kind, query: Query<'_>) -> Vec<&'a Object> {
-        if let Query::Indexed(index, _) = query {
-            self.usage.note_index(self.spec.name, kind, index);
-        }
+        self.note_index(kind, query);
         let objects = self.store.select(self.cluster, kind, query);
         self.usage.listed.update(|count| count + objects.len());
         objects
+    }
+
+    fn note_index(&self, kind: Kind, query: Query<'_>) {
+        if let Query::Indexed(index, _) = query {
+            self.usage.note_index(self.spec.name, kind, index);
+        }
     }
 
     fn require(&self, kind: Kind, known: bool) -> Result<(), Unknown> {

@@ -7,7 +7,7 @@ use crate::kinds::common::columns::{NONE, listed, number};
 use crate::kinds::common::{health, workload};
 use crate::kinds::{Admission, Description, FieldErrors, Refusal, Row, Rules, Trouble, Written, pod};
 use crate::object::tree::{Tree, annotation};
-use crate::object::views::TEMPLATE_GENERATION;
+use crate::object::views::{DaemonSet, TEMPLATE_GENERATION};
 use crate::object::{Kind, Object, Place};
 use crate::store::Store;
 
@@ -81,13 +81,12 @@ impl Description for DaemonSets {
     }
 
     fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
-        let set = object.tree();
-        let count = |path| set.at(path).as_i64().unwrap_or(0);
-        let (wanted, updated) = (count("/status/desiredNumberScheduled"), count("/status/updatedNumberScheduled"));
-        let old = count("/status/currentNumberScheduled").saturating_sub(updated);
-        let mut troubles = health::of_workload(object, Some((count("/status/numberReady"), wanted)));
-        troubles
-            .extend(health::rolling_out(updated, old).filter(|_| set.at("/spec/updateStrategy/type") != "OnDelete"));
+        let DaemonSet { spec, status } = object.view().ok()?;
+        let pods = (status.number_ready as i64, status.desired_number_scheduled as i64);
+        let old = status.current_number_scheduled.saturating_sub(status.updated_number_scheduled);
+        let rollout = health::rolling_out(status.updated_number_scheduled as i64, old as i64);
+        let mut troubles = health::of_workload(object, Some(pods));
+        troubles.extend(rollout.filter(|_| spec.update_strategy.r#type != "OnDelete"));
         Some(troubles)
     }
 

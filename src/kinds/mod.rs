@@ -49,13 +49,13 @@ pub(crate) use common::refusal::Warnings;
 pub use common::refusal::{Reason, Refusal};
 pub(crate) use common::validation::FieldErrors;
 pub(crate) use conformance::Decoder;
-pub(crate) use network_policy::let_in;
-pub(crate) use pod::references as pod_references;
+pub(crate) use network_policy::{isolates, let_in};
+pub(crate) use pod::{KubeletStatus, references as pod_references};
 pub(crate) use priority_class::system_priority;
 pub(crate) use service::declares;
 
 pub(crate) use crate::object::NameFormat;
-use crate::object::{Kind, Object, Time};
+use crate::object::{Kind, Labels, Object, Time};
 use crate::store::Store;
 
 /// The description of `kind`.
@@ -145,4 +145,12 @@ pub(crate) fn troubles(object: &Object, store: &Store) -> Option<Vec<Trouble>> {
         return Some(vec![common::health::held_deletion(object, description.holder(object, store))]);
     }
     description.troubles(object, store)
+}
+
+/// The labels of a pod, or of those that a workload makes.
+pub(crate) fn pod_labels(object: &Object) -> Option<Labels> {
+    if object.kind() == Kind::POD {
+        return Some(object.labels().clone());
+    }
+    serde_json::from_value(object.value_at(&format!("{}/metadata/labels", of(object.kind()).pod_template()))?).ok()
 }

@@ -7,6 +7,7 @@ use crate::kinds::common::columns::{containers, number};
 use crate::kinds::common::{health, workload};
 use crate::kinds::{Admission, Description, FieldErrors, NameFormat, Refusal, Row, Rules, Trouble, Written, pod};
 use crate::object::tree::Tree;
+use crate::object::views::StatefulSet;
 use crate::object::{Kind, Object, Place};
 use crate::store::Store;
 
@@ -109,13 +110,11 @@ impl Description for StatefulSets {
     }
 
     fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
-        let set = object.tree();
-        let count = |path| set.at(path).as_i64().unwrap_or(0);
-        let (wanted, updated) = (set.at("/spec/replicas").as_i64().unwrap_or(1), count("/status/updatedReplicas"));
-        let pods = (count("/status/observedGeneration") > 0).then(|| (count("/status/readyReplicas"), wanted));
-        let is_rolling = set.at("/spec/updateStrategy/type") != "OnDelete"
-            && set.at("/status/currentRevision") != set.at("/status/updateRevision");
-        let old = wanted.saturating_sub(count("/spec/updateStrategy/rollingUpdate/partition")).saturating_sub(updated);
+        let set @ StatefulSet { spec, status } = object.view().ok()?;
+        let (wanted, updated) = (set.replicas() as i64, status.updated_replicas as i64);
+        let pods = (status.observed_generation > 0).then_some((status.ready_replicas as i64, wanted));
+        let is_rolling = spec.update_strategy.r#type != "OnDelete" && status.current_revision != status.update_revision;
+        let old = (wanted - spec.update_strategy.partition() as i64).saturating_sub(updated);
         let mut troubles = health::of_workload(object, pods);
         troubles.extend(health::rolling_out(updated, old).filter(|_| is_rolling));
         Some(troubles)

@@ -113,16 +113,20 @@ impl Key {
     /// The object of another kind with the same name, as a Service's Endpoints are.
     #[must_use]
     pub fn namesake(&self, kind: impl Into<Kind>) -> Self {
-        self.sibling(kind, self.name())
+        self.sibling_named(kind.into(), self.0.name.clone())
     }
 
     /// An object in the same namespace, or in none if its kind is a cluster-wide built-in one.
     #[must_use]
     pub fn sibling(&self, kind: impl Into<Kind>, name: &str) -> Self {
-        let kind = kind.into();
+        self.sibling_named(kind.into(), name.into())
+    }
+
+    /// As [`Key::sibling`], sharing the name's text.
+    pub(super) fn sibling_named(&self, kind: Kind, name: Text) -> Self {
         let namespaced = kind.built_in().is_none_or(|built_in| built_in.namespaced);
         let namespace = if namespaced { self.0.namespace.clone() } else { Text::default() };
-        Self::of_texts(self.cluster(), kind, namespace, name.into())
+        Self::of_texts(self.cluster(), kind, namespace, name)
     }
 
     /// The key without its kind: `shop/cart`, or `east:shop/cart` in a named cluster.

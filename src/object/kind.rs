@@ -89,10 +89,10 @@ impl Kind {
 
     /// The kind that an object's `apiVersion` and `kind` fields name.
     pub fn of(api_version: &str, name: &str) -> Self {
-        let group = match (api_version.split_once('/'), name) {
+        let group = match (api_version.bytes().position(|byte| byte == b'/').map(|slash| &api_version[..slash]), name) {
             // These moved to `apps`, and owner references from before the move still name them so.
-            (Some(("extensions", _)), "Deployment" | "ReplicaSet" | "DaemonSet") => "apps",
-            (Some((group, _)), _) => group,
+            (Some("extensions"), "Deployment" | "ReplicaSet" | "DaemonSet") => "apps",
+            (Some(group), _) => group,
             (None, _) => &api_version[..0],
         };
         let constant = CONSTANTS.iter().find(|kind| kind.name == name && kind.group == group);

@@ -110,6 +110,10 @@ impl OwnerRef {
 
     /// The owner's key, as seen from its `dependent`.
     pub fn key(&self, dependent: &Key) -> Key {
-        dependent.sibling(Kind::of(&self.api_version, &self.kind), &self.name)
+        dependent.sibling_named(self.kind(), self.name.clone())
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        Kind::of(&self.api_version, &self.kind)
     }
 }

@@ -23,8 +23,11 @@ use crate::object::schema::{ApiResource, Definition};
 use crate::object::{Cluster, Key, Kind, Labels, Map, Object, Set, take_count_of_views};
 use crate::trace::{Event, Fact, Origin, Scope};
 
-/// Views take about as much memory as packed objects. A store of more objects than this keeps only so many at a time.
-const MOST_VIEWS: usize = 50_000;
+/// Views take about as much memory as packed objects. A store of more objects than this forgets some now and then.
+const MOST_WITH_ALL_VIEWS: usize = 50_000;
+
+/// It does so whenever it has decoded one view for this many objects.
+const OBJECTS_PER_VIEW: usize = 8;
 
 /// The objects that exist after some events, and how much of each cluster those events cover.
 #[derive(Clone, Default)]
@@ -96,7 +99,12 @@ impl Store {
 
     /// The objects of one kind that answer `query`, sorted by key.
     pub fn select(&self, cluster: Cluster, kind: Kind, query: Query<'_>) -> Vec<&Object> {
-        self.tables.get(&(cluster, kind)).map(|table| table.select(query)).unwrap_or_default()
+        self.tables.get(&(cluster, kind)).map(|table| table.select(query, usize::MAX)).unwrap_or_default()
+    }
+
+    /// Whether [`Store::select`] would find anything, at no more cost than finding one.
+    pub(crate) fn has_any(&self, cluster: Cluster, kind: Kind, query: Query<'_>) -> bool {
+        self.tables.get(&(cluster, kind)).is_some_and(|table| !table.select(query, 1).is_empty())
     }
 
     /// The kinds of which there are or have been objects, with how many there are.
@@ -148,9 +156,9 @@ impl Store {
     /// Pods are spared, since nearly every reconciler lists them.
     pub(crate) fn limit_views(&mut self) {
         self.views += take_count_of_views();
-        if self.views > MOST_VIEWS && self.views > self.len() / 8 {
+        if self.views > MOST_WITH_ALL_VIEWS / OBJECTS_PER_VIEW && self.views > self.len() / OBJECTS_PER_VIEW {
             self.views = 0;
-            if self.len() > MOST_VIEWS {
+            if self.len() > MOST_WITH_ALL_VIEWS {
                 let others = self.tables.iter_mut().filter(|((_, kind), _)| *kind != Kind::POD);
                 others.for_each(|(_, table)| table.forget_views());
             }

@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use super::index::{Filed, Index};
 use super::table::Table;
-use crate::object::views::Pod;
-use crate::object::{Labels, Object, Selector, Text};
+use crate::object::views::{NetworkPolicy, Pod};
+use crate::object::{Kind, Labels, Object, Selector, Text};
 
 /// Which objects of a kind are wanted.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +21,7 @@ pub enum Query<'a> {
     Labelled(&'a str, &'a str, &'a str),
     /// Those with an owner reference to an object.
     OwnedBy(&'a Object),
-    /// Those in an object's namespace whose `spec.selector` matches its labels.
+    /// Those in an object's namespace whose `spec.selector`, or for a NetworkPolicy `spec.podSelector`, matches its labels.
     Selecting(&'a Object),
     /// The pods that are bound to a node, or to none if the name is empty.
     OnNode(&'a str),
@@ -87,24 +87,26 @@ impl Table {
         sorted(self.objects().collect())
     }
 
-    pub(super) fn select(&self, query: Query<'_>) -> Vec<&Object> {
-        let filed = |index, term: &str| self.postings(index).get(term);
-        match query {
-            Query::All => self.resolve(filed(IN_ORDER, "")),
-            Query::InNamespace(namespace) => self.resolve(filed(BY_NAMESPACE, namespace)),
-            Query::Labelled(namespace, key, value) => self.resolve(filed(BY_LABEL, &term(namespace, (key, value)))),
-            Query::OwnedBy(owner) => self.resolve(filed(BY_OWNER, &owner_term(&owner.meta().uid, owner.name()))),
-            Query::OnNode(node) => self.resolve(filed(BY_NODE, node)),
-            Query::Indexed(index, term) => self.resolve(filed(index, term)),
+    /// The objects that answer `query`, sorted by key. The search may end once the `most` that are wanted are found.
+    pub(super) fn select(&self, query: Query<'_>, most: usize) -> Vec<&Object> {
+        let under = |index, term: &str| self.postings(index).get(term);
+        let filed = match query {
+            Query::All => under(IN_ORDER, ""),
+            Query::InNamespace(namespace) => under(BY_NAMESPACE, namespace),
+            Query::Labelled(namespace, key, value) => under(BY_LABEL, &term(namespace, (key, value))),
+            Query::OwnedBy(owner) => under(BY_OWNER, &owner_term(&owner.meta().uid, owner.name())),
+            Query::OnNode(node) => under(BY_NODE, node),
+            Query::Indexed(index, term) => under(index, term),
             Query::Matching(namespace, selector) => {
-                let by_label = selector.exact().iter().map(|label| filed(BY_LABEL, &term(namespace, label)));
-                let fewest = by_label.min_by_key(|keys| keys.len()).unwrap_or_else(|| filed(BY_NAMESPACE, namespace));
-                let mut objects = self.resolve(fewest);
-                objects.retain(|object| selector.matches(object.labels()));
-                objects
+                let by_label = selector.exact().iter().map(|label| under(BY_LABEL, &term(namespace, label)));
+                let fewest = by_label.min_by_key(|filed| filed.len()).unwrap_or_else(|| under(BY_NAMESPACE, namespace));
+                let mut objects = Vec::with_capacity(fewest.len().min(most));
+                objects.extend(self.resolve(fewest).filter(|object| selector.matches(object.labels())).take(most));
+                return objects;
             }
-            Query::Selecting(object) => self.selecting(object.key().namespace(), object.labels()),
-        }
+            Query::Selecting(object) => return self.selecting(object.key().namespace(), object.labels()),
+        };
+        self.resolve(filed).take(most).collect()
     }
 
     /// A selector that matches is filed under a subset of the labels. The subsets are
@@ -116,7 +118,7 @@ impl Table {
         let mut open = Vec::new();
         let mut later = labels.iter();
         loop {
-            found.extend(postings.get(&prefix).values().map(|slot| self.object_in(*slot)));
+            found.extend(self.resolve(postings.get(&prefix)));
             prefix += GOES_ON;
             if !postings.get(&prefix).is_empty() {
                 open.push((prefix.len(), later));
@@ -137,8 +139,8 @@ impl Table {
         }
     }
 
-    fn resolve(&self, filed: &Filed) -> Vec<&Object> {
-        filed.values().map(|slot| self.object_in(*slot)).collect()
+    fn resolve<'a>(&'a self, filed: &'a Filed) -> impl Iterator<Item = &'a Object> {
+        filed.values().map(|slot| self.object_in(*slot))
     }
 }
 
@@ -164,6 +166,9 @@ fn selector_of(object: &Object) -> Option<&Selector> {
     #[derive(Deserialize)]
     struct Spec {
         selector: Option<Selector>,
+    }
+    if object.kind() == Kind::NETWORK_POLICY {
+        return Some(&object.view::<NetworkPolicy>().ok()?.spec.pod_selector);
     }
     object.view::<Selecting>().ok()?.spec.selector.as_ref()
 }

@@ -147,3 +147,13 @@ fn why_leads_from_a_service_to_the_deleted_pod_that_it_still_lists() {
     let told = kreplay(&["why", "svc/web", &trace("stalled-controllers"), "--at", "2026-12-25 08:01:00"], "").ok();
     assert!(told.contains("still list Pod shop/web-764dd5f675-8xdlm, which is gone"), "{told}");
 }
+
+#[test]
+fn a_secret_whose_data_was_not_recorded_has_changed_all_the_same() {
+    let version = |second: u32, r#type: &str| {
+        let metadata = json!({"name": "a", "namespace": "shop", "resourceVersion": (second + 1).to_string()});
+        event(second, r#type, &json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}))
+    };
+    let told = kreplay(&["history", "secret/a", "-"], lines_of(&[version(0, "ADDED"), version(9, "MODIFIED")])).ok();
+    assert!(told.contains("changed") && !told.contains("heartbeat"), "{told}");
+}

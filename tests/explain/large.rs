@@ -1,7 +1,8 @@
-//! A Service with so many pods that its shadow rests between looks.
+//! Services, namespaces and zones so large that a look after each change would cost the square of their size.
 
 use std::ops::Range;
 
+use ::kreplay::{Engine, Kind, Query, Registry, Replay, Time, Trace};
 use serde_json::{Value, json};
 
 use crate::support::kreplay;
@@ -56,15 +57,15 @@ fn rests_grow_in_an_outage_and_end_with_it() {
         event(311, "DELETED", &pod("p300", &ip(300))),
         event(330, "BOOKMARK", &json!({})),
     ]);
-    let trace = kreplay::Trace::from_bytes("large", lines_of(&events));
-    let registry = kreplay::Registry::built_in().only(&["endpoints"]).unwrap();
-    let replay = kreplay::Replay::new(&trace, &registry);
+    let trace = Trace::from_bytes("large", lines_of(&events));
+    let registry = Registry::built_in().only(&["endpoints"]).unwrap();
+    let replay = Replay::new(&trace, &registry);
     let reconciles: u64 = replay.run().unwrap().engine.activity().map(|activity| activity.reconciles).sum();
     assert!(reconciles < 100, "{reconciles}");
 
     let verification = replay.verify(std::time::Duration::from_secs(15)).unwrap();
     let start = verification.findings()[0].from;
-    let second = |time: kreplay::Time| 10 + time.since(start).as_secs();
+    let second = |time: Time| 10 + time.since(start).as_secs();
     let spans: Vec<_> = verification.findings().iter().map(|it| (second(it.from), it.until.map(second))).collect();
     assert_eq!(spans, [(10, Some(310)), (311, None)]);
 }
@@ -106,4 +107,69 @@ fn what_is_wanted_at_a_moment_within_a_rest_is_up_to_date() {
     let late = pod("late", "10.9.9.9");
     events.push(json!({"time": "2026-01-01T00:00:11.001Z", "type": "ADDED", "object": late}));
     assert_eq!(wants_at_the_end(&events), 1);
+}
+
+/// An event so many milliseconds after the trace's first minute.
+fn soon(millis: u32, r#type: &str, object: &Value) -> Value {
+    json!({"time": format!("2026-01-01T00:01:{:02}.{:03}Z", millis / 1000, millis % 1000), "type": r#type, "object": object})
+}
+
+fn replayed(events: &[Value], only: &[&str]) -> Engine {
+    let (trace, registry) = (Trace::from_bytes("large", lines_of(events)), Registry::built_in().only(only).unwrap());
+    Replay::new(&trace, &registry).run().unwrap().engine
+}
+
+fn reconciles(engine: &Engine, reconciler: &str) -> u64 {
+    engine.activity().find(|activity| activity.reconciler == reconciler).unwrap().reconciles
+}
+
+#[test]
+fn endpoints_that_the_trace_lacks_are_derived_in_batches_and_are_right_at_the_end() {
+    let pod = |number| pod(&format!("p{number}"), &ip(number));
+    let listed = (0..PODS + 200).map(pod).chain([service()]).map(|object| event(0, "ADDED", &object));
+    let events: Vec<Value> = listed.chain((0..200).map(|number| soon(number, "DELETED", &pod(number)))).collect();
+    let engine = replayed(&events, &["endpoints"]);
+    assert!(reconciles(&engine, "endpoints") < 10);
+    let derived = engine.store().select(Default::default(), Kind::ENDPOINTS, Query::All)[0].tree();
+    assert_eq!(derived["subsets"][0]["addresses"].as_array().unwrap().len(), PODS as usize);
+}
+
+#[test]
+fn a_namespace_that_also_has_derived_objects_is_swept_in_batches() {
+    let namespace = |deletion: Option<&str>| {
+        let metadata =
+            json!({"name": "shop", "labels": {"kubernetes.io/metadata.name": "shop"}, "deletionTimestamp": deletion});
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata, "spec": {"finalizers": ["kubernetes"]}})
+    };
+    let pod = |number| pod(&format!("p{number}"), &ip(number));
+    // Without a node there is no sign of the real controller, and ours only looks after the derived Endpoints.
+    for (node, wanted) in [(Some(node(0, "True")), PODS as usize), (None, 0)] {
+        let listed = (0..PODS + 200).map(pod).chain([service(), namespace(None)]).chain(node);
+        let mut events: Vec<Value> = listed.map(|object| event(0, "ADDED", &object)).collect();
+        events.push(event(50, "MODIFIED", &namespace(Some("2026-01-01T00:00:50Z"))));
+        events.extend((0..200).map(|number| soon(number, "DELETED", &pod(number))));
+        let engine = replayed(&events, &["endpoints", "namespace"]);
+        assert!((2..30).contains(&reconciles(&engine, "namespace")), "{}", reconciles(&engine, "namespace"));
+        assert_eq!(engine.wants().iter().flat_map(|want| &want.writes).count(), wanted);
+    }
+}
+
+fn node(number: u32, ready: &str) -> Value {
+    let metadata = json!({"name": format!("n{number}"), "annotations": {"node.alpha.kubernetes.io/ttl": "0"}});
+    let status = json!({"conditions": [{"type": "Ready", "status": ready}], "nodeInfo": {"kubeletVersion": "v1.34.3"}});
+    json!({"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status})
+}
+
+#[test]
+fn a_failing_node_wakes_the_others_only_when_it_tips_their_zone() {
+    let failing = |count: u32| {
+        let failures = (0..count).map(|number| soon(number, "MODIFIED", &node(number, "False")));
+        let events: Vec<Value> = (0..40).map(|it| event(0, "ADDED", &node(it, "True"))).chain(failures).collect();
+        let engine = replayed(&events, &["node-lifecycle"]);
+        let evicting = engine.wants().iter().filter(|want| format!("{:?}", want.writes).contains("NoExecute")).count();
+        (reconciles(&engine, "node-lifecycle"), evicting)
+    };
+    assert_eq!(failing(20), (40 + 20, 20));
+    // With 55% of a small zone down, evictions halt, also for the nodes that failed first.
+    assert_eq!(failing(22).1, 0);
 }

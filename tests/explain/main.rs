@@ -18,6 +18,7 @@ mod problems;
 mod quotas;
 mod refusals;
 mod sampling;
+mod selectors;
 mod symptoms;
 mod tamper;
 mod throttling;

@@ -79,6 +79,39 @@ fn objects_come_as_a_table_or_as_their_metadata_if_asked() {
 }
 
 #[test]
+fn aggregated_discovery_says_in_two_answers_what_the_plain_one_says() {
+    let server = Served::start(&[ROLLOUT]);
+    let accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+    let items = |list: &Value| list.as_array().unwrap().clone();
+    let mut versions = 0;
+    for root in ["/api", "/apis"] {
+        let response = server.send(http::Request::get(root).header("accept", format!("{accept},application/json")), "");
+        assert_eq!(response.headers()["content-type"], accept);
+        for group in items(&response.body()["items"]) {
+            let [version] = &items(&group["versions"])[..] else { panic!("{group}") };
+            let mut aggregated = Vec::new();
+            for resource in items(&version["resources"]) {
+                let name = resource["resource"].as_str().unwrap();
+                let entry = |name: String, it: &Value| {
+                    json!([name, it["responseKind"]["kind"], it["verbs"], resource["scope"] == "Namespaced"])
+                };
+                aggregated.push(entry(name.into(), &resource));
+                for part in items(&resource["subresources"]) {
+                    aggregated.push(entry(format!("{name}/{}", part["subresource"].as_str().unwrap()), &part));
+                }
+            }
+            let path = format!("{root}/{}/{}", group["metadata"]["name"], version["version"]).replace('"', "");
+            let plain = items(&server.get(&path.replace("//", "/"))["resources"]).into_iter();
+            let plain: Vec<_> =
+                plain.map(|it| json!([it["name"], it["kind"], it["verbs"], it["namespaced"]])).collect();
+            assert_eq!(aggregated, plain);
+            versions += 1;
+        }
+    }
+    assert_eq!(versions, 1 + items(&server.get("/apis")["groups"]).len());
+}
+
+#[test]
 fn a_kind_that_the_trace_lacks_is_empty_with_a_warning() {
     let server = Served::start(&[ROLLOUT]);
     let warning = |path| {

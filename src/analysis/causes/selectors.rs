@@ -1,19 +1,18 @@
 //! Depending through a selector: a Service, NetworkPolicy or disruption budget and their pods.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::suspects::{Suspects, Weight};
 use super::{Diagnosis, Outcome, Search, inferred, template};
-use crate::analysis::past::{DISORDER, Edit, Version};
+use crate::analysis::past::{DISORDER, Edit, SERVERS, Version};
 use crate::analysis::spells::Spell;
 use crate::kinds::{self, Sign};
 use crate::object::views::{Budget, Pod, PodSpec, Service};
-use crate::object::{Key, Kind, Labels, Object, Set, Shared, Time};
+use crate::object::{Key, Kind, Labels, Object, Selector, Set, Shared, Time};
 use crate::store::Query;
-
-const WORKLOADS: [Kind; 4] = [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::REPLICATION_CONTROLLER];
 
 /// The labels and spec of a pod, or of those that a workload makes.
 struct PodShape {
@@ -81,7 +80,7 @@ impl Search<'_> {
     pub(super) fn of_service(&self, spell: &Spell) -> Diagnosis {
         let Some(service) = &spell.object else { return Diagnosis::of(Outcome::Unexplained) };
         let sign = spell.sign();
-        let shapes = self.pod_shapes_near(&spell.key, spell.from);
+        let shapes = self.pod_shapes_for(service, spell.from);
         let backers: Set<&Key> =
             shapes.iter().filter(|(_, shape)| shape.is_selected_by(service)).map(|(key, _)| key).collect();
 
@@ -145,26 +144,35 @@ impl Search<'_> {
         Some(if is_rollout { Diagnosis { outcome: Outcome::Harmless, ..found } } else { found })
     }
 
-    /// The pods that there were or could have been beside `key` at `time`, by workload.
-    fn pod_shapes_near(&self, key: &Key, time: Time) -> Vec<(Key, PodShape)> {
+    /// The pods that there were or could have been at `time`, by workload. Those that no version of `service`
+    /// selects may be left out.
+    fn pod_shapes_for(&self, service: &Object, time: Time) -> Vec<(Key, PodShape)> {
+        let key = service.key();
+        let sides = self.past.edits(key).iter().flat_map(|edit| [&edit.before, &edit.after]);
+        let versions = sides.filter_map(Version::object).chain([service]);
+        let mut selectors: Vec<&Selector> =
+            versions.filter_map(|it| it.typed::<Service>().ok()?.pod_selector()).collect();
+        selectors.dedup();
+        let once_selected: BTreeSet<Key> =
+            selectors.iter().flat_map(|selector| self.past.once_selected(key, selector, self.store)).collect();
+
         let shape = |workload: &Key, object: &Object| Some((workload.clone(), PodShape::of(object)?));
+        let former = |workload: &Key, pod: Option<&Object>, until: Time| {
+            Some((workload.clone(), PodShape { until, ..PodShape::of(pod?)? }))
+        };
         let mut shapes = Vec::new();
-        for (workload, pods) in self.past.workloads_near(key) {
-            for deletion in &pods.deletions {
-                let found = deletion.object().and_then(|pod| shape(workload, pod));
-                shapes.extend(found.map(|(workload, shape)| (workload, PodShape { until: deletion.time, ..shape })));
+        for key in &once_selected {
+            let deletions = self.past.workload(key).into_iter().flat_map(|workload| &workload.deletions);
+            shapes.extend(deletions.filter_map(|deletion| former(key, deletion.object(), deletion.time)));
+            shapes.extend(self.past.edits_before(key, time).filter_map(|it| former(key, it.relabelled_pod(), it.time)));
+            if SERVERS.contains(&key.kind()) {
+                shapes.extend(self.past.at(key, time, self.store).object().and_then(|workload| shape(key, workload)));
             }
         }
-        let edits = self.past.edited(Kind::POD, key).flat_map(|pod| self.past.edits_before(pod, time));
-        for relabelling in edits.filter(|edit| edit.changes("metadata.labels")) {
-            let found = relabelling.before.object().and_then(|pod| shape(&relabelling.key, pod));
-            shapes.extend(found.map(|(pod, shape)| (pod, PodShape { until: relabelling.time, ..shape })));
-        }
-        let templates = WORKLOADS.into_iter().flat_map(|kind| self.past.all_at(kind, key, time, self.store));
-        shapes.extend(templates.filter_map(|workload| shape(workload.key(), &workload)));
         // One pod stands for the others of its controller.
         let mut controllers = Set::default();
-        let mut pods = self.store.select(key.cluster(), Kind::POD, Query::InNamespace(key.namespace()));
+        let select = |selector| self.store.select(key.cluster(), Kind::POD, Query::Matching(key.namespace(), selector));
+        let mut pods: Vec<&Object> = selectors.into_iter().flat_map(select).collect();
         pods.retain(|pod| !pod.meta().is_terminating() && pod.meta().created <= Some(time + self.tolerance));
         pods.retain(|pod| pod.meta().controller().is_none_or(|owner| controllers.insert(owner.uid.clone())));
         shapes.extend(pods.into_iter().filter_map(|pod| shape(&self.past.workload_of(pod, self.store), pod)));
@@ -176,18 +184,18 @@ impl Search<'_> {
             return Diagnosis::of(Outcome::Unexplained);
         };
         let mut suspects = Suspects::new(self, self.created(&spell.key, spell.from), spell.from, &spell.trouble.detail);
-        let policies = self.past.all_at(Kind::NETWORK_POLICY, &spell.key, spell.from, self.store);
-        let good_pods = self
-            .past
-            .workloads_near(&spell.key)
-            .filter_map(|(_, it)| it.last_good_pod(spell.until.unwrap_or(self.now)));
-        let selected =
-            good_pods.filter(|it| service.pod_selector().is_some_and(|selector| selector.matches(it.pod.labels())));
-        for good in selected {
+        let Some(selector) = service.pod_selector() else { return suspects.conclude() };
+        let workloads = self.past.once_selected(&spell.key, selector, self.store);
+        let good_pods =
+            workloads.iter().filter_map(|key| self.past.workload(key)?.last_good_pod(spell.until.unwrap_or(self.now)));
+        for good in good_pods.filter(|good| selector.matches(good.pod.labels())) {
             let Ok(pod) = good.pod.typed::<Pod>() else { continue };
-            for key in self.past.edited(Kind::NETWORK_POLICY, &spell.key) {
+            let policies = self.policies_around(&good.pod);
+            let then = |key: &&Key| self.past.at(key, spell.from, self.store).object().cloned();
+            let versions: Vec<Object> = policies.iter().filter_map(then).collect();
+            for key in policies {
                 suspects.needs(key, &["spec"], "it selects the Service's pods", |version| {
-                    let others = policies.iter().filter(|policy| policy.key() != key);
+                    let others = versions.iter().filter(|policy| policy.key() != key);
                     let all: Vec<&Object> = others.chain(version.object()).collect();
                     (!matches!(version, Version::Unknown)).then(|| kinds::let_in(&all, &service, pod))
                 });
@@ -200,6 +208,17 @@ impl Search<'_> {
             }
         }
         suspects.conclude()
+    }
+
+    /// The NetworkPolicies that isolate `pod`, or may have.
+    fn policies_around<'p>(&'p self, pod: &'p Object) -> Set<&'p Key> {
+        let may_isolate =
+            |version: &Version| version.passes(Some(false), |it| kinds::isolates(it, pod.labels())) != Some(false);
+        let was_about_it =
+            |key: &&Key| self.past.edits(key).iter().any(|it| may_isolate(&it.before) || may_isolate(&it.after));
+        let present = self.store.select(pod.key().cluster(), Kind::NETWORK_POLICY, Query::Selecting(pod));
+        let edited = self.past.edited(Kind::NETWORK_POLICY, pod.key()).filter(was_about_it);
+        edited.chain(present.into_iter().map(Object::key)).collect()
     }
 
     /// Why a budget does not let a pod go. The drain that asks is only the trigger.

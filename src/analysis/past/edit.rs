@@ -131,6 +131,11 @@ impl Edit {
         self.after.object().or(self.before.object())
     }
 
+    /// The pod as it was, if the edit changed its labels.
+    pub(in crate::analysis) fn relabelled_pod(&self) -> Option<&Object> {
+        self.before.object().filter(|_| self.key.kind() == Kind::POD && self.changes("metadata.labels"))
+    }
+
     pub(in crate::analysis) fn is_creation(&self) -> bool {
         self.verb == Verb::Create
     }

@@ -1,25 +1,32 @@
 //! What is remembered of a trace, so that a cause can be looked for in it.
 
+mod by_label;
 mod edit;
 pub(super) mod paths;
 mod workloads;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+use by_label::ByLabel;
 pub(crate) use edit::{Edit, describe_write};
 pub(super) use edit::{Version, disruption, disruption_reason};
 pub(super) use workloads::{GoodPod, Workload};
 
 use super::narrate::Warning;
+use crate::kinds;
 use crate::object::views::TEMPLATE_HASH_LABEL;
-use crate::object::{Cluster, Key, Kind, Map, Object, Text, Time};
+use crate::object::{Cluster, Key, Kind, Labels, Map, Object, Selector, Set, Text, Time};
 use crate::store::{Change, Query, Store};
-use crate::trace::{Event, Fact};
+use crate::trace::{Event, Fact, Scope};
 
 /// Events of different kinds arrive out of order, so a cause may be seen a little after its effect.
 pub(super) const DISORDER: Duration = Duration::from_millis(300);
+
+/// The kinds that keep pods running, and so may stand behind a Service.
+pub(super) const SERVERS: [Kind; 4] =
+    [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::REPLICATION_CONTROLLER];
 
 /// How many of an object's edits are kept.
 const MAX_EDITS: usize = 32;
@@ -32,7 +39,10 @@ const MAX_DELETED: usize = 5000;
 pub(super) struct Past {
     tolerance: Duration,
     start: Option<Time>,
-    edits: Map<Kind, Map<Key, Vec<Arc<Edit>>>>,
+    edits: Map<Key, Vec<Arc<Edit>>>,
+    /// The keys of `edits`, by their kind and namespace.
+    edited: Map<Scope, Set<Key>>,
+    by_label: ByLabel,
     /// In the order of their deletion: other objects, then pods.
     deleted: [VecDeque<Key>; 2],
     workloads: Map<Key, Workload>,
@@ -42,8 +52,8 @@ pub(super) struct Past {
 
 impl Past {
     pub fn new(tolerance: Duration) -> Self {
-        let (edits, workloads, volume_failures) = Default::default();
-        Self { tolerance, start: None, edits, deleted: Default::default(), workloads, volume_failures }
+        let (edits, edited, by_label, deleted, workloads, volume_failures) = Default::default();
+        Self { tolerance, start: None, edits, edited, by_label, deleted, workloads, volume_failures }
     }
 
     pub fn start(&self) -> Time {
@@ -61,8 +71,12 @@ impl Past {
                     let edit = Edit::of_change(event, change, start).map(Arc::new);
                     update = edit.clone().filter(|edit| edit.before.object().and(edit.after.object()).is_some());
                     if kind == Kind::POD {
-                        let workload = self.workloads.entry(self.workload_of(change.object(), store)).or_default();
+                        let key = self.workload_of(change.object(), store);
+                        self.by_label.touch(&key);
+                        let workload = self.workloads.entry(key).or_default();
                         workload.see_pod(change, edit.as_ref(), event.time, start, self.tolerance);
+                    } else if SERVERS.contains(&kind) {
+                        self.by_label.touch(change.key());
                     }
                     let is_routine = |it: &Edit| it.is_creation() && edit::is_owned_pod(change.object());
                     edit.into_iter().filter(|edit| !is_routine(edit)).for_each(|edit| self.add(edit));
@@ -103,7 +117,11 @@ impl Past {
     fn add(&mut self, edit: Arc<Edit>) {
         let key = edit.key.clone();
         let is_deletion = edit.is_deletion();
-        let edits = self.edits.entry(key.kind()).or_default().entry(key.clone()).or_default();
+        self.by_label.touch(&key);
+        let edits = self.edits.entry(key.clone()).or_default();
+        if edits.is_empty() {
+            self.edited.entry(Scope::around(&key)).or_default().insert(key.clone());
+        }
         if edits.len() == MAX_EDITS {
             // Autoscalers and operators write these all day, and would push out the edits that matter.
             let is_chatter = |path: &str| path.starts_with("metadata.annotations") || path == "spec.replicas";
@@ -123,7 +141,12 @@ impl Past {
 
     fn forget(&mut self, key: &Key) {
         if self.last_edit(key).is_some_and(|last| last.is_deletion()) {
-            self.edits.entry(key.kind()).or_default().swap_remove(key);
+            let scope = Scope::around(key);
+            if self.edited.get_mut(&scope).is_some_and(|keys| keys.swap_remove(key) && keys.is_empty()) {
+                self.edited.swap_remove(&scope);
+            }
+            self.by_label.touch(key);
+            self.edits.swap_remove(key);
             self.workloads.swap_remove(key);
             self.volume_failures.swap_remove(key);
         }
@@ -198,9 +221,28 @@ impl Past {
         self.workloads.get(key)
     }
 
-    /// The workloads of the namespace of `key` whose pods have been seen.
-    pub fn workloads_near<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = (&'a Key, &'a Workload)> {
-        self.workloads.iter().filter(|(it, _)| (it.cluster(), it.namespace()) == (key.cluster(), key.namespace()))
+    /// The workloads and relabelled pods beside `near` that `selector` may match or have matched, as far as is remembered.
+    pub fn once_selected(&self, near: &Key, selector: &Selector, store: &Store) -> BTreeSet<Key> {
+        let all = || {
+            let tables = store.kinds().filter(|(_, kind, _)| SERVERS.contains(kind));
+            let servers = tables.flat_map(|(cluster, kind, _)| store.select(cluster, kind, Query::All));
+            self.workloads.keys().chain(self.edits.keys()).chain(servers.map(Object::key)).cloned().collect()
+        };
+        self.by_label.find(near, selector.exact(), all, |key| self.pod_labels(key, store))
+    }
+
+    /// The labels of the pods that `key` has had, or would have made. A pod has those that it lost.
+    fn pod_labels(&self, key: &Key, store: &Store) -> Vec<Labels> {
+        let mut versions: Vec<&Object> = self.workload(key).into_iter().flat_map(Workload::pods).collect();
+        if SERVERS.contains(&key.kind()) {
+            let sides = self.edits(key).iter().flat_map(|edit| [&edit.before, &edit.after]);
+            versions.extend(sides.filter_map(Version::object).chain(store.get(key)));
+        } else {
+            versions.extend(self.edits(key).iter().filter_map(|edit| edit.relabelled_pod()));
+        }
+        let mut labels: Vec<Labels> = versions.into_iter().filter_map(kinds::pod_labels).collect();
+        labels.dedup();
+        labels
     }
 
     pub fn volume_failure(&self, key: &Key) -> Option<&Text> {
@@ -209,7 +251,7 @@ impl Past {
 
     /// The edits of `key`, oldest first.
     pub fn edits(&self, key: &Key) -> &[Arc<Edit>] {
-        self.edits.get(&key.kind()).and_then(|of_kind| of_kind.get(key)).map_or(&[], Vec::as_slice)
+        self.edits.get(key).map_or(&[], Vec::as_slice)
     }
 
     fn last_edit(&self, key: &Key) -> Option<&Arc<Edit>> {
@@ -228,8 +270,9 @@ impl Past {
 
     /// The objects of `kind` that have been edited, in the namespace of `near` if they have one.
     pub fn edited<'a>(&'a self, kind: Kind, near: &'a Key) -> impl Iterator<Item = &'a Key> {
-        let is_near = |key: &&Key| key.cluster() == near.cluster() && ["", near.namespace()].contains(&key.namespace());
-        self.edits.get(&kind).into_iter().flat_map(Map::keys).filter(is_near)
+        let cluster_wide = Scope::kind(near.cluster(), kind);
+        let namespaced = Some(cluster_wide.clone().in_namespace(near.namespace())).filter(|it| *it != cluster_wide);
+        namespaced.into_iter().chain([cluster_wide]).filter_map(|scope| self.edited.get(&scope)).flatten()
     }
 
     /// The pods whose deletion began after `time`.

@@ -58,6 +58,11 @@ impl Workload {
         self.good_pods.iter().rfind(|good| good.started <= time && good.ready.is_none_or(|ready| ready <= time))
     }
 
+    /// The pods that are remembered, be they good or gone.
+    pub(super) fn pods(&self) -> impl Iterator<Item = &Object> {
+        self.good_pods.iter().map(|good| &good.pod).chain(self.deletions.iter().filter_map(|edit| edit.object()))
+    }
+
     pub(super) fn see_pod(
         &mut self,
         change: &Change,

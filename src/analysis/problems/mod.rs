@@ -104,11 +104,15 @@ pub(super) fn gather(
     problems.extend(groups.values().map(|members| Problem::of_symptoms(members)));
 
     // A workload whose pods were only starting has still suffered from whatever took the ones before.
+    let mut by_worst = Map::<Key, Vec<usize>>::default();
+    problems.iter().enumerate().for_each(|(index, it)| by_worst.entry(it.worst.0.clone()).or_default().push(index));
     for symptom in harmless.into_iter().filter(|it| matches!(it.spell.sign(), Sign::Degraded | Sign::Down)) {
-        let is_its = |it: &&mut Problem| {
-            symptom.others_affected.contains(&it.worst.0) && symptom.spell.overlaps(it.from, it.until)
-        };
-        problems.iter_mut().filter(is_its).for_each(|problem| problem.add_affected(symptom));
+        for &index in symptom.others_affected.iter().filter_map(|key| by_worst.get(key)).flatten() {
+            let problem = &mut problems[index];
+            if symptom.spell.overlaps(problem.from, problem.until) {
+                problem.add_affected(symptom);
+            }
+        }
     }
     for notice in excused {
         let is_told = |it: &Problem| {

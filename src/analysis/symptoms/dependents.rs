@@ -1,10 +1,8 @@
 //! The objects whose troubles rest on others, and so may come or go while they themselves do not change.
 
-use serde::Deserialize;
-
 use crate::kinds::{self, FRONTS};
-use crate::object::views::{Endpoints, SERVICE_NAME_LABEL, Service};
-use crate::object::{Key, Kind, Labels, Object};
+use crate::object::views::{Endpoints, NetworkPolicy, SERVICE_NAME_LABEL, Service};
+use crate::object::{Key, Kind, Object, Set};
 use crate::store::{Change, Index, Query, Store};
 use crate::trace::Scope;
 
@@ -18,7 +16,9 @@ pub(super) fn of_change<'a>(change: &Change, store: &'a Store) -> Vec<&'a Object
         |it: &Object| it.view::<Endpoints>().is_ok_and(|it| it.subsets.iter().any(|it| !it.addresses.is_empty()));
     let is_turn =
         if change.key().kind() == Kind::ENDPOINTS { change.alters(serves) } else { change.before().is_none() };
-    of(change.object(), is_turn, store)
+    // A policy also lets go of the pods that it selected before.
+    let earlier = change.before().filter(|it| it.kind() == Kind::NETWORK_POLICY && change.after().is_some());
+    earlier.into_iter().chain([change.object()]).flat_map(|object| of(object, is_turn, store)).collect()
 }
 
 /// The objects that rest on `object`. Some do so only at a turn: if it is new, or begins or ceases to serve.
@@ -40,7 +40,14 @@ pub(super) fn of<'a>(object: &Object, is_turn: bool, store: &'a Store) -> Vec<&'
                 .is_some_and(|it| it.pod_selector().is_none());
             if is_by_hand { fronts_of(&owner, store) } else { Vec::new() }
         }
-        Kind::NETWORK_POLICY => select(Kind::SERVICE, Query::InNamespace(key.namespace())),
+        Kind::NETWORK_POLICY => {
+            let Ok(policy) = object.view::<NetworkPolicy>() else { return Vec::new() };
+            let mut pods = select(Kind::POD, Query::Matching(key.namespace(), &policy.spec.pod_selector));
+            pods.dedup_by_key(|pod| pod.labels());
+            let mut seen = Set::default();
+            let services = pods.into_iter().flat_map(|pod| select(Kind::SERVICE, Query::Selecting(pod)));
+            services.filter(|service| seen.insert(service.key())).collect()
+        }
         Kind::STORAGE_CLASS => select(Kind::PERSISTENT_VOLUME_CLAIM, Query::All),
         Kind::CRON_JOB => select(Kind::JOB, Query::OwnedBy(object)),
         Kind::JOB => object.meta().controller().and_then(|owner| store.get(&owner.key(key))).into_iter().collect(),
@@ -69,9 +76,8 @@ pub(super) fn in_front_of(object: &Object, store: &Store) -> Vec<Key> {
     let services = match key.kind() {
         Kind::SERVICE => vec![object],
         Kind::POD => store.select(key.cluster(), Kind::SERVICE, Query::Selecting(object)),
-        kind => {
-            let labels = object.value_at(&format!("{}/metadata/labels", kinds::of(kind).pod_template()));
-            let Some(labels) = labels.and_then(|labels| Labels::deserialize(labels).ok()) else { return Vec::new() };
+        _ => {
+            let Some(labels) = kinds::pod_labels(object) else { return Vec::new() };
             let mut services = store.selecting(Kind::SERVICE, key, &labels);
             services.retain(|it| it.typed::<Service>().is_ok_and(|it| it.pod_selector().is_some()));
             services

@@ -53,8 +53,9 @@ pub(super) fn group(findings: &[Notice], silences: &[Silence], tolerance: Durati
         let least = tolerance.max(until.since(finding.from)) / 2;
         silences.iter().position(|it| it.cluster == finding.object.cluster() && it.overlap(finding.from, until) > least)
     };
-    let stalls: Set<usize> =
-        findings.iter().filter(|finding| matches!(finding.detail, Detail::Stalled(_))).filter_map(silence_of).collect();
+    let silences_of: Vec<Option<usize>> = findings.iter().map(silence_of).collect();
+    let stalled = findings.iter().zip(&silences_of).filter(|(finding, _)| matches!(finding.detail, Detail::Stalled(_)));
+    let stalls: Set<usize> = stalled.filter_map(|(_, silence)| *silence).collect();
     let mut groups = Map::<Result<usize, usize>, Vec<usize>>::default();
     // For each cluster, the first finding of the scheduler's latest stall, and the end of that stall.
     let mut unscheduled = Map::<Cluster, (usize, Time)>::default();
@@ -65,7 +66,7 @@ pub(super) fn group(findings: &[Notice], silences: &[Silence], tolerance: Durati
             first = if finding.from <= stall.1 { stall.0 } else { index };
             *stall = (first, stall.1.max(finding.until.unwrap_or(end)));
         }
-        let silence = silence_of(finding).filter(|silence| stalls.contains(silence) && finding.reconciler().is_some());
+        let silence = silences_of[index].filter(|silence| stalls.contains(silence) && finding.reconciler().is_some());
         groups.entry(silence.ok_or(first)).or_default().push(index);
     }
     let tell = |(silence, members): (Result<usize, _>, _)| {

@@ -1,12 +1,12 @@
 //! Timing the real controllers. The engine keeps what shadows want; this keeps a clock on each want.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::notice::LateWrite;
 use super::reactions::Reactions;
 use super::refusals::Refusals;
-use super::wait::{Verb, Wait, WriteClass, carries_out};
+use super::wait::{Verb, Wait, WriteClass, carried_out};
 use super::{Detail, Notice};
 use crate::analysis::narrate::was_only_listed;
 use crate::api::{Action, Write};
@@ -87,8 +87,7 @@ impl Lateness {
         let mut explained_by = Vec::new();
         for Want { reconciler, key, writes, .. } in wants {
             let task = (*reconciler, key.clone());
-            let carried_out = writes.iter().filter(|write| carries_out(change, write, key));
-            for class in carried_out.map(WriteClass::of).collect::<BTreeSet<_>>() {
+            for class in carried_out(change, writes, key) {
                 let Some(wait) = self.waits.get_mut(&task).and_then(|waits| waits.get_mut(&class)) else { continue };
                 let waited = wait.since.filter(|_| !wait.answered).map(|since| now.since(since));
                 wait.answered = true;

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use super::lateness::Overdue;
-use super::wait::{WriteClass, carries_out};
+use super::wait::{WriteClass, carried_out};
 use crate::analysis::narrate::was_only_listed;
 use crate::engine::{Observer, Sampling, ShadowPass, Want};
 use crate::object::{Key, Map, Set, Time};
@@ -103,7 +103,7 @@ impl Observer for Screening {
         }
         for Want { reconciler, key, writes, .. } in wants {
             let task = (*reconciler, key.clone());
-            for class in writes.iter().filter(|write| carries_out(change, write, key)).map(WriteClass::of) {
+            for class in carried_out(change, writes, key) {
                 if let Some(wait) = self.unsettled.get_mut(&task).and_then(|it| it.waits.get_mut(&class)) {
                     let answered = std::mem::replace(wait, LongestWait { since: event.time, delay: Duration::MAX });
                     self.end_wait(&task, answered, event.time);

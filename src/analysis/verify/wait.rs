@@ -1,5 +1,6 @@
 //! Writes that a shadow waits for, and the recorded changes that count as making them.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::notice::LateWrite;
@@ -54,7 +55,7 @@ impl Wait {
         // The cause changed the very fields that we would set, so they were set to something else.
         let is_undone = |write: &Write| {
             matches!(write.action(), Action::Edit { .. })
-                && pass.cause.is_some_and(|cause| cause.key() == write.key() && carries_out(cause, write, pass.key))
+                && pass.cause.is_some_and(|cause| cause.key() == write.key() && does(cause, write))
         };
         let is_contradiction = writes.iter().any(is_undone);
         Self {
@@ -115,23 +116,37 @@ impl Verb {
     }
 }
 
-/// Whether a recorded `change` does what `write` would, to its target or to another object of the same `owner`.
-pub(super) fn carries_out(change: &Change, write: &Write, owner: &Key) -> bool {
-    let is_sibling =
-        || change.object().meta().controller().is_some_and(|controller| controller.key(change.key()) == *owner);
-    if change.key().kind() != write.key().kind() || (change.key() != write.key() && !is_sibling()) {
-        return false;
-    }
+/// The classes of the `writes` that a recorded `change` carries out, on their targets or on another object of their `owner`.
+pub(super) fn carried_out(change: &Change, writes: &[Write], owner: &Key) -> BTreeSet<WriteClass> {
+    let key = change.key();
+    let is_sibling = change.object().meta().controller().is_some_and(|controller| controller.key(key) == *owner);
+    // A want may have the same write for thousands of pods, and one of those stands for all.
+    let samples = is_sibling.then(|| writes.chunk_by(are_alike).map(|alike| &alike[0])).into_iter().flatten();
+    let candidates = samples.chain(writes.iter().filter(|write| write.key() == key));
+    candidates.filter(|write| write.key().kind() == key.kind() && does(change, write)).map(WriteClass::of).collect()
+}
+
+fn are_alike(one: &Write, other: &Write) -> bool {
+    WriteClass::of(one) == WriteClass::of(other) && paths(one).eq(paths(other))
+}
+
+fn paths(write: &Write) -> impl Iterator<Item = &str> {
+    let fields = if let Action::Edit { fields, .. } = write.action() { &fields[..] } else { &[] };
+    fields.iter().map(Field::path)
+}
+
+/// Whether `change` does to its object what `write` would.
+fn does(change: &Change, write: &Write) -> bool {
     match write.action() {
         Action::Create(_) | Action::Generate(_) => change.before().is_none(),
         Action::Delete(_) | Action::Evict(_) => {
             change.begins_deletion() || (change.after().is_none() && change.key() == write.key())
         }
         // Removing the last finalizer removes the object.
-        Action::Edit { fields, .. } if change.after().is_none() => {
-            change.key() == write.key() && fields.iter().any(|field| field.path().ends_with("/finalizers"))
+        Action::Edit { .. } if change.after().is_none() => {
+            change.key() == write.key() && paths(write).any(|path| path.ends_with("/finalizers"))
         }
-        Action::Edit { fields, .. } => change.alters_any(&fields.iter().map(Field::path).collect::<Vec<_>>()),
+        Action::Edit { .. } => change.alters_any(&paths(write).collect::<Vec<_>>()),
         _ => change.before().is_some(),
     }
 }

@@ -139,7 +139,7 @@ impl<'a> Request<'a> {
         self.select(kind, Query::All)
     }
 
-    fn in_namespace(&self, kind: Kind) -> Vec<&'a Object> {
+    pub(super) fn in_namespace(&self, kind: Kind) -> Vec<&'a Object> {
         self.select(kind, Query::InNamespace(self.key.namespace()))
     }
 

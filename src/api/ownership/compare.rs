@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::fields::Fields;
 use super::parts::{Part, parts};
-use crate::object::Map;
 use crate::object::schema::Schema;
+use crate::object::{Map, Text};
 
 // The server compares encoded Go values, so nobody adds or removes a field that Go always encodes.
 static EMPTY_MAP: LazyLock<Value> = LazyLock::new(|| json!({}));
@@ -36,7 +36,13 @@ impl Difference {
         difference.changed.is_member = after.is_some() && is_split != [true; 2];
         difference.removed.is_member = after.is_none();
 
-        let mut pairs: Map<String, (&Schema, [Option<&Value>; 2])> = Map::default();
+        if let [None, Some(added)] = sides {
+            for Part { step, value, schema, .. } in added {
+                difference.changed.put(step, Self::of_values(schema, [None, Some(value)]).changed);
+            }
+            return difference;
+        }
+        let mut pairs: Map<Text, (&Schema, [Option<&Value>; 2])> = Map::default();
         for (side, parts) in sides.into_iter().enumerate() {
             for Part { step, value, schema, .. } in parts.into_iter().flatten() {
                 let has_it_anyway = |side: usize| schema.is_always_encoded && is_split[side];

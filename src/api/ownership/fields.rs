@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
+use crate::object::Text;
+
 const ITSELF: &str = ".";
 
 /// A tree of steps. A step is `f:name` into a map, `k:{"name":"app"}` to a list's item, or `v:"value"` into a set.
@@ -12,11 +14,11 @@ pub(super) struct Fields {
     /// Whether this path itself is in the set. `fieldsV1` writes that as `.` if it has children too.
     pub is_member: bool,
     /// The children, none of which is empty.
-    inner: BTreeMap<String, Fields>,
+    inner: BTreeMap<Text, Fields>,
 }
 
-pub(super) fn field_step(name: &str) -> String {
-    ["f:", name].concat()
+pub(super) fn field_step(name: &str) -> Text {
+    Text::from_iter(["f:", name])
 }
 
 impl Fields {
@@ -30,14 +32,17 @@ impl Fields {
     fn read_inner(tree: &Value) -> Self {
         let Some(steps) = tree.as_object().filter(|steps| !steps.is_empty()) else { return Self::LEAF };
         let inner = steps.iter().filter(|(step, _)| *step != ITSELF);
-        let inner = inner.map(|(step, rest)| (step.clone(), Self::read_inner(rest))).collect();
+        let inner = inner.map(|(step, rest)| (step.into(), Self::read_inner(rest))).collect();
         Self { is_member: steps.contains_key(ITSELF), inner }
     }
 
     pub fn into_tree(self) -> Value {
         let itself = (self.is_member && !self.inner.is_empty()).then(|| (ITSELF.to_owned(), Map::new().into()));
         Value::Object(
-            itself.into_iter().chain(self.inner.into_iter().map(|(step, rest)| (step, rest.into_tree()))).collect(),
+            itself
+                .into_iter()
+                .chain(self.inner.into_iter().map(|(step, rest)| (step.into(), rest.into_tree())))
+                .collect(),
         )
     }
 
@@ -49,7 +54,7 @@ impl Fields {
         self.inner.get(step)
     }
 
-    pub fn put(&mut self, step: String, rest: Self) {
+    pub fn put(&mut self, step: Text, rest: Self) {
         if !rest.is_empty() {
             self.inner.insert(step, rest);
         }

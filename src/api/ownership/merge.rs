@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::fields::Fields;
 use super::parts::{Part, parts};
 use crate::object::schema::Schema;
-use crate::object::{Map, Set};
+use crate::object::{Map, Set, Text};
 
 /// `live` with all that `config` says. Fails if a list's items cannot be told apart.
 pub(super) fn merge(schema: &Schema, live: &Value, config: &Value) -> Result<Value, String> {
@@ -19,7 +19,7 @@ pub(super) fn merge(schema: &Schema, live: &Value, config: &Value) -> Result<Val
     }
 
     let held = held.filter(|_| live.is_array() == config.is_array()).unwrap_or_default();
-    let held_at: Map<&String, &Value> = held.iter().map(|part| (&part.step, part.value)).collect();
+    let held_at: Map<&Text, &Value> = held.iter().map(|part| (&part.step, part.value)).collect();
     // Parts in the configuration come in its order. Each other part stays before those that it preceded.
     let mut shared = wanted.iter().map(|part| &part.step).filter(|step| held_at.contains_key(step)).peekable();
     let mut rest = held.iter().peekable();
@@ -52,10 +52,10 @@ pub(super) fn prune(schema: &Schema, value: &Value, before: &Fields, owned: &Fie
 }
 
 /// Collects `parts` into a list if `model` is one, and otherwise into a map.
-fn assemble(model: &Value, parts: impl IntoIterator<Item = (String, Value)>) -> Value {
+fn assemble(model: &Value, parts: impl IntoIterator<Item = (Text, Value)>) -> Value {
     let parts = parts.into_iter();
     match model {
         Value::Array(_) => parts.map(|(_, value)| value).collect(),
-        _ => Value::Object(parts.map(|(mut step, value)| (step.split_off("f:".len()), value)).collect()),
+        _ => Value::Object(parts.map(|(step, value)| (step["f:".len()..].into(), value)).collect()),
     }
 }

@@ -11,7 +11,7 @@ use crate::object::schema::Schema;
 /// A field of a map, or an item of a list.
 pub(super) struct Part<'a> {
     /// How `fieldsV1` names it.
-    pub step: String,
+    pub step: Text,
     pub value: &'a Value,
     pub schema: &'a Schema,
     /// Whether it is a field of a struct. An entry of a map or list is removed when its last owner lets it go.
@@ -40,11 +40,11 @@ pub(super) fn parts<'a>(schema: &'a Schema, value: &'a Value) -> Option<Vec<Part
 }
 
 /// An item that lacks one of the `keys` is identified by that field's default.
-fn item_step(schema: &Schema, keys: &[Text], item: &Value) -> String {
+fn item_step(schema: &Schema, keys: &[Text], item: &Value) -> Text {
     if keys.is_empty() {
-        return format!("v:{item}");
+        return format!("v:{item}").into();
     }
     let value = |key: &str| item.get(key).filter(|value| !value.is_null()).or(schema.field(key).default.as_ref());
     let keys: BTreeMap<_, _> = keys.iter().filter_map(|key| Some((key, value(key)?))).collect();
-    format!("k:{}", json!(keys))
+    format!("k:{}", json!(keys)).into()
 }

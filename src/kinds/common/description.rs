@@ -47,8 +47,8 @@ pub(crate) trait Description {
     }
 
     /// A fast path for the edits of built-in reconcilers: validates the typed value of `field`, and returns whether
-    /// it differs from the `stored` one. `None` sends the edit through the full pipeline. Outside the status, the
-    /// value is then stored as it serializes, without defaults or admission.
+    /// it differs from the `stored` one. `None` sends the edit through the full pipeline. Otherwise the
+    /// value is stored as it serializes, without defaults or admission.
     fn validate_field(&self, _stored: &Object, _field: &Field, _errors: &mut FieldErrors) -> Option<bool> {
         None
     }

@@ -7,7 +7,8 @@ mod references;
 mod spec;
 mod validation;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use crate::error::Result;
@@ -16,7 +17,7 @@ use crate::kinds::{
 };
 use crate::object::tree::Tree;
 use crate::object::views::{Container, NOT_READY_TAINT, Pod, PodSpec, Taint, Toleration, UNREACHABLE_TAINT};
-use crate::object::{Object, Place};
+use crate::object::{Field, Object, Place};
 use crate::store::Store;
 use columns::pod_status;
 pub(crate) use references::references;
@@ -28,6 +29,17 @@ pub(super) use validation::validate_spec;
 const DEFAULT_TOLERATION_SECONDS: i64 = 300;
 
 pub(super) struct Pods;
+
+/// A pod's status as our own kubelet words it, which is valid and has no empty values.
+#[derive(Serialize)]
+pub(crate) struct KubeletStatus(Box<RawValue>);
+
+impl KubeletStatus {
+    pub fn of(mut pod: Value) -> Self {
+        Pods.fill_status_defaults(&mut pod);
+        Self(to_raw_value(&pod["status"]).expect("a tree is fit for JSON"))
+    }
+}
 
 impl Description for Pods {
     fn rules(&self) -> Rules {
@@ -98,6 +110,11 @@ impl Description for Pods {
 
     fn validate_update(&self, tree: &Value, was: &Value, errors: &mut FieldErrors) {
         validation::validate_update(Place::root(tree).get("spec"), &was["spec"], errors);
+    }
+
+    fn validate_field(&self, stored: &Object, field: &Field, _errors: &mut FieldErrors) -> Option<bool> {
+        let KubeletStatus(status) = field.content().filter(|_| field.path() == "/status")?;
+        Some(stored.outlined().member("status") != Some(status.get()))
     }
 
     fn validate_status(&self, object: &Object, errors: &mut FieldErrors) -> Result<()> {

@@ -105,14 +105,13 @@ fn undeclared_port(service: &Service, pod: Typed<'_, Pod>) -> Option<Trouble> {
 
 fn isolated(service: Typed<'_, Service>, sample: Typed<'_, Pod>, store: &Store) -> Option<Trouble> {
     let key = service.key();
-    let policies = store.select(key.cluster(), Kind::NETWORK_POLICY, Query::InNamespace(key.namespace()));
+    let policies_of =
+        |pod: Typed<'_, Pod>| store.select(key.cluster(), Kind::NETWORK_POLICY, Query::Selecting(pod.object()));
+    let is_shut_in = |pod| !network_policy::let_in(&policies_of(pod), &service, pod);
     // A policy that the trace does not show may let everything in.
-    if policies.is_empty() || !store.covers(&Scope::around(&key.namesake(Kind::NETWORK_POLICY))) {
-        return None;
-    }
-    let is_shut_in = |pod| !network_policy::let_in(&policies, &service, pod);
-    (is_shut_in(sample) && selected(service, store).all(is_shut_in)).then(|| {
-        let selecting = policies.iter().filter(|policy| network_policy::isolates(&policy.tree(), sample.labels()));
+    let sees_all = || store.covers(&Scope::around(&key.namesake(Kind::NETWORK_POLICY)));
+    (is_shut_in(sample) && sees_all() && selected(service, store).all(is_shut_in)).then(|| {
+        let selecting = policies_of(sample).into_iter().filter(|it| network_policy::isolates(it, sample.labels()));
         let names: Vec<&str> = selecting.map(|policy| policy.name()).collect();
         Sign::Isolated.told(format!("cannot be reached: NetworkPolicy {} leaves its pods no way in", names.join(", ")))
     })

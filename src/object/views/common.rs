@@ -68,6 +68,13 @@ impl Condition {
     pub(crate) fn set_on_pod(self, pod: &mut Value) {
         let present = pod.items_mut("/status/conditions").iter_mut().find(|present| present["type"] == *self.r#type);
         let is_turn = present.as_ref().is_none_or(|present| present["status"] != *self.status);
+        let says_the_same = |present: &Value| {
+            (present.text("/reason"), present.text("/message")) == (&self.reason, &self.message)
+                && present["observedGeneration"].is_null()
+        };
+        if !is_turn && present.as_deref().is_some_and(says_the_same) {
+            return;
+        }
         let mut condition = json!(Self { last_transition_time: self.last_transition_time.filter(|_| is_turn), ..self });
         condition["lastProbeTime"] = Value::Null;
         match present {

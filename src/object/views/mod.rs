@@ -5,6 +5,7 @@ mod common;
 mod endpoints;
 mod job;
 mod namespace;
+mod network_policy;
 mod node;
 mod placement;
 mod pod;
@@ -24,6 +25,7 @@ pub use common::{Condition, Conditions};
 pub(crate) use endpoints::*;
 pub(crate) use job::*;
 pub(crate) use namespace::*;
+pub(crate) use network_policy::*;
 pub(crate) use node::*;
 pub(crate) use placement::*;
 pub(crate) use pod::*;
@@ -55,4 +57,9 @@ pub(crate) fn nullable<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>
     deserializer: D,
 ) -> Result<T, D::Error> {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// Whether Go leaves the value out of a field that is marked `omitempty`.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }

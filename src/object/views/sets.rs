@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Conditions, Strategy, nullable};
+use super::{Conditions, Strategy, is_default, nullable};
 use crate::object::shared::Shared;
 use crate::object::{Selector, Text};
 
@@ -58,12 +58,12 @@ pub(crate) struct ClaimRetention {
 pub(crate) struct StatefulSetStatus {
     pub observed_generation: i64,
     pub replicas: usize,
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub ready_replicas: usize,
     pub available_replicas: usize,
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub current_replicas: usize,
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub updated_replicas: usize,
     pub current_revision: Text,
     pub update_revision: Text,
@@ -113,13 +113,13 @@ pub(crate) struct DaemonSetStatus {
     pub current_number_scheduled: usize,
     pub number_misscheduled: usize,
     pub number_ready: usize,
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub updated_number_scheduled: usize,
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub number_available: usize,
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub number_unavailable: usize,
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub collision_count: usize,
     pub conditions: Conditions,
 }
@@ -130,8 +130,4 @@ pub(crate) struct ControllerRevision {
     /// A patch that puts the template back into its set.
     pub data: Value,
     pub revision: i64,
-}
-
-fn is_zero(count: &usize) -> bool {
-    *count == 0
 }

@@ -1,12 +1,11 @@
 //! The pod template of a Deployment or ReplicaSet.
 
-use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
-use foldhash::quality::FixedState;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
 
 use crate::object::tree::Tree;
 use crate::object::{Labels, json};
@@ -25,7 +24,7 @@ pub(crate) struct Template {
 
 struct Summary {
     labels: Labels,
-    fingerprint: u64,
+    digest: [u8; 32],
 }
 
 impl Template {
@@ -39,12 +38,13 @@ impl Template {
 
     /// All of a template counts but its hash label, even metadata that no pod gets, such as a name.
     pub fn is_same(&self, other: &Self) -> bool {
-        self.summary().fingerprint == other.summary().fingerprint
+        self.summary().digest == other.summary().digest
     }
 
     fn summary(&self) -> &Summary {
         self.summary.get_or_init(|| {
-            let tree = self.tree();
+            let mut tree = self.tree();
+            tree.sort_all_objects();
             let entries = |path: &str, ignored: &str| -> Vec<_> {
                 let entries = tree.at(path).as_object().into_iter().flatten();
                 entries.filter(|(key, value)| *key != ignored && !value.is_null()).collect()
@@ -53,7 +53,7 @@ impl Template {
                 (&tree["spec"], entries("/metadata", "labels"), entries("/metadata/labels", TEMPLATE_HASH_LABEL));
             Summary {
                 labels: Labels::deserialize(tree.at("/metadata/labels")).unwrap_or_default(),
-                fingerprint: FixedState::default().hash_one(parts),
+                digest: Sha256::digest(serde_json::to_vec(&parts).expect("trees are fit for JSON")).into(),
             }
         })
     }

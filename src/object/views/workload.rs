@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conditions, IntOrString, Template};
+use super::{Conditions, IntOrString, Template, is_default};
 use crate::object::Selector;
 use crate::object::shared::Shared;
 
@@ -28,15 +28,17 @@ pub(crate) struct ReplicaSetSpec {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct ReplicaSetStatus {
+    #[serde(skip_serializing_if = "is_default")]
     pub observed_generation: i64,
     #[serde(deserialize_with = "count")]
     pub replicas: i64,
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "count", skip_serializing_if = "is_default")]
     pub fully_labeled_replicas: i64,
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "count", skip_serializing_if = "is_default")]
     pub ready_replicas: i64,
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "count", skip_serializing_if = "is_default")]
     pub available_replicas: i64,
+    #[serde(skip_serializing_if = "is_default")]
     pub conditions: Conditions,
 }
 
@@ -95,18 +97,21 @@ impl Strategy {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct DeploymentStatus {
+    #[serde(skip_serializing_if = "is_default")]
     pub observed_generation: i64,
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "count", skip_serializing_if = "is_default")]
     pub replicas: i64,
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "count", skip_serializing_if = "is_default")]
     pub updated_replicas: i64,
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "count", skip_serializing_if = "is_default")]
     pub ready_replicas: i64,
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "count", skip_serializing_if = "is_default")]
     pub available_replicas: i64,
-    #[serde(deserialize_with = "count")]
+    #[serde(deserialize_with = "count", skip_serializing_if = "is_default")]
     pub unavailable_replicas: i64,
+    #[serde(skip_serializing_if = "is_default")]
     pub collision_count: Option<i32>,
+    #[serde(skip_serializing_if = "is_default")]
     pub conditions: Conditions,
 }
 

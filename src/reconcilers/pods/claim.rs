@@ -61,9 +61,7 @@ pub(super) fn disown(dependent: &Object, is_removed: impl Fn(&str) -> bool) -> W
 pub(super) fn queue_claimants(change: &Change, kinds: &[Kind], view: &View<'_>, queue: &mut Queue<'_>) {
     for object in change.versions() {
         match object.meta().controller() {
-            Some(controller) => {
-                queue.extend(Some(controller.key(object.key())).filter(|key| kinds.contains(&key.kind())))
-            }
+            Some(controller) => queue.extend(kinds.contains(&controller.kind()).then(|| controller.key(object.key()))),
             None => {
                 let selecting = kinds.iter().flat_map(|kind| view.seen(*kind, Query::Selecting(object)));
                 queue.extend(selecting.map(|claimant| claimant.key().clone()));

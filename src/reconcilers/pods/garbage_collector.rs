@@ -48,7 +48,7 @@ impl Reconciler for GarbageCollector {
             dependents(object, view).for_each(|dependent| queue.recheck(dependent.key().clone()));
         }
         let owners = change.versions().flat_map(|version| version.meta().owners.iter());
-        let owners = owners.flat_map(|owner| places_of(owner, object.key())).filter_map(|key| view.peek(&key));
+        let owners = owners.filter_map(|owner| view.peek(&place_of(owner, object.key(), view)));
         queue.extend(owners.filter(|owner| owner.meta().is_terminating()).map(|owner| owner.key().clone()));
     }
 
@@ -57,7 +57,7 @@ impl Reconciler for GarbageCollector {
         cx.caught_up(cx.fresh().kinds())?;
         let Some(object) = cx.object(key)? else { return Ok(Plan::none()) };
         let plan = if object.meta().is_terminating() { finish_deletion(object, cx) } else { collect(object, cx) }?;
-        let mut kinds = object.meta().owners.iter().map(|owner| owner.key(key).kind()).chain([key.kind()]);
+        let mut kinds = object.meta().owners.iter().map(OwnerRef::kind).chain([key.kind()]);
         Ok(if kinds.any(Kind::is_custom) { plan.within(DISCOVERY_PERIOD) } else { plan })
     }
 }
@@ -123,16 +123,16 @@ fn collect(object: &Object, view: &View<'_>) -> Result<Plan, Unknown> {
 }
 
 fn state_of(owner: &OwnerRef, dependent: &Key, view: &View<'_>) -> Result<OwnerState, Unknown> {
-    let [nearby, cluster_wide] = places_of(owner, dependent);
+    let key = place_of(owner, dependent, view);
     // A cluster-wide object cannot name a namespaced owner. The real collector leaves it alone.
-    if nearby.namespace().is_empty() && nearby.kind().built_in().is_some_and(|kind| kind.namespaced) {
+    if key.namespace().is_empty() && key.kind().built_in().is_some_and(|kind| kind.namespaced) {
         return Ok(OwnerState::Live);
     }
-    let found = view.object(if view.peek(&cluster_wide).is_some() { &cluster_wide } else { &nearby })?;
+    let found = view.object(&key)?;
     Ok(match found.filter(|found| owner.refers_to(found)) {
         Some(found) if waits_for_dependents(found) => OwnerState::Waiting,
         Some(_) => OwnerState::Live,
-        None if !view.is_recorded(nearby.kind()) || is_retired(owner, nearby.kind()) => OwnerState::Live,
+        None if !view.is_recorded(key.kind()) || is_retired(owner, key.kind()) => OwnerState::Live,
         None => OwnerState::Gone,
     })
 }
@@ -143,11 +143,11 @@ fn is_retired(owner: &OwnerRef, kind: Kind) -> bool {
     is_preview && kind.built_in().is_some_and(|kind| owner.api_version != kind.api_version)
 }
 
-/// A reference does not say whether its kind is namespaced.
-fn places_of(owner: &OwnerRef, dependent: &Key) -> [Key; 2] {
+/// A reference does not say whether its kind is namespaced, which for a custom kind only an object shows.
+fn place_of(owner: &OwnerRef, dependent: &Key, view: &View<'_>) -> Key {
     let nearby = owner.key(dependent);
-    let cluster_wide = Key::new(nearby.cluster(), nearby.kind(), "", nearby.name());
-    [nearby, cluster_wide]
+    let cluster_wide = || Key::new(nearby.cluster(), nearby.kind(), "", nearby.name());
+    nearby.kind().built_in().is_none().then(cluster_wide).filter(|key| view.peek(key).is_some()).unwrap_or(nearby)
 }
 
 fn waits_for_dependents(object: &Object) -> bool {

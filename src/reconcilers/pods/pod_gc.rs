@@ -38,9 +38,9 @@ impl Reconciler for PodCollector {
             Kind::NODE => change.key().clone(),
             _ => change.key().sibling(NODES, change.object().view::<Pod>().map_or("", |pod| &pod.spec.node_name)),
         };
-        let pods = || view.seen(PODS, Query::OnNode(node.name()));
+        let on_node = Query::OnNode(node.name());
         let is_missing = !node.name().is_empty() && view.peek(&node).is_none();
-        if is_missing && (change.after().is_some() || !pods().is_empty()) {
+        if is_missing && (change.after().is_some() || view.has_seen(PODS, on_node)) {
             self.missing_since.entry(node.name().into()).or_insert(view.now());
         } else {
             self.missing_since.swap_remove(node.name());
@@ -51,7 +51,10 @@ impl Reconciler for PodCollector {
                 self.listed_at = view.now();
             }
             queue.extend(
-                pods().into_iter().filter(|pod| is_missing || pod.meta().is_terminating()).map(|pod| pod.key().clone()),
+                view.seen(PODS, on_node)
+                    .into_iter()
+                    .filter(|pod| is_missing || pod.meta().is_terminating())
+                    .map(|pod| pod.key().clone()),
             );
         } else if is_missing || change.object().meta().is_terminating() {
             queue.add(change.key().clone());

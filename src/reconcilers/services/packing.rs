@@ -45,9 +45,9 @@ pub(super) fn is_managed_by(slice: &Object, manager: &str) -> bool {
 /// The slices that `manager` keeps for the Service of this name, without the terminating ones.
 pub(super) fn slices_of<'a>(service: &Key, manager: &str, view: &View<'a>) -> Result<Vec<Slice<'a>>, Unknown> {
     let mut slices =
-        view.list(ENDPOINT_SLICES, Query::Labelled(service.namespace(), SERVICE_NAME_LABEL, service.name()))?;
-    slices.retain(|slice| is_managed_by(slice.object(), manager) && !slice.meta().is_terminating());
-    Ok(slices)
+        view.objects(ENDPOINT_SLICES, Query::Labelled(service.namespace(), SERVICE_NAME_LABEL, service.name()))?;
+    slices.retain(|slice| is_managed_by(slice, manager) && !slice.meta().is_terminating());
+    Ok(slices.into_iter().map(Object::typed).collect::<Result<_, _>>()?)
 }
 
 /// The object of `kind` for which `manager` keeps `slice`, if it does.

@@ -6,6 +6,7 @@ use super::behaviour::Exit;
 use super::images;
 use super::spec::{KubeletPod, Role, containers_of};
 use crate::api::Write;
+use crate::kinds::KubeletStatus;
 use crate::object::tree::Tree;
 use crate::object::views::{Condition, Container, Pod};
 use crate::object::{Object, Time};
@@ -19,7 +20,7 @@ pub(super) fn write(pod: &Object, change: impl FnOnce(&mut Value)) -> Write {
     let paths = ["/status"].into_iter().chain(has_gates.then_some("/spec/readinessGates"));
     let mut tree = Value::from_fields(paths.map(|path| (path, pod.value_at(path).unwrap_or_default())));
     change(&mut tree);
-    Write::status(pod, tree.remove("/status"))
+    Write::set_status(pod, KubeletStatus::of(tree))
 }
 
 /// Gives each container a status, unless it has one.

@@ -68,7 +68,15 @@ impl<'a> Attempt<'a> {
         let rank = |node: &Typed<'a, Node>| {
             (node.name() != self.tenant.nominated_node(), self.load(node.name()).crowding(&controller))
         };
-        nodes.iter().copied().filter(|node| self.check(*node).is_ok()).min_by_key(rank)
+        let mut best = None;
+        for &node in nodes {
+            let rank = rank(&node);
+            // Ranking a node is much cheaper than checking it.
+            if best.is_none_or(|(best, _)| rank < best) && self.check(node).is_ok() {
+                best = Some((rank, node));
+            }
+        }
+        best.map(|(_, node)| node)
     }
 
     pub fn check(&self, node: Typed<'a, Node>) -> Result<(), Rejection> {

@@ -125,7 +125,7 @@ fn queue_recreation(change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
     let controller = |object: &Object| view.peek(&object.meta().controller()?.key(object.key()));
     let recreates = |owner: &&Object| owner.kind() == Kind::DEPLOYMENT && owner.view().is_ok_and(Deployment::recreates);
     let Some(deployment) = controller(change.object()).and_then(controller).filter(recreates) else { return };
-    let has_pods = |set| !view.seen(PODS, Query::OwnedBy(set)).is_empty();
+    let has_pods = |set| view.has_seen(PODS, Query::OwnedBy(set));
     // The real controller looks only once no pod is left, not even a finished one.
     if change.after().is_some() || view.seen(REPLICA_SETS, Query::OwnedBy(deployment)).into_iter().any(has_pods) {
         queue.add_if_driving(deployment.key().clone());

@@ -34,7 +34,7 @@ pub(super) fn revision(set: Set<'_>) -> i64 {
 
 impl<'a> Rollout<'a> {
     pub(super) fn new(deployment: Typed<'a, Deployment>, mut sets: Vec<Set<'a>>, cx: &Context<'_>) -> Self {
-        sets.sort_by_key(|set| (set.meta().created, revision(*set)));
+        sets.sort_by_cached_key(|set| (set.meta().created, revision(*set)));
         // A recorded template may lack defaults that the server gave the set. Then the hash tells.
         let by_hash = || {
             let hash = template_hash(deployment, cx);
@@ -96,7 +96,7 @@ impl<'a> Rollout<'a> {
     pub(super) fn prune_history(&self) -> Vec<Write> {
         let Some(limit) = self.deployment.spec.revision_history_limit else { return Vec::new() };
         let mut history: Vec<Set<'_>> = self.old.iter().copied().filter(|set| !set.meta().is_terminating()).collect();
-        history.sort_by_key(|set| revision(*set));
+        history.sort_by_cached_key(|set| revision(*set));
         history.truncate(history.len().saturating_sub(limit.try_into().unwrap_or(0)));
         let is_empty = |set: &&Set<'_>| {
             set.replicas() == 0 && set.status.replicas == 0 && set.status.observed_generation >= set.meta().generation

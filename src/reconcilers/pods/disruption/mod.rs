@@ -45,7 +45,8 @@ impl Reconciler for DisruptionController {
             Kind::POD_DISRUPTION_BUDGET => (change.before().is_some() || is_unseen(object), vec![object]),
             Kind::POD if change.alters(counted_state) => {
                 let is_news = change.before().is_some() || view.has_listed(PODS, object.key().namespace());
-                let concerned: Vec<_> = change.versions().flat_map(selecting).collect();
+                let relabelled = change.before().filter(|before| before.labels() != object.labels());
+                let concerned: Vec<_> = relabelled.into_iter().chain([object]).flat_map(selecting).collect();
                 let is_only = |budget: &Object| concerned.iter().all(|other| other.key() == budget.key());
                 (is_news && concerned.first().is_some_and(|it| is_only(it)) && !selecting(object).is_empty(), concerned)
             }

@@ -1,9 +1,7 @@
 //! How many pods the controllers of a budget's pods ask for.
 
-use serde::Deserialize;
-
 use crate::engine::{Unknown, View};
-use crate::object::views::Pod;
+use crate::object::views::{Deployment, Pod, ReplicaSet, StatefulSet};
 use crate::object::{Key, Kind, Map, Object, Typed};
 
 pub(super) const SCALABLE: [Kind; 4] =
@@ -17,20 +15,13 @@ pub(super) enum Scale {
     Failed(String),
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Workload {
-    spec: WorkloadSpec,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct WorkloadSpec {
-    replicas: Option<i32>,
-}
-
 pub(super) fn replicas(workload: &Object) -> i64 {
-    workload.view::<Workload>().ok().and_then(|it| it.spec.replicas).unwrap_or(1).into()
+    match workload.kind() {
+        Kind::DEPLOYMENT => workload.view().map(Deployment::replicas),
+        Kind::STATEFUL_SET => workload.view().map(|set: &StatefulSet| set.replicas() as i64),
+        _ => workload.view().map(ReplicaSet::replicas),
+    }
+    .unwrap_or(1)
 }
 
 /// Pods without a controller add nothing.

@@ -135,8 +135,8 @@ impl JobController {
 
     /// Keeps the back-off, which has to outlast the pods that caused it.
     fn note_end<'a>(&mut self, change: &'a Change, view: &View<'_>) -> Option<()> {
-        let key = change.object().meta().controller()?.key(change.key());
-        let job = view.peek(&key).filter(|_| key.kind() == Kind::JOB)?.view::<Job>().ok()?;
+        let key = change.object().meta().controller().filter(|owner| owner.kind() == Kind::JOB)?.key(change.key());
+        let job = view.peek(&key)?.view::<Job>().ok()?;
         let ended =
             |pod: Option<&'a Object>| Some(Attempt::of(pod?.typed().ok()?, &job.spec)).filter(|it| it.result.is_some());
         let attempt =

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::down_nodes;
+use super::is_down;
 use crate::engine::{Plan, Setting, Unknown, View};
-use crate::object::Object;
 use crate::object::views::{NODES, ZONE_LABEL};
-use crate::store::Query;
+use crate::object::{Object, Text};
+use crate::store::{Index, Query};
 
 /// A node with this label does not count towards the health of its zone.
 const EXCLUDED_LABEL: &str = "node.kubernetes.io/exclude-disruption";
@@ -16,6 +16,15 @@ const PLACE_LABELS: [[&str; 2]; 2] = [
     ["failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"],
     ["failure-domain.beta.kubernetes.io/zone", ZONE_LABEL],
 ];
+
+const UP: &str = "up";
+const DOWN: &str = "down";
+
+/// Files a node that counts under its health, and under that [in its zone](in_zone).
+const BY_HEALTH: Index = Index::new("kreplay/zone-health", |node| {
+    let health = if is_down(node) { DOWN } else { UP };
+    if node.labels().get(EXCLUDED_LABEL).is_some() { Vec::new() } else { vec![health.into(), in_zone(health, node)] }
+});
 
 const RATE: &str = "nodeEvictionRate";
 const SECONDARY_RATE: &str = "secondaryNodeEvictionRate";
@@ -62,21 +71,31 @@ impl Limits {
 
     /// The pace in the zone of `node`. `None` if every node of the cluster is down, which ends all evictions.
     pub fn pace(&self, node: &Object, view: &View<'_>) -> Result<Option<Pace>, Unknown> {
-        let (mut nodes, mut all_down) = (view.objects(NODES, Query::All)?, down_nodes(view));
-        for list in [&mut nodes, &mut all_down] {
-            list.retain(|node| node.labels().get(EXCLUDED_LABEL).is_none());
-        }
-        if all_down.len() == nodes.len() {
+        // A node that is unknown could tip the balance.
+        view.objects(NODES, Query::All)?;
+        if !view.has_seen(NODES, Query::Indexed(BY_HEALTH, UP)) {
             return Ok(None);
         }
-        let own_zone = zone(node);
-        let [size, down] = [nodes, all_down].map(|list| list.iter().filter(|other| zone(other) == own_zone).count());
+        let (size, down) = zone_of(node, view);
+        Ok(Some(self.pace_with(size, down)))
+    }
+
+    /// Whether the pace for other nodes may have changed since `node` failed, recovered or went.
+    pub fn may_be_tipped_by(&self, node: &Object, view: &View<'_>) -> bool {
+        let (size, down) = zone_of(node, view);
+        let earlier = [(size, down.saturating_sub(1)), (size, down + 1), (size + 1, down + 1)];
+        earlier.into_iter().any(|(was, were)| self.pace_with(was, were).setting != self.pace_with(size, down).setting)
+            || view.seen(NODES, Query::Indexed(BY_HEALTH, UP)).len() <= 1
+    }
+
+    /// The pace in a zone of this `size` with so many nodes `down`.
+    fn pace_with(&self, size: usize, down: usize) -> Pace {
         let is_unhealthy = 2 < down && down < size && down as f64 / size as f64 >= self.unhealthy_share;
-        Ok(Some(match (is_unhealthy, size > self.large_size) {
+        match (is_unhealthy, size > self.large_size) {
             (false, _) => Pace { rate: self.rate, setting: RATE, down },
             (true, true) => Pace { rate: self.secondary_rate, setting: SECONDARY_RATE, down },
             (true, false) => Pace { rate: 0.0, setting: LARGE_SIZE, down },
-        }))
+        }
     }
 
     /// Allows for the nodes that may be ahead of the one that `plan` taints.
@@ -93,6 +112,14 @@ impl Pace {
     }
 }
 
-fn zone(node: &Object) -> [Option<&str>; 2] {
-    PLACE_LABELS.map(|names| names.iter().find_map(|name| node.labels().get(name)))
+/// How many nodes there are in the zone of `node`, and how many of them are down.
+fn zone_of(node: &Object, view: &View<'_>) -> (usize, usize) {
+    let [up, down] = [UP, DOWN].map(|health| view.seen(NODES, Query::Indexed(BY_HEALTH, &in_zone(health, node))).len());
+    (up + down, down)
+}
+
+/// The term for the nodes of this `health` in the zone of `node`.
+fn in_zone(health: &str, node: &Object) -> Text {
+    let zone = PLACE_LABELS.map(|names| names.iter().find_map(|name| node.labels().get(name)));
+    format!("{health} in {zone:?}").into()
 }

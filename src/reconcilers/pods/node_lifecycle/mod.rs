@@ -101,7 +101,8 @@ impl Reconciler for NodeLifecycle {
                 }
                 queue.add(key.clone());
                 // Whether the other failed nodes may be emptied depends on this one.
-                if change.before().is_some() && change.alters(is_down) {
+                let has_turned = change.before().is_some() && change.alters(is_down);
+                if has_turned && self.limits.may_be_tipped_by(change.object(), view) {
                     queue.extend(down_nodes(view).into_iter().map(|node| node.key().clone()));
                 }
             }

@@ -48,7 +48,8 @@ pub(super) enum Offer {
 
 pub(super) fn is_source(object: &Object) -> bool {
     // Most objects are ruled out without decoding anything.
-    object.text().contains("skupper.io") && annotation(object, PROXY).is_some()
+    object.outlined().metadata("annotations").is_some_and(|all| all.contains("skupper.io"))
+        && annotation(object, PROXY).is_some()
 }
 
 impl Source {
