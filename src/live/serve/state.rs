@@ -162,7 +162,7 @@ impl State {
 
     /// Leaves a write's effects until its response has been sent, so that they are worked out while the client reads it.
     pub fn work_soon(&mut self) {
-        self.backlog.get_or_insert(0);
+        self.backlog = self.failure.is_none().then(|| self.backlog.unwrap_or(0));
         self.changed.notify_waiters();
     }
 
