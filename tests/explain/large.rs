@@ -173,3 +173,16 @@ fn a_failing_node_wakes_the_others_only_when_it_tips_their_zone() {
     // With 55% of a small zone down, evictions halt, also for the nodes that failed first.
     assert_eq!(failing(22).1, 0);
 }
+
+#[test]
+fn evictions_resume_when_the_last_healthy_node_of_a_zone_is_deleted() {
+    let mut elsewhere = node(9, "True");
+    elsewhere["metadata"]["labels"] = json!({"topology.kubernetes.io/zone": "b"});
+    let nodes = [node(0, "False"), node(1, "False"), node(2, "False"), node(3, "True"), elsewhere];
+    let mut events: Vec<Value> = nodes.iter().map(|node| event(0, "ADDED", node)).collect();
+    events.push(event(60, "DELETED", &nodes[3]));
+    let trace = Trace::from_bytes("zone", lines_of(&events));
+    let registry = Registry::built_in().only(&["node-lifecycle"]).unwrap().drive(&["node-lifecycle"]).unwrap();
+    let engine = Replay::new(&trace, &registry).run().unwrap().engine;
+    assert_eq!(engine.store().objects().filter(|node| node.json().contains("NoExecute")).count(), 3);
+}

@@ -76,14 +76,14 @@ impl Limits {
         if !view.has_seen(NODES, Query::Indexed(BY_HEALTH, UP)) {
             return Ok(None);
         }
-        let (size, down) = zone_of(node, view);
+        let (size, down) = zone_size_and_down(node, view);
         Ok(Some(self.pace_with(size, down)))
     }
 
     /// Whether the pace for other nodes may have changed since `node` failed, recovered or went.
     pub fn may_be_tipped_by(&self, node: &Object, view: &View<'_>) -> bool {
-        let (size, down) = zone_of(node, view);
-        let earlier = [(size, down.saturating_sub(1)), (size, down + 1), (size + 1, down + 1)];
+        let (size, down) = zone_size_and_down(node, view);
+        let earlier = [(size, down.saturating_sub(1)), (size, down + 1), (size + 1, down + 1), (size + 1, down)];
         earlier.into_iter().any(|(was, were)| self.pace_with(was, were).setting != self.pace_with(size, down).setting)
             || view.seen(NODES, Query::Indexed(BY_HEALTH, UP)).len() <= 1
     }
@@ -113,7 +113,7 @@ impl Pace {
 }
 
 /// How many nodes there are in the zone of `node`, and how many of them are down.
-fn zone_of(node: &Object, view: &View<'_>) -> (usize, usize) {
+fn zone_size_and_down(node: &Object, view: &View<'_>) -> (usize, usize) {
     let [up, down] = [UP, DOWN].map(|health| view.seen(NODES, Query::Indexed(BY_HEALTH, &in_zone(health, node))).len());
     (up + down, down)
 }

@@ -102,7 +102,7 @@ impl Reconciler for NodeLifecycle {
                 queue.add(key.clone());
                 // Whether the other failed nodes may be emptied depends on this one.
                 let has_turned = change.before().is_some() && change.alters(is_down);
-                if has_turned && self.limits.may_be_tipped_by(change.object(), view) {
+                if has_turned && change.versions().any(|node| self.limits.may_be_tipped_by(node, view)) {
                     queue.extend(down_nodes(view).into_iter().map(|node| node.key().clone()));
                 }
             }
