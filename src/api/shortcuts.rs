@@ -1,6 +1,6 @@
 //! Edits that cost what they change: the rest of the object keeps its text, and is not judged again.
 //!
-//! Each gives the same answer as the full pipeline, or declines.
+//! Each gives the same answer as the full pipeline, or declines. That our own kubelet's statuses are valid is left to tests.
 
 use serde_json::{Value, json};
 

@@ -1,5 +1,8 @@
 //! Causes that are found through a Service's selector, among pods and policies that come and go.
 
+use std::time::Duration;
+
+use kreplay::{Registry, Simulation, write_jsonl};
 use serde_json::{Value, json};
 
 use crate::support::samples::{event, lines_of, pod};
@@ -68,4 +71,58 @@ fn a_policy_shuts_in_the_pods_that_it_selects_for_as_long_as_it_does() {
     let events = [&listed("cart")[..], &listed("web"), &changes].concat();
     let spans = ["cart 01:00-02:00", "web 02:00-03:00", "cart 05:00-06:00"];
     assert_eq!(problems(&events), spans.map(|span| format!("{span}: NetworkPolicy wall")));
+}
+
+#[test]
+fn a_pod_leaves_a_policy_by_losing_its_label() {
+    let policy = json!({"spec": {"podSelector": {"matchLabels": {"walled": "yes"}}}});
+    let mut walled = pod_of("cart", "cart");
+    walled["metadata"]["labels"]["walled"] = "yes".into();
+    let changes = [
+        event(0, "MODIFIED", &walled),
+        event(60, "ADDED", &object("networking.k8s.io/v1", "NetworkPolicy", "wall", policy)),
+        event(120, "MODIFIED", &pod_of("cart", "cart")),
+    ];
+    let other = object("networking.k8s.io/v1", "NetworkPolicy", "open", json!({"spec": {"policyTypes": ["Egress"]}}));
+    let events = [&listed("cart")[..], &[event(0, "ADDED", &other)], &changes].concat();
+    let told = problems(&events);
+    assert!(told.len() == 1 && told[0].starts_with("cart 01:00-02:00"), "{told:?}");
+}
+
+#[test]
+fn of_two_pods_that_go_in_one_instant_the_later_was_the_last() {
+    for [first, last] in [["a", "z"], ["z", "a"]] {
+        let [service, ..] = listed("cart");
+        let [one, other] = [first, last].map(|name| pod_of(name, "cart"));
+        let before = [&one, &other, &endpoints("cart", true)].map(|it| event(0, "ADDED", it));
+        let after = [event(60, "DELETED", &one), event(60, "DELETED", &other)];
+        let events = [&[service][..], &before, &after, &[event(60, "MODIFIED", &endpoints("cart", false))]].concat();
+        let told = problems(&events);
+        assert_eq!(told[0], format!("cart 01:00-: Pod {last}"));
+    }
+}
+
+#[test]
+fn of_two_broken_workloads_the_one_that_failed_last_took_their_service_down() {
+    let deployment = |name: &str, image: &str| {
+        let template = json!({"metadata": {"labels": {"app": "cart", "track": name}}, "spec": {"containers": [{"name": "app", "image": image}]}});
+        let spec = json!({"selector": {"matchLabels": {"track": name}}, "strategy": {"type": "Recreate"}, "template": template});
+        json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name}, "spec": spec})
+    };
+    for [first, last] in [["canary", "web"], ["web", "canary"]] {
+        let mut cluster = Simulation::new(&Registry::built_in()).unwrap();
+        let service = "{apiVersion: v1, kind: Service, metadata: {name: cart}, spec: {selector: {app: cart}, ports: [{port: 80}]}}";
+        cluster.apply_yaml(service).unwrap();
+        for (name, image) in [(first, "app:1"), (last, "app:1"), (first, "app:broken"), (last, "app:broken")] {
+            cluster.apply(&deployment(name, image)).unwrap();
+            cluster.wait(Duration::from_secs(120)).unwrap();
+        }
+        cluster.apply_yaml("{apiVersion: v1, kind: ConfigMap, metadata: {name: end}}").unwrap();
+        let mut trace = Vec::new();
+        cluster.engine().observer().iter().for_each(|event| write_jsonl(&mut trace, event).unwrap());
+        let problems = verdict(&["-", "--only", "none"], String::from_utf8(trace).unwrap())["problems"].take();
+        let of_service = |problem: &&Value| problem["summary"].as_str().unwrap().starts_with("Service");
+        let outage = problems.as_array().unwrap().iter().find(of_service).unwrap();
+        assert_eq!(outage["cause"]["object"]["name"], last, "{problems:#}");
+    }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::suspects::{Suspects, Weight};
 use super::{Diagnosis, Outcome, Search, inferred, template};
-use crate::analysis::past::{DISORDER, Edit, SERVERS, Version};
+use crate::analysis::past::{DISORDER, Edit, SERVING_WORKLOADS, Version};
 use crate::analysis::spells::Spell;
 use crate::kinds::{self, Sign};
 use crate::object::views::{Budget, Pod, PodSpec, Service};
@@ -119,7 +119,12 @@ impl Search<'_> {
         let matters = |backer: &&&Key| is_fed(service) && (is_first_start || has_worked(backer));
         let through_pods =
             backers.iter().filter(matters).filter_map(|it| self.of_pods(it, None, spell.from, spell.until));
-        match through_pods.rev().max_by_key(|found| found.outcome) {
+        // It served for as long as any of them did, so the last to fail took it down, unless that was changed only afterwards.
+        let rank = |found: &Diagnosis| {
+            let is_in_time = found.guilty_edit().is_none_or(|edit| edit.time <= spell.from + DISORDER);
+            (found.outcome, is_in_time, found.chain.first().map(|link| link.fact.time()))
+        };
+        match through_pods.rev().max_by_key(rank) {
             Some(found) if !found.is_harmless() => found,
             starting => {
                 self.suspect_own_creation(&mut suspects, &spell.key, !is_fed(service) && !spell.has_recovered);
@@ -137,7 +142,7 @@ impl Search<'_> {
     fn of_last_pod(&self, backers: &Set<&Key>, spell: &Spell) -> Option<Diagnosis> {
         let deletions = backers.iter().filter_map(|backer| self.past.workload(backer)).flat_map(|it| &it.deletions);
         let is_near = |time: Time| time <= spell.from + DISORDER && spell.from.since(time) < self.tolerance;
-        let last = deletions.filter(|deletion| is_near(deletion.time)).max_by_key(|deletion| deletion.time)?;
+        let last = deletions.filter(|deletion| is_near(deletion.time)).max_by_key(|deletion| deletion.revision)?;
         let found = self.blaming(last, inferred("it was the last ready pod"));
         let is_rollout =
             found.guilty_edit().is_some_and(|it| it.key.kind() != Kind::POD && it.changes(&template::path_in(&it.key)));
@@ -165,7 +170,7 @@ impl Search<'_> {
             let deletions = self.past.workload(key).into_iter().flat_map(|workload| &workload.deletions);
             shapes.extend(deletions.filter_map(|deletion| former(key, deletion.object(), deletion.time)));
             shapes.extend(self.past.edits_before(key, time).filter_map(|it| former(key, it.relabelled_pod(), it.time)));
-            if SERVERS.contains(&key.kind()) {
+            if SERVING_WORKLOADS.contains(&key.kind()) {
                 shapes.extend(self.past.at(key, time, self.store).object().and_then(|workload| shape(key, workload)));
             }
         }

@@ -174,7 +174,7 @@ impl<'a> Suspects<'a> {
     /// The latest edit that certainly did harm is the cause. Failing that, a sole one that may have. Several that
     /// may have are only listed, since a wrong accusation is worse than none.
     pub fn conclude(mut self) -> Diagnosis {
-        self.found.sort_by_key(|suspect| (suspect.weight, suspect.edit.time));
+        self.found.sort_by_key(|suspect| (suspect.weight, suspect.edit.time, suspect.edit.revision));
         let heaviest = self.found.last().map(|suspect| suspect.weight);
         let mut rivals: Vec<&Suspect> = self.found.iter().filter(|it| Some(it.weight) == heaviest).collect();
         rivals.dedup_by_key(|suspect| (suspect.edit.key.clone(), suspect.edit.time));

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use crate::object::{Key, Labels, Map, Set};
 
 /// An index that is further behind than this and than its own size is dropped, which keeps its memory bounded.
-const MOST_STALE: usize = 1000;
+const MAX_STALE_KEYS: usize = 1000;
 
 /// Keys by the pod labels that are remembered of them. It is built for the first question, and brought up to date for each.
 #[derive(Clone, Default)]
@@ -24,7 +24,7 @@ impl ByLabel {
     pub fn touch(&mut self, key: &Key) {
         self.0.get_mut().take_if(|index| {
             index.stale.insert(key.clone());
-            index.stale.len() > index.terms.len().max(MOST_STALE)
+            index.stale.len() > index.terms.len().max(MAX_STALE_KEYS)
         });
     }
 

@@ -49,6 +49,8 @@ impl Version {
 pub(crate) struct Edit {
     pub key: Key,
     pub time: Time,
+    /// The store's, which orders the edits of one instant. It is set when the edit is remembered.
+    pub(in crate::analysis) revision: u64,
     pub(in crate::analysis) verb: Verb,
     pub writer: Option<Writer>,
     pub(in crate::analysis) before: Version,
@@ -107,7 +109,8 @@ impl Edit {
             _ => Writer::of(event, change, fields.as_deref().unwrap_or_default()),
         };
         let key = object.key().clone();
-        Some(Self { key, time: event.time, verb, writer, before, after, fields, is_eviction: is_eviction(event) })
+        let (time, is_eviction) = (event.time, is_eviction(event));
+        Some(Self { key, time, revision: 0, verb, writer, before, after, fields, is_eviction })
     }
 
     /// The edit that an audit entry stands for, where one of its sides is unknown.
@@ -123,7 +126,8 @@ impl Edit {
         let scaled = || vec![FieldChange { path: "spec.replicas".into(), from: ().into(), to: ().into() }];
         let fields = patch.and_then(|it| paths::set_by(&it)).or_else(|| (request.subresource == "scale").then(scaled));
         let (key, writer) = (key.clone(), Writer::named_in(event));
-        Some(Self { key, time: event.time, verb, writer, before, after, fields, is_eviction: is_eviction(event) })
+        let (time, is_eviction) = (event.time, is_eviction(event));
+        Some(Self { key, time, revision: 0, verb, writer, before, after, fields, is_eviction })
     }
 
     /// The object as the edit left it or, failing that, found it.

@@ -25,7 +25,7 @@ use crate::trace::{Event, Fact, Scope};
 pub(super) const DISORDER: Duration = Duration::from_millis(300);
 
 /// The kinds that keep pods running, and so may stand behind a Service.
-pub(super) const SERVERS: [Kind; 4] =
+pub(super) const SERVING_WORKLOADS: [Kind; 4] =
     [Kind::DEPLOYMENT, Kind::STATEFUL_SET, Kind::DAEMON_SET, Kind::REPLICATION_CONTROLLER];
 
 /// How many of an object's edits are kept.
@@ -63,19 +63,20 @@ impl Past {
     /// Takes in `event`, and returns the edit that it is, if it shows the object before and after.
     pub fn see(&mut self, event: &Event, changes: &[Change], store: &Store) -> Option<Arc<Edit>> {
         let (start, mut update) = (*self.start.get_or_insert(event.time), None);
+        let numbered = |edit| Arc::new(Edit { revision: store.revision(), ..edit });
         for change in changes {
             match change.key().kind() {
                 Kind::LEASE | Kind::ENDPOINTS | Kind::ENDPOINT_SLICE => {}
                 kind if kind.name() == "Event" => self.see_warning(change, event.time, store),
                 kind => {
-                    let edit = Edit::of_change(event, change, start).map(Arc::new);
+                    let edit = Edit::of_change(event, change, start).map(numbered);
                     update = edit.clone().filter(|edit| edit.before.object().and(edit.after.object()).is_some());
                     if kind == Kind::POD {
                         let key = self.workload_of(change.object(), store);
                         self.by_label.touch(&key);
                         let workload = self.workloads.entry(key).or_default();
                         workload.see_pod(change, edit.as_ref(), event.time, start, self.tolerance);
-                    } else if SERVERS.contains(&kind) {
+                    } else if SERVING_WORKLOADS.contains(&kind) {
                         self.by_label.touch(change.key());
                     }
                     let is_routine = |it: &Edit| it.is_creation() && edit::is_owned_pod(change.object());
@@ -95,7 +96,7 @@ impl Past {
                 let before = before.filter(Version::exists).unwrap_or(Version::Unknown);
                 Edit::of_request(event, key, before, Version::Unknown)
                     .into_iter()
-                    .for_each(|it| self.add(Arc::new(it)));
+                    .for_each(|it| self.add(numbered(it)));
             }
             Fact::Deleted(unseen)
                 if changes.is_empty() && !is_routine(unseen.kind()) && edit::is_just_deleted(unseen, event.time) =>
@@ -107,7 +108,7 @@ impl Past {
                 };
                 let edit = Edit::of_request(event, unseen.key(), before, Version::Absent);
                 let is_news = self.last_edit(unseen.key()).is_none_or(|last| !last.is_deletion());
-                edit.into_iter().filter(|edit| is_news && edit.is_deletion()).for_each(|edit| self.add(Arc::new(edit)));
+                edit.into_iter().filter(|edit| is_news && edit.is_deletion()).for_each(|edit| self.add(numbered(edit)));
             }
             _ => {}
         }
@@ -224,7 +225,7 @@ impl Past {
     /// The workloads and relabelled pods beside `near` that `selector` may match or have matched, as far as is remembered.
     pub fn once_selected(&self, near: &Key, selector: &Selector, store: &Store) -> BTreeSet<Key> {
         let all = || {
-            let tables = store.kinds().filter(|(_, kind, _)| SERVERS.contains(kind));
+            let tables = store.kinds().filter(|(_, kind, _)| SERVING_WORKLOADS.contains(kind));
             let servers = tables.flat_map(|(cluster, kind, _)| store.select(cluster, kind, Query::All));
             self.workloads.keys().chain(self.edits.keys()).chain(servers.map(Object::key)).cloned().collect()
         };
@@ -234,7 +235,7 @@ impl Past {
     /// The labels of the pods that `key` has had, or would have made. A pod has those that it lost.
     fn pod_labels(&self, key: &Key, store: &Store) -> Vec<Labels> {
         let mut versions: Vec<&Object> = self.workload(key).into_iter().flat_map(Workload::pods).collect();
-        if SERVERS.contains(&key.kind()) {
+        if SERVING_WORKLOADS.contains(&key.kind()) {
             let sides = self.edits(key).iter().flat_map(|edit| [&edit.before, &edit.after]);
             versions.extend(sides.filter_map(Version::object).chain(store.get(key)));
         } else {

@@ -16,9 +16,21 @@ pub(super) fn of_change<'a>(change: &Change, store: &'a Store) -> Vec<&'a Object
         |it: &Object| it.view::<Endpoints>().is_ok_and(|it| it.subsets.iter().any(|it| !it.addresses.is_empty()));
     let is_turn =
         if change.key().kind() == Kind::ENDPOINTS { change.alters(serves) } else { change.before().is_none() };
-    // A policy also lets go of the pods that it selected before.
-    let earlier = change.before().filter(|it| it.kind() == Kind::NETWORK_POLICY && change.after().is_some());
-    earlier.into_iter().chain([change.object()]).flat_map(|object| of(object, is_turn, store)).collect()
+    match change.key().kind() {
+        Kind::NETWORK_POLICY => change.versions().flat_map(|policy| of(policy, is_turn, store)).collect(),
+        Kind::POD if is_relabelled_among_policies(change, store) => {
+            let services = |pod| store.select(change.key().cluster(), Kind::SERVICE, Query::Selecting(pod));
+            change.versions().flat_map(services).collect()
+        }
+        _ => of(change.object(), is_turn, store),
+    }
+}
+
+/// Whether the pod may have come under other NetworkPolicies.
+fn is_relabelled_among_policies(change: &Change, store: &Store) -> bool {
+    let key = change.key();
+    change.before().zip(change.after()).is_some_and(|(before, after)| before.labels() != after.labels())
+        && store.has_any(key.cluster(), Kind::NETWORK_POLICY, Query::InNamespace(key.namespace()))
 }
 
 /// The objects that rest on `object`. Some do so only at a turn: if it is new, or begins or ceases to serve.
