@@ -18,11 +18,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from statistics import fmean
 from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
@@ -31,6 +32,10 @@ CHURN_COPIES = 10
 LARGEST_EVENTS = 500_000
 RELEASED = "3e2d125"
 NONE = ("--only", "none")
+
+# In seconds.
+SHORTEST_TURN = 0.5
+LAST_ROUND_BEGINS = 30
 
 # A child's peak memory is at least its parent's, so a command is started by a small process of its own.
 MEASURE = """
@@ -49,6 +54,11 @@ Manifest = dict[str, Any]
 class Usage:
     seconds: float
     peak_bytes: int
+
+
+def measured(command: Sequence[Word]) -> Usage:
+    seconds, peak = subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *map(str, command)]).split()
+    return Usage(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024))
 
 
 @dataclass
@@ -94,16 +104,29 @@ class Bench:
     work: Path
     runs: int
 
-    def usage(self, *command: Word) -> Usage:
-        """The least processor time and memory of several runs. A run of over ten seconds is not repeated."""
-        usages: list[Usage] = []
-        while len(usages) < self.runs and all(usage.seconds < 10 for usage in usages):
-            seconds, peak = subprocess.check_output([sys.executable, "-S", "-c", MEASURE, *map(str, command)]).split()
-            usages.append(Usage(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024)))
-        return Usage(min(usage.seconds for usage in usages), min(usage.peak_bytes for usage in usages))
+    def in_turns(self, *commands: Sequence[Word]) -> list[Usage]:
+        """The mean processor time and the least memory of each command.
+
+        The host's load comes and goes, so the commands take turns, and a short one is repeated within its turn.
+        """
+        runs: list[list[Usage]] = [[] for _ in commands]
+        began = time.monotonic()
+        for _ in range(self.runs):
+            for command, usages in zip(commands, runs, strict=True):
+                turn_began = time.monotonic()
+                usages.append(measured(command))
+                while time.monotonic() - turn_began < SHORTEST_TURN:
+                    usages.append(measured(command))
+            if time.monotonic() - began > LAST_ROUND_BEGINS:
+                break
+        return [Usage(fmean(usage.seconds for usage in usages), min(usage.peak_bytes for usage in usages)) for usages in runs]
+
+    def compared(self, *arguments: Sequence[Word]) -> list[Usage]:
+        """What kreplay takes with each list of arguments."""
+        return self.in_turns(*(self.command(*words) for words in arguments))
 
     def kreplay(self, *arguments: Word) -> Usage:
-        return self.usage(self.programs / "kreplay", *arguments)
+        return self.compared(arguments)[0]
 
     def command(self, *arguments: Word) -> list[str]:
         return [str(word) for word in (self.programs / "kreplay", *arguments)]
@@ -170,14 +193,16 @@ def reading(bench: Bench) -> Iterator[Row]:
     watch_logs = {"generated watch log": bench.made("1500-40000.jsonl", *load), "`churn` watch log": bench.repeated_churn("watch")}
     audit_logs = {"generated audit log": bench.made("1500-40000-audit.jsonl", *load, "--audit"), "`churn` audit log": bench.repeated_churn("audit")}
     for name, trace in (watch_logs | audit_logs).items():
-        jq = bench.usage("jq", "-c", ".", trace).seconds
-        replay, verify = bench.kreplay("replay", trace, *NONE).seconds, bench.kreplay("verify", trace).seconds
+        commands = [["jq", "-c", ".", str(trace)], bench.command("replay", trace, *NONE), bench.command("verify", trace)]
+        jq, replay, verify = (usage.seconds for usage in bench.in_turns(*commands))
         yield Row(f"{name}: `replay` without reconcilers, against `jq -c .`", replay, jq, is_speedup=True)
         yield Row(f"{name}: `verify`, against `jq -c .`", verify, jq, is_speedup=True)
         if name in watch_logs:
-            yield Row(f"{name}: `verify`, against `verify -o json`", verify, bench.kreplay("verify", trace, "-o", "json").seconds, is_speedup=True)
-            native = bench.kreplay("replay", bench.made(trace.with_suffix(".kre").name, "convert", trace), *NONE).seconds
-            yield Row(f"{name}: `replay` as `.kre`, against JSON", native, replay, is_speedup=True)
+            sampled, exact = bench.compared(("verify", trace), ("verify", trace, "-o", "json"))
+            yield Row(f"{name}: `verify`, against `verify -o json`", sampled.seconds, exact.seconds, is_speedup=True)
+            log = bench.made(trace.with_suffix(".kre").name, "convert", trace)
+            native, text = bench.compared(("replay", log, *NONE), ("replay", trace, *NONE))
+            yield Row(f"{name}: `replay` as `.kre`, against JSON", native.seconds, text.seconds, is_speedup=True)
 
 
 def length(bench: Bench) -> Iterator[Row]:
@@ -201,12 +226,12 @@ def size(bench: Bench) -> Iterator[Row]:
         objects = (line[line.index(b'"object":') + 9 : -2] for line in listing.stdout or ())
         json_bytes = sum(map(len, objects))
     for name, command in [("`replay` without reconcilers", ("replay", *NONE)), ("`replay`", ("replay",)), ("`verify`", ("verify",))]:
-        large, small = bench.kreplay(*command, largest), bench.kreplay(*command, tenth)
-        micros = [1e6 * large.seconds / events, 1e7 * small.seconds / events]
+        before, large, after = bench.compared((*command, tenth), (*command, largest), (*command, tenth))
+        micros = [1e6 * large.seconds / events, 1e7 * fmean([before.seconds, after.seconds]) / events]
         yield Row(f"time per event at 150,000 pods, against 15,000; {name}", micros[0], micros[1], "µs")
         yield Row(f"memory at 150,000 pods, against the objects' JSON; {name}", large.peak_bytes / 2**20, json_bytes / 2**20, "MiB")
-    page = bench.kreplay("report", largest, "-n", "team-1", "--out", bench.work / "report.html")
-    yield Row("`report -n` at 150,000 pods, against `history`", page.seconds, bench.kreplay("history", "deploy/app-1", largest).seconds)
+    page, history = bench.compared(("report", largest, "-n", "team-1", "--out", bench.work / "report.html"), ("history", "deploy/app-1", largest))
+    yield Row("`report -n` at 150,000 pods, against `history`", page.seconds, history.seconds)
 
 
 def app(name: str, replicas: int, release: int | str = 1) -> list[Manifest]:
@@ -425,12 +450,13 @@ def incidents(bench: Bench) -> Iterator[Row]:
 
 def explore(bench: Bench) -> Iterator[Row]:
     arguments = ("explore", ROOT / "benches/rollout.yaml", "--seeds", 300, "--jobs", 1)
-    yield Row(f"`explore`, against commit `{RELEASED}`", bench.kreplay(*arguments).seconds, bench.usage(bench.released(), *arguments).seconds, is_speedup=True)
+    now, before = bench.in_turns(bench.command(*arguments), (bench.released(), *arguments))
+    yield Row(f"`explore`, against commit `{RELEASED}`", now.seconds, before.seconds, is_speedup=True)
 
 
 def report(bench: Bench) -> Iterator[Row]:
     trace, page = bench.generated(1_500, 50_000), bench.work / "report.html"
-    verify, written = bench.kreplay("verify", trace), bench.kreplay("report", trace, "--out", page)
+    verify, written = bench.compared(("verify", trace), ("report", trace, "--out", page))
     yield Row("`report` of 50,000 events, against `verify`", written.seconds, verify.seconds)
     yield Row("its memory, against that of `verify`", written.peak_bytes / 2**20, verify.peak_bytes / 2**20, "MiB")
     as_json = bench.made("1500-50000.jsonl", "convert", trace)
@@ -515,7 +541,7 @@ def main() -> None:
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"measure only these: {', '.join(GROUPS)}")
     parser.add_argument("--programs", type=Path, default=ROOT / "target/release", help="where the release build is")
     parser.add_argument("--work", type=Path, default=ROOT / "target/table", help="where to keep the traces")
-    parser.add_argument("--runs", type=int, default=5, help="how often to repeat a short run")
+    parser.add_argument("--runs", type=int, default=3, help="how many turns a short command gets")
     arguments = parser.parse_args()
     if unknown := set(arguments.groups) - set(GROUPS):
         parser.error(f"there is no group {unknown.pop()}")
