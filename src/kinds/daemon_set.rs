@@ -81,7 +81,7 @@ impl Description for DaemonSets {
     }
 
     fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
-        let DaemonSet { spec, status } = object.view().ok()?;
+        let Ok(DaemonSet { spec, status }) = object.view() else { return health::by_convention(object) };
         let pods = (status.number_ready as i64, status.desired_number_scheduled as i64);
         let old = status.current_number_scheduled.saturating_sub(status.updated_number_scheduled);
         let rollout = health::rolling_out(status.updated_number_scheduled as i64, old as i64);

@@ -89,7 +89,7 @@ impl Description for Deployments {
     }
 
     fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
-        let deployment = object.view::<Deployment>().ok()?;
+        let Ok(deployment) = object.view::<Deployment>() else { return health::by_convention(object) };
         let (status, wanted) = (&deployment.status, deployment.replicas());
         let pods = (status.observed_generation > 0).then_some((status.available_replicas, wanted));
         let old = if deployment.spec.paused { 0 } else { status.replicas - status.updated_replicas };

@@ -50,7 +50,7 @@ pub use common::refusal::{Reason, Refusal};
 pub(crate) use common::validation::FieldErrors;
 pub(crate) use conformance::Decoder;
 pub(crate) use network_policy::{isolates, let_in};
-pub(crate) use pod::{KubeletStatus, references as pod_references};
+pub(crate) use pod::{references as pod_references, status as pod_status};
 pub(crate) use priority_class::system_priority;
 pub(crate) use service::declares;
 

@@ -35,6 +35,8 @@ pub(crate) fn let_in(policies: &[&Object], service: &Service, pod: Typed<'_, Pod
             || allowed.iter().any(|allowed| ports.iter().any(|port| opens(allowed, port, &pod)))
     };
     isolating.is_empty()
+        // A policy that cannot be read may let everything in.
+        || policies.iter().any(|policy| policy.view::<NetworkPolicy>().is_err())
         || isolating.iter().flat_map(|policy| &policy.spec.ingress).any(admits)
         || pod.object().value_at("/spec/hostNetwork") == Some(true.into())
 }

@@ -80,11 +80,13 @@ impl Description for ReplicaSets {
     }
 
     fn troubles(&self, object: &Object, store: &Store) -> Option<Vec<Trouble>> {
-        let set = object.view::<ReplicaSet>().ok()?;
-        let owner = object.meta().controller().filter(|owner| store.get(&owner.key(object.key())).is_some());
-        let pods = (set.status.observed_generation > 0).then(|| (set.status.ready_replicas, set.replicas()));
         // The Deployment tells its ReplicaSets' story.
-        Some(if owner.is_some() { Vec::new() } else { health::of_workload(object, pods) })
+        if object.meta().controller().is_some_and(|owner| store.get(&owner.key(object.key())).is_some()) {
+            return Some(Vec::new());
+        }
+        let Ok(set) = object.view::<ReplicaSet>() else { return health::by_convention(object) };
+        let pods = (set.status.observed_generation > 0).then(|| (set.status.ready_replicas, set.replicas()));
+        Some(health::of_workload(object, pods))
     }
 
     fn dependents(&self) -> Option<Kind> {

@@ -110,7 +110,7 @@ impl Description for StatefulSets {
     }
 
     fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
-        let set @ StatefulSet { spec, status } = object.view().ok()?;
+        let Ok(set @ StatefulSet { spec, status }) = object.view() else { return health::by_convention(object) };
         let (wanted, updated) = (set.replicas() as i64, status.updated_replicas as i64);
         let pods = (status.observed_generation > 0).then_some((status.ready_replicas as i64, wanted));
         let is_rolling = spec.update_strategy.r#type != "OnDelete" && status.current_revision != status.update_revision;

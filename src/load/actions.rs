@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::object::views::{BUDGETS, Budget, Pod};
 use crate::object::{Key, Kind, Object, Patch, Time};
 use crate::store::Query;
-use crate::world::{SILENT_ANNOTATION, set_readiness};
+use crate::world::{SILENT_ANNOTATION, StatusEdit};
 
 /// Something happens this often for each Service.
 const PERIOD: Duration = Duration::from_secs(600);
@@ -82,7 +82,7 @@ impl<'a> Users<'a> {
         let now = recoveries.map(|(time, _)| *time).fold(self.next_turn, Time::min);
         engine.advance_to(now)?;
         let action = if let Some((_, pod)) = self.unready.pop_front_if(|(time, _)| *time == now) {
-            engine.store().get(&pod).filter(|pod| !pod.meta().is_terminating()).map(|pod| probe(pod, true, now))
+            engine.store().get(&pod).filter(|pod| !pod.meta().is_terminating()).and_then(|pod| probe(pod, true, now))
         } else if let Some((_, node)) = self.silent.pop_front_if(|(time, _)| *time == now) {
             Some(silence(&node, false))
         } else {
@@ -124,7 +124,7 @@ impl<'a> Users<'a> {
                 pods.retain(|pod| pod.typed::<Pod>().is_ok_and(|pod| pod.is_active() && pod.is_ready()));
                 let pod = pods.get(self.draws.below(pods.len().max(1) as u64) as usize)?;
                 self.unready.push_back((now + FLAP, pod.key().clone()));
-                probe(pod, false, now)
+                probe(pod, false, now)?
             }
             // With many nodes down at once, the node controller would stop evicting.
             Activity::NodeLoss if self.silent.len() > self.load.nodes as usize / 100 => return None,
@@ -143,8 +143,8 @@ fn release(workload: &Object) -> (&'static str, Write) {
     ("kubectl-set", Write::patch(workload.key(), Patch::Strategic(patch)))
 }
 
-fn probe(pod: &Object, is_ready: bool, now: Time) -> (&'static str, Write) {
-    ("kubelet", Write::change_status(pod, |tree| set_readiness(tree, is_ready, now)))
+fn probe(pod: &Object, is_ready: bool, now: Time) -> Option<(&'static str, Write)> {
+    Some(("kubelet", StatusEdit::of(pod, now).ok()?.probed(is_ready).write()))
 }
 
 fn silence(node: &Key, is_silent: bool) -> (&'static str, Write) {

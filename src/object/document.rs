@@ -49,7 +49,7 @@ impl Object {
     /// # Errors
     /// If the text is not a JSON object with a `kind` and a name, or is over a limit.
     pub fn parse(cluster: Cluster, text: &str) -> Result<Self> {
-        let mut cursor = Cursor::new(text.as_bytes());
+        let mut cursor = Cursor::of_text(text);
         Header::read(&mut cursor)
             .and_then(|header| match cursor.peek() {
                 Ok(_) => Err(cursor.invalid("is followed by more text")),
@@ -152,6 +152,11 @@ impl Object {
             }
             outlined.decode()
         })
+    }
+
+    /// A member of the object as a `T` of the caller's own, which is the default if there is none.
+    pub(crate) fn decode_member<T: DeserializeOwned + Default>(&self, key: &str) -> Result<T> {
+        self.outlined().member(key).map_or(Ok(T::default()), json::or_default).map_err(|error| self.unreadable(&error))
     }
 
     /// The `T` that is kept with this version, made by `decode` if there is none yet.

@@ -66,7 +66,7 @@ impl Field {
     pub(crate) fn is_as_in(&self, object: &Object) -> bool {
         match self.content::<Labels>() {
             Some(labels) if self.path == "/metadata/labels" => labels == object.labels(),
-            _ => object.value_at(&self.path).unwrap_or_default() == self.value(),
+            _ => object.has_at(&self.path, &self.json()),
         }
     }
 

@@ -60,6 +60,8 @@ pub(crate) type ScanResult<T> = Result<T, ScanError>;
 #[derive(Clone)]
 pub(crate) struct Cursor<'a> {
     text: &'a [u8],
+    /// The same text, if it is known to be UTF-8.
+    checked: Option<&'a str>,
     offset: usize,
     depth: usize,
     /// Where white space between tokens was last passed.
@@ -68,7 +70,11 @@ pub(crate) struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, offset: 0, depth: 0, last_space: None }
+        Self { text, checked: None, offset: 0, depth: 0, last_space: None }
+    }
+
+    pub fn of_text(text: &'a str) -> Self {
+        Self { checked: Some(text), ..Self::new(text.as_bytes()) }
     }
 
     /// A cursor on a value that is to lie inside so many maps and lists.
@@ -230,6 +236,9 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn text_since(&self, start: usize) -> ScanResult<&'a str> {
+        if let Some(text) = self.checked.and_then(|text| text.get(start..self.offset)) {
+            return Ok(text);
+        }
         str::from_utf8(&self.text[start..self.offset]).map_err(|error| ScanError {
             offset: start + error.valid_up_to(),
             kind: ScanErrorKind::Invalid("has bytes that are not UTF-8".into()),
@@ -391,7 +400,7 @@ pub(crate) fn without_position(error: &serde_json::Error) -> String {
 
 /// The keys of a map, each with the JSON of its value, up to anything that is not valid.
 pub(crate) fn members_of(json: &str) -> impl Iterator<Item = (Cow<'_, str>, &str)> {
-    let mut cursor = Cursor::new(json.as_bytes());
+    let mut cursor = Cursor::of_text(json);
     let (is_map, mut is_first) = (cursor.expect(b'{').is_ok(), true);
     std::iter::from_fn(move || {
         let key = is_map.then(|| cursor.next_key(std::mem::take(&mut is_first)))?.ok()??;

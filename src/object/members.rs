@@ -1,7 +1,5 @@
 //! Reading and comparing parts of an object without building the whole tree.
 
-use std::borrow::Cow;
-
 use serde_json::{Map, Value};
 
 use super::Object;
@@ -62,10 +60,10 @@ impl Object {
         let members = both.each_ref().map(|it| {
             it.members()
                 .filter(|it| !it.is_metadata() && wanted(it))
-                .map(|it| (if it.in_metadata { ("metadata".into(), it.key) } else { (it.key, Cow::from("")) }, it.text))
+                .map(|it| (if it.in_metadata { ("metadata".into(), Some(it.key)) } else { (it.key, None) }, it.text))
         });
         for ((top, inner), texts) in pair_differing(members).into_iter().filter(|(_, [ours, theirs])| ours != theirs) {
-            found(&if inner.is_empty() { top } else { format!("{top}.{inner}").into() }, texts);
+            found(&inner.map_or(top, |inner| format!("metadata.{inner}").into()), texts);
         }
     }
 
@@ -89,12 +87,24 @@ impl Object {
     pub(crate) fn differs_at(&self, other: &Self, path: &str) -> bool {
         let both = [self.outlined(), other.outlined()];
         let [ours, theirs] = both.each_ref().map(|it| member_around(it, path));
-        ours != theirs
-            && match [ours, theirs].map(|it| narrowed(it?)) {
-                [ours, theirs] if ours == theirs => false,
-                [Some((ours, "")), Some((theirs, ""))] if !may_be_equal(ours, theirs) => true,
-                [ours, theirs] => ours.and_then(value_in) != theirs.and_then(value_in),
-            }
+        ours != theirs && differ([ours, theirs].map(|it| narrowed(it?)))
+    }
+
+    /// Whether the value at a JSON pointer is that of `json`. Null stands for absence.
+    pub(crate) fn has_at(&self, path: &str, json: &str) -> bool {
+        let outlined = self.outlined();
+        match member_around(&outlined, path).and_then(narrowed) {
+            Some(own @ (_, "")) => !differ([Some(own), Some((json, ""))]),
+            own => own.and_then(value_in).unwrap_or_default() == parse(json),
+        }
+    }
+}
+
+fn differ(sides: [Option<Pointed<'_, '_>>; 2]) -> bool {
+    match sides {
+        [ours, theirs] if ours == theirs => false,
+        [Some((ours, "")), Some((theirs, ""))] if !may_be_equal(ours, theirs) => true,
+        [ours, theirs] => ours.and_then(value_in) != theirs.and_then(value_in),
     }
 }
 

@@ -64,7 +64,7 @@ impl Outline {
                 inner_start = None;
                 return next_member(json, &mut start, end);
             }
-            let first = || Some(json.len() - split_member(json.get(start..)?)?.1.len());
+            let first = || Some(key_after(json, start)?.1);
             next_member(json, inner_start.insert(inner_start.or_else(first)?), end)
         })
     }
@@ -110,26 +110,33 @@ impl Member<'_> {
 }
 
 /// The member from `start` to `end`, to which `start` then moves.
-#[inline]
+#[inline(always)]
 fn next_member<'a>(json: &'a str, start: &mut usize, end: u32) -> Option<Member<'a>> {
     let offset = (end >> 1) as usize;
-    let (key, text) = split_member(json.get(std::mem::replace(start, offset)..offset)?)?;
-    Some(Member { in_metadata: end & INNER != 0, key, text })
+    let (key, value) = key_after(json, std::mem::replace(start, offset))?;
+    Some(Member { in_metadata: end & INNER != 0, key, text: json.get(value..offset)? })
 }
 
-/// The key and the rest of `text`, which begins with the brace or comma before the key.
-#[inline]
-fn split_member(text: &str) -> Option<(Cow<'_, str>, &str)> {
-    if let [b'{' | b',', b'"', rest @ ..] = text.as_bytes()
+/// The key after the brace or comma at `at`, and where its value begins.
+#[inline(always)]
+fn key_after(json: &str, at: usize) -> Option<(Cow<'_, str>, usize)> {
+    if let [b'{' | b',', b'"', rest @ ..] = json.as_bytes().get(at..)?
         && let length = plain_length(rest)
-        && rest[length..].starts_with(b"\":")
+        && let [b'"', b':', b'!'..=u8::MAX, ..] = rest[length..]
     {
-        return Some((text[2..2 + length].into(), text[4 + length..].trim_ascii_start()));
+        return Some((json.get(at + 2..at + 2 + length)?.into(), at + 4 + length));
     }
-    let text = text.trim_ascii_start().get(1..)?;
+    unusual_key_after(json, at)
+}
+
+/// As [`key_after`], with white space or escapes.
+#[cold]
+fn unusual_key_after(json: &str, at: usize) -> Option<(Cow<'_, str>, usize)> {
+    let text = json.get(at..)?.trim_ascii_start().get(1..)?;
     let mut cursor = Cursor::new(text.as_bytes());
     let key = cursor.string().ok()?;
-    Some((key, text[cursor.offset()..].trim_ascii_start().strip_prefix(':')?.trim_ascii_start()))
+    let value = text[cursor.offset()..].trim_ascii_start().strip_prefix(':')?.trim_ascii_start();
+    Some((key, json.len() - value.len()))
 }
 
 /// A value that goes to `serde_json` only if it is wanted.

@@ -106,7 +106,9 @@ impl Schedule {
         let Self::Calendar(cron, None) = self else { return self.next(time) };
         let fits =
             |zone: &TimeZone| last.is_none_or(|last| cron.is_time_matching(&last.in_zone(zone)).is_ok_and(|it| it));
-        let offsets = (-12 * 2..=14 * 2).filter_map(|half_hours| Offset::from_seconds(half_hours * 1800).ok());
+        // Zones that are whole hours apart agree on a schedule that names only minutes.
+        let half_hours = if cron.as_str().ends_with(" * * * *") { 0..=1 } else { -12 * 2..=14 * 2 };
+        let offsets = half_hours.filter_map(|half_hours| Offset::from_seconds(half_hours * 1800).ok());
         let runs = offsets.map(TimeZone::fixed).filter(fits).filter_map(|zone| next_in(cron, &zone, time));
         fits(&TimeZone::UTC).then(|| runs.max())?
     }

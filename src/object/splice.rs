@@ -8,7 +8,7 @@ use super::json::{Cursor, ScanError, ScanResult, members_of};
 use super::outline::{INNER, Member};
 use super::scan::plain_length;
 use super::tree::{first_step, segments, within_metadata};
-use super::{Field, Header, Object, Outline};
+use super::{Field, Header, Map, Object, Outline};
 use crate::error::Result;
 
 const NULL: &str = "null";
@@ -23,6 +23,19 @@ impl Object {
             return self.with_tree(&Field::set_all(fields, self.tree()));
         }
         self.spliced(fields).map_err(ScanError::of_object)
+    }
+
+    /// This object after `edit` of its tree. What stays keeps its text and its order, so the two are quickly compared.
+    pub(crate) fn with_edit<T>(&self, edit: impl FnOnce(&mut Value) -> Option<T>) -> Option<(T, Self)> {
+        let was = self.tree();
+        let mut tree = was.clone();
+        let outcome = edit(&mut tree)?;
+        let edited = if self.is_old() {
+            self.with_tree(&tree)
+        } else {
+            Self::parse(self.key().cluster(), &edited_text(&self.text(), &was, &tree))
+        };
+        Some((outcome, edited.ok()?))
     }
 
     fn spliced(&self, fields: &[Field]) -> ScanResult<Self> {
@@ -41,6 +54,26 @@ impl Object {
         object.share_key_with(self);
         Ok(object)
     }
+}
+
+/// The JSON of `tree`, with as much as possible of the `text` of what it `was`.
+fn edited_text<'a>(text: &'a str, was: &Value, tree: &'a Value) -> Cow<'a, str> {
+    let (before, after) = match (was, tree) {
+        _ if was == tree => return text.into(),
+        (Value::Object(before), Value::Object(after)) => (before, after),
+        _ => return tree.to_string().into(),
+    };
+    // Of a key that comes twice, the last counts.
+    let present: Map<_, _> = members_of(text).collect();
+    let kept = present.into_iter().filter_map(|(key, text)| {
+        let text = edited_text(text, before.get(&*key)?, after.get(&*key)?);
+        Some((key, text))
+    });
+    let added = after.iter().filter(|(key, _)| !before.contains_key(*key));
+    let members = kept.chain(added.map(|(key, value)| (key.into(), value.to_string().into()))).collect();
+    let mut edited = String::with_capacity(text.len() + 256);
+    write_map(&mut edited, &members, |edited, _, json| edited.push_str(json));
+    edited.into()
 }
 
 /// Puts `json` at `path`, making maps of whatever lies on the way. Returns the member of `level` that holds it.

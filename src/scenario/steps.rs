@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::kinds;
 use crate::object::tree::Tree;
 use crate::object::{Key, Kind, Object, Patch, Set};
-use crate::world::set_readiness;
+use crate::world::StatusEdit;
 
 /// What one step leaves for the next.
 #[derive(Clone, Default)]
@@ -170,11 +170,10 @@ impl<'a> Runner<'a, '_> {
             return Err(Error::new(format!("this happens to pods, and {} is none", pods[0].key())));
         }
         let report = |pod: &Object| {
-            let mut tree = pod.tree();
-            set_readiness(&mut tree, ready, now);
-            Write::patch(pod.key(), Patch::Merge(json!({"status": tree["status"]}))).to(Subresource::Status)
+            let status = StatusEdit::of(pod, now)?.probed(ready).status;
+            Ok(Write::patch(pod.key(), Patch::Merge(json!({"status": status}))).to(Subresource::Status))
         };
-        Ok(pods.iter().map(report).collect())
+        pods.iter().map(report).collect()
     }
 
     fn watch(&mut self, invariant: &'a Invariant, place: &str) -> Result<()> {

@@ -16,9 +16,7 @@ use crate::engine::exact_duration;
 use crate::error::{Error, Result};
 use crate::object::{Kind, Object, Patch};
 use crate::reconcilers::brokers::CatalogReply;
-use crate::world::{
-    BEHAVIOUR_ANNOTATION, BrokerServers, Cloud, Exit, SILENT_ANNOTATION, end_containers, set_readiness,
-};
+use crate::world::{BEHAVIOUR_ANNOTATION, BrokerServers, Cloud, Exit, SILENT_ANNOTATION, StatusEdit};
 
 /// Something that happens outside the API.
 #[derive(Deserialize, JsonSchema)]
@@ -150,10 +148,10 @@ impl WorldStep {
     /// Changes the outside services of `simulation`, and returns the writes that do the rest.
     pub fn happen(&self, simulation: &mut Simulation) -> Result<Vec<Write>> {
         let now = simulation.engine.now();
-        let probe = |ready| move |pod: &Object| Write::change_status(pod, |tree| set_readiness(tree, ready, now));
+        let probe = |ready| move |pod: &Object| Ok(StatusEdit::of(pod, now)?.probed(ready).write());
         let annotate = |name: &'static str, value: Option<&'static str>| {
             move |object: &Object| {
-                Write::patch(object.key(), Patch::Merge(json!({"metadata": {"annotations": {name: value}}})))
+                Ok(Write::patch(object.key(), Patch::Merge(json!({"metadata": {"annotations": {name: value}}}))))
             }
         };
         match self {
@@ -184,23 +182,27 @@ impl WorldStep {
 
 fn end(simulation: &Simulation, pods: &Target, container: Option<&str>, exit: &Exit) -> Result<Vec<Write>> {
     let write = |pod: &Object| {
-        let mut tree = pod.tree();
-        if !end_containers(&mut tree, pod.view()?, container, exit, simulation.engine.now()) {
+        let Some(edit) = StatusEdit::of(pod, simulation.engine.now())?.exited(container, exit) else {
             let which = container.map(|name| format!(" `{name}`")).unwrap_or_default();
             let error = Error::new(format!("{} has no running container{which}", pod.key()));
             return Err(error.help("wait for it to start; `kreplay/behaviour: runs` keeps one from ending by itself"));
-        }
-        Ok(Write::status(pod, tree["status"].take()))
+        };
+        Ok(edit.write())
     };
-    for_each(simulation, pods, Kind::POD, write)?.into_iter().collect()
+    for_each(simulation, pods, Kind::POD, write)
 }
 
-fn for_each<T>(simulation: &Simulation, target: &Target, kind: Kind, write: impl Fn(&Object) -> T) -> Result<Vec<T>> {
+fn for_each(
+    simulation: &Simulation,
+    target: &Target,
+    kind: Kind,
+    write: impl Fn(&Object) -> Result<Write>,
+) -> Result<Vec<Write>> {
     let objects = simulation.existing(target)?;
     if objects[0].kind() != kind {
         return Err(Error::new(format!("this happens to {}, and `{target}` names none", kind.plural())));
     }
-    Ok(objects.into_iter().map(write).collect())
+    objects.into_iter().map(write).collect()
 }
 
 /// The default that is derived for a duration is a map, not the text that a scenario has.

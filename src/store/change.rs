@@ -46,6 +46,11 @@ impl Change {
         is_live(self.before()) && !is_live(self.after())
     }
 
+    /// The object as it was, if it stays and its labels change.
+    pub(crate) fn relabelled(&self) -> Option<&Object> {
+        self.before().filter(|before| self.after().is_some_and(|after| after.labels() != before.labels()))
+    }
+
     /// Whether both sides exist, and differ at one of these JSON pointers.
     pub(crate) fn alters_any(&self, paths: &[impl AsRef<str>]) -> bool {
         let (Some(before), Some(after)) = (self.before(), self.after()) else { return false };

@@ -1,5 +1,7 @@
 //! Finding objects of one kind, at a cost that follows the answer and not the store.
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 
 use super::index::{Filed, Index};
@@ -168,7 +170,9 @@ fn selector_of(object: &Object) -> Option<&Selector> {
         selector: Option<Selector>,
     }
     if object.kind() == Kind::NETWORK_POLICY {
-        return Some(&object.view::<NetworkPolicy>().ok()?.spec.pod_selector);
+        // One that cannot be read may be about any pod.
+        static ANY: LazyLock<Selector> = LazyLock::new(Selector::default);
+        return Some(object.view::<NetworkPolicy>().map_or(&ANY, |policy| &policy.spec.pod_selector));
     }
     object.view::<Selecting>().ok()?.spec.selector.as_ref()
 }

@@ -15,8 +15,8 @@ mod scheduler;
 pub(crate) use brokers::BrokerServers;
 pub(crate) use cloud::Cloud;
 pub(crate) use kubelet::{
-    BEHAVIOUR_ANNOTATION, Behaviour, Configuration, Exit, Inputs, Knowledge, Kubelet, Prediction, end_containers,
-    end_of_second, running_since, set_readiness, workload_of,
+    BEHAVIOUR_ANNOTATION, Behaviour, Configuration, Exit, Inputs, Knowledge, Kubelet, Prediction, StatusEdit,
+    end_of_second, running_since, workload_of,
 };
 pub(crate) use nodes::SILENT_ANNOTATION;
 

@@ -29,7 +29,7 @@ pub(super) fn of_change<'a>(change: &Change, store: &'a Store) -> Vec<&'a Object
 /// Whether the pod may have come under other NetworkPolicies.
 fn is_relabelled_among_policies(change: &Change, store: &Store) -> bool {
     let key = change.key();
-    change.before().zip(change.after()).is_some_and(|(before, after)| before.labels() != after.labels())
+    change.relabelled().is_some()
         && store.has_any(key.cluster(), Kind::NETWORK_POLICY, Query::InNamespace(key.namespace()))
 }
 

@@ -109,7 +109,7 @@ impl<'a> Request<'a> {
 
     /// Whether there is a policy or a webhook. Only those look at deletions and at a status.
     pub(super) fn has_custom_admission(&self) -> bool {
-        let has = |kind| !self.all(kind).is_empty();
+        let has = |kind| self.store.has_any(self.key.cluster(), kind, Query::All);
         has(Kind::VALIDATING_ADMISSION_POLICY_BINDING)
             || (self.authenticated.is_some() && webhook::CONFIGURATIONS.into_iter().any(has))
     }

@@ -5,10 +5,10 @@ mod health;
 mod implicit;
 mod references;
 mod spec;
+pub(crate) mod status;
 mod validation;
 
-use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::error::Result;
@@ -29,17 +29,6 @@ pub(super) use validation::validate_spec;
 const DEFAULT_TOLERATION_SECONDS: i64 = 300;
 
 pub(super) struct Pods;
-
-/// A pod's status as our own kubelet words it, which is valid and has no empty values.
-#[derive(Serialize)]
-pub(crate) struct KubeletStatus(Box<RawValue>);
-
-impl KubeletStatus {
-    pub fn of(mut pod: Value) -> Self {
-        Pods.fill_status_defaults(&mut pod);
-        Self(to_raw_value(&pod["status"]).expect("a tree is fit for JSON"))
-    }
-}
 
 impl Description for Pods {
     fn rules(&self) -> Rules {
@@ -112,9 +101,9 @@ impl Description for Pods {
         validation::validate_update(Place::root(tree).get("spec"), &was["spec"], errors);
     }
 
+    /// What our own kubelet makes of a valid status is valid.
     fn validate_field(&self, stored: &Object, field: &Field, _errors: &mut FieldErrors) -> Option<bool> {
-        let KubeletStatus(status) = field.content().filter(|_| field.path() == "/status")?;
-        Some(stored.outlined().member("status") != Some(status.get()))
+        field.content::<status::KubeletStatus>().filter(|_| field.path() == "/status").map(|_| !field.is_as_in(stored))
     }
 
     fn validate_status(&self, object: &Object, errors: &mut FieldErrors) -> Result<()> {

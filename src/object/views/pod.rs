@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{AddressType, Conditions, IntOrString, Protocol, ServicePort, Taint, nullable};
 use crate::object::quantity::Quantity;
@@ -142,7 +142,7 @@ pub(crate) struct PodStatus {
 }
 
 /// In the order in which a ReplicaSet gives up its pods.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Phase {
     #[default]
     #[serde(alias = "")]

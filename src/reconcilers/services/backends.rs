@@ -101,7 +101,7 @@ pub(super) fn queue_services_of_pod(
     mut woken: impl FnMut(&Key),
 ) {
     let affects_traffic = change.object().meta().is_terminating() || change.alters(traffic_state);
-    let relabelled = change.before().filter(|_| change.after().is_some() && change.alters(Object::labels));
+    let relabelled = change.relabelled();
     if !affects_traffic && relabelled.is_none() && !change.alters(|pod| pod.view().is_ok_and(Pod::is_finished)) {
         return;
     }

@@ -169,9 +169,8 @@ impl AuditEvents {
                 return self.emit(Fact::Unknown(key.clone()), Some(entry));
             }
         };
-        let mut tree = base.tree();
-        let effect = effects::apply(entry, key.kind(), &mut tree, self.now);
-        match effect.zip(base.with_tree(&tree).ok().filter(|object| object.key() == key)) {
+        let effect = base.with_edit(|tree| effects::apply(entry, key.kind(), tree, self.now));
+        match effect.filter(|(_, object)| object.key() == key) {
             Some((Certainty::Sure, object)) => self.emit_result(object, certainty, entry),
             Some((guess, object)) => self.emit_result(object, guess, entry),
             None => self.emit(Fact::Unknown(key.clone()), Some(entry)),

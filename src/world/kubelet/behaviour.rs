@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use super::spec::{KubeletPod, Role, containers_of};
+use super::status::image_pulled_here;
 use super::{images, script};
 use crate::error::{Error, Result};
 use crate::object::views::{Container, Pod};
@@ -144,7 +145,7 @@ impl fmt::Display for Behaviour {
 fn was_recorded_crashing(pod: Typed<'_, Pod>, container: &Container) -> bool {
     let mut statuses = pod.status.init_container_statuses.iter().chain(&pod.status.container_statuses);
     statuses.any(|status| status.name == container.name && status.restart_count > 1 && !status.ready)
-        && images::pulled_here(pod.object(), &container.name).is_none()
+        && image_pulled_here(pod.object(), &container.name).is_none()
 }
 
 pub(super) fn delay(pod: Typed<'_, Pod>, annotation: &str) -> Result<Duration> {

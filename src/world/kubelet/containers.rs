@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::behaviour::{Behaviour, Exit};
 use super::informed::Prediction;
 use super::lifecycle::PodSync;
 use super::spec::{Role, containers_of};
-use super::{images, needs, status};
+use super::status::image_pulled_here;
+use super::{images, needs};
 use crate::engine::{ApiEvent, Plan};
 use crate::error::Result;
+use crate::kinds::pod_status::ContainerReport;
 use crate::object::views::{Container, ContainerStatus, Pod, StateDetail};
 use crate::object::{Span, Text, Time, Typed};
 
@@ -34,13 +34,12 @@ pub(super) enum Change {
 }
 
 impl Change {
-    pub fn apply(&self, tree: &mut Value, pod: Typed<'_, Pod>, container: &Container, now: Time) {
-        let Some(own) = status::status_of(tree, &container.name) else { return };
+    pub fn apply(&self, report: &mut ContainerReport, pod: Typed<'_, Pod>, container: &Container, now: Time) {
         match self {
-            Self::Waits(reason, message) => status::set_waiting(own, reason, message),
-            Self::Runs { is_ready } => status::set_running(own, &container.image, &pod.meta().uid, *is_ready, now),
-            Self::Probed { is_ready } => own["ready"] = (*is_ready).into(),
-            Self::Exits(exit) => status::set_terminated(own, Role::of(&pod, container), exit, now),
+            Self::Waits(reason, message) => report.set_waiting(reason, message),
+            Self::Runs { is_ready } => report.set_running(&container.image, &pod.meta().uid, *is_ready, now),
+            Self::Probed { is_ready } => report.ready = Some(*is_ready),
+            Self::Exits(exit) => report.set_terminated(Role::of(&pod, container), exit, now),
         }
     }
 }
@@ -145,10 +144,8 @@ impl ContainerSync<'_, '_> {
     }
 
     fn has_new_image(&self) -> bool {
-        let pod = self.sync.pod;
-        pod.meta().generation > 1
-            && images::pulled_here(pod.object(), &self.container.name)
-                .is_some_and(|image| image != self.container.image)
+        let (pod, Container { name, image, .. }) = (self.sync.pod, self.container);
+        pod.meta().generation > 1 && image_pulled_here(pod.object(), name).is_some_and(|last| last != *image)
     }
 
     /// How long after this `exit` it starts again. Only a container that worked is restarted at once.

@@ -2,9 +2,6 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::object::Object;
-use crate::object::tree::Tree;
-
 /// The repository and the tag, which may be empty.
 pub(super) fn split(image: &str) -> (&str, &str) {
     let name = image.split('@').next().unwrap_or(image);
@@ -44,12 +41,4 @@ pub(super) fn id(image: &str) -> String {
 pub(super) fn digest(text: &str) -> String {
     let hexadecimal = |nibble: u8| char::from_digit(nibble.into(), 16);
     Sha256::digest(text).iter().flat_map(|byte| [byte >> 4, byte & 15]).filter_map(hexadecimal).collect()
-}
-
-/// The image that a container was last started from, unless a real kubelet did that, which spells it in its own way.
-pub(super) fn pulled_here(pod: &Object, container: &str) -> Option<String> {
-    let status = pod.value_at("/status")?;
-    let mut statuses = ["/initContainerStatuses", "/containerStatuses"].into_iter().flat_map(|list| status.items(list));
-    let own = statuses.find(|own| own.text("/name") == container)?;
-    (own.text("/imageID") == id(own.text("/image"))).then(|| own.text("/image").into())
 }

@@ -2,18 +2,18 @@
 
 use std::net::Ipv4Addr;
 
-use serde_json::{Value, json};
+use smol_str::ToSmolStr;
 
 use super::behaviour::{Exit, START_DELAY_ANNOTATION, STOP_DELAY_ANNOTATION, delay};
 use super::informed::Informant;
+use super::needs;
 use super::spec::{KubeletPod, Role, containers_of};
-use super::{needs, status};
+use super::status::StatusEdit;
 use crate::api::{DeleteOptions, Write};
 use crate::engine::{ApiEvent, Context, Plan};
 use crate::error::Result;
-use crate::object::tree::Tree;
 use crate::object::views::{Condition, Container, ContainerStatus, Node, PODS, Phase, Pod};
-use crate::object::{Time, Typed, seconds};
+use crate::object::{Text, Time, Typed, seconds};
 use crate::store::{Index, Query};
 
 /// Pod addresses come from 10.128.0.0/9.
@@ -42,14 +42,14 @@ impl<'a> PodSync<'a, '_> {
         let is_listed = || containers_of(&pod).all(|container| self.status_of(container).is_some());
         let accepted = match (pod.status.phase, pod.status.start_time) {
             (Phase::Pending, Some(accepted)) if is_listed() => accepted,
-            (Phase::Pending, _) => return Ok(self.report(|tree| self.accept(tree)).into()),
+            (Phase::Pending, _) => return self.accept(),
             (Phase::Running, accepted) => accepted.unwrap_or(now),
             _ => return Ok(Plan::none()),
         };
         let deadline =
             pod.object().view::<KubeletPod>()?.spec.active_deadline_seconds.map(|limit| accepted + seconds(limit));
         if deadline.is_some_and(|deadline| deadline <= now) {
-            return Ok(self.fail_for_deadline());
+            return self.fail_for_deadline();
         }
         Ok(self.run(accepted + delay(pod, START_DELAY_ANNOTATION)?)?.again_at(deadline))
     }
@@ -67,22 +67,13 @@ impl<'a> PodSync<'a, '_> {
         ApiEvent::warning(self.pod.object(), reason, message).on_host(self.node.name())
     }
 
-    /// The status after `change`, with the phase and the conditions that follow.
-    fn report(&self, change: impl FnOnce(&mut Value)) -> Write {
-        status::write(self.pod.object(), |tree| {
-            change(tree);
-            status::summarize(tree, &self.pod, self.cx.now());
-        })
+    fn edit(&self) -> Result<StatusEdit<'a>> {
+        StatusEdit::of(self.pod.object(), self.cx.now())
     }
 
-    fn accept(&self, tree: &mut Value) {
-        if let Some(host) = self.node.status.addresses.iter().find(|address| address.r#type == "InternalIP") {
-            tree.set("/status/hostIP", host.address.as_str());
-            tree.set("/status/hostIPs", json!([{"ip": host.address}]));
-        }
-        tree.set_default("/status/startTime", json!(self.cx.now().whole_seconds()));
-        Condition::new("PodScheduled", true, self.cx.now()).set_on_pod(tree);
-        status::list_containers(tree, &self.pod);
+    fn accept(&self) -> Result<Plan> {
+        let host = self.node.status.addresses.iter().find(|address| address.r#type == "InternalIP");
+        Ok(self.edit()?.accepted(host.map(|host| &host.address)).write().into())
     }
 
     /// No container starts before `earliest`, nor before the volumes are mounted.
@@ -103,22 +94,26 @@ impl<'a> PodSync<'a, '_> {
         if changes.is_empty() {
             return Ok(plan.and(self.correct_readiness()?));
         }
-        Ok(plan.and([self.report(|tree| {
-            if needs_sandbox {
-                tree.set("/status/podIP", self.free_ip());
+        let mut edit = self.edit()?;
+        if let Some(ip) = needs_sandbox.then(|| self.free_ip()).flatten() {
+            edit.set_pod_ip(ip);
+        }
+        for (container, change) in changes {
+            if let Some(report) = edit.container(&container.name) {
+                change.apply(report, pod, container, self.cx.now());
             }
-            changes.iter().for_each(|(container, change)| change.apply(tree, pod, container, self.cx.now()));
-        })]))
+        }
+        Ok(plan.and([edit.summarized().write()]))
     }
 
     /// Random for each pod, not sequential, so that it does not depend on the other pods.
-    fn free_ip(&self) -> Option<String> {
+    fn free_ip(&self) -> Option<Text> {
         let start = self.cx.random(&format!("pod IP {}", self.pod.meta().uid), self.pod.key()) % POD_NETWORK_SIZE;
         (start..POD_NETWORK_SIZE)
             .chain(0..start)
             .map(|host| Ipv4Addr::from_bits(POD_NETWORK.to_bits() + host as u32))
             .filter(|ip| !matches!(ip.octets()[3], 0 | 255))
-            .map(|ip| ip.to_string())
+            .map(|ip| ip.to_smolstr())
             .find(|ip| self.cx.seen(PODS, Query::Indexed(BY_IP, ip)).is_empty())
     }
 
@@ -132,21 +127,16 @@ impl<'a> PodSync<'a, '_> {
         let came_back = changed(self.node.status.conditions.get("Ready"));
         let was_marked = came_back.is_some() && changed(conditions.get("Ready")) <= came_back;
         Ok(match (is_ready, conditions.get("Ready").map(Condition::holds)) {
-            (true, Some(false)) if was_marked || !gates.is_empty() => {
-                Some(status::write(pod.object(), |tree| status::set_readiness(tree, true, self.cx.now())))
-            }
-            (false, Some(true)) if !gates.is_empty() => Some(self.report(|_| ())),
+            (true, Some(false)) if was_marked || !gates.is_empty() => Some(self.edit()?.probed(true).write()),
+            (false, Some(true)) if !gates.is_empty() => Some(self.edit()?.summarized().write()),
             _ => None,
         })
     }
 
-    fn fail_for_deadline(&self) -> Plan {
-        let failure = status::write(self.pod.object(), |tree| {
-            status::finish(tree, &self.pod, Exit::INTERRUPTED, self.cx.now());
-            tree.set("/status/reason", "DeadlineExceeded");
-            tree.set("/status/message", PAST_DEADLINE);
-        });
-        Plan::from(failure).record([self.normal("DeadlineExceeded", PAST_DEADLINE)]).record(self.killings())
+    fn fail_for_deadline(&self) -> Result<Plan> {
+        let mut edit = self.edit()?.finished(Exit::INTERRUPTED);
+        (edit.status.reason, edit.status.message) = (Some("DeadlineExceeded".into()), Some(PAST_DEADLINE.into()));
+        Ok(Plan::from(edit.write()).record([self.normal("DeadlineExceeded", PAST_DEADLINE)]).record(self.killings()))
     }
 
     /// A server shuts down cleanly, but work that is interrupted fails. What outlasts the grace period is killed.
@@ -163,8 +153,7 @@ impl<'a> PodSync<'a, '_> {
             None if Role::Main.restarts(&pod.spec.restart_policy, 0) => 0,
             None => Exit::INTERRUPTED,
         };
-        let report =
-            (!pod.is_finished()).then(|| status::write(pod.object(), |tree| status::finish(tree, &pod, code, now)));
+        let report = if pod.is_finished() { None } else { Some(self.edit()?.finished(code).write()) };
         let options = DeleteOptions { grace_seconds: Some(0), ..DeleteOptions::of(pod.object()) };
         Ok(Plan::none().and(report).and([Write::delete_with(pod.key(), options)]))
     }

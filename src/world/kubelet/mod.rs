@@ -7,6 +7,7 @@ mod informed;
 mod inputs;
 mod lifecycle;
 mod needs;
+mod report;
 mod script;
 mod spec;
 mod status;
@@ -18,7 +19,7 @@ use informed::Informant;
 pub(crate) use informed::{Knowledge, Prediction};
 pub(crate) use inputs::{Configuration, Inputs, end_of_second, running_since, workload_of};
 use lifecycle::PodSync;
-pub(crate) use status::{end_containers, set_readiness};
+pub(crate) use status::StatusEdit;
 
 use super::{FAMILY, nodes};
 use crate::engine::{Context, Plan, Queue, Reconciler, Spec, Unknown, View};

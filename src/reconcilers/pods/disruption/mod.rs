@@ -43,15 +43,16 @@ impl Reconciler for DisruptionController {
         let selecting = |pod| view.seen(BUDGETS, Query::Selecting(pod));
         let (noticed, concerned) = match object.kind() {
             Kind::POD_DISRUPTION_BUDGET => (change.before().is_some() || is_unseen(object), vec![object]),
+            _ if !view.has_seen(BUDGETS, Query::InNamespace(object.key().namespace())) => return,
             Kind::POD if change.alters(counted_state) => {
                 let is_news = change.before().is_some() || view.has_listed(PODS, object.key().namespace());
-                let relabelled = change.before().filter(|before| before.labels() != object.labels());
-                let concerned: Vec<_> = relabelled.into_iter().chain([object]).flat_map(selecting).collect();
-                let is_only = |budget: &Object| concerned.iter().all(|other| other.key() == budget.key());
-                (is_news && concerned.first().is_some_and(|it| is_only(it)) && !selecting(object).is_empty(), concerned)
+                let current = selecting(object);
+                let concerned = [change.relabelled().map(selecting).unwrap_or_default(), current.clone()].concat();
+                let is_only = |budget: &&Object| concerned.iter().all(|other| other.key() == budget.key());
+                (is_news && current.first().is_some_and(is_only), concerned)
             }
             Kind::POD => return,
-            _ if !change.alters(scale::replicas) => return,
+            _ if !change.alters(|workload| scale::replicas(workload).ok()) => return,
             _ => (false, some_pods_of(object, view).into_iter().flat_map(selecting).collect()),
         };
         for budget in concerned {

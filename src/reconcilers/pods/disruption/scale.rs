@@ -1,6 +1,7 @@
 //! How many pods the controllers of a budget's pods ask for.
 
 use crate::engine::{Unknown, View};
+use crate::error::Result;
 use crate::object::views::{Deployment, Pod, ReplicaSet, StatefulSet};
 use crate::object::{Key, Kind, Map, Object, Typed};
 
@@ -15,13 +16,12 @@ pub(super) enum Scale {
     Failed(String),
 }
 
-pub(super) fn replicas(workload: &Object) -> i64 {
+pub(super) fn replicas(workload: &Object) -> Result<i64> {
     match workload.kind() {
         Kind::DEPLOYMENT => workload.view().map(Deployment::replicas),
         Kind::STATEFUL_SET => workload.view().map(|set: &StatefulSet| set.replicas() as i64),
         _ => workload.view().map(ReplicaSet::replicas),
     }
-    .unwrap_or(1)
 }
 
 /// Pods without a controller add nothing.
@@ -52,7 +52,7 @@ pub(super) fn of(pods: &[Typed<'_, Pod>], view: &View<'_>) -> Result<Scale, Unkn
             }
         }
         if top.kind() != Kind::POD {
-            known.insert(top.key(), replicas(top));
+            known.insert(top.key(), replicas(top)?);
         }
     }
     let known = known.values().sum();

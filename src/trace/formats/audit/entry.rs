@@ -154,7 +154,7 @@ fn bad_entry(problem: &str) -> ScanError {
 impl Line {
     /// Reads an `audit.k8s.io` event.
     pub(super) fn parse(text: &str) -> ScanResult<Self> {
-        Logged::scan(&mut Cursor::new(text.as_bytes()))?.line()
+        Logged::scan(&mut Cursor::of_text(text))?.line()
     }
 }
 
