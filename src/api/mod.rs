@@ -134,6 +134,13 @@ impl Server {
         Ok(reply)
     }
 
+    /// Takes note of an accepted write, so that a later one of its name draws another uid.
+    pub fn count_creation(&mut self, write: &Write, reply: &Reply) {
+        if let [Fact::Added(_), ..] = reply.facts[..] {
+            *self.creations.entry(write.key().clone()).or_default() += 1;
+        }
+    }
+
     fn accept(&mut self, store: &Store, write: &Write, sender: Sender<'_>, writer: &str, now: Time) -> Outcome {
         self.gate.as_ref().and_then(|gate| gate(store, write, writer, now)).map_or(Ok(()), Err)?;
         let manager = self.manager_of.map_or(writer, |manager_of| manager_of(writer));
@@ -142,9 +149,7 @@ impl Server {
             replica.and_then(|it| self.request(store, write, sender, None, now, &Warnings::default()).replicate(it));
         let mut reply =
             copy.unwrap_or_else(|| self.decide(store, write, sender, self.full_metadata.then_some(manager), now))?;
-        if let [Fact::Added(_), ..] = reply.facts[..] {
-            *self.creations.entry(write.key().clone()).or_default() += 1;
-        }
+        self.count_creation(write, &reply);
         if self.full_metadata {
             number_deletions(&mut reply.facts, store.next_version(write.key().cluster()));
         }

@@ -21,7 +21,7 @@ pub(crate) const FOREGROUND_FINALIZER: &str = "foregroundDeletion";
 ///
 /// A body may leave out what its key says: `kind`, the name, the namespace and, for a built-in
 /// kind, `apiVersion`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Write {
     key: Key,
     /// Shared, since whatever keeps track of a shadow holds on to its writes.
@@ -135,6 +135,14 @@ pub enum Propagation {
     /// They stay, without their owner.
     #[serde(alias = "orphan")]
     Orphan,
+}
+
+/// Clones are told to be equal at a glance.
+impl PartialEq for Write {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.key, &self.user, self.field_validation) == (&other.key, &other.user, other.field_validation)
+            && (Arc::ptr_eq(&self.action, &other.action) || self.action == other.action)
+    }
 }
 
 impl Write {

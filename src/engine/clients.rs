@@ -1,5 +1,6 @@
 //! Writes by users and outside programs.
 
+use super::memo::Sender;
 use super::{Engine, Observer};
 use crate::api::{Gate, Outcome, Write};
 use crate::object::Text;
@@ -23,7 +24,7 @@ impl<O: Observer> Engine<O> {
     /// If the server refuses it.
     pub fn write_as(&mut self, client: &str, write: &Write) -> Outcome {
         let writer: Option<Text> = (!client.is_empty()).then(|| client.into());
-        let reply = self.server.handle(&self.store, write, writer.as_deref().unwrap_or(UNNAMED), self.now)?;
+        let reply = self.answer_to(write, Sender::Client(writer.clone().unwrap_or(UNNAMED.into()))).0?;
         for fact in &reply.facts {
             self.commit(&Event { writer: writer.clone(), ..Event::new(self.now, fact.clone()) });
         }

@@ -6,6 +6,7 @@ mod context;
 mod driven;
 mod events;
 mod faults;
+mod memo;
 mod mode;
 mod observer;
 mod one_pass;
@@ -35,6 +36,7 @@ pub use events::ApiEvent;
 use events::Recorder;
 pub(crate) use faults::exact_duration;
 pub use faults::{Fault, FaultType, FiredFault};
+use memo::Memo;
 pub use mode::Mode;
 pub use observer::{Observer, ShadowPass};
 pub use outside::Outside;
@@ -85,6 +87,7 @@ pub struct Engine<O = ()> {
     sampler: Option<Sampler>,
     /// Whether all that was put off is being done, so that nothing may rest.
     is_catching_up: bool,
+    memo: Memo,
     usage: Usage,
     outside: outside::Services,
     /// `None` in a run that records no Events.
@@ -123,6 +126,7 @@ impl<O: Observer> Engine<O> {
             wants: Wants::default(),
             sampler: None,
             is_catching_up: false,
+            memo: Memo::default(),
             usage: Usage::default(),
             outside: registry.outside.clone(),
             recorder: None,
@@ -316,6 +320,8 @@ impl<O: Observer> Engine<O> {
     fn commit(&mut self, event: &Event) {
         debug_assert_eq!(self.store.revision(), self.commits, "the store is the fold of the committed events");
         self.commits += 1;
+        let known = self.memo.follow(event);
+        let event = known.as_ref().unwrap_or(event);
         self.store.limit_views();
         if let Some(known_again) = event.fact.object().filter(|object| self.store.is_marked_unknown(object.key())) {
             self.agenda.unpark(Some(known_again.kind()));

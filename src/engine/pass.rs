@@ -32,7 +32,7 @@ impl<O: Observer> Engine<O> {
         {
             return Ok(());
         }
-        let (plan, calls) = self.call_reconciler(task);
+        let (plan, calls) = self.plan(task);
         let calls_finish_at = self.after_calls(task.worker, calls);
         let plan = match plan {
             Ok(plan) => plan,
@@ -67,12 +67,32 @@ impl<O: Observer> Engine<O> {
         Ok(())
     }
 
-    fn call_reconciler(&mut self, task: &Task) -> (Result<Plan, Unknown>, Calls) {
-        self.usage.listed.set(0);
-        let around = ViewInputs { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
+    /// The plan for `task`, which another fork may have made already.
+    fn plan(&mut self, task: &Task) -> (Result<Plan, Unknown>, Calls) {
         let worker = &mut self.workers[task.worker];
         worker.activity.reconciles += 1;
         worker.errors.swap_remove(&task.key);
+        if let Some(plan) = self.memo.plan(task, self.now) {
+            debug_assert!(
+                self.call_reconciler(task).0.is_ok_and(|own| own.writes == plan.writes && own.again == plan.again),
+                "`{}` plans something else for {} in the same state",
+                self.workers[task.worker].spec.name,
+                task.key
+            );
+            return (Ok(plan), Calls::default());
+        }
+        let (plan, calls) = self.call_reconciler(task);
+        if calls.made > 0 {
+            self.memo.leave_out(task.worker);
+        }
+        plan.iter().for_each(|plan| self.memo.keep_plan(task, self.now, plan));
+        (plan, calls)
+    }
+
+    fn call_reconciler(&mut self, task: &Task) -> (Result<Plan, Unknown>, Calls) {
+        self.usage.listed.set(0);
+        let around = ViewInputs { store: &self.store, clusters: &self.clusters, usage: &self.usage, now: self.now };
+        let worker = &self.workers[task.worker];
         let cx = Context {
             view: worker.view(around),
             store: &self.store,

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::agenda::Task;
 use super::faults::Delivery;
+use super::memo::Sender;
 use super::worker::ViewInputs;
 use super::{ApiEvent, Engine, Observer};
 use crate::api::{Refusal, Write};
@@ -54,16 +55,17 @@ impl<O: Observer> Engine<O> {
 
     /// Returns the refusal that the reconciler was told of.
     fn send(&mut self, task: &Task, write: &Write, delivery: Delivery) -> Option<Refusal> {
+        let name = self.workers[task.worker].spec.name;
+        let (outcome, answer) = match &delivery {
+            Delivery::Refused(refusal) => (Err(refusal.clone()), None),
+            _ => self.answer_to(write, Sender::Driver(name)),
+        };
+        self.memo.tell(task, answer);
         let worker = &mut self.workers[task.worker];
         debug_assert!(
             worker.drives() || worker.tends(),
             "only a driver's writes, and those to derived objects, are applied"
         );
-        let name = worker.spec.name;
-        let outcome = match &delivery {
-            Delivery::Refused(refusal) => Err(refusal.clone()),
-            _ => self.server.handle_driver(&self.store, write, name, self.now),
-        };
         let lost_reply = if let Delivery::ReplyLost(refusal) = delivery { Some(Err(refusal)) } else { None };
         let told = lost_reply.as_ref().unwrap_or(&outcome);
         worker.reconciler.written(&task.key, write, told, self.now);

@@ -36,6 +36,7 @@ struct Prefix<'a> {
 impl<'a> Reference<'a> {
     pub fn new(scenario: &'a Scenario, start: Simulation) -> Result<Self> {
         let mut run = Run::new(scenario, start)?;
+        run.simulation.engine.share_work();
         let (mut lines, mut prefixes, mut expected) = (Vec::new(), Vec::new(), Vec::new());
         for (index, step) in scenario.file.steps.iter().enumerate() {
             if let Step::Expect(expectation) = &step.value {

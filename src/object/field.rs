@@ -84,7 +84,7 @@ impl Field {
 
 impl PartialEq for Field {
     fn eq(&self, other: &Self) -> bool {
-        self.path == other.path && self.value() == other.value()
+        self.path == other.path && (self.json() == other.json() || self.value() == other.value())
     }
 }
 

@@ -98,6 +98,7 @@ impl<O: Observer> Engine<O> {
             writes_to_go: fault.after_writes,
             stale: stale.unwrap_or_default(),
         };
+        self.memo.leave_out(index);
         self.faults(index).armed.push(armed);
         self.fire_unprompted(index);
         self.schedule_faults(index);

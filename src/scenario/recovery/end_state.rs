@@ -1,6 +1,6 @@
 //! The state that a run ends in, without the fields that depend on how it got there.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::kinds::remove_implicit_fields;
 use crate::object::tree::Tree;
 use crate::object::views::ReplicaSet;
-use crate::object::{Key, Kind, Object, Time};
+use crate::object::{Key, Kind, Object, Set, Time};
 use crate::scenario::Testbed;
 use crate::scenario::recent::{differences, last_events};
 
@@ -48,7 +48,8 @@ const INCIDENTAL: &[&str] = &[
 pub(super) struct EndState {
     /// By their key, with any generated name replaced by its alias.
     groups: BTreeMap<Key, Group>,
-    inventory: Vec<String>,
+    /// The [histories](crate::Engine::shared_history) that have been seen to end in the same objects.
+    equal_histories: RefCell<Set<usize>>,
 }
 
 #[derive(Clone, Default)]
@@ -68,13 +69,22 @@ impl EndState {
         for object in run.simulation.store().objects().filter(counts) {
             groups.entry(run.tally.aliases.key(object.key())).or_default().objects.push(object.clone());
         }
-        let mut inventory = run.simulation.engine.inventory();
-        inventory.sort();
-        Self { groups, inventory }
+        Self { groups, equal_histories: RefCell::default() }
     }
 
     /// The first way in which the end state of `run` differs from this one, which is that of `fault_free`.
     pub fn compare(&self, fault_free: &Run<'_>, run: &Run<'_>) -> Option<Violation> {
+        let history = run.simulation.engine.shared_history();
+        if !history.is_some_and(|history| self.equal_histories.borrow().contains(&history)) {
+            if let Some(violation) = self.compare_objects(fault_free, run) {
+                return Some(violation);
+            }
+            self.equal_histories.borrow_mut().extend(history);
+        }
+        compare_inventories(fault_free, run)
+    }
+
+    fn compare_objects(&self, fault_free: &Run<'_>, run: &Run<'_>) -> Option<Violation> {
         let (actual, none) = (Self::of(run), Group::default());
         let keys: BTreeSet<&Key> = self.groups.keys().chain(actual.groups.keys()).collect();
         let violations = keys.into_iter().filter_map(|key| {
@@ -82,16 +92,17 @@ impl EndState {
             (wanted.objects != found.objects).then(|| differ(key, (wanted, fault_free), (found, run)))?
         });
         // What is missing or left over is usually the cause of the other differences.
-        violations.min_by_key(|violation| violation.oracle).or_else(|| self.compare_inventories(&actual))
+        violations.min_by_key(|violation| violation.oracle)
     }
+}
 
-    fn compare_inventories(&self, actual: &Self) -> Option<Violation> {
-        let count = |end_state: &Self, item: &String| end_state.inventory.iter().filter(|own| *own == item).count();
-        let (item, wanted, found) = (self.inventory.iter().chain(&actual.inventory))
-            .map(|item| (item, count(self, item), count(actual, item)))
-            .find(|(_, wanted, found)| wanted != found)?;
-        Some(miscount(item, None, wanted, found))
-    }
+fn compare_inventories(fault_free: &Run<'_>, run: &Run<'_>) -> Option<Violation> {
+    let [mut wanted, mut found] = [fault_free, run].map(|run| run.simulation.engine.inventory());
+    wanted.sort();
+    found.sort();
+    let count = |inventory: &[String], item: &String| inventory.iter().filter(|own| *own == item).count();
+    let mut counts = wanted.iter().chain(&found).map(|item| (item, count(&wanted, item), count(&found, item)));
+    counts.find(|(_, wanted, found)| wanted != found).map(|(item, wanted, found)| miscount(item, None, wanted, found))
 }
 
 fn differ(key: &Key, (wanted, fault_free): (&Group, &Run<'_>), (found, run): (&Group, &Run<'_>)) -> Option<Violation> {

@@ -1,0 +1,203 @@
+//! Sharing work between the forks of one simulation, for as long as they have the same history.
+//!
+//! A plan follows from the store and from what its reconciler has been told, and the server's answer from the store and
+//! the write. Most runs of an exploration repeat much of an earlier one, and so look both up. Debug builds check each.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::agenda::Task;
+use super::{Engine, Observer, Plan};
+use crate::api::{Outcome, Server, Write};
+use crate::object::{Map, Set, Text, Time};
+use crate::trace::{Event, Fact, Origin};
+
+/// How much is remembered, in bytes of JSON. With views and writes it takes about twice as much memory.
+const ROOM: usize = 32 << 20;
+
+/// What an entry without an object counts for.
+const ENTRY_BYTES: usize = 64;
+
+/// One fork's place in what all have done. The default is that of a run which shares nothing, or no longer does.
+#[derive(Clone, Default)]
+pub(super) struct Memo(Option<Place>);
+
+#[derive(Clone)]
+struct Place {
+    shared: Arc<Mutex<Shared>>,
+    history: History,
+    timeline: Timeline,
+    /// For each worker, until it may know something that the history does not tell.
+    told: Vec<Option<Told>>,
+}
+
+#[derive(Default)]
+struct Shared {
+    /// A tree of facts, whose root is first.
+    states: Vec<State>,
+    /// A timeline, and the time of the next event, with the history that it leads to.
+    timelines: Set<(Timeline, Time, History)>,
+    plans: Map<(Timeline, Told, Task, Time), Plan>,
+    /// What a reconciler had been told, and then the answer to a write for this task.
+    tellings: Set<(Told, Task, AnswerId)>,
+    /// What is left of [`ROOM`]. Without any, a fork shares only until it does something new.
+    room: usize,
+}
+
+/// What forks have done after one history.
+#[derive(Default)]
+struct State {
+    sequels: Vec<(Origin, Fact, History)>,
+    answers: Vec<(Request, Outcome)>,
+}
+
+/// A write, with all else that its outcome depends on beside the store.
+#[derive(Clone, PartialEq)]
+struct Request {
+    /// The server knows only whole seconds.
+    second: Time,
+    sender: Sender,
+    write: Write,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Sender {
+    Driver(&'static str),
+    Client(Text),
+}
+
+/// All the facts so far, and so the store, as a position in [`Shared::states`].
+type History = usize;
+
+/// A history with the time of each fact, as the position of the last in [`Shared::timelines`].
+type Timeline = Option<usize>;
+
+/// All the outcomes that a reconciler has learnt, as the position of the last in [`Shared::tellings`].
+type Told = Option<usize>;
+
+/// A history, and a position in its [`State::answers`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct AnswerId(History, usize);
+
+impl<O: Observer> Engine<O> {
+    /// From now on its forks look up what another has worked out in the same state.
+    pub(crate) fn share_work(&mut self) {
+        self.memo = Memo::new(self.workers.len());
+    }
+
+    /// The same number in forks whose stores have had the same history, as far as that is known.
+    pub(crate) fn shared_history(&self) -> Option<usize> {
+        Some(self.memo.0.as_ref()?.history)
+    }
+
+    /// The server's answer to `write`, which another fork may have had already. The caller commits its facts.
+    pub(super) fn answer_to(&mut self, write: &Write, sender: Sender) -> (Outcome, Option<AnswerId>) {
+        let request = Request { second: self.now.whole_seconds(), sender, write: write.clone() };
+        let handle = |server: &mut Server| match &request.sender {
+            Sender::Driver(name) => server.handle_driver(&self.store, write, name, self.now),
+            Sender::Client(name) => server.handle(&self.store, write, name, self.now),
+        };
+        let Some((id, known)) = self.memo.answer(&request) else {
+            let outcome = handle(&mut self.server);
+            let id = self.memo.keep_answer(request, &outcome);
+            return (outcome, id);
+        };
+        debug_assert_eq!(
+            handle(&mut self.server.clone()).map(|own| own.facts).ok(),
+            known.clone().map(|known| known.facts).ok(),
+            "the same write has the same outcome in the same state"
+        );
+        (known.inspect(|reply| self.server.count_creation(write, reply)), Some(id))
+    }
+}
+
+impl Memo {
+    fn new(workers: usize) -> Self {
+        let shared = Arc::new(Mutex::new(Shared { states: vec![State::default()], room: ROOM, ..Shared::default() }));
+        Self(Some(Place { shared, history: 0, timeline: None, told: vec![Some(None); workers] }))
+    }
+
+    /// Moves past `event`. Returns it with the object of an earlier fork, which has been decoded already.
+    pub fn follow(&mut self, event: &Event) -> Option<Event> {
+        let mut place = self.0.take()?;
+        let mut shared = lock(&place.shared);
+        let (history, known) = shared.after(place.history, event)?;
+        let step = (place.timeline, event.time, history);
+        if !shared.timelines.contains(&step) {
+            shared.take_room(ENTRY_BYTES)?;
+        }
+        (place.history, place.timeline) = (history, Some(shared.timelines.insert_full(step).0));
+        drop(shared);
+        self.0 = Some(place);
+        known.map(|fact| Event { fact, ..event.clone() })
+    }
+
+    /// From now on `worker` makes all its plans itself.
+    pub fn leave_out(&mut self, worker: usize) {
+        self.0.iter_mut().for_each(|place| place.told[worker] = None);
+    }
+
+    pub fn plan(&self, task: &Task, now: Time) -> Option<Plan> {
+        let Place { shared, timeline, told, .. } = self.0.as_ref()?;
+        lock(shared).plans.get(&(*timeline, told[task.worker]?, task.clone(), now)).cloned()
+    }
+
+    pub fn keep_plan(&self, task: &Task, now: Time, plan: &Plan) {
+        if let Some(Place { shared, timeline, told, .. }) = &self.0
+            && let (Some(told), mut shared) = (told[task.worker], lock(shared))
+            && shared.take_room(ENTRY_BYTES).is_some()
+        {
+            shared.plans.insert((*timeline, told, task.clone(), now), plan.clone());
+        }
+    }
+
+    fn answer(&self, request: &Request) -> Option<(AnswerId, Outcome)> {
+        let Place { shared, history, .. } = self.0.as_ref()?;
+        let answers = &lock(shared).states[*history].answers;
+        let index = answers.iter().position(|(known, _)| known == request)?;
+        Some((AnswerId(*history, index), answers[index].1.clone()))
+    }
+
+    fn keep_answer(&self, request: Request, outcome: &Outcome) -> Option<AnswerId> {
+        let Place { shared, history, .. } = self.0.as_ref()?;
+        let mut shared = lock(shared);
+        shared.take_room(outcome.as_ref().map_or(ENTRY_BYTES, |reply| reply.object.text().len()))?;
+        let answers = &mut shared.states[*history].answers;
+        answers.push((request, outcome.clone()));
+        Some(AnswerId(*history, answers.len() - 1))
+    }
+
+    /// Notes that the reconciler of `task` learns an `answer`, which is `None` if no other fork can have it.
+    pub fn tell(&mut self, task: &Task, answer: Option<AnswerId>) {
+        let Some(Place { shared, told, .. }) = &mut self.0 else { return };
+        let told = &mut told[task.worker];
+        *told = told
+            .zip(answer)
+            .map(|(told, answer)| Some(lock(shared).tellings.insert_full((told, task.clone(), answer)).0));
+    }
+}
+
+impl Shared {
+    /// Where an event leads from `history`, and the equal of its fact if that is known. `None` if the fork is to go on by itself.
+    fn after(&mut self, history: History, Event { origin, fact, .. }: &Event) -> Option<(History, Option<Fact>)> {
+        if let Some((_, known, next)) =
+            self.states[history].sequels.iter().find(|(by, known, _)| by == origin && known == fact)
+        {
+            return Some((*next, Some(known.clone())));
+        }
+        self.take_room(fact.object().map_or(ENTRY_BYTES, |object| object.text().len()))?;
+        let (next, sequels) = (self.states.len(), &mut self.states[history].sequels);
+        sequels.push((*origin, fact.clone(), next));
+        // Most branches are taken only once. So the first fork just marks one, and the second records what follows.
+        let goes_on = sequels.len() == 1;
+        self.states.push(State::default());
+        goes_on.then_some((next, None))
+    }
+
+    fn take_room(&mut self, bytes: usize) -> Option<()> {
+        self.room.checked_sub(bytes).map(|left| self.room = left)
+    }
+}
+
+fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
