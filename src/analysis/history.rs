@@ -14,7 +14,7 @@ use super::{Subject, counted};
 use crate::display::printable;
 use crate::engine::Observer;
 use crate::error::Result;
-use crate::object::{Key, Kind, Time};
+use crate::object::{Key, Time};
 use crate::store::{Change, Store};
 use crate::trace::{Event, Fact};
 
@@ -86,9 +86,7 @@ impl History {
             _ if step.is_first_write => "changed",
             (None, _) => "created",
             (_, None) => "deleted",
-            // A recording may leave out all that changes in a Secret.
-            _ if step.change.key().kind() == Kind::SECRET => "changed",
-            _ if !self.shows_heartbeats && step.fields.iter().all(FieldChange::is_heartbeat) => "heartbeats",
+            _ if !self.shows_heartbeats && step.is_heartbeat() => "heartbeats",
             _ => "changed",
         };
         if let Some(folded) = self.entries.last_mut().filter(|last| r#type == "heartbeats" && last.r#type == r#type) {

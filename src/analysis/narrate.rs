@@ -43,6 +43,11 @@ impl Step {
         Self { time: event.time, writer, change: change.clone(), fields, is_first_write }
     }
 
+    /// A change that does not show, as to a Secret whose contents are left out, is none.
+    pub fn is_heartbeat(&self) -> bool {
+        !self.fields.is_empty() && self.fields.iter().all(FieldChange::is_heartbeat)
+    }
+
     pub fn was_only_listed(&self, trace_start: Time) -> bool {
         !self.is_first_write && was_only_listed(&self.change, trace_start)
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -112,6 +112,10 @@ impl Object {
     /// If they are not a map of strings.
     pub fn annotations(&self) -> Result<&Labels> {
         struct Annotations(Labels);
+        static NONE: LazyLock<Labels> = LazyLock::new(Labels::default);
+        if !self.meta().has_annotations {
+            return Ok(&NONE);
+        }
         let decode = || {
             let outlined = self.outlined();
             let read = |json| memoized(json, || json::or_default(json));

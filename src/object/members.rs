@@ -57,8 +57,8 @@ impl Object {
             let [ours, theirs] = [self, other].map(|it| it.partial_tree(&wanted).to_string());
             return found("", [&ours, &theirs]);
         }
-        let members = both.each_ref().map(|it| {
-            it.members()
+        let members = [(&both[0], &both[1]), (&both[1], &both[0])].map(|(own, other)| {
+            own.members_unlike(other)
                 .filter(|it| !it.is_metadata() && wanted(it))
                 .map(|it| (if it.in_metadata { ("metadata".into(), Some(it.key)) } else { (it.key, None) }, it.text))
         });

@@ -1,6 +1,7 @@
 //! Where the members of an object end in its text, so that a reader can go straight to those it wants.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use serde::de::value::MapDeserializer;
 use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
@@ -53,20 +54,44 @@ impl Outline {
     /// The top-level members of `json`.
     pub(super) fn members<'a>(&'a self, json: &'a str) -> impl Iterator<Item = Member<'a>> {
         let mut start = 0;
-        self.0.iter().filter(|end| *end & INNER == 0).map_while(move |end| next_member(json, &mut start, *end))
+        self.0.iter().filter(|end| *end & INNER == 0).map_while(move |end| Span::next(&mut start, *end).member(json))
     }
 
     /// As [`Outline::members`], with those of the metadata before the metadata itself.
     pub(super) fn all_members<'a>(&'a self, json: &'a str) -> impl Iterator<Item = Member<'a>> {
+        self.spans(json).map_while(|span| span.member(json))
+    }
+
+    fn spans(&self, json: &str) -> impl Iterator<Item = Span> {
         let (mut start, mut inner_start) = (0, None);
         self.0.iter().map_while(move |&end| {
             if end & INNER == 0 {
                 inner_start = None;
-                return next_member(json, &mut start, end);
+                return Some(Span::next(&mut start, end));
             }
-            let first = || Some(key_after(json, start)?.1);
-            next_member(json, inner_start.insert(inner_start.or_else(first)?), end)
+            Some(Span::next(inner_start.insert(inner_start.or_else(|| Some(key_after(json, start)?.1))?), end))
         })
+    }
+}
+
+/// Where a member lies, from the brace or comma before its key.
+struct Span {
+    in_metadata: bool,
+    bytes: Range<usize>,
+}
+
+impl Span {
+    /// That from `start` to the entry `end`, to which `start` then moves.
+    #[inline]
+    fn next(start: &mut usize, end: u32) -> Self {
+        let offset = (end >> 1) as usize;
+        Self { in_metadata: end & INNER != 0, bytes: std::mem::replace(start, offset)..offset }
+    }
+
+    #[inline(always)]
+    fn member(self, json: &str) -> Option<Member<'_>> {
+        let (key, value) = key_after(json, self.bytes.start)?;
+        Some(Member { in_metadata: self.in_metadata, key, text: json.get(value..self.bytes.end)? })
     }
 }
 
@@ -80,6 +105,14 @@ impl Outlined<'_> {
     /// The members of the object and of its metadata.
     pub fn members(&self) -> impl Iterator<Item = Member<'_>> {
         self.outline.all_members(&self.json)
+    }
+
+    /// Those of its [members](Self::members) that `other` does not have in the same position, with the same text.
+    pub(super) fn members_unlike<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Member<'a>> {
+        let whole = |object: &'a Self, span: &Span| (span.in_metadata, object.json.get(span.bytes.clone()));
+        let mut theirs = other.outline.spans(&other.json).map(move |span| whole(other, &span));
+        let unlike = self.outline.spans(&self.json).filter(move |span| theirs.next() != Some(whole(self, span)));
+        unlike.map_while(|span| span.member(&self.json))
     }
 
     /// The JSON of a member of the object itself.
@@ -107,14 +140,6 @@ impl Member<'_> {
     pub(super) fn is_metadata(&self) -> bool {
         !self.in_metadata && self.key == METADATA
     }
-}
-
-/// The member from `start` to `end`, to which `start` then moves.
-#[inline(always)]
-fn next_member<'a>(json: &'a str, start: &mut usize, end: u32) -> Option<Member<'a>> {
-    let offset = (end >> 1) as usize;
-    let (key, value) = key_after(json, std::mem::replace(start, offset))?;
-    Some(Member { in_metadata: end & INNER != 0, key, text: json.get(value..offset)? })
 }
 
 /// The key after the brace or comma at `at`, and where its value begins.

@@ -7,7 +7,6 @@ use serde::Serialize;
 use super::contents::{Packs, compressed};
 use super::lane::{Lane, State, Version};
 use crate::analysis::Verdict;
-use crate::analysis::fields::FieldChange;
 use crate::analysis::json::Named;
 use crate::analysis::narrate::{Step, ready_addresses};
 use crate::analysis::writer::Writer;
@@ -138,8 +137,7 @@ impl Lanes {
             return;
         }
         let step = Step::rough(event, change);
-        let is_heartbeat = !step.fields.is_empty() && step.fields.iter().all(FieldChange::is_heartbeat);
-        if is_heartbeat && self.lanes[key].versions.last().is_some_and(|last| last.state == state) {
+        if step.is_heartbeat() && self.lanes[key].versions.last().is_some_and(|last| last.state == state) {
             return self.versions -= 1;
         }
         let (text, writer) = if step.was_only_listed(start) {

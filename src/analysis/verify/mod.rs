@@ -19,9 +19,9 @@ mod verification;
 mod wait;
 mod wording;
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
-use focus::Focus;
 pub(super) use incidents::{Failure, Incident};
 pub(crate) use invariants::check as broken_invariant;
 use lateness::Lateness;
@@ -34,10 +34,10 @@ use screening::Screening;
 pub(crate) use verdict::{Selection, Verdict};
 pub use verification::Verification;
 
-use super::symptoms::Symptoms;
+use super::symptoms::{Symptom, Symptoms};
 use crate::engine::{Observer, ShadowPass, Spec, Want};
 use crate::error::{Error, Result};
-use crate::object::{Set, Text};
+use crate::object::{Set, Text, Time};
 use crate::store::{Change, Filter, Store};
 use crate::trace::{Event, Origin};
 
@@ -48,8 +48,8 @@ pub(crate) struct Verifier {
     lateness: Lateness,
     scheduling: Scheduling,
     symptoms: Symptoms,
-    /// Where shadows run. All else is followed everywhere, since namespaces share problems.
-    focus: Focus,
+    /// What `symptoms` come to at the end.
+    diagnosed: OnceCell<Vec<Symptom>>,
     pod_watch: PodWatch,
     broken_invariants: Vec<Notice>,
     /// Those in which an object has been seen.
@@ -68,7 +68,7 @@ impl Verifier {
             lateness: Lateness::new(tolerance),
             scheduling: Scheduling::new(tolerance),
             symptoms: Symptoms::new(tolerance),
-            focus: Focus::default(),
+            diagnosed: OnceCell::new(),
             pod_watch: PodWatch::default(),
             broken_invariants: Vec::new(),
             namespaces: Set::default(),
@@ -79,6 +79,11 @@ impl Verifier {
 
     pub fn tolerance(&self) -> Duration {
         self.tolerance
+    }
+
+    /// All symptoms, of a replay that has come to its `end`.
+    fn diagnosed(&self, end: Time, store: &Store) -> &[Symptom] {
+        self.diagnosed.get_or_init(|| self.symptoms.clone().finish(end, store))
     }
 
     /// Fails if `filter` names a namespace of which nothing was seen, as that would pass for an all-clear.
@@ -104,6 +109,7 @@ impl Observer for Verifier {
         self.screening.event(event, changes, store);
         let added = changes.iter().filter(|change| change.before().is_none());
         self.namespaces.extend(added.map(|change| Text::from(change.key().namespace())));
+        self.diagnosed.take();
         self.symptoms.see(event, changes, store);
         if event.origin == Origin::Recorded {
             self.scheduling.see(event, changes, store);
@@ -114,9 +120,10 @@ impl Observer for Verifier {
 
     fn recorded(&mut self, event: &Event, change: &Change, wants: &[&Want], store: &Store) {
         self.screening.recorded(event, change, wants, store);
-        self.focus.see(change, event.time, &self.lateness.reactions);
-        // Writes that nobody waits for count only towards timings and findings, for which a screening is repeated.
-        if self.screening.is_none() || !wants.is_empty() {
+        // Writes that nobody waits for count only towards timings and findings, for which a screening is repeated, and
+        // towards silences.
+        let is_quiet = || self.lateness.reactions.is_quiet(change.key().cluster(), event.time);
+        if self.screening.is_none() || !wants.is_empty() || is_quiet() {
             self.lateness.see_answer(event.time, change, wants, store);
         }
     }

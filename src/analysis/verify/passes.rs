@@ -30,16 +30,12 @@ impl Replay<'_> {
         if scrutiny == Scrutiny::EveryWrite {
             return self.observed_by((Verifier::new(tolerance), other));
         }
-        let screener = Verifier {
-            screening: Some(Screening::new(tolerance)),
-            focus: Focus::on(namespaces, tolerance),
-            ..Verifier::new(tolerance)
-        };
+        let screener = Verifier { screening: Some(Screening::new(tolerance)), ..Verifier::new(tolerance) };
         let sampling = Screening::new(tolerance).sampling(None);
         let focused = self.shadowing(Shadowed::In(namespaces));
         let (prepared, mut first) = focused.in_one_pass(|| (screener.clone(), other.clone()), &sampling)?;
 
-        let end = first.engine.now();
+        let (start, end) = (first.start(), first.engine.now());
         let (verifier, _) = first.engine.observer_mut();
         let mut screening = verifier.screening.take().expect("it has watched this pass");
         let (unscheduled, _) = verifier.scheduling.clone().finish(end);
@@ -49,8 +45,12 @@ impl Replay<'_> {
 
         let (verifier, _) = first.engine.observer();
         let is_unexplained = || {
-            let symptoms = verifier.symptoms.clone().finish(end, first.engine.store());
-            symptoms.iter().any(|symptom| verifier.focus.cannot_explain(symptom, end))
+            let silences = verifier.lateness.reactions.silences();
+            let focus = Focus {
+                namespaces,
+                may_have_stopped: silences.iter().any(|it| it.overlap(start, end) > tolerance / 2),
+            };
+            verifier.diagnosed(end, first.engine.store()).iter().any(|symptom| focus.cannot_explain(symptom))
         };
         if !namespaces.is_empty() && (has_suspects || is_unexplained()) {
             drop(first);

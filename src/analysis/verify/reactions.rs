@@ -113,9 +113,9 @@ impl Reactions {
         }
     }
 
-    /// Whether `change` is a controller's write, even if no shadow wanted it.
-    pub fn is_by_controller(&self, change: &Change) -> bool {
-        self.controllers.values().any(|it| !it.spec.disowns(change) && it.spec.owns_change(change) == Some(true))
+    /// Whether no write of a controller has been counted for a while. Counting only then is enough to find the silences.
+    pub fn is_quiet(&self, cluster: Cluster, now: Time) -> bool {
+        self.last_write.get(&cluster).is_none_or(|last| now.since(*last) > self.tolerance / 16)
     }
 
     /// The silences, with those that last to the end of the trace.

@@ -89,8 +89,8 @@ impl Selection<'_> {
 impl Verdict {
     /// Concludes `run`, which `verifier` watched.
     pub fn new<O: Observer>(verifier: &Verifier, run: &Replayed<O>, selection: &Selection<'_>) -> Self {
-        let Verifier { tolerance, mut lateness, mut scheduling, symptoms: mut suffering, broken_invariants, .. } =
-            verifier.clone();
+        let (tolerance, mut lateness, mut scheduling) =
+            (verifier.tolerance, verifier.lateness.clone(), verifier.scheduling.clone());
         let (engine, store, end) = (&run.engine, run.engine.store(), run.engine.now());
         let wants = engine.wants();
         let wanted: Set<_> = wants.iter().map(|want| (want.reconciler, want.key.clone())).collect();
@@ -135,8 +135,8 @@ impl Verdict {
         }
 
         let mut findings: Vec<Notice> =
-            sure.into_iter().map(|overdue| overdue.notice).chain(broken_invariants).collect();
-        let diagnosed = suffering.finish(end, store);
+            sure.into_iter().map(|overdue| overdue.notice).chain(verifier.broken_invariants.clone()).collect();
+        let diagnosed = verifier.diagnosed(end, store);
         let told = diagnosed.iter().filter(|symptom| !symptom.is_told_by_owner()).map(Notice::of_symptom);
         let mut symptoms: Vec<Notice> = told.chain(lateness.excused).collect();
         drop_repeated_refusals(&mut symptoms);

@@ -103,7 +103,8 @@ impl Description for Pods {
 
     /// What our own kubelet makes of a valid status is valid.
     fn validate_field(&self, stored: &Object, field: &Field, _errors: &mut FieldErrors) -> Option<bool> {
-        field.content::<status::KubeletStatus>().filter(|_| field.path() == "/status").map(|_| !field.is_as_in(stored))
+        let status: &status::KubeletStatus = field.content().filter(|_| field.path() == "/status")?;
+        Some(status.conditions != *stored.view::<Pod>().ok()?.status.conditions || !field.is_as_in(stored))
     }
 
     fn validate_status(&self, object: &Object, errors: &mut FieldErrors) -> Result<()> {

@@ -39,6 +39,6 @@ pub(super) fn id(image: &str) -> String {
 }
 
 pub(super) fn digest(text: &str) -> String {
-    let hexadecimal = |nibble: u8| char::from_digit(nibble.into(), 16);
-    Sha256::digest(text).iter().flat_map(|byte| [byte >> 4, byte & 15]).filter_map(hexadecimal).collect()
+    let bytes = Sha256::digest(text);
+    bytes.as_chunks().0.iter().map(|half| format!("{:032x}", u128::from_be_bytes(*half))).collect()
 }

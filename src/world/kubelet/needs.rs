@@ -88,7 +88,9 @@ fn first_unmet(pod: &Key, spec: &Value, view: &View<'_>) -> Option<(Reference, L
 /// The spec of `pod`, or null if it surely needs nothing.
 fn needy_spec(pod: &Object) -> Value {
     let is_self_contained = pod.view::<KubeletPod>().is_ok_and(|pod| pod.spec.is_self_contained());
-    (!is_self_contained).then(|| pod.value_at("/spec")).flatten().unwrap_or_default()
+    let spec = || pod.value_at("/spec").unwrap_or_default();
+    debug_assert!(!is_self_contained || needs(pod.key(), &spec()).next().is_none(), "it needs nothing");
+    if is_self_contained { Value::Null } else { spec() }
 }
 
 fn needs(pod: &Key, spec: &Value) -> impl Iterator<Item = Reference> + use<> {

@@ -35,6 +35,10 @@ const CONDITION_TAINTS: [(&str, &str, &str); 6] = [
     ("NetworkUnavailable", "True", "node.kubernetes.io/network-unavailable"),
 ];
 
+/// Files a node that is down under its name, and all of them under an empty one.
+const IF_DOWN: Index =
+    Index::new("kreplay/down", |node| if is_down(node) { vec!["".into(), node.name().into()] } else { Vec::new() });
+
 #[derive(Clone)]
 pub(super) struct NodeLifecycle {
     /// How long a node may be silent. The default depends on the version.
@@ -103,12 +107,15 @@ impl Reconciler for NodeLifecycle {
                 // Whether the other failed nodes may be emptied depends on this one.
                 let has_turned = change.before().is_some() && change.alters(is_down);
                 if has_turned && change.versions().any(|node| self.limits.may_be_tipped_by(node, view)) {
-                    queue.extend(down_nodes(view).into_iter().map(|node| node.key().clone()));
+                    queue.extend(
+                        view.seen(NODES, Query::Indexed(IF_DOWN, "")).into_iter().map(|node| node.key().clone()),
+                    );
                 }
             }
             Kind::POD => {
-                let node = change.object().view::<Pod>().map(|pod| key.sibling(NODES, &pod.spec.node_name));
-                queue.extend(node.ok().filter(|node| view.peek(node).is_some_and(is_silent)));
+                let node = change.object().view::<Pod>().map_or("", |pod| &pod.spec.node_name);
+                let down = if node.is_empty() { Vec::new() } else { view.seen(NODES, Query::Indexed(IF_DOWN, node)) };
+                queue.extend(down.into_iter().filter(|node| is_silent(node)).map(|node| node.key().clone()));
             }
             _ => {}
         }
@@ -185,11 +192,6 @@ fn is_silent(node: &Object) -> bool {
 /// Other programs set `NoExecute` taints too.
 fn is_eviction_taint(taint: &Taint) -> bool {
     taint.evicts() && (taint.key == NOT_READY_TAINT || taint.key == UNREACHABLE_TAINT)
-}
-
-fn down_nodes<'a>(view: &View<'a>) -> Vec<&'a Object> {
-    const DOWN: Index = Index::new("kreplay/down", |node| if is_down(node) { vec!["".into()] } else { Vec::new() });
-    view.seen(NODES, Query::Indexed(DOWN, ""))
 }
 
 fn mark_unknown(node: Typed<'_, Node>, now: Time) -> Write {

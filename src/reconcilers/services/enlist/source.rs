@@ -6,6 +6,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Value, json};
 
+use super::merge::KINDS;
 use crate::error::Result;
 use crate::object::tree::Tree;
 use crate::object::views::nullable;
@@ -48,7 +49,8 @@ pub(super) enum Offer {
 
 pub(super) fn is_source(object: &Object) -> bool {
     // Most objects are ruled out without decoding anything.
-    object.outlined().metadata("annotations").is_some_and(|all| all.contains("skupper.io"))
+    KINDS.contains(&object.kind())
+        && object.outlined().metadata("annotations").is_some_and(|all| all.contains("skupper.io"))
         && annotation(object, PROXY).is_some()
 }
 
