@@ -35,7 +35,8 @@ NONE = ("--only", "none")
 
 # In seconds.
 SHORTEST_TURN = 0.5
-LAST_ROUND_BEGINS = 30
+LONGEST_REPETITION = 4
+LAST_ROUND_BEGINS = 60
 
 # A child's peak memory is at least its parent's, so a command is started by a small process of its own.
 MEASURE = """
@@ -107,7 +108,7 @@ class Bench:
     def in_turns(self, *commands: Sequence[Word]) -> list[Usage]:
         """The mean processor time and the least memory of each command.
 
-        The host's load comes and goes, so the commands take turns, and a short one is repeated within its turn.
+        The host's load comes and goes, so the commands take turns, and a short one is repeated to even the turns out.
         """
         runs: list[list[Usage]] = [[] for _ in commands]
         began = time.monotonic()
@@ -115,7 +116,8 @@ class Bench:
             for command, usages in zip(commands, runs, strict=True):
                 turn_began = time.monotonic()
                 usages.append(measured(command))
-                while time.monotonic() - turn_began < SHORTEST_TURN:
+                longest = max(SHORTEST_TURN, *(earlier[-1].seconds for earlier in runs if earlier))
+                while time.monotonic() - turn_began + usages[-1].seconds < min(longest, LONGEST_REPETITION):
                     usages.append(measured(command))
             if time.monotonic() - began > LAST_ROUND_BEGINS:
                 break
@@ -141,9 +143,9 @@ class Bench:
     def generated(self, pods: int, events: int) -> Path:
         return self.made(f"{pods}-{events}.kre", "generate", "--pods", pods, "--events", events)
 
-    def scenario_seconds(self, name: str, steps: list[Manifest]) -> float:
+    def scenario_seconds(self, name: str, steps: list[Manifest], runs: int | None = None) -> float:
         path = self.scenario(name, steps)
-        return float(json.loads(subprocess.check_output(self.command("bench", path, "--runs", self.runs, "-o", "json")))["seconds"])
+        return float(json.loads(subprocess.check_output(self.command("bench", path, "--runs", runs or self.runs, "-o", "json")))["seconds"])
 
     def released(self) -> Path:
         """The program of the released commit, which is built once."""
@@ -262,7 +264,7 @@ def scale_up(bench: Bench) -> Iterator[Row]:
             subprocess.run([ROOT / "cluster/down", state], stdout=subprocess.DEVNULL, check=False)
     apps = [manifest for number in range(100) for manifest in app(f"app-{number}", 10)]
     ready = {"object": "endpoints", "count": 100, "cel": "size(self.subsets[0].addresses) == 10"}
-    ours = bench.scenario_seconds("scale-up", [ten_nodes(), {"apply": apps}, {"wait": "2s"}, {"expect": ready}])
+    ours = bench.scenario_seconds("scale-up", [ten_nodes(), {"apply": apps}, {"wait": "2s"}, {"expect": ready}], runs=10 * bench.runs)
     yield Row("100 Deployments of 10 pods to ready, against the real control plane", ours, real, is_speedup=True)
 
 
@@ -514,10 +516,11 @@ def serving(bench: Bench) -> Iterator[Row]:
             apply()
             return time.perf_counter() - began
 
+    programs = (ours, bench.released())
     yield Row("the start of a writable server, against its limit", 1e3 * min(start() for _ in range(bench.runs)), 50, "ms")
     for name, client in [("server-side, on one connection", by_requests), ("with `kubectl apply`", by_kubectl)]:
         # The two take turns, and often, because these short runs are at the mercy of the machine's load.
-        pairs = [[applying(program, client) for program in (ours, bench.released())] for _ in range(5 * bench.runs)]
+        pairs = [[applying(program, client) for program in programs] for _ in range(5 * bench.runs)]
         now, before = (1e3 * min(seconds) for seconds in zip(*pairs, strict=True))
         yield Row(f"applying {len(manifests)} manifests {name}, against the release", now, before, "ms")
 
