@@ -9,7 +9,7 @@ use crate::{reconcilers, world};
 impl Registry {
     /// Every built-in reconciler, and the simulated world.
     pub fn built_in() -> Self {
-        world::register(reconcilers::register(Self::default()))
+        world::register(reconcilers::register(Self::default())).all_built_in()
     }
 
     /// Lets service brokers answer with these catalogs, and makes `broker` drive.

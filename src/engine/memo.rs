@@ -80,8 +80,12 @@ pub(super) struct AnswerId(History, usize);
 
 impl<O: Observer> Engine<O> {
     /// From now on its forks look up what another has worked out in the same state.
+    ///
+    /// A user's reconcilers are what is being tested, so they make all their plans.
     pub(crate) fn share_work(&mut self) {
-        self.memo = Memo::new(self.workers.len());
+        let shared = Arc::new(Mutex::new(Shared { states: vec![State::default()], room: ROOM, ..Shared::default() }));
+        let told = self.workers.iter().map(|worker| worker.is_built_in.then_some(None)).collect();
+        self.memo = Memo(Some(Place { shared, history: 0, timeline: None, told }));
     }
 
     /// The same number in forks whose stores have had the same history, as far as that is known.
@@ -111,11 +115,6 @@ impl<O: Observer> Engine<O> {
 }
 
 impl Memo {
-    fn new(workers: usize) -> Self {
-        let shared = Arc::new(Mutex::new(Shared { states: vec![State::default()], room: ROOM, ..Shared::default() }));
-        Self(Some(Place { shared, history: 0, timeline: None, told: vec![Some(None); workers] }))
-    }
-
     /// Moves past `event`. Returns it with the object of an earlier fork, which has been decoded already.
     pub fn follow(&mut self, event: &Event) -> Option<Event> {
         let mut place = self.0.take()?;

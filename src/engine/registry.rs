@@ -23,6 +23,7 @@ struct Entry {
     reconciler: Box<dyn Reconciler>,
     spec: Spec,
     choice: Choice,
+    is_built_in: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +37,12 @@ pub(super) enum Choice {
 impl Registry {
     /// Adds a reconciler, in place of any that has its name.
     pub fn with(mut self, reconciler: impl Reconciler) -> Self {
-        let entry = Entry { spec: reconciler.spec(), reconciler: Box::new(reconciler), choice: Choice::Open };
+        let entry = Entry {
+            spec: reconciler.spec(),
+            reconciler: Box::new(reconciler),
+            choice: Choice::Open,
+            is_built_in: false,
+        };
         match self.entries.iter_mut().find(|present| present.spec.name == entry.spec.name) {
             Some(present) => *present = entry,
             None => self.entries.push(entry),
@@ -100,6 +106,12 @@ impl Registry {
     }
 
     /// Gives `choice` to the entries that are `named`, or to those that are not.
+    /// Marks the reconcilers so far as kreplay's own.
+    pub(crate) fn all_built_in(mut self) -> Self {
+        self.entries.iter_mut().for_each(|entry| entry.is_built_in = true);
+        self
+    }
+
     fn choose(mut self, names: &[impl AsRef<str>], named: bool, choice: Choice) -> Result<Self> {
         let specs = self.entries.iter().map(|entry| &entry.spec);
         let known: Set<&str> =
@@ -126,7 +138,9 @@ impl Registry {
         for (index, &cluster) in clusters.iter().enumerate() {
             for entry in self.entries.iter().filter(|entry| index == 0 || !entry.spec.spans_clusters) {
                 let off = WorkerMode::Off("left out".into());
-                workers.push((Worker::new(workers.len(), entry.reconciler.clone(), cluster, off), entry.choice));
+                let mut worker = Worker::new(workers.len(), entry.reconciler.clone(), cluster, off);
+                worker.is_built_in = entry.is_built_in;
+                workers.push((worker, entry.choice));
             }
         }
         workers

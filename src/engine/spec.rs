@@ -27,7 +27,8 @@ pub struct Spec {
     pub(super) spans_clusters: bool,
     pub(super) tends_derived: bool,
     pub(super) stands_in: bool,
-    pub(super) keeps_pods_apart: bool,
+    /// Whether objects of a kind bear on nothing that it writes outside their namespace.
+    pub(super) keeps_apart: fn(Kind) -> bool,
     pub(super) brings: fn(Cluster) -> Vec<Write>,
 }
 
@@ -108,7 +109,7 @@ impl Spec {
             spans_clusters: false,
             tends_derived: false,
             stands_in: false,
-            keeps_pods_apart: false,
+            keeps_apart: |_| false,
             brings: |_| Vec::new(),
         }
     }
@@ -211,7 +212,12 @@ impl Spec {
 
     /// A pod bears on nothing that it writes in another namespace, so with `-n` it is not told of most pods.
     pub(crate) fn keeps_pods_apart(self) -> Self {
-        Self { keeps_pods_apart: true, ..self }
+        Self { keeps_apart: |kind| kind == Kind::POD, ..self }
+    }
+
+    /// As [`Spec::keeps_pods_apart`], for every kind.
+    pub(crate) fn keeps_namespaces_apart(self) -> Self {
+        Self { keeps_apart: |_| true, ..self }
     }
 
     /// The reconciler's name.

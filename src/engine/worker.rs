@@ -42,6 +42,7 @@ pub(super) struct Worker {
     /// The reconciler as it was before its first event, and is again after a restart.
     pub initial: Arc<dyn Reconciler>,
     pub spec: Arc<Spec>,
+    pub is_built_in: bool,
     mode: WorkerMode,
     pub activity: Activity,
     /// The kinds that its spec names and the trace lacks.
@@ -76,7 +77,7 @@ impl Worker {
         };
         let initial = reconciler.clone().into();
         let (unrecorded, errors) = Default::default();
-        Self { index, reconciler, initial, spec, mode, activity, unrecorded, errors, faults: None }
+        Self { index, reconciler, initial, spec, is_built_in: false, mode, activity, unrecorded, errors, faults: None }
     }
 
     pub fn cluster(&self) -> Cluster {
@@ -137,7 +138,7 @@ impl Worker {
 
     /// Tells the reconciler of a change to the store, unless a fault holds that back.
     pub fn observe(&mut self, change: &Change, around: ViewInputs<'_>, agenda: &mut Agenda) {
-        if self.spec.keeps_pods_apart && change.key().kind() == Kind::POD && self.skips(change.key()) {
+        if self.skips(change.key()) && (self.spec.keeps_apart)(change.key().kind()) {
             return;
         }
         match self.cache_mut() {

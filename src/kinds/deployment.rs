@@ -91,9 +91,10 @@ impl Description for Deployments {
     fn troubles(&self, object: &Object, _store: &Store) -> Option<Vec<Trouble>> {
         let Ok(deployment) = object.view::<Deployment>() else { return health::by_convention(object) };
         let (status, wanted) = (&deployment.status, deployment.replicas());
-        let pods = (status.observed_generation > 0).then_some((status.available_replicas, wanted));
+        let observed = Some(status.observed_generation).filter(|observed| *observed > 0);
+        let pods = observed.map(|_| (status.available_replicas, wanted));
         let old = if deployment.spec.paused { 0 } else { status.replicas - status.updated_replicas };
-        let mut troubles = health::of_workload(object, pods);
+        let mut troubles = health::of_status(object, pods, Some(&status.conditions), observed);
         troubles.extend(health::rolling_out(status.updated_replicas, old));
         Some(troubles)
     }

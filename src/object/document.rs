@@ -41,6 +41,8 @@ struct Version {
     /// Indexes `converted` if there is one, and otherwise `json`.
     outline: Outline,
     is_normalized: bool,
+    /// Most pods have none, and then their text need not be looked at.
+    has_annotations: bool,
 }
 
 impl Object {
@@ -113,7 +115,7 @@ impl Object {
     pub fn annotations(&self) -> Result<&Labels> {
         struct Annotations(Labels);
         static NONE: LazyLock<Labels> = LazyLock::new(Labels::default);
-        if !self.meta().has_annotations {
+        if !self.version.has_annotations {
             return Ok(&NONE);
         }
         let decode = || {
@@ -255,7 +257,8 @@ impl Object {
     pub(super) fn header(&self) -> Header {
         let (namespace, name) = self.key().texts();
         let (api_version, kind) = (self.version.api_version.clone(), Text::new_static(self.kind().name()));
-        Header { api_version, kind, namespace, name, meta: self.meta().clone(), ..Header::default() }
+        let (meta, has_annotations) = (self.meta().clone(), self.version.has_annotations);
+        Header { api_version, kind, namespace, name, meta, has_annotations, ..Header::default() }
     }
 
     /// Lets a new object share the key of an `earlier` version. Shared keys are told to be equal at a glance.
@@ -303,7 +306,7 @@ impl Header {
             let text = old_api::to_v1(&old).map_err(|error| invalid(error.to_string()))?.to_string();
             let v1 = Self::read(&mut Cursor::new(text.as_bytes())).map_err(|error| ScanError { offset, ..error })?;
             (self.namespace, self.name, self.meta, converted) = (v1.namespace, v1.name, v1.meta, Some(v1.json));
-            self.outline = v1.outline;
+            (self.outline, self.has_annotations) = (v1.outline, v1.has_annotations);
         }
         if self.name.is_empty() {
             return Err(invalid("has no `metadata.name`".into()));
@@ -316,6 +319,7 @@ impl Header {
             converted,
             outline: self.outline,
             is_normalized: false,
+            has_annotations: self.has_annotations,
         };
         Ok(Object { version: version.into(), views: Arc::default() })
     }

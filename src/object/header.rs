@@ -16,6 +16,7 @@ pub(crate) struct Header {
     pub json: Arc<str>,
     pub(super) outline: Outline,
     pub(super) meta: Meta,
+    pub(super) has_annotations: bool,
     pub(super) offset: usize,
 }
 
@@ -59,6 +60,7 @@ impl Header {
             (false, _) => {}
             (true, "name") => self.name = json::text(text)?,
             (true, "namespace") => self.namespace = json::text(text)?,
+            (true, "annotations") => self.has_annotations = true,
             (true, key) => self.meta.take(key, text)?,
         }
         Ok(())

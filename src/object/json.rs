@@ -137,6 +137,23 @@ impl<'a> Cursor<'a> {
         Ok(None)
     }
 
+    /// As [`Cursor::find_member`], in a list. `null` is an empty one.
+    pub fn find_item<T>(&mut self, mut item: impl FnMut(&mut Self) -> ScanResult<Option<T>>) -> ScanResult<Option<T>> {
+        if self.peek()? == b'n' {
+            return self.word("null").map(|()| None);
+        }
+        let mut before = b'[';
+        while self.peek()? != b']' || before == b'[' {
+            self.expect(std::mem::replace(&mut before, b','))?;
+            if self.peek()? != b']'
+                && let Some(found) = item(self)?
+            {
+                return Ok(Some(found));
+            }
+        }
+        self.expect(b']').map(|()| None)
+    }
+
     /// Reads what is left of an object after one of its values.
     pub fn later_members(&mut self, mut member: impl FnMut(&mut Self, &str) -> ScanResult<()>) -> ScanResult<()> {
         while let Some(key) = self.next_key(false)? {

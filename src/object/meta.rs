@@ -30,8 +30,6 @@ pub struct Meta {
     pub owners: Arc<[OwnerRef]>,
     /// `finalizers`.
     pub finalizers: Box<[Text]>,
-    /// Most pods have none, and then their text need not be looked at.
-    pub(super) has_annotations: bool,
 }
 
 impl Meta {
@@ -71,7 +69,6 @@ impl Meta {
             "deletionGracePeriodSeconds" => self.deletion_grace_seconds = or_default(json)?,
             "labels" => self.labels = memoized(json, || or_default(json))?,
             "ownerReferences" => self.owners = memoized(json, || or_default::<Vec<OwnerRef>>(json).map(Arc::from))?,
-            "annotations" => self.has_annotations = true,
             "finalizers" => self.finalizers = or_default(json)?,
             _ => {}
         }

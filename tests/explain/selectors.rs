@@ -74,6 +74,16 @@ fn a_policy_shuts_in_the_pods_that_it_selects_for_as_long_as_it_does() {
 }
 
 #[test]
+fn no_policy_is_blamed_beside_one_that_cannot_be_read() {
+    let policy = |name, spec: Value| object("networking.k8s.io/v1", "NetworkPolicy", name, json!({"spec": spec}));
+    for (ports, expected) in [(json!([{"port": 81}]), 1), (json!("all"), 0)] {
+        let door = event(0, "ADDED", &policy("door", json!({"ingress": [{"ports": ports}]})));
+        let wall = event(60, "ADDED", &policy("wall", json!({})));
+        assert_eq!(problems(&[&listed("cart")[..], &[door, wall]].concat()).len(), expected, "{ports}");
+    }
+}
+
+#[test]
 fn a_pod_leaves_a_policy_by_losing_its_label() {
     let policy = json!({"spec": {"podSelector": {"matchLabels": {"walled": "yes"}}}});
     let mut walled = pod_of("cart", "cart");

@@ -115,3 +115,12 @@ fn a_shortage_that_has_ended_is_told_at_its_worst() {
     assert_eq!(told(&[(0, 7), (10, 2), (20, 8), (30, 9)]), "Widget shop/w has 2 of 9 pods available");
     assert_eq!(told(&[(0, 7), (10, 2), (20, 8)]), "Widget shop/w has 8 of 9 pods available");
 }
+
+#[test]
+fn a_workload_with_a_field_that_cannot_be_read_still_shows_its_shortfall() {
+    for kind in ["Deployment", "ReplicaSet", "StatefulSet"] {
+        let (spec, status) = (json!({"minReadySeconds": "soon"}), json!({"replicas": 3, "readyReplicas": 1}));
+        let workload = widget(&json!({"apiVersion": "apps/v1", "kind": kind, "spec": spec, "status": status}));
+        assert_eq!(symptoms_after(60, &workload), [format!("unavailable: {kind} shop/w has 1 of 3 pods available")]);
+    }
+}

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::laws::config;
 use crate::{event, pod, service, trace_of};
 
-const SPEC: &str = r#"{"a":[1,0,-2,3.5,1e3,true,false,null,[],{}],"b\"":{"c":"a string of more than thirty-two bytes \u003c\n é"},"d":[{"e":[[10]]},"\ud83d\ude00"]}"#;
+const SPEC: &str = r#"{"a":[1,0,-2,3.5,1e3,true,false,null,[],{}],"b\"":{"c":"a string of more than thirty-two bytes \u003c\n é\\"},"d":[{"e":[[10]]},"\ud83d\ude00"]}"#;
 
 fn with_spec(spec: &str) -> String {
     format!(r#"{{"kind":"Thing","metadata":{{"name":"a"}},"spec":{spec},"status":{{}}}}"#)
@@ -35,6 +35,8 @@ proptest! {
     #[test]
     fn the_scanner_takes_what_serde_json_takes(
         is_usual: bool,
+        // The scanner reads 64 bytes at a time.
+        shift in 0..64_usize,
         edits in prop::collection::vec((any::<prop::sample::Index>(), r#"[\[\]{}",:\\ 01eu\-.tn\x01]{0,1}"#, any::<bool>()), 1..3),
     ) {
         let spec = if is_usual { SPEC.replace("-2,3.5,1e3,", "").replace(r"\ud83d\ude00", "") } else { SPEC.into() };
@@ -43,7 +45,7 @@ proptest! {
             let place = place.index(spec.len());
             spec.splice(place..place + usize::from(replaces), text.chars());
         }
-        let text = with_spec(&String::from_iter(spec));
+        let text = with_spec(&format!(r#"["{}",{}]"#, "-".repeat(shift), String::from_iter(spec)));
         let tree = Object::parse(Cluster::default(), &text).ok().map(|object| object.tree());
         prop_assert_eq!(tree, serde_json::from_str::<Value>(&text).ok(), "{}", text);
     }
@@ -114,6 +116,21 @@ fn a_status_that_is_set_alone_comes_to_the_same_as_an_update_of_the_whole() {
     }
 }
 
+const PODS_OF_EVERY_FATE: &str = "
+{apiVersion: v1, kind: Pod, metadata: {name: crashes, annotations: {kreplay/behaviour: crashes}}, spec: {containers: [{name: a, image: a}]}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: gated}, spec: {readinessGates: [{conditionType: a.io/open}], containers: [{name: a, image: a}]}}
+---
+{apiVersion: v1, kind: Pod, metadata: {name: late}, spec: {activeDeadlineSeconds: 5, containers: [{name: a, image: 'a:'}]}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: succeeds}
+spec:
+  restartPolicy: Never
+  initContainers: [{name: a, image: a}, {name: b, image: b, restartPolicy: Always}]
+  containers: [{name: c, image: c, command: [sleep, '3']}]";
+
 #[test]
 fn a_rollout_writes_the_same_when_a_policy_has_every_write_judged_whole() {
     let app = |image: &str, replicas: u32| {
@@ -135,6 +152,8 @@ fn a_rollout_writes_the_same_when_a_policy_has_every_write_judged_whole() {
             cluster.apply(&app(image, replicas)).unwrap();
             cluster.wait(Duration::from_secs(30)).unwrap();
         }
+        cluster.apply_yaml(PODS_OF_EVERY_FATE).unwrap();
+        cluster.wait(Duration::from_secs(90)).unwrap();
         let events = cluster.engine().observer()[start..].iter();
         events.map(|event| (event.time, event.fact.object().map(Object::tree))).collect::<Vec<_>>()
     };

@@ -71,6 +71,18 @@ fn a_pod_fails_only_once_its_rollout_is_as_far_as_without_faults() {
 }
 
 #[test]
+fn a_seed_comes_to_the_same_after_other_seeds_as_alone() {
+    let (scenario, registry) = (Scenario::open(bundled("benches/rollout.yaml")).unwrap(), Registry::built_in());
+    let fired = |seeds: std::ops::Range<u64>| -> Vec<u64> {
+        let exploration = scenario.explore(&registry, seeds).unwrap();
+        assert!(exploration.failure.is_none());
+        exploration.fired().map(|(_, count)| count).collect()
+    };
+    let add = |a: Vec<u64>, b: Vec<u64>| a.iter().zip(b).map(|(a, b)| a + b).collect();
+    assert_eq!(Some(fired(0..60)), (0..60).map(|seed| fired(seed..seed + 1)).reduce(add));
+}
+
+#[test]
 fn the_result_is_the_same_for_any_number_of_jobs() {
     let project = Project::with(&[("ports.yaml", PORTS)]);
     for scenario in ["ports.yaml", &bundled("scenarios/services/unready-pod.yaml")] {

@@ -16,6 +16,24 @@ fn trees(cluster: &Simulation, target: &str) -> Vec<Value> {
 }
 
 #[test]
+fn a_kubelet_keeps_the_parts_of_a_status_that_it_does_not_simulate() {
+    let mut cluster = cluster();
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: app, image: 'app:1'}]}}";
+    cluster.apply_yaml(pod).unwrap();
+    let mounts = json!([{"name": "data", "mountPath": "/data"}]);
+    let write = Write::change_status(cluster.find("pod/a").unwrap()[0], |pod| {
+        pod["status"]["nominatedNodeName"] = "node-9".into();
+        pod["status"]["containerStatuses"][0]["volumeMounts"] = mounts.clone();
+    });
+    cluster.write(&write).unwrap().unwrap();
+    cluster.wait(Duration::from_secs(5)).unwrap();
+
+    let status = &trees(&cluster, "pod/a")[0]["status"];
+    assert_eq!((&status["phase"], &status["nominatedNodeName"]), (&json!("Running"), &json!("node-9")));
+    assert_eq!(status["containerStatuses"][0]["volumeMounts"], mounts);
+}
+
+#[test]
 fn a_plain_command_ends_as_it_would_in_a_shell() {
     let cases = [
         ("true", Some((1, 0))),

@@ -12,8 +12,7 @@ const BY_BACKEND: Index = Index::new("kreplay/backend", |front| {
 
 /// The objects to examine again after `change`.
 pub(super) fn of_change<'a>(change: &Change, store: &'a Store) -> Vec<&'a Object> {
-    let serves =
-        |it: &Object| it.view::<Endpoints>().is_ok_and(|it| it.subsets.iter().any(|it| !it.addresses.is_empty()));
+    let serves = |endpoints| Endpoints::first_ready(endpoints).is_ok_and(|first| first.is_some());
     let is_turn =
         if change.key().kind() == Kind::ENDPOINTS { change.alters(serves) } else { change.before().is_none() };
     match change.key().kind() {

@@ -187,19 +187,31 @@ pub(crate) fn conditions(object: &Object) -> Option<&Conditions> {
 pub fn by_convention(object: &Object) -> Option<Vec<Trouble>> {
     let pods = status(object).and_then(|it| Some((it.ready_replicas.or(it.available_replicas)?, it.replicas)));
     let is_understood = |all: &Conditions| FAILING.iter().any(|(r#type, _)| all.get(r#type).is_some());
-    (pods.is_some() || conditions(object).is_some_and(is_understood) || generation_lag(object).is_some())
-        .then(|| of_workload(object, pods))
+    (pods.is_some()
+        || conditions(object).is_some_and(is_understood)
+        || generation_lag(object, observed_generation(object)).is_some())
+    .then(|| of_workload(object, pods))
 }
 
 /// The troubles of an object that has so many `pods` available, and so many wanted.
 pub fn of_workload(object: &Object, pods: Option<(i64, i64)>) -> Vec<Trouble> {
+    of_status(object, pods, conditions(object), observed_generation(object))
+}
+
+/// As [`of_workload`], for a caller that has decoded the status already.
+pub fn of_status(
+    object: &Object,
+    pods: Option<(i64, i64)>,
+    conditions: Option<&Conditions>,
+    observed_generation: Option<i64>,
+) -> Vec<Trouble> {
     let shortfall = pods.filter(|(ready, wanted)| ready < wanted).map(|(ready, wanted)| Trouble {
         missing: wanted.saturating_sub(ready),
         ..Sign::Degraded.told(format!("has {ready} of {wanted} pods available"))
     });
     let down = shortfall.clone().filter(|_| pods.is_some_and(|(ready, _)| ready == 0));
     let down = down.map(|shortfall| Trouble { sign: Sign::Down, ..shortfall });
-    let with_status = |(name, status)| conditions(object)?.get(name).filter(|condition| condition.status == status);
+    let with_status = |(name, status)| conditions?.get(name).filter(|condition| condition.status == status);
     let refusal = with_status(("ReplicaFailure", "True"))
         .map(|it| Sign::Refused.told("was refused a pod").quoting(&it.message).since(it.last_transition_time));
     let is_bad_news = |condition: &&Condition| match condition.r#type.as_str() {
@@ -210,7 +222,7 @@ pub fn of_workload(object: &Object, pods: Option<(i64, i64)>) -> Vec<Trouble> {
     };
     let failing = FAILING.into_iter().filter_map(with_status).find(is_bad_news);
     let failing = failing.map(|condition| reported(Sign::FailingCondition, condition));
-    [shortfall, down, refusal, failing, generation_lag(object)].into_iter().flatten().collect()
+    [shortfall, down, refusal, failing, generation_lag(object, observed_generation)].into_iter().flatten().collect()
 }
 
 pub fn reported(sign: Sign, condition: &Condition) -> Trouble {
@@ -225,9 +237,13 @@ pub fn rolling_out(new: i64, old: i64) -> Option<Trouble> {
     (old > 0).then(|| Sign::RollingOut.told(format!("is stuck in a rollout, with {new} new and {old} old {pods}")))
 }
 
-fn generation_lag(object: &Object) -> Option<Trouble> {
+fn observed_generation(object: &Object) -> Option<i64> {
+    status(object)?.observed_generation
+}
+
+fn generation_lag(object: &Object, observed: Option<i64>) -> Option<Trouble> {
     let generation = object.meta().generation;
-    let observed = status(object)?.observed_generation.filter(|observed| *observed < generation)?;
+    let observed = observed.filter(|observed| *observed < generation)?;
     Some(
         Sign::GenerationLag.told(format!("is at generation {generation}, but its controller has seen only {observed}")),
     )

@@ -53,12 +53,13 @@ fn ready_backend<'a>(service: Typed<'a, Service>, store: &'a Store) -> Backend<'
         pod.map_or(Backend::Other, Backend::Pod)
     };
     let endpoints = key.namesake(Kind::ENDPOINTS);
-    let view = store.get(&endpoints).filter(|_| store.knows(&endpoints)).and_then(|it| it.view::<Endpoints>().ok());
-    if let Some(address) = view.into_iter().flat_map(|it| &it.subsets).find_map(|subset| subset.addresses.first()) {
+    let first =
+        store.get(&endpoints).filter(|_| store.knows(&endpoints)).and_then(|it| Endpoints::first_ready(it).ok());
+    if let Some(Some(address)) = &first {
         return pod(address.target_ref.as_ref().map(|target| target.name.as_str()));
     }
     if service.pod_selector().is_some() {
-        return if view.is_some() { Backend::None } else { Backend::Unknown };
+        return if first.is_some() { Backend::None } else { Backend::Unknown };
     }
     let slices = Query::Labelled(key.namespace(), SERVICE_NAME_LABEL, key.name());
     let slices = store.select(key.cluster(), Kind::ENDPOINT_SLICE, slices);

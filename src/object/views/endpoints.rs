@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Serialize};
 
 use super::{AddressType, Protocol, nullable};
+use crate::object::json::{Cursor, ScanResult};
 use crate::object::{Object, Text};
 
 /// The label by which a slice names its Service.
@@ -15,6 +16,19 @@ pub(crate) const SERVICE_NAME_LABEL: &str = "kubernetes.io/service-name";
 pub(crate) struct Endpoints {
     #[serde(deserialize_with = "nullable")]
     pub subsets: Vec<Subset>,
+}
+
+impl Endpoints {
+    /// The first ready address of `endpoints`. The others are not even read, as this is asked of every version.
+    pub fn first_ready(endpoints: &Object) -> ScanResult<Option<Address>> {
+        let outlined = endpoints.outlined();
+        Cursor::of_text(outlined.member("subsets").unwrap_or("null")).find_item(|subset| {
+            subset.find_member(|value, key| match key {
+                "addresses" => value.find_item(|address| address.field(key).map(Some)),
+                _ => value.skip().map(|()| None),
+            })
+        })
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -29,7 +29,7 @@ enum OwnerState {
 
 impl Reconciler for GarbageCollector {
     fn spec(&self) -> Spec {
-        controller_manager("garbage-collector", FAMILY).reads_everything().tends_derived()
+        controller_manager("garbage-collector", FAMILY).keeps_namespaces_apart().reads_everything().tends_derived()
     }
 
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {

@@ -26,6 +26,7 @@ pub(super) struct ReplicaSetController {
 impl Reconciler for ReplicaSetController {
     fn spec(&self) -> Spec {
         controller_manager("replica-set", FAMILY)
+            .keeps_namespaces_apart()
             .records_as("replicaset-controller")
             .reads_any(KINDS)
             .reads_optional(DEPLOYMENTS)

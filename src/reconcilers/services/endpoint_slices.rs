@@ -42,6 +42,7 @@ impl Default for SliceController {
 impl Reconciler for SliceController {
     fn spec(&self) -> Spec {
         controller_manager("endpoint-slices", FAMILY)
+            .keeps_namespaces_apart()
             .reads(SERVICES)
             .reads(PODS)
             .reads_optional(NODES)

@@ -37,6 +37,7 @@ pub(super) struct EndpointsController {
 impl Reconciler for EndpointsController {
     fn spec(&self) -> Spec {
         controller_manager("endpoints", FAMILY)
+            .keeps_namespaces_apart()
             .reads(SERVICES)
             .reads(PODS)
             .owns(Output::derived(ENDPOINTS, is_controller_endpoints))

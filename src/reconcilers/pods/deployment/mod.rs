@@ -47,6 +47,7 @@ pub(super) struct DeploymentController;
 impl Reconciler for DeploymentController {
     fn spec(&self) -> Spec {
         controller_manager("deployment", FAMILY)
+            .keeps_namespaces_apart()
             .records_as("deployment-controller")
             .reads(DEPLOYMENTS)
             .reads_optional(PODS)

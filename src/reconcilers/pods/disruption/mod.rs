@@ -27,7 +27,7 @@ impl Reconciler for DisruptionController {
     fn spec(&self) -> Spec {
         let spec = Spec::new("disruption")
             .family(FAMILY)
-            .keeps_pods_apart()
+            .keeps_namespaces_apart()
             .marked_by(|object| is_work_of(Kind::POD_DISRUPTION_BUDGET, object))
             .records_as("controllermanager")
             .reads(BUDGETS)

@@ -38,7 +38,7 @@ impl Reconciler for JobController {
     fn spec(&self) -> Spec {
         Spec::new("job")
             .family(FAMILY)
-            .keeps_pods_apart()
+            .keeps_namespaces_apart()
             .marked_by(|object| is_work_of(Kind::JOB, object))
             .records_as("job-controller")
             .reads(JOBS)
