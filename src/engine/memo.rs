@@ -3,16 +3,17 @@
 //! A plan follows from the store and from what its reconciler has been told, and the server's answer from the store and
 //! the write. Most runs of an exploration repeat much of an earlier one, and so look both up. Debug builds check each.
 
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::agenda::Task;
 use super::{Engine, Observer, Plan};
 use crate::api::{Outcome, Server, Write};
-use crate::object::{Map, Set, Text, Time};
+use crate::object::{Map, Object, Set, Text, Time};
 use crate::trace::{Event, Fact, Origin};
 
 /// How much is remembered, in bytes of JSON. With views and writes it takes about twice as much memory.
-const ROOM: usize = 32 << 20;
+const MAX_BYTES: usize = 32 << 20;
 
 /// What an entry without an object counts for.
 const ENTRY_BYTES: usize = 64;
@@ -37,11 +38,14 @@ struct Shared {
     /// A timeline, and the time of the next event, with the history that it leads to.
     timelines: Set<(Timeline, Time, History)>,
     plans: Map<(Timeline, Told, Task, Time), Plan>,
-    /// What a reconciler had been told, and then the answer to a write for this task.
-    tellings: Set<(Told, Task, AnswerId)>,
-    /// What is left of [`ROOM`]. Without any, a fork shares only until it does something new.
-    room: usize,
+    /// What a reconciler had been told, and then the answer to a write for this task, at this time.
+    tellings: Set<(Told, Task, AnswerId, Time)>,
+    room: Room,
 }
+
+/// What is left of [`MAX_BYTES`]. Without any, a fork shares only until it does something new.
+#[derive(Default)]
+struct Room(usize);
 
 /// What forks have done after one history.
 #[derive(Default)]
@@ -83,9 +87,9 @@ impl<O: Observer> Engine<O> {
     ///
     /// A user's reconcilers are what is being tested, so they make all their plans.
     pub(crate) fn share_work(&mut self) {
-        let shared = Arc::new(Mutex::new(Shared { states: vec![State::default()], room: ROOM, ..Shared::default() }));
+        let shared = Shared { states: vec![State::default()], room: Room(MAX_BYTES), ..Shared::default() };
         let told = self.workers.iter().map(|worker| worker.is_built_in.then_some(None)).collect();
-        self.memo = Memo(Some(Place { shared, history: 0, timeline: None, told }));
+        self.memo = Memo(Some(Place { shared: Arc::new(shared.into()), history: 0, timeline: None, told }));
     }
 
     /// The same number in forks whose stores have had the same history, as far as that is known.
@@ -120,11 +124,9 @@ impl Memo {
         let mut place = self.0.take()?;
         let mut shared = lock(&place.shared);
         let (history, known) = shared.after(place.history, event)?;
-        let step = (place.timeline, event.time, history);
-        if !shared.timelines.contains(&step) {
-            shared.take_room(ENTRY_BYTES)?;
-        }
-        (place.history, place.timeline) = (history, Some(shared.timelines.insert_full(step).0));
+        let Shared { timelines, room, .. } = &mut *shared;
+        place.timeline = Some(room.number(timelines, (place.timeline, event.time, history))?);
+        place.history = history;
         drop(shared);
         self.0 = Some(place);
         known.map(|fact| Event { fact, ..event.clone() })
@@ -143,7 +145,7 @@ impl Memo {
     pub fn keep_plan(&self, task: &Task, now: Time, plan: &Plan) {
         if let Some(Place { shared, timeline, told, .. }) = &self.0
             && let (Some(told), mut shared) = (told[task.worker], lock(shared))
-            && shared.take_room(ENTRY_BYTES).is_some()
+            && shared.room.take(None).is_some()
         {
             shared.plans.insert((*timeline, told, task.clone(), now), plan.clone());
         }
@@ -159,41 +161,50 @@ impl Memo {
     fn keep_answer(&self, request: Request, outcome: &Outcome) -> Option<AnswerId> {
         let Place { shared, history, .. } = self.0.as_ref()?;
         let mut shared = lock(shared);
-        shared.take_room(outcome.as_ref().map_or(ENTRY_BYTES, |reply| reply.object.text().len()))?;
+        shared.room.take(outcome.as_ref().ok().map(|reply| &reply.object))?;
         let answers = &mut shared.states[*history].answers;
         answers.push((request, outcome.clone()));
         Some(AnswerId(*history, answers.len() - 1))
     }
 
     /// Notes that the reconciler of `task` learns an `answer`, which is `None` if no other fork can have it.
-    pub fn tell(&mut self, task: &Task, answer: Option<AnswerId>) {
+    pub fn tell(&mut self, task: &Task, answer: Option<AnswerId>, now: Time) {
         let Some(Place { shared, told, .. }) = &mut self.0 else { return };
-        let told = &mut told[task.worker];
-        *told = told
-            .zip(answer)
-            .map(|(told, answer)| Some(lock(shared).tellings.insert_full((told, task.clone(), answer)).0));
+        let telling = told[task.worker].zip(answer).map(|(told, answer)| (told, task.clone(), answer, now));
+        let Shared { tellings, room, .. } = &mut *lock(shared);
+        told[task.worker] = telling.and_then(|telling| room.number(tellings, telling)).map(Some);
     }
 }
 
 impl Shared {
-    /// Where an event leads from `history`, and the equal of its fact if that is known. `None` if the fork is to go on by itself.
+    /// Where an event leads from `history`, and the equal of its fact if that is known.
+    /// `None` if the fork is to go on by itself.
     fn after(&mut self, history: History, Event { origin, fact, .. }: &Event) -> Option<(History, Option<Fact>)> {
         if let Some((_, known, next)) =
             self.states[history].sequels.iter().find(|(by, known, _)| by == origin && known == fact)
         {
             return Some((*next, Some(known.clone())));
         }
-        self.take_room(fact.object().map_or(ENTRY_BYTES, |object| object.text().len()))?;
+        self.room.take(fact.object())?;
         let (next, sequels) = (self.states.len(), &mut self.states[history].sequels);
         sequels.push((*origin, fact.clone(), next));
-        // Most branches are taken only once. So the first fork just marks one, and the second records what follows.
-        let goes_on = sequels.len() == 1;
+        // The likely branches are soon found, and most later ones are taken only once. So the first fork on such a
+        // branch just marks it, and the second records what follows.
+        let goes_on = sequels.len() == 1 || self.room.0 > MAX_BYTES / 4 * 3;
         self.states.push(State::default());
         goes_on.then_some((next, None))
     }
+}
 
-    fn take_room(&mut self, bytes: usize) -> Option<()> {
-        self.room.checked_sub(bytes).map(|left| self.room = left)
+impl Room {
+    /// Makes room for an entry with this `object`, if there is any left.
+    fn take(&mut self, object: Option<&Object>) -> Option<()> {
+        self.0.checked_sub(object.map_or(ENTRY_BYTES, |object| object.text().len())).map(|left| self.0 = left)
+    }
+
+    /// The position of `entry` in `set`, to which it is added if there is room.
+    fn number<T: Hash + Eq>(&mut self, set: &mut Set<T>, entry: T) -> Option<usize> {
+        set.get_index_of(&entry).or_else(|| self.take(None).map(|()| set.insert_full(entry).0))
     }
 }
 

@@ -60,7 +60,7 @@ impl<O: Observer> Engine<O> {
             Delivery::Refused(refusal) => (Err(refusal.clone()), None),
             _ => self.answer_to(write, Sender::Driver(name)),
         };
-        self.memo.tell(task, answer);
+        self.memo.tell(task, answer, self.now);
         let worker = &mut self.workers[task.worker];
         debug_assert!(
             worker.drives() || worker.tends(),

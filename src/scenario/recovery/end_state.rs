@@ -89,7 +89,7 @@ impl EndState {
         let keys: BTreeSet<&Key> = self.groups.keys().chain(actual.groups.keys()).collect();
         let violations = keys.into_iter().filter_map(|key| {
             let [wanted, found] = [self, &actual].map(|end_state| end_state.groups.get(key).unwrap_or(&none));
-            (wanted.objects != found.objects).then(|| differ(key, (wanted, fault_free), (found, run)))?
+            (!wanted.is_written_as(found)).then(|| differ(key, (wanted, fault_free), (found, run)))?
         });
         // What is missing or left over is usually the cause of the other differences.
         violations.min_by_key(|violation| violation.oracle)
@@ -137,6 +137,14 @@ fn miscount(what: impl std::fmt::Display, key: Option<&Key>, wanted: usize, foun
 }
 
 impl Group {
+    /// Whether the texts are the same, but for incidental metadata. Most are, and need not be normalized.
+    fn is_written_as(&self, other: &Self) -> bool {
+        let agree = |(ours, theirs): (&Object, &Object)| {
+            ours == theirs || ours.agrees_with(theirs, |member| !INCIDENTAL.contains(&&*member.key))
+        };
+        self.objects.len() == other.objects.len() && self.objects.iter().zip(&other.objects).all(agree)
+    }
+
     fn comparable(&self, run: &Run<'_>) -> &[Value] {
         self.comparable.get_or_init(|| {
             let mut trees: Vec<Value> = self.objects.iter().map(|object| comparable(object, run)).collect();
