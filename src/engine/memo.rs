@@ -188,9 +188,8 @@ impl Shared {
         self.room.take(fact.object())?;
         let (next, sequels) = (self.states.len(), &mut self.states[history].sequels);
         sequels.push((*origin, fact.clone(), next));
-        // The likely branches are soon found, and most later ones are taken only once. So the first fork on such a
-        // branch just marks it, and the second records what follows.
-        let goes_on = sequels.len() == 1 || self.room.0 > MAX_BYTES / 4 * 3;
+        // Most branches are taken only once. So the first fork just marks one, and the second records what follows.
+        let goes_on = sequels.len() == 1;
         self.states.push(State::default());
         goes_on.then_some((next, None))
     }

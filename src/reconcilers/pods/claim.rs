@@ -59,7 +59,9 @@ pub(super) fn disown(dependent: &Object, is_removed: impl Fn(&str) -> bool) -> W
 
 /// Queues the controller of a changed object if it is of one of `kinds` or, for an orphan, all that select it.
 pub(super) fn queue_claimants(change: &Change, kinds: &[Kind], view: &View<'_>, queue: &mut Queue<'_>) {
-    for object in change.versions() {
+    // Most changes leave the owners and labels as they are, and then one version speaks for the other.
+    let is_reclaimed = change.alters(|object| (&object.meta().owners, object.labels()));
+    for object in change.versions().take(if is_reclaimed { 2 } else { 1 }) {
         match object.meta().controller() {
             Some(controller) => queue.extend(kinds.contains(&controller.kind()).then(|| controller.key(object.key()))),
             None => {
