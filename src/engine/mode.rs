@@ -138,10 +138,10 @@ impl TraceContents {
                 worker.set_mode(worker.mode().tending(spec.stands_in));
             }
             worker.unrecorded = spec.kinds().filter(|kind| !self.has(worker, *kind, clusters, &made)).collect();
-            if spec.reads_everything {
+            if spec.reads_everything || worker.shadows() {
                 // A run derives some objects of such a kind, which says nothing about the others.
                 let derived = made.0.iter().filter(|(place, _, only_derived)| *place == cluster && *only_derived);
-                let kinds = derived.map(|(_, kind, _)| *kind);
+                let kinds = derived.map(|(_, kind, _)| *kind).filter(|kind| spec.reads_kind(*kind));
                 worker.unrecorded.extend(kinds.filter(|kind| !self.census.has_seen(cluster, *kind)));
             }
         }

@@ -51,27 +51,43 @@ fn cut_at_any_event() {
 
 #[test]
 fn begun_at_any_event_from_a_listing() {
-    assert_no_finding(positions, |events, start| {
-        let mut live = BTreeMap::new();
-        for event in events[..*start].iter().filter(|event| event["type"] != "BOOKMARK") {
-            let (object, metadata) = (&event["object"], &event["object"]["metadata"]);
-            let key = format!("{} {} {}", object["kind"], metadata["namespace"], metadata["name"]);
-            live.insert(key, Some(object).filter(|_| event["type"] != "DELETED"));
-        }
-        let listing = live
-            .into_values()
-            .flatten()
-            .map(|object| json!({"time": events[*start]["time"], "type": "ADDED", "object": object}));
-        listing.chain(events[*start..].iter().cloned()).collect()
-    });
+    assert_no_finding(positions, begun_at);
+}
+
+fn begun_at(events: &[Value], start: &usize) -> Vec<Value> {
+    let mut live = BTreeMap::new();
+    for event in events[..*start].iter().filter(|event| event["type"] != "BOOKMARK") {
+        let (object, metadata) = (&event["object"], &event["object"]["metadata"]);
+        let key = format!("{} {} {}", object["kind"], metadata["namespace"], metadata["name"]);
+        live.insert(key, Some(object).filter(|_| event["type"] != "DELETED"));
+    }
+    let listing = live
+        .into_values()
+        .flatten()
+        .map(|object| json!({"time": events[*start]["time"], "type": "ADDED", "object": object}));
+    listing.chain(events[*start..].iter().cloned()).collect()
+}
+
+fn without_kind(events: &[Value], kind: &str) -> Vec<Value> {
+    events.iter().filter(|event| event["object"]["kind"] != kind).cloned().collect()
+}
+
+#[test]
+fn what_a_cut_hides_is_no_controllers_fault() {
+    let events = events_of("recordings/kubelets/awkward".as_ref());
+    let node_gone = events.iter().position(|event| event["type"] == "DELETED" && event["object"]["kind"] == "Node");
+    for (hidden, trace) in [
+        ("the deletion of a daemon's node", begun_at(&events, &(node_gone.unwrap() + 1))),
+        ("the Endpoints that a slice mirrors", without_kind(&events, "Endpoints")),
+        ("that a ReplicaSet's namespace is terminating", without_kind(&events, "Namespace")),
+    ] {
+        assert_eq!(messages(&verify(&trace)["findings"]), [""; 0], "{hidden}");
+    }
 }
 
 #[test]
 fn with_any_kind_left_out() {
-    assert_no_finding(
-        |events| values(events, |object| &object["kind"]),
-        |events, kind| events.iter().filter(|event| event["object"]["kind"] != *kind).cloned().collect(),
-    );
+    assert_no_finding(|events| values(events, |object| &object["kind"]), |events, kind| without_kind(events, kind));
 }
 
 #[test]

@@ -215,7 +215,9 @@ fn notice(late: LateWrite, detail: impl FnOnce(LateWrite) -> Detail, until: Opti
 fn is_create_in_terminating_namespace(key: &Key, write: &Write, store: &Store) -> bool {
     let namespace = key.sibling(Kind::NAMESPACE, key.namespace());
     let sign = store.get(&namespace).or(store.get(key));
-    WriteClass::of(write).1 == Verb::Create && sign.is_some_and(|object| object.meta().is_terminating())
+    // If the owner has gone, it may have been with a namespace that the trace does not show.
+    let may_be_terminating = sign.map_or(!store.knows(&namespace), |object| object.meta().is_terminating());
+    WriteClass::of(write).1 == Verb::Create && may_be_terminating
 }
 
 /// Whether the recorded object will show when `write` was made. Without `managedFields` an update does not, so the

@@ -55,6 +55,8 @@ impl Reconciler for MirroringController {
         let has_selector = service.map(|service| service.spec.selector.is_some());
         if (existing.is_empty() && features.may_lack(Feature::Mirroring))
             || (has_selector == Some(true) && features.may_lack(Feature::MirrorCleanup))
+            // Endpoints that are written by hand cannot be derived.
+            || (has_selector == Some(false) && !cx.is_recorded(ENDPOINTS))
         {
             return Ok(Plan::none());
         }

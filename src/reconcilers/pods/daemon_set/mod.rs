@@ -50,6 +50,8 @@ struct Host<'a> {
 #[derive(Clone, Default)]
 pub(super) struct DaemonSetController {
     backoffs: Backoffs,
+    /// The sets that are as in the first list, and whose pods are too.
+    only_listed: Set<Key>,
 }
 
 impl Reconciler for DaemonSetController {
@@ -69,6 +71,7 @@ impl Reconciler for DaemonSetController {
 
     fn observe(&mut self, change: &Change, view: &View<'_>, queue: &mut Queue<'_>) {
         self.backoffs.observe(change, view.now());
+        self.note_listing(change, view);
         match change.key().kind() {
             Kind::DAEMON_SET => queue.add(change.key().clone()),
             Kind::NODE => queue_sets_for_node(change, view, queue),
@@ -107,6 +110,10 @@ impl Reconciler for DaemonSetController {
         let status = Some(daemons.status(history.collision_count))
             .filter(|status| *status != set.status && (is_idle || !features.may_lack(Feature::StatusDespiteErrors)));
         let pruning = if is_idle { prune(set, &history, &pods.owned) } else { Vec::new() };
+        // A node may have changed the counts before the trace began, and woken nobody.
+        let may_be_unwoken =
+            is_idle && set.status.observed_generation >= set.meta().generation && self.only_listed.contains(key);
+        let delay = if may_be_unwoken && status.is_some() { Duration::MAX } else { step.delay };
         // The status goes before the pods, because a refused pod drops the writes after it.
         Ok(Plan::none()
             .and(history.write.clone())
@@ -117,11 +124,26 @@ impl Reconciler for DaemonSetController {
             .again_at(step.again)
             .again_at(daemons.next_availability())
             // The real controller looks again `minReadySeconds` after its last pass.
-            .within(step.delay.max(daemons.min_ready())))
+            .within(delay.max(daemons.min_ready())))
     }
 
     fn event_for(&self, key: &Key, write: &Write, outcome: &Outcome, view: &View<'_>) -> Option<ApiEvent> {
         events::pod_written(view.peek(key)?, write, outcome)
+    }
+}
+
+impl DaemonSetController {
+    fn note_listing(&mut self, change: &Change, view: &View<'_>) {
+        let (key, object) = (change.key(), change.object());
+        let is_listed = change.before().is_none() && !view.has_listed(key.kind(), key.namespace());
+        match key.kind() {
+            Kind::DAEMON_SET if is_listed => _ = self.only_listed.insert(key.clone()),
+            Kind::DAEMON_SET => _ = self.only_listed.swap_remove(key),
+            Kind::POD if !is_listed && is_controlled_by(object, &KIND) => {
+                object.meta().controller().into_iter().for_each(|set| _ = self.only_listed.swap_remove(&set.key(key)));
+            }
+            _ => {}
+        }
     }
 }
 
