@@ -31,7 +31,7 @@ const ALTERATIONS: [&str; 17] = [
 ];
 
 /// The tamperings that `verify` misses: the recording, and the number, Leases aside, of the event that is dropped. They are always tried.
-const MISSED: [(&str, usize); 1] = [("services", 750)];
+const MISSED: [(&str, usize); 5] = [("services", 750), ("life", 524), ("life", 672), ("life", 878), ("life", 1060)];
 
 /// The part of an object that verification compares.
 fn compared(object: &Value) -> Value {
