@@ -105,13 +105,13 @@ impl Registry {
         Self { entries: self.entries.into_iter().map(wrap).collect(), ..self }
     }
 
-    /// Gives `choice` to the entries that are `named`, or to those that are not.
     /// Marks the reconcilers so far as kreplay's own.
     pub(crate) fn all_built_in(mut self) -> Self {
         self.entries.iter_mut().for_each(|entry| entry.is_built_in = true);
         self
     }
 
+    /// Gives `choice` to the entries that are `named`, or to those that are not.
     fn choose(mut self, names: &[impl AsRef<str>], named: bool, choice: Choice) -> Result<Self> {
         let specs = self.entries.iter().map(|entry| &entry.spec);
         let known: Set<&str> =
